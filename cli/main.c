@@ -1,0 +1,59 @@
+#include "session.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *verb, *job, *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"map", "", "find the positions and levels of the sources in a measurement", run_map},
+    {"simulate", "map", "make a data set or a recording with known sources", run_simulate_map},
+    {"score", "map", "compare found sources with a data set's truth", run_score_map},
+};
+
+enum { COMMANDS = sizeof commands / sizeof *commands };
+
+static void print_commands(FILE *stream) {
+    fprintf(stream, "tyto tells where the sounds in a microphone-array recording come from.\n\n");
+    for (int i = 0; i < COMMANDS; i++) {
+        int width = fprintf(stream, "  tyto %s %s", commands[i].verb, commands[i].job);
+        fprintf(stream, "%*s%s\n", 24 - width, "", commands[i].summary);
+    }
+    fprintf(stream,
+            "\nEach command explains itself with --help. tyto --version gives the version.\n");
+}
+
+static bool asks_for_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_commands(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("tyto %s\n", tyto_version());
+        return EXIT_SUCCESS;
+    }
+    const char *job = argc > 2 ? argv[2] : "", *possible_job = NULL;
+    for (int i = 0; i < COMMANDS; i++) {
+        if (strcmp(argv[1], commands[i].verb) == 0) {
+            int words = *commands[i].job ? 2 : 1;
+            if (words == 1 || strcmp(job, commands[i].job) == 0) {
+                return commands[i].run(argc - words, argv + words);
+            }
+            possible_job = commands[i].job;
+        }
+    }
+    if (asks_for_help(possible_job ? job : argv[1])) {
+        print_commands(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (possible_job) {
+        usage_error("", "say what to %s, as in 'tyto %s %s'", argv[1], argv[1], possible_job);
+    }
+    usage_error("", "there is no command '%s'", argv[1]);
+}

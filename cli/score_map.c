@@ -1,0 +1,34 @@
+#include "session.h"
+
+static const char *folder;
+
+static const struct flag flags[] = {
+    {"output", "DIR", "write score.json and the histograms there", read_string, &folder, NULL},
+    {0},
+};
+
+static const struct command command = {
+    "score map",
+    "TRUTH.h5 SOURCES.csv [--array A]\n\n"
+    "Gives the set loss and the level errors of the sources that 'tyto map' found in a data set.",
+    (const struct flag *const[]){array_flags, flags, format_flags, thread_flags, NULL},
+    2,
+    2,
+};
+
+int run_score_map(int argc, char **argv) {
+    parse_command_line(&command, argc, argv);
+    tyto_context *context = session_begin();
+    tyto_map_score *score = NULL;
+    tyto_status status = tyto_score_map(context, argv[0], argv[1], &session.array, &score);
+    if (status == TYTO_OK && folder) {
+        status = tyto_map_score_save(context, score, folder);
+    }
+    if (status == TYTO_OK) {
+        char *text = NULL;
+        status = tyto_map_score_text(context, score, session.format, &text);
+        session_print(text);
+    }
+    tyto_map_score_destroy(score);
+    return session_end(context, command.name, status);
+}

@@ -1,0 +1,141 @@
+#include "session.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define REDRAW_SECONDS 0.2
+enum { BAR_WIDTH = 30, STAGE_SIZE = 64 };
+
+struct session session;
+
+static const char *const unit_names[] = {"auto", "m", "cm", "mm", NULL};
+static const char *const format_names[] = {"table", "csv", "json", NULL};
+
+const struct flag array_flags[] = {
+    {"array", "NAME|FILE", "a preset (vogel64, uma16, ...), or an XML or CSV geometry", read_string,
+     &session.array.name, NULL},
+    {"unit", "", "of a geometry file", read_choice, &session.array.unit, unit_names},
+    {"aperture", "M", "rescale the array to this size", read_positive, &session.array.aperture_m,
+     NULL},
+    {"yaw", "DEG", "turn it counter-clockwise about z", read_double, &session.array.yaw_deg, NULL},
+    {0},
+};
+const struct flag channel_flags[] = {
+    {"channels", "N,N-N,...", "the channel, from 0, of each microphone", read_channels,
+     &session.channels, NULL},
+    {"exclude", "N,N-N,...", "channels to leave out", read_channels, &session.exclude, NULL},
+    {0},
+};
+const struct flag format_flags[] = {
+    {"format", "", "of standard output", read_choice, &session.format, format_names},
+    {0},
+};
+const struct flag thread_flags[] = {
+    {"threads", "N", "default: the cores available", read_count, &session.threads, NULL},
+    {0},
+};
+
+static volatile sig_atomic_t interrupted;
+static int print_error;
+static struct {
+    bool wanted, shown;
+    char stage[STAGE_SIZE];
+    double stage_began, done_then, drawn;
+} bar;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void clear_bar(void) {
+    if (bar.shown) {
+        fputs("\r\033[K", stderr);
+        bar.shown = false;
+    }
+}
+
+static void on_signal(int number) {
+    interrupted = number;
+}
+
+static void on_warning(void *user, const char *message) {
+    (void)user;
+    clear_bar();
+    fprintf(stderr, "tyto: warning: %s\n", message);
+}
+
+static bool on_progress(void *user, const char *stage, double done) {
+    (void)user;
+    double time = now();
+    /* A stage keeps its first word while its details change. */
+    if (strncmp(stage, bar.stage, strcspn(stage, " ")) != 0 || done < bar.done_then) {
+        snprintf(bar.stage, sizeof bar.stage, "%s", stage);
+        bar.stage_began = time;
+        bar.done_then = done;
+    }
+    if (bar.wanted && time > bar.drawn + REDRAW_SECONDS) {
+        fprintf(stderr, "\r%s [%-*.*s] %3.0f %%", stage, BAR_WIDTH, (int)(done * BAR_WIDTH),
+                "##############################", 100 * done);
+        if (time > bar.stage_began + 1 && done > bar.done_then) {
+            long left = (long)((time - bar.stage_began) * (1 - done) / (done - bar.done_then));
+            fprintf(stderr, ", %ld:%02ld:%02ld left", left / 3600, left / 60 % 60, left % 60);
+        }
+        fputs("\033[K", stderr);
+        bar.shown = true;
+        bar.drawn = time;
+    }
+    return !interrupted;
+}
+
+tyto_context *session_begin(void) {
+    tyto_context *context = tyto_context_create();
+    if (!context) {
+        fputs("tyto: out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    session.array.channels = session.channels.channel;
+    session.array.channel_count = session.channels.count;
+    session.array.exclude = session.exclude.channel;
+    session.array.exclude_count = session.exclude.count;
+    bar.wanted = isatty(STDERR_FILENO);
+    bar.drawn = now();
+    tyto_context_set_threads(context, session.threads);
+    tyto_context_on_warning(context, on_warning, NULL);
+    tyto_context_on_progress(context, on_progress, NULL);
+    /* The first signal stops the work cleanly, and a second one at once. */
+    struct sigaction action = {.sa_handler = on_signal,
+                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    return context;
+}
+
+void session_print(char *text) {
+    clear_bar();
+    if (text && (fputs(text, stdout) < 0 || fflush(stdout) != 0)) {
+        print_error = errno;
+    }
+    tyto_text_free(text);
+}
+
+int session_end(tyto_context *context, const char *command, tyto_status status) {
+    clear_bar();
+    if (status != TYTO_OK) {
+        fprintf(stderr, "tyto: %s\n", tyto_context_error(context));
+    } else if (print_error) {
+        fprintf(stderr, "tyto: cannot write to standard output: %s\n", strerror(print_error));
+    }
+    tyto_context_destroy(context);
+    if (status == TYTO_BAD_ARGUMENT) {
+        fprintf(stderr, "Try 'tyto %s --help'.\n", command);
+        return EXIT_USAGE;
+    }
+    return status == TYTO_OK && !print_error ? EXIT_SUCCESS : EXIT_FAILURE;
+}

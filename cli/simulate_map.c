@@ -1,0 +1,86 @@
+#include "session.h"
+
+#include <math.h>
+
+enum { MAX_SOURCES = 64 };
+#define USUAL_LEVEL_DB 80.0
+
+static tyto_simulation simulation;
+static tyto_dataset_options dataset;
+static tyto_placed_source sources[MAX_SOURCES];
+static tyto_recording_options recording = {.sources = sources, .noise_db = -INFINITY};
+static const char *path;
+static struct numbers hertz = {.least = 1, .most = MAX_LISTED},
+                      helmholtz = {.least = 1, .most = MAX_LISTED};
+
+static bool read_source(const struct flag *flag, const char *text) {
+    (void)flag;
+    struct numbers given = {.least = 2, .most = 4, .value = {[2] = USUAL_LEVEL_DB}};
+    if (recording.source_count == MAX_SOURCES || !parse_numbers(text, &given)) {
+        return false;
+    }
+    sources[recording.source_count++] =
+        (tyto_placed_source){given.value[0], given.value[1], given.value[2], given.value[3]};
+    return true;
+}
+
+static const struct flag flags[] = {
+    {"output", "FILE", "a data set (.h5), or a recording (.h5 or .wav)", read_string, &path, NULL},
+    {"distance", "M", "z of the sources; default: one aperture", read_double,
+     &simulation.distance_m, NULL},
+    {"speed-of-sound", "M/S", "default: 343", read_positive, &simulation.speed_of_sound, NULL},
+    {"responses", "FILE", "measured responses in MIRACLE's layout", read_string,
+     &simulation.responses, NULL},
+    {"seed", "N", "default: 0", read_seed, &simulation.seed, NULL},
+    {"cases", "N", "data set: its size; default: 100", read_count, &dataset.cases, NULL},
+    {"mode", "", "data set: default: wishart", read_choice, &dataset.mode,
+     tyto_simulation_mode_names},
+    {"he", "HE,...", "data set: Helmholtz numbers; default: 2.1875,4.0625,8.125", read_numbers,
+     &helmholtz, NULL},
+    {"freq", "HZ,...", "data set: frequencies, in their place", read_numbers, &hertz, NULL},
+    {"source", "X,Y[,DB[,HZ]]", "recording: white noise or a tone, at 80 dB SPL unless given",
+     read_source, NULL, NULL},
+    {"noise", "DB", "recording: each microphone's own noise; default: none", read_double,
+     &recording.noise_db, NULL},
+    {"seconds", "S", "recording: default: 5", read_positive, &recording.seconds, NULL},
+    {"rate", "HZ", "recording: default: 48000", read_positive, &recording.rate_hz, NULL},
+    {0},
+};
+
+static const struct command command = {
+    "simulate map",
+    "-o FILE [--source X,Y ...]\n\n"
+    "Writes random cases of one to ten sources as an AcouPipe data set or, with --source, a\n"
+    "recording of the sources that you place. The default array is vogel64.",
+    (const struct flag *const[]){array_flags, flags, thread_flags, NULL},
+    0,
+    0,
+};
+
+int run_simulate_map(int argc, char **argv) {
+    parse_command_line(&command, argc, argv);
+    bool placed = recording.source_count > 0;
+    if (!path) {
+        usage_error(command.name, "give the file to write with -o");
+    }
+    if (hertz.count > 0 && helmholtz.count > 0) {
+        usage_error(command.name, "give --he or --freq, not both");
+    }
+    if (placed && (dataset.cases || dataset.mode || hertz.count || helmholtz.count)) {
+        usage_error(command.name,
+                    "--cases, --mode, --he and --freq are for data sets, which have no --source");
+    }
+    if (!placed &&
+        (recording.seconds > 0 || recording.rate_hz > 0 || isfinite(recording.noise_db))) {
+        usage_error(command.name,
+                    "--noise, --seconds and --rate are for a recording, which needs --source");
+    }
+    tyto_context *context = session_begin();
+    simulation.array = session.array;
+    dataset.helmholtz = helmholtz.count > 0;
+    dataset.frequencies = dataset.helmholtz ? helmholtz.value : hertz.value;
+    dataset.frequency_count = helmholtz.count + hertz.count;
+    return session_end(context, command.name,
+                       placed ? tyto_simulate_recording(context, &simulation, &recording, path)
+                              : tyto_simulate_dataset(context, &simulation, &dataset, path));
+}

@@ -1,0 +1,31 @@
+/* How a call names its microphone array. */
+#ifndef TYTO_ARRAY_H
+#define TYTO_ARRAY_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Metres, in a right-handed frame. */
+typedef struct tyto_point {
+    double x, y, z;
+} tyto_point;
+
+typedef enum tyto_unit { TYTO_UNIT_AUTO, TYTO_UNIT_M, TYTO_UNIT_CM, TYTO_UNIT_MM } tyto_unit;
+
+/* All zero is valid: the geometry that the input carries, unchanged. */
+typedef struct tyto_array_options {
+    const char *name;    /* a preset, or the path of an XML or CSV geometry */
+    tyto_unit unit;      /* of a geometry file; AUTO is metres unless its header says otherwise */
+    double aperture_m;   /* rescale to this largest microphone distance; 0 keeps the size */
+    double yaw_deg;      /* turn counter-clockwise about z */
+    const int *channels; /* the input channel, from 0, of each microphone in turn */
+    int channel_count;   /* fewer than the microphones: only these, each at its own position */
+    const int *exclude;  /* input channels to leave out */
+    int exclude_count;
+} tyto_array_options;
+
+#ifdef __cplusplus
+}
+#endif
+#endif

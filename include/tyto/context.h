@@ -1,0 +1,50 @@
+/* Status codes, and the context through which every call reports. */
+#ifndef TYTO_CONTEXT_H
+#define TYTO_CONTEXT_H
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum tyto_status {
+    TYTO_OK = 0,
+    TYTO_BAD_INPUT,    /* a file is missing, damaged or does not fit the others */
+    TYTO_BAD_ARGUMENT, /* an option is out of range, or a needed one is missing */
+    TYTO_CANNOT_WRITE,
+    TYTO_NO_MEMORY,
+    TYTO_CANCELLED
+} tyto_status;
+
+typedef enum tyto_format { TYTO_FORMAT_TABLE, TYTO_FORMAT_CSV, TYTO_FORMAT_JSON } tyto_format;
+
+/* Holds the last error, the callbacks and the thread count. Use it from one thread at a time. */
+typedef struct tyto_context tyto_context;
+
+/* Both callbacks run on the thread that called the library. */
+typedef void (*tyto_warning_callback)(void *user, const char *message);
+/* `done` runs from 0 to 1 within a stage. Return false to cancel the call. */
+typedef bool (*tyto_progress_callback)(void *user, const char *stage, double done);
+
+const char *tyto_version(void);
+
+/* Returns NULL when memory runs out. Free with tyto_context_destroy. */
+tyto_context *tyto_context_create(void);
+void tyto_context_destroy(tyto_context *context);
+
+/* 0, the default, uses the cores available. */
+void tyto_context_set_threads(tyto_context *context, int threads);
+void tyto_context_on_warning(tyto_context *context, tyto_warning_callback callback, void *user);
+void tyto_context_on_progress(tyto_context *context, tyto_progress_callback callback, void *user);
+
+/* Why the last call failed. The context owns the text. */
+const char *tyto_context_error(const tyto_context *context);
+
+/* Frees text that the library returned. */
+void tyto_text_free(char *text);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

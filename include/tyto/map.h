@@ -1,0 +1,131 @@
+/* Source positions and levels, band by band, from a planar array. */
+#ifndef TYTO_MAP_H
+#define TYTO_MAP_H
+
+#include "tyto/array.h"
+#include "tyto/context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum tyto_method {
+    TYTO_METHOD_AUTO,
+    TYTO_METHOD_FIT,
+    TYTO_METHOD_CLEAN_SC,
+    TYTO_METHOD_DAS
+} tyto_method;
+
+typedef enum tyto_band_width {
+    TYTO_BAND_AUTO,
+    TYTO_BAND_NARROW,
+    TYTO_BAND_THIRD,
+    TYTO_BAND_OCTAVE
+} tyto_band_width;
+
+typedef enum tyto_window {
+    TYTO_WINDOW_HANN,
+    TYTO_WINDOW_HAMMING,
+    TYTO_WINDOW_BLACKMAN,
+    TYTO_WINDOW_RECTANGULAR
+} tyto_window;
+
+typedef enum tyto_steering {
+    TYTO_STEERING_TRUE_LEVEL,
+    TYTO_STEERING_CLASSIC,
+    TYTO_STEERING_INVERSE,
+    TYTO_STEERING_TRUE_LOCATION
+} tyto_steering;
+
+/* The names that the command and the result files use, in enum order and ending in NULL. */
+extern const char *const tyto_method_names[],
+    *const tyto_band_names[], *const tyto_window_names[], *const tyto_steering_names[];
+
+typedef struct tyto_region {
+    double x_min, x_max, y_min, y_max;
+} tyto_region;
+
+/* Start from tyto_map_defaults. A zero or NULL that is not explained asks for the default. */
+typedef struct tyto_map_options {
+    tyto_array_options array;
+    double distance_m; /* z of the source plane; NAN takes the one that the input states */
+    tyto_method method;
+
+    const double *frequencies_hz; /* the bands that hold these, */
+    int frequency_count;
+    double range_hz[2]; /* or those whose names lie in this range */
+    tyto_band_width band;
+
+    const tyto_region *region;
+    double grid_step_m; /* either the spacing of the maps, */
+    int grid_points[2]; /* or their points along x and y */
+    tyto_steering steering;
+    bool keep_diagonal;
+    bool with_maps; /* beamform every band, as tyto_map_save needs */
+
+    double speed_of_sound;
+    const tyto_point *mach;      /* uniform flow, as a share of the speed of sound */
+    const tyto_point *reference; /* where power is stated */
+    const char *calibration;     /* XML or CSV file of factors from samples to pascals */
+
+    double rate_hz; /* for a file that states none */
+    int block;
+    double overlap_percent; /* 0 means none */
+    tyto_window window;
+    double start_s, stop_s;
+} tyto_map_options;
+
+typedef struct tyto_source {
+    tyto_point position;
+    double power;    /* mean squared pressure at the reference */
+    double level_db; /* dB SPL if the band is `calibrated`, else 10 log10(power) */
+} tyto_source;
+
+typedef enum tyto_band_state {
+    TYTO_BAND_MAPPED, /* which may find no source */
+    TYTO_BAND_NO_BIN,
+    TYTO_BAND_ABOVE_NYQUIST
+} tyto_band_state;
+
+typedef struct tyto_band {
+    int case_index;
+    double frequency_hz, low_hz, high_hz;
+    tyto_band_state state;
+    bool calibrated;
+    double mean_level_db; /* over the microphones; -INFINITY for silence */
+    double unexplained;   /* share of their power that the sources leave; NAN unless fitted */
+    int source_count;
+    const tyto_source *sources; /* strongest first */
+} tyto_band;
+
+typedef struct tyto_map_result tyto_map_result;
+
+tyto_map_options tyto_map_defaults(void);
+
+/* Each input is a file or a folder of mono files. Free the result with tyto_map_destroy. */
+tyto_status tyto_map_files(tyto_context *context, const char *const *inputs, int input_count,
+                           const tyto_map_options *options, tyto_map_result **result);
+void tyto_map_destroy(tyto_map_result *result);
+
+/* Bands come case by case, in rising frequency. The result owns them. */
+int tyto_map_band_count(const tyto_map_result *result);
+const tyto_band *tyto_map_band(const tyto_map_result *result, int index);
+
+/* Free the text with tyto_text_free. */
+tyto_status tyto_map_text(tyto_context *context, const tyto_map_result *result, tyto_format format,
+                          char **text);
+
+typedef struct tyto_save_options {
+    bool no_report;
+    bool mirror; /* draw x to the left, as seen from the other side */
+} tyto_save_options;
+
+/* Writes sources.csv, sources.json, maps.h5, the pictures and report.html into the folder, in
+ * place of an earlier run's. */
+tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, const char *folder,
+                          const tyto_save_options *options);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

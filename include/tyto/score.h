@@ -1,0 +1,31 @@
+/* How well a list of sources matches a data set's truth. */
+#ifndef TYTO_SCORE_H
+#define TYTO_SCORE_H
+
+#include "tyto/array.h"
+#include "tyto/context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct tyto_map_score tyto_map_score;
+
+/* `truth` is an AcouPipe data set and `sources` the CSV of a mapping. The array gives the
+ * aperture, which is the unit of distance. Free the score with tyto_map_score_destroy. */
+tyto_status tyto_score_map(tyto_context *context, const char *truth, const char *sources,
+                           const tyto_array_options *array, tyto_map_score **score);
+void tyto_map_score_destroy(tyto_map_score *score);
+
+/* Free the text with tyto_text_free. */
+tyto_status tyto_map_score_text(tyto_context *context, const tyto_map_score *score,
+                                tyto_format format, char **text);
+
+/* Writes score.json and level-errors.png into the folder. */
+tyto_status tyto_map_score_save(tyto_context *context, const tyto_map_score *score,
+                                const char *folder);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

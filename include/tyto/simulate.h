@@ -1,0 +1,65 @@
+/* Simulated measurements with known sources. */
+#ifndef TYTO_SIMULATE_H
+#define TYTO_SIMULATE_H
+
+#include "tyto/array.h"
+#include "tyto/context.h"
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum tyto_simulation_mode {
+    TYTO_SIMULATE_WISHART,  /* matrices drawn as if from a finite recording */
+    TYTO_SIMULATE_ANALYTIC, /* their expected values */
+    TYTO_SIMULATE_TIME      /* Welch's matrices of simulated signals */
+} tyto_simulation_mode;
+
+/* In enum order, ending in NULL. */
+extern const char *const tyto_simulation_mode_names[];
+
+/* A zero or NULL asks for the default. */
+typedef struct tyto_simulation {
+    tyto_array_options array; /* default: vogel64 */
+    const char *responses;    /* a MIRACLE file, in place of the array and of monopoles */
+    double distance_m;        /* default: one aperture */
+    double speed_of_sound;
+    uint64_t seed;
+} tyto_simulation;
+
+typedef struct tyto_dataset_options {
+    tyto_simulation_mode mode;
+    int cases;
+    const double *frequencies; /* default: Helmholtz numbers 2.1875, 4.0625 and 8.125 */
+    int frequency_count;
+    bool helmholtz; /* the frequencies are Helmholtz numbers, not hertz */
+} tyto_dataset_options;
+
+/* Random cases after Table 1 of Kujawski and Sarradj (2024), as an AcouPipe HDF5 file. */
+tyto_status tyto_simulate_dataset(tyto_context *context, const tyto_simulation *simulation,
+                                  const tyto_dataset_options *options, const char *path);
+
+typedef struct tyto_placed_source {
+    double x_m, y_m;
+    double level_db; /* SPL over all frequencies, at the reference microphone */
+    double tone_hz;  /* 0 for white noise */
+} tyto_placed_source;
+
+typedef struct tyto_recording_options {
+    const tyto_placed_source *sources;
+    int source_count;
+    double noise_db; /* SPL of each microphone's own white noise; -INFINITY for none */
+    double seconds;  /* default: 5 */
+    double rate_hz;  /* default: 48000, or that of the responses */
+} tyto_recording_options;
+
+/* Samples in pascals: Acoular's HDF5 layout for a path in .h5, a float WAV for one in .wav. */
+tyto_status tyto_simulate_recording(tyto_context *context, const tyto_simulation *simulation,
+                                    const tyto_recording_options *options, const char *path);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,11 @@
+/* tyto: where the sounds in a microphone-array recording come from, and how loud they are. */
+#ifndef TYTO_TYTO_H
+#define TYTO_TYTO_H
+
+#include "tyto/array.h"
+#include "tyto/context.h"
+#include "tyto/map.h"
+#include "tyto/score.h"
+#include "tyto/simulate.h"
+
+#endif

@@ -1,0 +1,21 @@
+#include "api/arguments.h"
+
+tyto_status check_bounds(tyto_context *context, const struct bounded *values, int count) {
+    for (const struct bounded *b = values; b < values + count; b++) {
+        bool within = b->value >= b->low && b->value <= b->high;
+        if (!within && !(b->zero_is_default && b->value == 0)) {
+            return BAD_ARGUMENT(context, "%s must be between %g and %g, not %g", b->option, b->low,
+                                b->high, b->value);
+        }
+    }
+    return TYTO_OK;
+}
+
+tyto_status hand_over_text(tyto_context *context, struct text *built, char **text) {
+    if (built->failed) {
+        text_release(built);
+        return NO_MEMORY(context);
+    }
+    *text = built->data;
+    return TYTO_OK;
+}

@@ -1,0 +1,28 @@
+/* Checks of the numbers that callers pass. Errors name the command's option. */
+#ifndef TYTO_API_ARGUMENTS_H
+#define TYTO_API_ARGUMENTS_H
+
+#include "base/context.h"
+#include "base/text.h"
+
+struct bounded {
+    const char *option;
+    double value, low, high;
+    bool zero_is_default;
+};
+
+tyto_status check_bounds(tyto_context *context, const struct bounded *values, int count);
+
+#define CHECK_BOUNDS(context, ...)                                                                 \
+    check_bounds(context, (struct bounded[]){__VA_ARGS__},                                         \
+                 COUNT_OF(((struct bounded[]){__VA_ARGS__})))
+
+#define LONGEST_M 1e5
+#define HIGHEST_HZ 1e8
+#define SPEED_BOUNDS(speed)                                                                        \
+    { "--speed-of-sound", speed, 10, 2e4, true }
+
+/* Gives the text to the caller, who frees it with tyto_text_free. */
+tyto_status hand_over_text(tyto_context *context, struct text *built, char **text);
+
+#endif

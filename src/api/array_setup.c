@@ -1,0 +1,93 @@
+#include "api/array_setup.h"
+
+#include "api/arguments.h"
+#include "array/presets.h"
+#include "io/array_file.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define LARGEST_LIKELY_APERTURE 10.0
+
+/* Applies the unit, the aperture and the yaw. `origin` names the geometry in errors. */
+static tyto_status adjust(tyto_context *context, const tyto_array_options *options,
+                          const char *origin, tyto_unit unit, struct geometry *geometry) {
+    static const double metres[] = {
+        [TYTO_UNIT_AUTO] = 1, [TYTO_UNIT_M] = 1, [TYTO_UNIT_CM] = 0.01, [TYTO_UNIT_MM] = 0.001};
+    for (int i = 0; i < geometry->count; i++) {
+        if (!point_is_finite(geometry->position[i])) {
+            return BAD_INPUT(context, "%s: microphone %d has no finite position", origin, i);
+        }
+    }
+    double written = geometry_aperture(geometry);
+    if (!(written > 1e-6 && written < LONGEST_M)) {
+        return BAD_INPUT(context, "%s: its %d microphone%s span %g, which is no array", origin,
+                         geometry->count, geometry->count == 1 ? "" : "s", written);
+    }
+    if (unit == TYTO_UNIT_AUTO && options->aperture_m == 0 && written > LARGEST_LIKELY_APERTURE) {
+        return BAD_INPUT(context,
+                         "%s: the array would be %.4g m across; give --unit mm or --unit cm, or "
+                         "--unit m if that is right",
+                         origin, written);
+    }
+    double scale = options->aperture_m > 0 ? options->aperture_m / written : metres[unit];
+    geometry_transform(geometry, scale, options->yaw_deg);
+    return TYTO_OK;
+}
+
+tyto_status load_named_array(tyto_context *context, struct arena *arena,
+                             const tyto_array_options *options, struct geometry *named) {
+    *named = (struct geometry){0};
+    TRY(CHECK_BOUNDS(context, {"--aperture", options->aperture_m, 1e-4, LONGEST_M, true},
+                     {"--yaw", options->yaw_deg, -720, 720, false},
+                     {"--unit", options->unit, TYTO_UNIT_AUTO, TYTO_UNIT_MM, false}));
+    const char *name = options->name;
+    if (!name) {
+        return TYTO_OK;
+    }
+    if (preset_geometry(arena, name, named)) {
+        return arena->failed ? NO_MEMORY(context)
+                             : adjust(context, options, name, TYTO_UNIT_M, named);
+    }
+    if (strcmp(name, "foa") == 0) {
+        return BAD_ARGUMENT(context, "ambisonics has no microphone positions, which a map needs");
+    }
+    if (!strpbrk(name, "./") && access(name, F_OK) != 0) {
+        return BAD_INPUT(context, "%s is neither a file nor one of the presets " PRESET_NAMES,
+                         name);
+    }
+    tyto_unit stated = TYTO_UNIT_AUTO;
+    TRY(read_geometry(context, arena, name, named, &stated));
+    return adjust(context, options, name, options->unit ? options->unit : stated, named);
+}
+
+static bool positions_differ(const struct geometry *a, const struct geometry *b) {
+    double tolerance = 0.01 * geometry_aperture(a);
+    bool differ = a->count != b->count;
+    for (int i = 0; i < a->count && !differ; i++) {
+        differ = point_distance(a->position[i], b->position[i]) > tolerance;
+    }
+    return differ;
+}
+
+tyto_status choose_array(tyto_context *context, struct arena *arena,
+                         const tyto_array_options *options, const struct geometry *named,
+                         const char *input, const struct geometry *carried,
+                         struct geometry *geometry) {
+    if (named->count > 0) {
+        if (carried->count > 0 && positions_differ(named, carried)) {
+            context_warn(context, "%s carries other microphone positions than %s, which is used",
+                         input, options->name);
+        }
+        *geometry = *named;
+        return TYTO_OK;
+    }
+    if (carried->count == 0) {
+        return BAD_ARGUMENT(context, "%s does not say where its microphones are: give --array",
+                            input);
+    }
+    *geometry = *carried;
+    geometry->position = COPY(arena, carried->position, carried->count);
+    return geometry->position ? adjust(context, options, input, options->unit, geometry)
+                              : NO_MEMORY(context);
+}

@@ -1,0 +1,187 @@
+#include "api/band_plan.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define NAME_TOLERANCE 1e-6
+#define LINE_TOLERANCE 0.06 /* how far a stored line may lie from the frequency asked for */
+enum { BINS_PER_BAND = 4, BINS_BELOW_LINE = 10 };
+
+static struct band_request request_of(const tyto_map_options *options, tyto_band_width usual) {
+    bool listed = options->frequency_count > 0;
+    return (struct band_request){
+        .width = options->band != TYTO_BAND_AUTO ? options->band
+                 : listed                        ? TYTO_BAND_NARROW
+                                                 : usual,
+        .frequency = options->frequencies_hz,
+        .count = options->frequency_count,
+        .low = options->range_hz[0],
+        .high = options->range_hz[1],
+        .asked = listed || options->range_hz[1] > 0,
+    };
+}
+
+struct band_request request_of_stored(const tyto_map_options *options) {
+    struct band_request request = request_of(options, TYTO_BAND_NARROW);
+    request.high = request.asked ? request.high : INFINITY;
+    return request;
+}
+
+struct band_request request_of_recording(const tyto_map_options *options, double low, double high,
+                                         double nyquist) {
+    struct band_request request = request_of(options, TYTO_BAND_THIRD);
+    if (request.asked) {
+        return request;
+    }
+    int top = band_number(request.width, fmin(high, nyquist));
+    while (band_numbered(request.width, top).high_hz > nyquist ||
+           band_numbered(request.width, top).name_hz > high) {
+        top--;
+    }
+    request.high = band_numbered(request.width, top).name_hz;
+    request.low = fmin(low, request.high);
+    return request;
+}
+
+double request_bin_width(const struct band_request *request) {
+    double lowest = request->count > 0 ? INFINITY : request->low;
+    for (int i = 0; i < request->count; i++) {
+        lowest = fmin(lowest, request->frequency[i]);
+    }
+    if (request->width == TYTO_BAND_NARROW) {
+        return lowest / BINS_BELOW_LINE;
+    }
+    struct band band = band_numbered(request->width, band_number(request->width, lowest));
+    return (band.high_hz - band.low_hz) / BINS_PER_BAND;
+}
+
+static struct band band_holding(tyto_band_width width, double frequency,
+                                const struct bin_supply *supply) {
+    if (width != TYTO_BAND_NARROW) {
+        struct band band = band_numbered(width, band_number(width, frequency));
+        band_find_bins(&band, supply->frequency, supply->bins, supply->bin_width);
+        return band;
+    }
+    int bin = nearest_bin(supply->frequency, supply->bins, frequency);
+    double reach = supply->bin_width > 0 ? supply->bin_width / 2 : LINE_TOLERANCE * frequency;
+    bool near = fabs(supply->frequency[bin] - frequency) <= reach * (1 + NAME_TOLERANCE);
+    return near && (supply->nyquist == 0 || frequency <= supply->nyquist)
+               ? band_of_bin(supply->frequency, bin, supply->bin_width)
+               : (struct band){.name_hz = frequency, .low_hz = frequency, .high_hz = frequency};
+}
+
+static bool in_range(const struct band_request *request, double name) {
+    return name >= request->low * (1 - NAME_TOLERANCE) &&
+           name <= request->high * (1 + NAME_TOLERANCE);
+}
+
+/* Counts the bands, and writes them unless `bands` is NULL. */
+static int list_bands(const struct band_request *request, const struct bin_supply *supply,
+                      struct band *bands) {
+    struct band unused;
+    int count = 0;
+    if (request->count > 0) {
+        for (; count < request->count && bands; count++) {
+            bands[count] = band_holding(request->width, request->frequency[count], supply);
+        }
+        return request->count;
+    }
+    if (request->width == TYTO_BAND_NARROW) {
+        for (int bin = 0; bin < supply->bins; bin++) {
+            if (in_range(request, supply->frequency[bin])) {
+                *(bands ? &bands[count] : &unused) =
+                    band_of_bin(supply->frequency, bin, supply->bin_width);
+                count++;
+            }
+        }
+        return count;
+    }
+    double low = request->low > 0 ? request->low : supply->frequency[0];
+    double high = isinf(request->high) ? supply->frequency[supply->bins - 1] : request->high;
+    for (int n = band_number(request->width, low); n <= band_number(request->width, high); n++) {
+        struct band band = band_numbered(request->width, n);
+        band_find_bins(&band, supply->frequency, supply->bins, supply->bin_width);
+        if (in_range(request, band.name_hz) && (request->asked || band.count > 0)) {
+            *(bands ? &bands[count] : &unused) = band;
+            count++;
+        }
+    }
+    return count;
+}
+
+static int by_name(const void *first, const void *second) {
+    const struct band *a = first, *b = second;
+    return (a->name_hz > b->name_hz) - (a->name_hz < b->name_hz);
+}
+
+static tyto_band_state state_of(tyto_context *context, const struct band *band,
+                                const struct bin_supply *supply) {
+    bool is_line = band->bin_width == 0;
+    if (supply->nyquist > 0 && band->low_hz >= supply->nyquist) {
+        context_warn(context, "%s: the %g Hz band lies above the Nyquist frequency, %g Hz",
+                     supply->input, band->name_hz, supply->nyquist);
+        return TYTO_BAND_ABOVE_NYQUIST;
+    }
+    if (band->count == 0) {
+        context_warn(
+            context, "%s: the %g Hz band holds no bin; the nearest is at %g Hz", supply->input,
+            band->name_hz,
+            supply->frequency[nearest_bin(supply->frequency, supply->bins, band->name_hz)]);
+        return TYTO_BAND_NO_BIN;
+    }
+    double top = supply->frequency[supply->bins - 1] + supply->bin_width / 2;
+    if (!is_line && band->high_hz > top) {
+        context_warn(context,
+                     "%s: the %g Hz band reaches past the last bin, and counts only up to %g Hz",
+                     supply->input, band->name_hz, supply->frequency[supply->bins - 1]);
+    }
+    return TYTO_BAND_MAPPED;
+}
+
+/* Neighbouring bands share the bin on their edge. */
+static void gather_bins(struct band_plan *plan) {
+    for (struct band *band = plan->band; band < plan->band + plan->bands; band++) {
+        for (int bin = band->first; bin < band->first + band->count; bin++) {
+            if (plan->bins == 0 || bin > plan->bin[plan->bins - 1]) {
+                plan->bin[plan->bins++] = bin;
+            }
+        }
+        band->first = plan->bins - band->count;
+    }
+}
+
+tyto_status plan_bands(tyto_context *context, struct arena *arena,
+                       const struct band_request *request, const struct bin_supply *supply,
+                       struct band_plan *plan) {
+    if (supply->bins == 0) {
+        return BAD_INPUT(context, "%s has no frequency above 0 Hz", supply->input);
+    }
+    int listed = list_bands(request, supply, NULL);
+    *plan = (struct band_plan){
+        .width = request->width,
+        .band = NEW(arena, struct band, listed),
+        .state = NEW(arena, tyto_band_state, listed),
+        .bin = NEW(arena, int, supply->bins),
+    };
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
+    list_bands(request, supply, plan->band);
+    qsort(plan->band, listed, sizeof *plan->band, by_name);
+    for (int i = 0; i < listed; i++) {
+        if (i == 0 || plan->band[i].name_hz != plan->band[plan->bands - 1].name_hz) {
+            struct band *band = &plan->band[plan->bands];
+            *band = plan->band[i];
+            plan->state[plan->bands] = state_of(context, band, supply);
+            band->count = plan->state[plan->bands++] == TYTO_BAND_MAPPED ? band->count : 0;
+        }
+    }
+    gather_bins(plan);
+    if (plan->bins == 0) {
+        return BAD_INPUT(
+            context, "%s has nothing in the bands asked for: its %d frequenc%s from %g to %g Hz",
+            supply->input, supply->bins, supply->bins == 1 ? "y runs" : "ies run",
+            supply->frequency[0], supply->frequency[supply->bins - 1]);
+    }
+    return TYTO_OK;
+}

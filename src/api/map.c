@@ -1,0 +1,155 @@
+#include "api/map_batch.h"
+#include "io/json.h"
+
+#include <stdlib.h>
+
+#define NOTABLE_SHARE 0.3
+
+tyto_map_options tyto_map_defaults(void) {
+    return (tyto_map_options){.distance_m = NAN, .overlap_percent = 50};
+}
+
+static void remember_request(tyto_map_result *result, const char *const *inputs, int count,
+                             const tyto_map_options *options) {
+    struct arena *arena = &result->arena;
+    result->options = *options;
+    result->options.array.name = result->options.calibration = NULL;
+    result->options.array.channels = result->options.array.exclude = NULL;
+    result->options.frequencies_hz = NULL;
+    result->options.region = NULL;
+    result->options.mach = result->options.reference = NULL;
+    result->array_name = options->array.name ? valid_utf8(arena, options->array.name) : NULL;
+    result->calibration = options->calibration ? valid_utf8(arena, options->calibration) : NULL;
+    result->files = NEW(arena, const char *, count + 2);
+    for (int i = 0; result->files && i < count + 2; i++) {
+        const char *path = i < count    ? inputs[i]
+                           : i == count ? options->array.name
+                                        : options->calibration;
+        if (path) {
+            result->files[result->file_count++] = arena_format(arena, "%s", path);
+        }
+    }
+}
+
+static tyto_status add_input(struct map_batch *batch, struct arena *arena, const char *path,
+                             int number, int inputs) {
+    struct map_input input;
+    TRY(map_input_open(batch->request, arena, path, &input));
+    for (int i = 0; i < input.measurement.cases; i++) {
+        batch->done_after = (number + (i + 1.0) / input.measurement.cases) / inputs;
+        TRY(batch_add(batch, &input, i));
+    }
+    return TYTO_OK;
+}
+
+struct worst_band {
+    int count;
+    double share;
+    const struct case_record *parent;
+    const struct band_record *record;
+};
+
+static void note_band(struct worst_band *worst, const struct case_record *parent,
+                      const struct band_record *record, double share) {
+    worst->count += share > NOTABLE_SHARE;
+    if (share > worst->share) {
+        *worst = (struct worst_band){worst->count, share, parent, record};
+    }
+}
+
+static void warn_of_unlisted_power(tyto_context *context, const tyto_map_result *result) {
+    struct worst_band outside = {0}, misfit = {0};
+    for (const struct case_record *parent = result->first; parent; parent = parent->next) {
+        for (const struct band_record *record = parent->band; record < parent->band + parent->bands;
+             record++) {
+            const struct fit_summary *summary = &record->summary;
+            note_band(&outside, parent, record, summary->outside);
+            note_band(&misfit, parent, record,
+                      summary->unexplained - summary->outside - summary->noise);
+        }
+    }
+    if (outside.count > 0) {
+        tyto_point point = outside.record->summary.strongest_outside;
+        context_warn(
+            context,
+            "in %d band%s much of the sound comes from outside the region, and is not listed: "
+            "%.0f %% at %g Hz in %s, from about x = %.2f m, y = %.2f m; --region takes it in",
+            outside.count, outside.count == 1 ? "" : "s", 100 * fmin(outside.share, 1),
+            outside.record->band.frequency_hz, outside.parent->input, point.x, point.y);
+    }
+    if (misfit.count > 0) {
+        context_warn(
+            context,
+            "in %d band%s point sources leave much of the sound unexplained: %.0f %% at %g Hz "
+            "in %s; unless the sources are extended or the room is reverberant, check the "
+            "distance, the speed of sound and the order of the channels",
+            misfit.count, misfit.count == 1 ? "" : "s", 100 * misfit.share,
+            misfit.record->band.frequency_hz, misfit.parent->input);
+    }
+}
+
+static tyto_status complete(tyto_context *context, tyto_map_result *result) {
+    warn_of_unlisted_power(context, result);
+    result->warnings = context->warnings.count;
+    result->warning = NEW(&result->arena, const char *, result->warnings);
+    const tyto_band **band = result->band = NEW(&result->arena, const tyto_band *, result->bands);
+    for (int i = 0; result->warning && i < result->warnings; i++) {
+        result->warning[i] = valid_utf8(&result->arena, context->warnings.message[i]);
+    }
+    for (const struct case_record *record = result->first; band && record; record = record->next) {
+        for (int i = 0; i < record->bands; i++) {
+            *band++ = &record->band[i].band;
+        }
+    }
+    return result->arena.failed ? NO_MEMORY(context) : TYTO_OK;
+}
+
+static tyto_status map_all(struct map_batch *batch, const char *const *inputs, int count) {
+    for (int i = 0; i < count; i++) {
+        struct arena arena = {0};
+        tyto_status status = add_input(batch, &arena, inputs[i], i, count);
+        arena_release(&arena);
+        TRY(status);
+    }
+    TRY(batch_run(batch));
+    return complete(batch->request->context, batch->result);
+}
+
+tyto_status tyto_map_files(tyto_context *context, const char *const *inputs, int input_count,
+                           const tyto_map_options *options, tyto_map_result **result) {
+    context_begin(context);
+    *result = NULL;
+    if (input_count < 1) {
+        return BAD_ARGUMENT(context, "there is no input to map");
+    }
+    struct map_request request;
+    struct map_batch batch = {.request = &request, .result = calloc(1, sizeof **result)};
+    if (!batch.result) {
+        return NO_MEMORY(context);
+    }
+    remember_request(batch.result, inputs, input_count, options);
+    tyto_status status = map_request_create(context, &batch.result->arena, options, &request);
+    status = status == TYTO_OK ? map_all(&batch, inputs, input_count) : status;
+    arena_release(&batch.arena);
+    if (status == TYTO_OK) {
+        *result = batch.result;
+    } else {
+        tyto_map_destroy(batch.result);
+    }
+    return status;
+}
+
+void tyto_map_destroy(tyto_map_result *result) {
+    if (result) {
+        arena_release(&result->arena);
+        free(result);
+    }
+}
+
+int tyto_map_band_count(const tyto_map_result *result) {
+    return result->bands;
+}
+
+const tyto_band *tyto_map_band(const tyto_map_result *result, int index) {
+    return index >= 0 && index < result->bands ? result->band[index] : NULL;
+}

@@ -1,0 +1,134 @@
+#include "api/map_input.h"
+
+#include "api/arguments.h"
+#include "api/array_setup.h"
+
+#define CLOSEST_APPROACH 1e-3 /* apertures, from the source plane to a microphone */
+enum { MAX_GRID_SIDE = 2001 };
+
+static tyto_status check_frequencies(tyto_context *context, const tyto_map_options *options) {
+    const double *range = options->range_hz;
+    for (int i = 0; i < options->frequency_count; i++) {
+        TRY(CHECK_BOUNDS(context, {"--freq", options->frequencies_hz[i], 0.01, HIGHEST_HZ, false}));
+    }
+    if (range[0] == 0 && range[1] == 0) {
+        return TYTO_OK;
+    }
+    if (options->frequency_count > 0) {
+        return BAD_ARGUMENT(context, "give --freq or --range, not both");
+    }
+    return CHECK_BOUNDS(context, {"the start of --range", range[0], 0.01, HIGHEST_HZ, false},
+                        {"the end of --range", range[1], range[0], HIGHEST_HZ, false});
+}
+
+static tyto_status check_options(tyto_context *context, const tyto_map_options *o) {
+    TRY(CHECK_BOUNDS(
+        context,
+        {"--distance", isnan(o->distance_m) ? 0 : o->distance_m, -LONGEST_M, LONGEST_M, false},
+        SPEED_BOUNDS(o->speed_of_sound), {"--rate", o->rate_hz, 1, HIGHEST_HZ, true},
+        {"--block", o->block, MIN_BLOCK, MAX_BLOCK, true},
+        {"--overlap", o->overlap_percent, 0, 95, false}, {"--start", o->start_s, 0, 1e9, false},
+        {"--stop", o->stop_s, o->start_s, 1e9, true},
+        {"--grid", o->grid_step_m, 1e-6, LONGEST_M, true},
+        {"--grid", o->grid_points[0], 2, MAX_GRID_SIDE, o->grid_points[1] == 0},
+        {"--grid", o->grid_points[1], 2, MAX_GRID_SIDE, o->grid_points[0] == 0},
+        {"--method", o->method, 0, TYTO_METHOD_DAS, false},
+        {"--band", o->band, 0, TYTO_BAND_OCTAVE, false},
+        {"--window", o->window, 0, TYTO_WINDOW_RECTANGULAR, false},
+        {"--steering", o->steering, 0, TYTO_STEERING_TRUE_LOCATION, false}));
+    const tyto_region *region = o->region;
+    if (region && !(region->x_min < region->x_max && region->x_max - region->x_min < LONGEST_M &&
+                    region->y_min < region->y_max && region->y_max - region->y_min < LONGEST_M)) {
+        return BAD_ARGUMENT(context,
+                            "--region is XMIN,XMAX,YMIN,YMAX, each minimum below its maximum");
+    }
+    if (o->reference && !(point_dot(*o->reference, *o->reference) < square(LONGEST_M))) {
+        return BAD_ARGUMENT(context, "--reference must lie within %g m", LONGEST_M);
+    }
+    return check_frequencies(context, o);
+}
+
+tyto_status map_request_create(tyto_context *context, struct arena *arena,
+                               const tyto_map_options *options, struct map_request *request) {
+    *request = (struct map_request){.context = context, .options = options};
+    TRY(check_options(context, options));
+    TRY(load_named_array(context, arena, &options->array, &request->array));
+    return options->calibration
+               ? read_calibration(context, arena, options->calibration, &request->calibration)
+               : TYTO_OK;
+}
+
+static tyto_status set_medium(struct map_input *input) {
+    tyto_context *context = input->request->context;
+    const tyto_map_options *options = input->request->options;
+    const struct stated_setup *stated = &input->measurement.stated;
+    struct sound_field *field = &input->field;
+    field->speed = options->speed_of_sound > 0 ? options->speed_of_sound
+                   : stated->speed != 0        ? stated->speed
+                                               : DEFAULT_SPEED_OF_SOUND;
+    if (!(field->speed >= 10 && field->speed <= 2e4)) {
+        return BAD_INPUT(context, "%s states a speed of sound of %g m/s: give --speed-of-sound",
+                         input->measurement.path, field->speed);
+    }
+    field->mach = options->mach ? *options->mach : stated->mach;
+    double mach = sqrt(point_dot(field->mach, field->mach));
+    if (!(mach < 1)) {
+        return options->mach
+                   ? BAD_ARGUMENT(context, "--mach is %g, but the flow must be below Mach 1", mach)
+                   : BAD_INPUT(context, "%s states Mach %g, but the flow must be below Mach 1",
+                               input->measurement.path, mach);
+    }
+    return TYTO_OK;
+}
+
+static tyto_status set_plane(struct map_input *input) {
+    tyto_context *context = input->request->context;
+    const tyto_map_options *options = input->request->options;
+    const struct geometry *array = &input->field.array;
+    input->z =
+        isnan(options->distance_m) ? input->measurement.stated.distance : options->distance_m;
+    if (!(fabs(input->z) <= LONGEST_M)) {
+        return BAD_ARGUMENT(context,
+                            "%s does not say how far away its sources are: give --distance",
+                            input->measurement.path);
+    }
+    for (int i = 0; i < array->count; i++) {
+        if (fabs(array->position[i].z - input->z) < CLOSEST_APPROACH * input->aperture) {
+            return BAD_ARGUMENT(context,
+                                "the source plane, z = %g m, runs through microphone %d: "
+                                "give another --distance",
+                                input->z, i);
+        }
+    }
+    /* An array that is laid out round the origin has its axis there. */
+    tyto_point axis = geometry_centroid(array);
+    if (hypot(axis.x, axis.y) < 0.1 * input->aperture) {
+        axis.x = axis.y = 0;
+    }
+    double half = fmax(input->aperture, fabs(input->z - axis.z)) / 2;
+    input->region = options->region
+                        ? *options->region
+                        : (tyto_region){axis.x - half, axis.x + half, axis.y - half, axis.y + half};
+    return TYTO_OK;
+}
+
+tyto_status map_input_open(const struct map_request *request, struct arena *arena, const char *path,
+                           struct map_input *input) {
+    tyto_context *context = request->context;
+    const tyto_map_options *options = request->options;
+    *input = (struct map_input){.request = request};
+    struct geometry *array = &input->field.array;
+    TRY(measurement_open(context, arena, path, &input->measurement));
+    TRY(choose_array(context, arena, &options->array, &request->array, path,
+                     &input->measurement.stated.array, array));
+    input->aperture = geometry_aperture(array);
+    input->field.reference = options->reference
+                                 ? *options->reference
+                                 : array->position[geometry_central_microphone(array)];
+    if (geometry_is_linear(array)) {
+        context_warn(context,
+                     "the microphones lie on one line, so positions across it are not determined");
+    }
+    TRY(set_medium(input));
+    return set_plane(input);
+}

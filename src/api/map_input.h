@@ -1,0 +1,33 @@
+/* An open input with its set-up: array, medium, source plane and region. */
+#ifndef TYTO_API_MAP_INPUT_H
+#define TYTO_API_MAP_INPUT_H
+
+#include "array/propagation.h"
+#include "io/array_file.h"
+#include "io/measurement.h"
+#include "tyto/map.h"
+
+enum { MIN_BLOCK = 16, MAX_BLOCK = 1 << 17 };
+
+/* The options, with the files that they name. */
+struct map_request {
+    tyto_context *context;
+    const tyto_map_options *options;
+    struct geometry array;          /* no microphones unless named */
+    struct calibration calibration; /* no factors unless named */
+};
+
+struct map_input {
+    const struct map_request *request;
+    struct measurement measurement;
+    struct sound_field field; /* of the whole array */
+    double aperture, z;
+    tyto_region region;
+};
+
+tyto_status map_request_create(tyto_context *context, struct arena *arena,
+                               const tyto_map_options *options, struct map_request *request);
+tyto_status map_input_open(const struct map_request *request, struct arena *arena, const char *path,
+                           struct map_input *input);
+
+#endif

@@ -1,0 +1,24 @@
+/* From one case of an input to the cross-spectral matrices that its bands need. */
+#ifndef TYTO_API_MAP_LOAD_H
+#define TYTO_API_MAP_LOAD_H
+
+#include "api/band_plan.h"
+#include "api/map_input.h"
+#include "array/channels.h"
+#include "dsp/spectra.h"
+
+struct loaded_case {
+    const char *group;    /* in a data set, or NULL */
+    struct wiring wiring; /* of the channels in the spectra */
+    struct band_plan plan;
+    struct spectra spectra;
+    bool calibrated;
+    double rate, seconds; /* 0 for stored matrices, */
+    int block;            /* and this too */
+};
+
+/* The plan and the spectra go into `arena`. */
+tyto_status load_case(const struct map_input *input, struct arena *arena, int index,
+                      struct loaded_case *loaded);
+
+#endif

@@ -1,0 +1,17 @@
+/* A mapping's pictures, and the page that shows them. */
+#ifndef TYTO_API_MAP_REPORT_H
+#define TYTO_API_MAP_REPORT_H
+
+#include "api/map_result.h"
+
+void draw_band(const struct case_record *parent, const struct band_record *record, bool mirror,
+               struct text *png);
+
+void report_begin(struct text *page, const tyto_map_result *result);
+/* The set-up and an overview of the bands. */
+void report_case(struct text *page, const tyto_map_result *result,
+                 const struct case_record *record);
+void report_band(struct text *page, const struct case_record *parent, int band,
+                 const struct text *png);
+
+#endif

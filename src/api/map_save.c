@@ -1,0 +1,197 @@
+/* The files of a mapping's output folder. */
+#include "api/map_report.h"
+#include "base/parallel.h"
+#include "io/file.h"
+#include "io/h5.h"
+#include "report/html.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { MOST_PICTURES = 200, NAME_SIZE = 96 };
+
+static bool is_earlier_result(const char *name) {
+    int end = 0;
+    (void)sscanf(name, "map-%*[0-9]-%*[0-9.]Hz.png%n", &end);
+    return (end > 0 && name[end] == '\0') || strcmp(name, "report.html") == 0;
+}
+
+static tyto_status save_printed(struct output *output, const char *name,
+                                const tyto_map_result *result,
+                                void (*print)(struct text *, const tyto_map_result *)) {
+    struct text text = {0};
+    print(&text, result);
+    return output_write_text(output, name, &text);
+}
+
+static void write_layer(struct h5_file *file, const struct case_record *record, const char *layer,
+                        int mapped) {
+    char name[NAME_SIZE];
+    format_into(name, sizeof name, "%d/%s", record->index, layer);
+    for (int i = 0, row = 0; i < record->bands; i++) {
+        const float *map =
+            strcmp(layer, "das") == 0 ? record->band[i].das : record->band[i].clean_sc;
+        if (map && !h5_has(file, name)) {
+            h5_write(file, name, H5_FLOAT,
+                     (struct h5_shape){3, {mapped, record->grid.nx, record->grid.ny}}, NULL);
+            h5_set_text(file, name, "unit", record->calibrated ? "Pa^2" : "FS^2");
+        }
+        if (map) {
+            h5_write_rows(file, name, H5_FLOAT, row, 1, map);
+        }
+        row += record->band[i].das != NULL;
+    }
+}
+
+static void write_axis(struct h5_file *file, int index, const char *axis, const double *values,
+                       int count) {
+    char name[NAME_SIZE];
+    format_into(name, sizeof name, "%d/%s", index, axis);
+    h5_write(file, name, H5_DOUBLE, (struct h5_shape){1, {count}}, values);
+}
+
+static void write_case_maps(struct h5_file *file, const struct case_record *record) {
+    const struct grid *grid = &record->grid;
+    struct arena arena = {0};
+    double *x = NEW(&arena, double, grid->nx + grid->ny + record->bands);
+    file->failed |= !x;
+    if (x) {
+        double *y = x + grid->nx, *frequency = y + grid->ny;
+        int mapped = 0;
+        for (int i = 0; i < grid->nx; i++) {
+            x[i] = grid_point(grid, i * grid->ny).x;
+        }
+        for (int i = 0; i < grid->ny; i++) {
+            y[i] = grid_point(grid, i).y;
+        }
+        for (int i = 0; i < record->bands; i++) {
+            if (record->band[i].das) {
+                frequency[mapped++] = record->band[i].band.frequency_hz;
+            }
+        }
+        write_axis(file, record->index, "x_m", x, grid->nx);
+        write_axis(file, record->index, "y_m", y, grid->ny);
+        write_axis(file, record->index, "z_m", &grid->z, 1);
+        write_axis(file, record->index, "frequency_hz", frequency, mapped);
+        write_layer(file, record, "das", mapped);
+        write_layer(file, record, "clean_sc", mapped);
+    }
+    arena_release(&arena);
+}
+
+static tyto_status save_maps(struct output *output, const tyto_map_result *result) {
+    const char *temporary = NULL;
+    struct h5_file *file = NULL;
+    TRY(output_stage(output, "maps.h5", &temporary));
+    TRY(h5_create(output->context, output->arena, "maps.h5", temporary, &file));
+    for (const struct case_record *record = result->first; record && !file->failed;
+         record = record->next) {
+        write_case_maps(file, record);
+    }
+    return h5_finish(file);
+}
+
+struct gallery {
+    bool mirror;
+    int count, left_out;
+    struct picture {
+        const struct case_record *parent;
+        int band;
+        struct text png;
+    } picture[MOST_PICTURES];
+};
+
+static void release_gallery(void *resource) {
+    struct gallery *gallery = resource;
+    for (int i = 0; i < gallery->count; i++) {
+        text_release(&gallery->picture[i].png);
+    }
+}
+
+static void draw_picture(void *data, int index, int worker) {
+    (void)worker;
+    struct gallery *gallery = data;
+    struct picture *picture = &gallery->picture[index];
+    draw_band(picture->parent, &picture->parent->band[picture->band], gallery->mirror,
+              &picture->png);
+}
+
+static tyto_status save_pictures(struct output *output, const tyto_map_result *result,
+                                 struct gallery *gallery) {
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        for (int i = 0; i < record->bands; i++) {
+            if (record->band[i].das && gallery->count < MOST_PICTURES) {
+                gallery->picture[gallery->count++] = (struct picture){.parent = record, .band = i};
+            } else if (record->band[i].das) {
+                gallery->left_out++;
+            }
+        }
+    }
+    if (gallery->left_out > 0) {
+        context_warn(output->context,
+                     "only the first %d bands get a picture; maps.h5 has the other %d too",
+                     MOST_PICTURES, gallery->left_out);
+    }
+    TRY(context_progress(output->context, "drawing", 0));
+    parallel_for(output->context->threads, gallery->count, draw_picture, gallery);
+    for (const struct picture *picture = gallery->picture;
+         picture < gallery->picture + gallery->count; picture++) {
+        char name[NAME_SIZE];
+        format_into(name, sizeof name, "map-%d-%.8gHz.png", picture->parent->index,
+                    picture->parent->band[picture->band].band.frequency_hz);
+        TRY(picture->png.failed
+                ? NO_MEMORY(output->context)
+                : output_write(output, name, picture->png.data, picture->png.length));
+    }
+    return TYTO_OK;
+}
+
+static tyto_status save_report(struct output *output, const tyto_map_result *result,
+                               const struct gallery *gallery) {
+    struct text page = {0};
+    report_begin(&page, result);
+    for (const struct picture *picture = gallery->picture;
+         picture < gallery->picture + gallery->count; picture++) {
+        if (picture == gallery->picture || picture->parent != picture[-1].parent) {
+            report_case(&page, result, picture->parent);
+        }
+        report_band(&page, picture->parent, picture->band, &picture->png);
+    }
+    if (gallery->left_out > 0) {
+        text_print(&page, "<p class=note>%d more bands are in sources.csv and maps.h5.\n",
+                   gallery->left_out);
+    }
+    html_end(&page);
+    return output_write_text(output, "report.html", &page);
+}
+
+static tyto_status save_all(struct output *output, const tyto_map_result *result,
+                            const tyto_save_options *options) {
+    struct gallery *gallery = NEW(output->arena, struct gallery, 1);
+    if (!gallery || !arena_own(output->arena, release_gallery, gallery)) {
+        return NO_MEMORY(output->context);
+    }
+    gallery->mirror = options->mirror;
+    TRY(output_make_folder(output));
+    TRY(save_printed(output, "sources.csv", result, print_map_csv));
+    TRY(save_printed(output, "sources.json", result, print_map_json));
+    TRY(save_maps(output, result));
+    TRY(save_pictures(output, result, gallery));
+    if (!options->no_report) {
+        TRY(save_report(output, result, gallery));
+    }
+    return output_commit(output, is_earlier_result);
+}
+
+tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, const char *folder,
+                          const tyto_save_options *options) {
+    context_begin(context);
+    if (!result->options.with_maps) {
+        return BAD_ARGUMENT(context, "a result that is to be saved must be made with_maps");
+    }
+    struct arena arena = {0};
+    struct output output = {context, &arena, folder, result->files, result->file_count, NULL};
+    tyto_status status = save_all(&output, result, options);
+    arena_release(&arena);
+    return status;
+}

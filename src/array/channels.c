@@ -1,0 +1,77 @@
+#include "array/channels.h"
+
+static bool contains(const int *list, int count, int value) {
+    for (int i = 0; i < count; i++) {
+        if (list[i] == value) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static tyto_status check_exist(tyto_context *context, const char *input, int input_channels,
+                               const int *list, int count) {
+    for (int i = 0; i < count; i++) {
+        if (list[i] < 0 || list[i] >= input_channels) {
+            return BAD_INPUT(context, "%s has no channel %d: its %d channels count from 0", input,
+                             list[i], input_channels);
+        }
+    }
+    return TYTO_OK;
+}
+
+static tyto_status wire_listed(tyto_context *context, const char *input, int input_channels,
+                               int microphones, const tyto_array_options *options,
+                               struct wiring *wiring) {
+    bool subset = options->channel_count < microphones && input_channels == microphones;
+    if (options->channel_count != microphones && !subset) {
+        return BAD_INPUT(context,
+                         "--channels lists %d of the %d channels of %s, but the array has %d "
+                         "microphones",
+                         options->channel_count, input_channels, input, microphones);
+    }
+    for (int i = 0; i < options->channel_count; i++) {
+        if (contains(options->channels, i, options->channels[i])) {
+            return BAD_ARGUMENT(context, "--channels lists %d twice", options->channels[i]);
+        }
+        wiring->channel[i] = options->channels[i];
+        wiring->microphone[i] = subset ? options->channels[i] : i;
+    }
+    wiring->count = options->channel_count;
+    return TYTO_OK;
+}
+
+static tyto_status wire_in_order(tyto_context *context, const char *input, int input_channels,
+                                 const struct geometry *geometry, struct wiring *wiring) {
+    bool whole_stream = input_channels == geometry->stream_channels;
+    if (!whole_stream && input_channels != geometry->count) {
+        return BAD_INPUT(context, "%s has %d channel%s, but the array has %d microphones%s", input,
+                         input_channels, input_channels == 1 ? "" : "s", geometry->count,
+                         input_channels > geometry->count ? "; pick them with --channels" : "");
+    }
+    for (int i = 0; i < geometry->count; i++) {
+        wiring->microphone[i] = i;
+        wiring->channel[i] = i + (whole_stream ? geometry->first_channel : 0);
+    }
+    wiring->count = geometry->count;
+    return TYTO_OK;
+}
+
+tyto_status wire_channels(tyto_context *context, const char *input, int input_channels,
+                          const struct geometry *geometry, const tyto_array_options *options,
+                          struct wiring *wiring) {
+    TRY(check_exist(context, input, input_channels, options->channels, options->channel_count));
+    TRY(check_exist(context, input, input_channels, options->exclude, options->exclude_count));
+    TRY(options->channel_count > 0
+            ? wire_listed(context, input, input_channels, geometry->count, options, wiring)
+            : wire_in_order(context, input, input_channels, geometry, wiring));
+    int kept = 0;
+    for (int i = 0; i < wiring->count; i++) {
+        if (!contains(options->exclude, options->exclude_count, wiring->channel[i])) {
+            wiring->microphone[kept] = wiring->microphone[i];
+            wiring->channel[kept++] = wiring->channel[i];
+        }
+    }
+    wiring->count = kept;
+    return TYTO_OK;
+}

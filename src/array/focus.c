@@ -1,0 +1,73 @@
+#include "array/focus.h"
+
+/* The four formulations of Sarradj (2012), for a transfer of size `transfer` = r0 / r. */
+static double steering_gain(tyto_steering steering, double transfer, double energy, int count) {
+    switch (steering) {
+    case TYTO_STEERING_CLASSIC:
+        return 1.0 / count;
+    case TYTO_STEERING_INVERSE:
+        return 1 / (count * transfer);
+    case TYTO_STEERING_TRUE_LOCATION:
+        return transfer / sqrt(count * energy);
+    default:
+        return transfer / energy;
+    }
+}
+
+static void aim(const struct sound_field *field, tyto_point point, tyto_steering steering,
+                float *length, float *gain) {
+    const double touching_m = 1e-6;
+    int count = field->array.count;
+    double to_reference = path_length(point, field->reference, field->mach);
+    double path[MAX_CHANNELS], energy = 0;
+    bool touches = to_reference < touching_m;
+    for (int i = 0; i < count; i++) {
+        path[i] = path_length(point, field->array.position[i], field->mach);
+        energy += square(to_reference / path[i]);
+        touches |= path[i] < touching_m;
+    }
+    for (int i = 0; i < count && !touches; i++) {
+        length[i * TILE] = (float)(path[i] - to_reference);
+        gain[i * TILE] = (float)steering_gain(steering, to_reference / path[i], energy, count);
+    }
+}
+
+bool focus_create(struct arena *arena, const struct sound_field *field, const tyto_point *points,
+                  int count, tyto_steering steering, struct focus *focus) {
+    *focus = (struct focus){
+        .points = count,
+        .tiles = round_up(count, TILE) / TILE,
+        .microphones = field->array.count,
+        .rows = round_up(field->array.count, ROW_BLOCK),
+    };
+    size_t tile_size = (size_t)focus->rows * TILE;
+    focus->length = NEW(arena, float, focus->tiles *tile_size);
+    focus->gain = NEW(arena, float, focus->tiles *tile_size);
+    if (arena->failed) {
+        return false;
+    }
+    for (int point = 0; point < count; point++) {
+        size_t offset = point / TILE * tile_size + point % TILE;
+        aim(field, points[point], steering, focus->length + offset, focus->gain + offset);
+    }
+    return true;
+}
+
+void focus_steer(const struct focus *focus, int tile, double wavelength, float *vectors) {
+    size_t offset = (size_t)tile * focus->rows * TILE;
+    beam_kernels()->steer_tile(focus->rows, focus->length + offset, focus->gain + offset,
+                               (float)wavelength, vectors);
+}
+
+void focus_pack_matrix(const struct focus *focus, const double complex *matrix, double scale,
+                       bool keep_diagonal, float *lower) {
+    for (int i = 0; i < focus->microphones; i++) {
+        const double complex *from = matrix + i * focus->microphones;
+        float *to = lower + 2 * i * focus->rows;
+        for (int j = 0; j < i; j++) {
+            to[2 * j] = (float)(scale * creal(from[j]));
+            to[2 * j + 1] = (float)(scale * cimag(from[j]));
+        }
+        to[2 * i] = keep_diagonal ? (float)(scale * creal(from[i]) / 2) : 0;
+    }
+}

@@ -1,0 +1,49 @@
+/* Microphone positions. */
+#ifndef TYTO_ARRAY_GEOMETRY_H
+#define TYTO_ARRAY_GEOMETRY_H
+
+#include "base/common.h"
+#include "tyto/array.h"
+
+#include <math.h>
+
+struct geometry {
+    int count;
+    tyto_point *position;
+    /* A device whose stream has other channels too: their total, and the first microphone's. */
+    int stream_channels, first_channel;
+};
+
+static inline tyto_point point_minus(tyto_point a, tyto_point b) {
+    return (tyto_point){a.x - b.x, a.y - b.y, a.z - b.z};
+}
+
+static inline tyto_point point_scaled(tyto_point a, double factor) {
+    return (tyto_point){a.x * factor, a.y * factor, a.z * factor};
+}
+
+static inline double point_dot(tyto_point a, tyto_point b) {
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+static inline double point_distance(tyto_point a, tyto_point b) {
+    tyto_point difference = point_minus(a, b);
+    return sqrt(point_dot(difference, difference));
+}
+
+static inline bool point_is_finite(tyto_point a) {
+    return isfinite(a.x) && isfinite(a.y) && isfinite(a.z);
+}
+
+/* The largest distance between two microphones. */
+double geometry_aperture(const struct geometry *geometry);
+tyto_point geometry_centroid(const struct geometry *geometry);
+/* The microphone nearest the centroid; the lowest number in a tie. */
+int geometry_central_microphone(const struct geometry *geometry);
+/* True if, seen along z, all microphones lie on one line. */
+bool geometry_is_linear(const struct geometry *geometry);
+
+/* Scales about the origin, and turns counter-clockwise about z. */
+void geometry_transform(struct geometry *geometry, double scale, double yaw_deg);
+
+#endif

@@ -1,0 +1,12 @@
+#ifndef TYTO_ARRAY_PRESETS_H
+#define TYTO_ARRAY_PRESETS_H
+
+#include "array/geometry.h"
+#include "base/arena.h"
+
+#define PRESET_NAMES "vogel64, uma16, uma16-mirrored, uma8, respeaker-usb, respeaker-hat, tetra"
+
+/* False if there is no such preset. Otherwise check the arena. */
+bool preset_geometry(struct arena *arena, const char *name, struct geometry *geometry);
+
+#endif

@@ -1,0 +1,91 @@
+#include "base/beam_kernels.h"
+
+#include "base/simd.h"
+
+/* Both phasor kernels reduce the angle to half a turn either way, take Taylor series of a
+ * fraction of it, and double the angle back. That needs no branch on the quadrant. */
+
+static void phasors(int count, const double *length, const double *gain, double wavelength,
+                    double complex *out) {
+    double *parts = (double *)out, per_metre = 1 / wavelength;
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        double turns = length[i] * per_metre;
+        turns -= (turns + 0x1.8p52) - 0x1.8p52;
+        double angle = turns * (-2 * PI / 4), angle2 = angle * angle, sine = 1, cosine = 1;
+        UNROLLED for (int n = 14; n > 0; n -= 2) {
+            sine = 1 - sine * angle2 * (1.0 / (n * (n + 1)));
+            cosine = 1 - cosine * angle2 * (1.0 / (n * (n - 1)));
+        }
+        sine *= angle;
+        double half_sine = 2 * sine * cosine, half_cosine = 1 - 2 * sine * sine;
+        parts[2 * i] = gain[i] * (1 - 2 * half_sine * half_sine);
+        parts[2 * i + 1] = gain[i] * 2 * half_sine * half_cosine;
+    }
+}
+
+static void steer_tile(int rows, const float *length, const float *gain, float wavelength,
+                       float *tile) {
+    float per_metre = 1 / wavelength;
+    for (int row = 0; row < rows; row++) {
+        for (int lane = 0; lane < TILE; lane += LANES) {
+            vfloat turns = vload(length + row * TILE + lane) * per_metre;
+            vfloat angle = (turns - vround(turns)) * (float)-PI, angle2 = angle * angle;
+            vfloat sine = 1 - angle2 * (1.0F / 110), cosine = 1 - angle2 * (1.0F / 90);
+            UNROLLED for (int n = 8; n > 0; n -= 2) {
+                sine = 1 - sine * (angle2 * (1.0F / (float)(n * (n + 1))));
+                cosine = 1 - cosine * (angle2 * (1.0F / (float)(n * (n - 1))));
+            }
+            sine *= angle;
+            vfloat scale = vload(gain + row * TILE + lane);
+            vstore(tile + 2 * row * TILE + lane, scale * (1 - 2 * sine * sine));
+            vstore(tile + (2 * row + 1) * TILE + lane, scale * 2 * sine * cosine);
+        }
+    }
+}
+
+static void hermitian_form(int rows, const float *lower, const float *tile, float *out) {
+    for (int lane = 0; lane < TILE; lane += LANES) {
+        const float *h = tile + lane;
+        vfloat total = {0};
+        for (int top = 0; top < rows; top += ROW_BLOCK) {
+            vfloat real[ROW_BLOCK] = {{0}}, imaginary[ROW_BLOCK] = {{0}};
+            for (int column = 0; column < top + ROW_BLOCK; column++) {
+                vfloat h_real = vload(h + 2 * column * TILE);
+                vfloat h_imaginary = vload(h + (2 * column + 1) * TILE);
+                UNROLLED for (int i = 0; i < ROW_BLOCK; i++) {
+                    const float *c = lower + 2 * ((top + i) * rows + column);
+                    real[i] = real[i] + c[0] * h_real - c[1] * h_imaginary;
+                    imaginary[i] = imaginary[i] + c[0] * h_imaginary + c[1] * h_real;
+                }
+            }
+            UNROLLED for (int i = 0; i < ROW_BLOCK; i++) {
+                total += real[i] * vload(h + 2 * (top + i) * TILE) +
+                         imaginary[i] * vload(h + (2 * (top + i) + 1) * TILE);
+            }
+        }
+        vstore(out + lane, 2 * total);
+    }
+}
+
+static void rank_one_form(int rows, const float *v, const float *own, const float *tile,
+                          float *out) {
+    for (int lane = 0; lane < TILE; lane += LANES) {
+        vfloat real = {0}, imaginary = {0}, diagonal = {0};
+        for (int row = 0; row < rows; row++) {
+            vfloat h_real = vload(tile + 2 * row * TILE + lane);
+            vfloat h_imaginary = vload(tile + (2 * row + 1) * TILE + lane);
+            real += v[2 * row] * h_real + v[2 * row + 1] * h_imaginary;
+            imaginary += v[2 * row + 1] * h_real - v[2 * row] * h_imaginary;
+            diagonal += own[row] * (h_real * h_real + h_imaginary * h_imaginary);
+        }
+        vstore(out + lane, real * real + imaginary * imaginary - diagonal);
+    }
+}
+
+const struct beam_kernels THIS_TABLE(beam_kernels) = {
+    .phasors = phasors,
+    .steer_tile = steer_tile,
+    .hermitian_form = hermitian_form,
+    .rank_one_form = rank_one_form,
+};

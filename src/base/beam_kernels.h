@@ -1,0 +1,36 @@
+/* The hot loops of steering and beamforming.
+ *
+ * They work on tiles of TILE focus points. A real tile is [rows][TILE] and a complex one
+ * [rows][real, imaginary][TILE], with a row per microphone, padded with zeros to a multiple of
+ * ROW_BLOCK. */
+#ifndef TYTO_BASE_BEAM_KERNELS_H
+#define TYTO_BASE_BEAM_KERNELS_H
+
+#include "base/isa.h"
+
+#include <complex.h>
+
+enum { TILE = 16, ROW_BLOCK = 4 };
+
+struct beam_kernels {
+    /* out[i] = gain[i] exp(-2 pi j length[i] / wavelength), in double precision. */
+    void (*phasors)(int count, const double *length, const double *gain, double wavelength,
+                    double complex *out);
+    /* The same from two real tiles to a complex one. */
+    void (*steer_tile)(int rows, const float *length, const float *gain, float wavelength,
+                       float *tile);
+    /* out = h^H C h for each point h. `lower` is [rows][rows][real, imaginary]: C below the
+     * diagonal, half of C on it, and zeros above. */
+    void (*hermitian_form)(int rows, const float *lower, const float *tile, float *out);
+    /* out = |h^H v|^2 - sum of own[m] |h[m]|^2 for each point h. v is [rows][real, imaginary]. */
+    void (*rank_one_form)(int rows, const float *v, const float *own, const float *tile,
+                          float *out);
+};
+
+extern const struct beam_kernels beam_kernels_baseline, beam_kernels_avx2, beam_kernels_avx512;
+
+static inline const struct beam_kernels *beam_kernels(void) {
+    return ISA_TABLE(beam_kernels, isa_best());
+}
+
+#endif

@@ -1,0 +1,89 @@
+#include "base/context.h"
+
+#include "base/text.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_THREADS = 256 };
+
+const char *tyto_version(void) {
+    return TYTO_VERSION;
+}
+
+tyto_context *tyto_context_create(void) {
+    tyto_context *context = calloc(1, sizeof *context);
+    if (context) {
+        tyto_context_set_threads(context, 0);
+    }
+    return context;
+}
+
+void tyto_context_destroy(tyto_context *context) {
+    free(context);
+}
+
+void tyto_context_set_threads(tyto_context *context, int threads) {
+    context->threads = min_int(threads > 0 ? threads : omp_get_num_procs(), MAX_THREADS);
+}
+
+void tyto_context_on_warning(tyto_context *context, tyto_warning_callback callback, void *user) {
+    context->on_warning = callback;
+    context->warning_user = user;
+}
+
+void tyto_context_on_progress(tyto_context *context, tyto_progress_callback callback, void *user) {
+    context->on_progress = callback;
+    context->progress_user = user;
+}
+
+const char *tyto_context_error(const tyto_context *context) {
+    return context->error;
+}
+
+void tyto_text_free(char *text) {
+    free(text);
+}
+
+void context_begin(tyto_context *context) {
+    context->error[0] = '\0';
+    context->warnings.count = 0;
+}
+
+void context_set_error(tyto_context *context, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    format_list(context->error, sizeof context->error, format, arguments);
+    va_end(arguments);
+}
+
+void context_warn(tyto_context *context, const char *format, ...) {
+    struct warning_list *list = &context->warnings;
+    if (list->count == MAX_WARNINGS) {
+        return;
+    }
+    char *message = list->message[list->count];
+    va_list arguments;
+    va_start(arguments, format);
+    format_list(message, MESSAGE_SIZE, format, arguments);
+    va_end(arguments);
+    for (int i = 0; i < list->count; i++) {
+        if (strcmp(list->message[i], message) == 0) {
+            return;
+        }
+    }
+    if (++list->count == MAX_WARNINGS) {
+        format_into(message, MESSAGE_SIZE, "further warnings are not shown");
+    }
+    if (context->on_warning) {
+        context->on_warning(context->warning_user, message);
+    }
+}
+
+tyto_status context_progress(tyto_context *context, const char *stage, double done) {
+    if (context->on_progress && !context->on_progress(context->progress_user, stage, done)) {
+        return FAIL(context, TYTO_CANCELLED, "interrupted");
+    }
+    return TYTO_OK;
+}

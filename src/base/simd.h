@@ -1,0 +1,41 @@
+/* Vectors as wide as the instruction set being compiled. For kernel files only. */
+#ifndef TYTO_BASE_SIMD_H
+#define TYTO_BASE_SIMD_H
+
+#include "base/common.h"
+
+#include <string.h>
+
+#if defined(KERNELS_AVX512)
+#define VECTOR_BYTES 64
+#define THIS_TABLE(name) name##_avx512
+#elif defined(KERNELS_AVX2)
+#define VECTOR_BYTES 32
+#define THIS_TABLE(name) name##_avx2
+#else
+#define VECTOR_BYTES 16
+#define THIS_TABLE(name) name##_baseline
+#endif
+
+enum { LANES = VECTOR_BYTES / sizeof(float) };
+
+typedef float vfloat __attribute__((vector_size(VECTOR_BYTES)));
+
+#define UNROLLED _Pragma("GCC unroll 32")
+
+static inline vfloat vload(const float *from) {
+    vfloat value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+static inline void vstore(float *to, vfloat value) {
+    memcpy(to, &value, sizeof value);
+}
+
+/* To the nearest whole number, for magnitudes below 2^22. */
+static inline vfloat vround(vfloat value) {
+    return (value + 0x1.8p23F) - 0x1.8p23F;
+}
+
+#endif

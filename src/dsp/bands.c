@@ -1,0 +1,64 @@
+#include "dsp/bands.h"
+
+#include <math.h>
+
+static int thirds_in(tyto_band_width width) {
+    return width == TYTO_BAND_OCTAVE ? 3 : 1;
+}
+
+int band_number(tyto_band_width width, double frequency) {
+    return (int)lround(log2(frequency / 1000) * 3 / thirds_in(width));
+}
+
+struct band band_numbered(tyto_band_width width, int number) {
+    static const double names[] = {1000, 1250, 1600, 2000, 2500, 3150, 4000, 5000, 6300, 8000};
+    int thirds = thirds_in(width), third = number * thirds;
+    int decade = (int)floor(third / 10.0);
+    double name = names[third - 10 * decade];
+    return (struct band){
+        .name_hz = decade < 0 ? name / pow(10, -decade) : name * pow(10, decade),
+        .low_hz = 1000 * exp2((2 * third - thirds) / 6.0),
+        .high_hz = 1000 * exp2((2 * third + thirds) / 6.0),
+    };
+}
+
+int nearest_bin(const double *frequency, int bins, double wanted) {
+    int nearest = 0;
+    for (int bin = 1; bin < bins; bin++) {
+        if (fabs(frequency[bin] - wanted) < fabs(frequency[nearest] - wanted)) {
+            nearest = bin;
+        }
+    }
+    return nearest;
+}
+
+struct band band_of_bin(const double *frequency, int bin, double bin_width) {
+    double centre = frequency[bin];
+    return (struct band){centre, centre - bin_width / 2, centre + bin_width / 2, bin, 1, 0};
+}
+
+void band_find_bins(struct band *band, const double *frequency, int bins, double bin_width) {
+    band->bin_width = bin_width;
+    band->first = band->count = 0;
+    bool holds_a_centre = false;
+    for (int bin = 0; bin < bins; bin++) {
+        bool inside = frequency[bin] >= band->low_hz && frequency[bin] < band->high_hz;
+        holds_a_centre |= inside;
+        if (inside || (bin_width > 0 && band_weight(band, frequency[bin]) > 0)) {
+            band->first = band->count == 0 ? bin : band->first;
+            band->count++;
+        }
+    }
+    if (!holds_a_centre) {
+        band->count = 0;
+    }
+}
+
+double band_weight(const struct band *band, double frequency) {
+    if (band->bin_width == 0) {
+        return 1;
+    }
+    double half = band->bin_width / 2;
+    double overlap = fmin(frequency + half, band->high_hz) - fmax(frequency - half, band->low_hz);
+    return fmax(overlap, 0) / band->bin_width;
+}

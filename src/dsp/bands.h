@@ -1,0 +1,30 @@
+/* Frequency bands, and the bins that make them up. */
+#ifndef TYTO_DSP_BANDS_H
+#define TYTO_DSP_BANDS_H
+
+#include "base/common.h"
+#include "tyto/map.h"
+
+struct band {
+    double name_hz; /* the nominal centre, or a narrow band's bin */
+    double low_hz, high_hz;
+    int first, count; /* its bins; none if count is 0 */
+    double bin_width; /* 0 where the bins are separate lines, not a spectrum */
+};
+
+/* Third octaves and octaves have base two and are numbered from the one at 1 kHz. */
+int band_number(tyto_band_width width, double frequency);
+struct band band_numbered(tyto_band_width width, int number);
+
+/* The rest take rising frequencies. */
+
+int nearest_bin(const double *frequency, int bins, double wanted);
+struct band band_of_bin(const double *frequency, int bin, double bin_width);
+/* Finds the bins that overlap the band. It has none unless a bin's centre lies in it. */
+void band_find_bins(struct band *band, const double *frequency, int bins, double bin_width);
+
+/* The share of a bin that lies in the band. Bins on an edge are split between the neighbours, so
+ * a band's level does not depend on the block size. */
+double band_weight(const struct band *band, double frequency);
+
+#endif

@@ -1,0 +1,19 @@
+/* Streams several inputs through a matrix of impulse responses, by overlap-save. */
+#ifndef TYTO_DSP_CONVOLVER_H
+#define TYTO_DSP_CONVOLVER_H
+
+#include "base/arena.h"
+
+struct convolver;
+
+/* responses is [inputs][outputs][taps]. NULL on failure. */
+struct convolver *convolver_create(struct arena *arena, const float *responses, int inputs,
+                                   int outputs, int taps);
+
+/* The frames that each step takes and gives: at least `taps`. */
+int convolver_frames(const struct convolver *convolver);
+
+/* input is [inputs][frames] and output [frames][outputs]. */
+void convolver_step(struct convolver *convolver, const float *input, float *output);
+
+#endif

@@ -1,0 +1,99 @@
+#include "dsp/linalg.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+
+void multiply(enum operand op_a, enum operand op_b, int m, int n, int k, double alpha,
+              const double complex *a, const double complex *b, double beta, double complex *c) {
+    if (m == 0 || n == 0) {
+        return;
+    }
+    double complex complex_alpha = alpha, complex_beta = beta;
+    cblas_zgemm(CblasColMajor, op_a == ADJOINT ? CblasConjTrans : CblasNoTrans,
+                op_b == ADJOINT ? CblasConjTrans : CblasNoTrans, m, n, k, &complex_alpha, a,
+                max_int(1, op_a == ADJOINT ? k : m), b, max_int(1, op_b == ADJOINT ? n : k),
+                &complex_beta, c, m);
+}
+
+void outer_product_by_rows(int size, int columns, const double complex *factor,
+                           double complex *product) {
+    cblas_zherk(CblasColMajor, CblasLower, CblasNoTrans, size, columns, 1, factor, size, 0, product,
+                size);
+    for (int i = 0; i < size; i++) {
+        for (int j = 0; j < i; j++) {
+            product[i * size + j] = product[j * size + i];
+            product[j * size + i] = conj(product[j * size + i]);
+        }
+    }
+}
+
+/* Gauss-Jordan: at the fit's sizes, LAPACK's calls cost more than their arithmetic. */
+bool invert_positive(int size, double complex *matrix, double *log_determinant) {
+    *log_determinant = 0;
+    for (int k = 0; k < size; k++) {
+        double complex *pivot_column = matrix + k * size;
+        double pivot = creal(pivot_column[k]);
+        if (!(pivot > 0)) {
+            return false;
+        }
+        *log_determinant += log(pivot);
+        pivot_column[k] = 1;
+        for (int i = 0; i < size; i++) {
+            pivot_column[i] *= 1 / pivot;
+        }
+        for (int j = 0; j < size; j++) {
+            if (j == k) {
+                continue;
+            }
+            double complex *column = matrix + j * size, factor = column[k];
+            column[k] = 0;
+            for (int i = 0; i < size; i++) {
+                column[i] -= factor * pivot_column[i];
+            }
+        }
+    }
+    return true;
+}
+
+bool hermitian_eigenvalues(int size, double complex *matrix, double *values) {
+    double complex work[2 * MAX_CHANNELS];
+    double real_work[3 * MAX_CHANNELS];
+    if (size > 0 && LAPACKE_zheev_work(LAPACK_COL_MAJOR, 'N', 'L', size, matrix, size, values, work,
+                                       2 * size, real_work) != 0) {
+        return false;
+    }
+    for (int low = 0, high = size - 1; low < high; low++, high--) {
+        double smaller = values[low];
+        values[low] = values[high];
+        values[high] = smaller;
+    }
+    return true;
+}
+
+bool eliminate(int size, int count, double *matrix, double *right) {
+    for (int k = 0; k < count; k++) {
+        const double *pivot_row = matrix + k * size;
+        if (!(pivot_row[k] > 0)) {
+            return false;
+        }
+        for (int i = k + 1; i < size; i++) {
+            double factor = pivot_row[i] / pivot_row[k], *row = matrix + i * size;
+            for (int j = i; j < size; j++) {
+                row[j] -= factor * pivot_row[j];
+            }
+            right[i] -= factor * right[k];
+        }
+    }
+    return true;
+}
+
+void back_substitute(int size, int count, const double *matrix, double *right) {
+    for (int k = count - 1; k >= 0; k--) {
+        const double *row = matrix + k * size;
+        for (int j = k + 1; j < size; j++) {
+            right[k] -= row[j] * right[j];
+        }
+        right[k] /= row[k];
+    }
+}

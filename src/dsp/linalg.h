@@ -1,0 +1,36 @@
+/* Dense linear algebra. Complex matrices are column-major, as BLAS has them. */
+#ifndef TYTO_DSP_LINALG_H
+#define TYTO_DSP_LINALG_H
+
+#include "base/common.h"
+
+#include <complex.h>
+
+static inline double norm2(double complex z) {
+    return creal(z) * creal(z) + cimag(z) * cimag(z);
+}
+
+enum operand { AS_IS, ADJOINT };
+
+/* c[m, n] = alpha op(a) op(b) + beta c, with k the inner size. No matrix is padded. */
+void multiply(enum operand op_a, enum operand op_b, int m, int n, int k, double alpha,
+              const double complex *a, const double complex *b, double beta, double complex *c);
+
+/* Writes factor[size, columns] times its adjoint, row-major. */
+void outer_product_by_rows(int size, int columns, const double complex *factor,
+                           double complex *product);
+
+/* Inverts a positive definite matrix in place and gives the logarithm of its determinant. */
+bool invert_positive(int size, double complex *matrix, double *log_determinant);
+
+/* Writes the eigenvalues, largest first, and destroys the matrix. */
+bool hermitian_eigenvalues(int size, double complex *matrix, double *values);
+
+/* Gaussian elimination of the first `count` unknowns of a real symmetric system, of which only
+ * the upper triangle of the row-major matrix is used. What remains of the matrix and the right
+ * side is the Schur complement. False unless that part is positive definite. */
+bool eliminate(int size, int count, double *matrix, double *right);
+/* Given the later unknowns in right[count..size), replaces the first ones by their solution. */
+void back_substitute(int size, int count, const double *matrix, double *right);
+
+#endif

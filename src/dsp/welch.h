@@ -1,0 +1,30 @@
+/* Welch's cross-spectral matrix of a stream, in memory that does not depend on its length. */
+#ifndef TYTO_DSP_WELCH_H
+#define TYTO_DSP_WELCH_H
+
+#include "base/arena.h"
+#include "dsp/spectra.h"
+
+struct welch_settings {
+    int channels, block, hop, threads;
+    double rate;
+    tyto_window window;
+    const int *bins; /* the FFT bins wanted, rising */
+    int bin_count;
+};
+
+struct welch;
+
+/* Work memory comes from `scratch`, and the matrices of `spectra` from `results`. NULL on
+ * failure. */
+struct welch *welch_create(struct arena *scratch, struct arena *results,
+                           const struct welch_settings *settings, struct spectra *spectra);
+
+/* samples is [frames][stride]. Channel i is column picked[i]; NULL takes the first columns. */
+void welch_push(struct welch *welch, const float *samples, int frames, int stride,
+                const int *picked);
+
+/* Completes the spectra from the whole blocks pushed, with channel i times gain[i] (NULL for 1). */
+void welch_finish(struct welch *welch, const double *gain);
+
+#endif

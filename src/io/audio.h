@@ -1,0 +1,21 @@
+/* Audio files, through libsndfile. */
+#ifndef TYTO_IO_AUDIO_H
+#define TYTO_IO_AUDIO_H
+
+#include "io/measurement.h"
+
+/* Both open measurement->path. A folder's mono files are its channels, in natural order. */
+tyto_status audio_open(tyto_context *context, struct arena *arena, struct measurement *measurement);
+tyto_status audio_open_folder(tyto_context *context, struct arena *arena,
+                              struct measurement *measurement);
+
+/* A float WAV file, which becomes RF64 past 4 GiB. It goes to `temporary`; errors name `path`. */
+struct audio_writer;
+
+tyto_status audio_create(tyto_context *context, struct arena *arena, const char *path,
+                         const char *temporary, int channels, int rate,
+                         struct audio_writer **writer);
+tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames);
+tyto_status audio_finish(struct audio_writer *writer);
+
+#endif

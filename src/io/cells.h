@@ -1,0 +1,21 @@
+/* Delimited text, split into cells. */
+#ifndef TYTO_IO_CELLS_H
+#define TYTO_IO_CELLS_H
+
+#include "base/arena.h"
+
+enum { MAX_CELLS = 64 }; /* in a row's mask */
+
+struct cell_row {
+    struct cell_row *next;
+    int line, count;
+    const char **text;
+    double *number;   /* NAN where the cell is not one */
+    uint64_t numeric; /* a bit for each of the first cells that is */
+};
+
+/* Rows with no text are left out. A space as the delimiter stands for any run of blanks. Check the
+ * arena. */
+struct cell_row *split_cells(struct arena *arena, const char *text, char delimiter);
+
+#endif

@@ -1,0 +1,76 @@
+/* The little of HDF5 that the formats need. No call follows a link into another file. */
+#ifndef TYTO_IO_H5_H
+#define TYTO_IO_H5_H
+
+#include "base/arena.h"
+#include "base/context.h"
+
+#include <hdf5.h>
+
+enum h5_type { H5_FLOAT, H5_DOUBLE, H5_COMPLEX /* of doubles, as h5py stores it */ };
+enum { H5_MAX_RANK = 3 };
+
+struct h5_file {
+    tyto_context *context;
+    const char *path; /* for errors */
+    hid_t id, access, complex_type;
+    bool failed; /* a write did; h5_finish reports it */
+};
+
+struct h5_shape {
+    int rank;
+    hsize_t size[H5_MAX_RANK];
+};
+
+struct h5_array {
+    const char *name;
+    hid_t id;
+    struct h5_shape shape;
+    bool is_complex;
+    int integer_bits; /* 0 for floating point */
+};
+
+bool is_h5_file(const char *path);
+
+/* Files and arrays close with their arena. */
+tyto_status h5_open(tyto_context *context, struct arena *arena, const char *path,
+                    struct h5_file **file);
+bool h5_has(const struct h5_file *file, const char *name);
+tyto_status h5_open_array(const struct h5_file *file, struct arena *arena, const char *name,
+                          struct h5_array *array);
+/* Reads the box of `count` entries from `start`; with NULL for both, everything. */
+tyto_status h5_read(const struct h5_file *file, const struct h5_array *array, const hsize_t *start,
+                    const hsize_t *count, enum h5_type type, void *values);
+
+struct h5_numbers {
+    struct h5_shape shape;
+    int count;
+    double *value; /* all finite */
+};
+
+/* A whole real data set, of at most `limit` values. */
+tyto_status h5_read_numbers(const struct h5_file *file, struct arena *arena, const char *name,
+                            int limit, struct h5_numbers *numbers);
+
+/* The count of numbers read; 0 if the attribute is absent, not numeric or longer than `room`. */
+int h5_attribute(const struct h5_file *file, const char *object, const char *name, int room,
+                 double *values);
+/* Empty if the attribute is absent or not text. */
+void h5_text_attribute(const struct h5_file *file, const char *object, const char *name,
+                       size_t room, char *text);
+
+/* Writing goes to `temporary`; errors name `path`. Groups are made as needed. */
+tyto_status h5_create(tyto_context *context, struct arena *arena, const char *path,
+                      const char *temporary, struct h5_file **file);
+void h5_write(struct h5_file *file, const char *name, enum h5_type type, struct h5_shape shape,
+              const void *values);
+/* Fills rows of an array that h5_write made without values. */
+void h5_write_rows(struct h5_file *file, const char *name, enum h5_type type, hsize_t first,
+                   hsize_t rows, const void *values);
+void h5_set_attribute(struct h5_file *file, const char *object, const char *name,
+                      struct h5_shape shape, const double *values);
+void h5_set_number(struct h5_file *file, const char *object, const char *name, double value);
+void h5_set_text(struct h5_file *file, const char *object, const char *name, const char *text);
+tyto_status h5_finish(struct h5_file *file);
+
+#endif

@@ -1,0 +1,214 @@
+#include "io/table.h"
+
+#include "io/cells.h"
+#include "io/file.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+tyto_status read_text(tyto_context *context, struct arena *arena, const char *path, size_t limit,
+                      const char **text) {
+    char *bytes = NULL;
+    size_t size = 0;
+    TRY(read_file(context, arena, path, limit, &bytes, &size));
+    if (strlen(bytes) != size) {
+        return BAD_INPUT(context, "%s is not UTF-8 text; save it as CSV in UTF-8", path);
+    }
+    *text = bytes + (strncmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    return TYTO_OK;
+}
+
+static bool is_comment(const struct cell_row *row) {
+    const char *first = row->text[0];
+    return (first[0] == '#' || first[0] == '%') && !isdigit((unsigned char)first[1]);
+}
+
+/* Which cells are numbers, in the data rows. */
+struct layout {
+    uint64_t numeric;
+    int cells; /* in the longest of those rows */
+    long numbers;
+};
+
+/* The pattern of most rows, by a majority vote in which a row weighs as much as it has numbers. */
+static struct layout find_layout(const struct cell_row *rows) {
+    struct layout layout = {0};
+    long lead = 0;
+    for (const struct cell_row *row = rows; row; row = row->next) {
+        long weight = is_comment(row) ? 0 : __builtin_popcountll(row->numeric);
+        lead += row->numeric == layout.numeric ? weight : -weight;
+        if (lead < 0) {
+            layout.numeric = row->numeric;
+            lead = -lead;
+        }
+    }
+    for (const struct cell_row *row = rows; row; row = row->next) {
+        if (row->numeric == layout.numeric && !is_comment(row)) {
+            layout.numbers += __builtin_popcountll(row->numeric);
+            layout.cells = max_int(layout.cells, row->count);
+        }
+    }
+    return layout;
+}
+
+/* The delimiter that finds the most numbers. A comma wins no tie, as it may be a decimal one. */
+static tyto_status choose_delimiter(tyto_context *context, const char *text, char *delimiter) {
+    enum { SAMPLE_BYTES = 1 << 16 };
+    struct arena arena = {0};
+    const char *sample = arena_format(&arena, "%.*s", SAMPLE_BYTES, text);
+    long most = -1;
+    for (const char *candidate = ";\t |,"; *candidate && sample; candidate++) {
+        long numbers = find_layout(split_cells(&arena, sample, *candidate)).numbers;
+        if (numbers > most) {
+            most = numbers;
+            *delimiter = *candidate;
+        }
+    }
+    bool failed = arena.failed;
+    arena_release(&arena);
+    return failed ? NO_MEMORY(context) : TYTO_OK;
+}
+
+static bool is_data_column(const struct layout *layout, int column) {
+    /* Past the mask, a row that is all numbers so far goes on so. */
+    return (layout->numeric >> min_int(column, MAX_CELLS - 1)) & 1;
+}
+
+/* pandas heads unnamed columns 0, 1, 2. */
+static bool is_pandas_header(const struct cell_row *row) {
+    int skipped = row->text[0][0] == '\0';
+    for (int i = skipped; i < row->count; i++) {
+        if (row->number[i] != i - skipped || strchr(row->text[i], '.')) {
+            return false;
+        }
+    }
+    return row->count - skipped >= 2 || skipped;
+}
+
+static bool starts_data(const struct cell_row *row, const struct layout *layout) {
+    bool as_wide = row->count >= 64 - __builtin_clzll(layout->numeric);
+    int shared = __builtin_popcountll(row->numeric & layout->numeric);
+    return !is_comment(row) && as_wide && 2 * shared >= __builtin_popcountll(layout->numeric);
+}
+
+/* What is needed to refuse 1,234 beside 0.5. */
+struct decimal_marks {
+    const char *with_point, *with_comma;
+};
+
+static tyto_status add_row(tyto_context *context, const char *path, const struct cell_row *row,
+                           const struct layout *layout, struct decimal_marks *marks,
+                           struct number_table *table) {
+    double *value = table->value + (size_t)table->rows++ * table->columns;
+    for (int i = 0; i < layout->cells; i++) {
+        if (!is_data_column(layout, i)) {
+            continue;
+        }
+        if (i >= row->count || row->text[i][0] == '\0') {
+            return BAD_INPUT(context, "%s, line %d: column %d is empty", path, row->line, i + 1);
+        }
+        if (isnan(row->number[i])) {
+            return BAD_INPUT(context, "%s, line %d: \"%.40s\" is not a number", path, row->line,
+                             row->text[i]);
+        }
+        marks->with_point = strchr(row->text[i], '.') ? row->text[i] : marks->with_point;
+        marks->with_comma = strchr(row->text[i], ',') ? row->text[i] : marks->with_comma;
+        if (marks->with_point && marks->with_comma) {
+            return BAD_INPUT(context,
+                             "%s, line %d: %s and %s use different decimal marks; use one, and no "
+                             "thousands separator",
+                             path, row->line, marks->with_point, marks->with_comma);
+        }
+        *value++ = row->number[i];
+    }
+    if (row->numeric >> 1 >> (min_int(layout->cells, MAX_CELLS) - 1)) {
+        return BAD_INPUT(context, "%s, line %d has more numbers than the other rows", path,
+                         row->line);
+    }
+    return TYTO_OK;
+}
+
+static void set_headings(struct arena *arena, const struct cell_row *header,
+                         const struct layout *layout, struct number_table *table) {
+    /* NumPy's "# x y z" has a cell too many, and R's header leaves out the row names. */
+    int shift = strcmp(header->text[0], "#") == 0 && header->count > layout->cells;
+    shift -= header->count == layout->cells - 1 && !is_data_column(layout, 0);
+    if (header->count - shift < 64 - __builtin_clzll(layout->numeric)) {
+        return;
+    }
+    table->heading = NEW(arena, const char *, table->columns);
+    for (int i = 0, column = 0; table->heading && i < layout->cells; i++) {
+        if (is_data_column(layout, i)) {
+            table->heading[column++] = i + shift < header->count ? header->text[i + shift] : "";
+        }
+    }
+}
+
+tyto_status parse_number_table(tyto_context *context, struct arena *arena, const char *path,
+                               const char *text, struct number_table *table) {
+    char delimiter = ',';
+    TRY(choose_delimiter(context, text, &delimiter));
+    const struct cell_row *row = split_cells(arena, text, delimiter), *header = NULL, *last = NULL;
+    struct layout layout = find_layout(row);
+    *table = (struct number_table){0};
+    if (layout.numbers == 0) {
+        return arena->failed ? NO_MEMORY(context) : TYTO_OK;
+    }
+    for (; row && (!starts_data(row, &layout) || (!header && is_pandas_header(row)));
+         row = row->next) {
+        header = row->count > 1 || !header || layout.cells == 1 ? row : header;
+    }
+    size_t room = 0;
+    for (const struct cell_row *later = row; later; later = later->next, room++) {
+        last = later->numeric & layout.numeric && !is_comment(later) ? later : last;
+    }
+    for (int i = 0; i < layout.cells; i++) {
+        table->columns += is_data_column(&layout, i);
+    }
+    table->value = NEW(arena, double, room * table->columns);
+    if (header) {
+        set_headings(arena, header, &layout, table);
+    }
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
+    struct decimal_marks marks = {0};
+    for (; last && row != last->next; row = row->next) {
+        if (!is_comment(row)) {
+            TRY(add_row(context, path, row, &layout, &marks, table));
+        }
+    }
+    return TYTO_OK;
+}
+
+bool heading_has_word(const char *heading, const char *word) {
+    size_t length = strlen(word);
+    for (const char *at = heading; *at; at++) {
+        if ((at == heading || !isalpha((unsigned char)at[-1])) &&
+            strncasecmp(at, word, length) == 0 && !isalpha((unsigned char)at[length])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int table_find(const struct number_table *table, const char *word) {
+    for (int column = 0; table->heading && column < table->columns; column++) {
+        if (heading_has_word(table->heading[column], word)) {
+            return column;
+        }
+    }
+    return -1;
+}
+
+bool table_column_counts(const struct number_table *table, int column) {
+    double first = table_value(table, 0, column);
+    for (int row = 0; row < table->rows; row++) {
+        if (table_value(table, row, column) != first + row) {
+            return false;
+        }
+    }
+    return first == 0 || first == 1;
+}

@@ -1,0 +1,34 @@
+/* The numbers in a CSV file, as spreadsheets and scripts save it: any usual separator, decimal
+ * commas, title rows, a header, comments and columns of names. */
+#ifndef TYTO_IO_TABLE_H
+#define TYTO_IO_TABLE_H
+
+#include "base/arena.h"
+#include "base/context.h"
+
+struct number_table {
+    int rows, columns;    /* columns of text are left out */
+    double *value;        /* [rows][columns] */
+    const char **heading; /* [columns], or NULL without a header */
+};
+
+/* Reads a text file, without its byte-order mark. */
+tyto_status read_text(tyto_context *context, struct arena *arena, const char *path, size_t limit,
+                      const char **text);
+
+/* A file without numbers gives no rows. `path` is for errors. */
+tyto_status parse_number_table(tyto_context *context, struct arena *arena, const char *path,
+                               const char *text, struct number_table *table);
+
+static inline double table_value(const struct number_table *table, int row, int column) {
+    return table->value[(size_t)row * table->columns + column];
+}
+
+/* The first column whose heading has `word` as a whole word, in any case; -1 if none has. */
+int table_find(const struct number_table *table, const char *word);
+bool heading_has_word(const char *heading, const char *word);
+
+/* True if the column counts the rows, from 0 or from 1. */
+bool table_column_counts(const struct number_table *table, int column);
+
+#endif

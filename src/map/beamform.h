@@ -1,0 +1,35 @@
+/* The methods that work on a grid. Each returns false if memory runs out. */
+#ifndef TYTO_MAP_BEAMFORM_H
+#define TYTO_MAP_BEAMFORM_H
+
+#include "array/focus.h"
+#include "map/grid.h"
+#include "map/task.h"
+
+struct beamformer {
+    struct grid grid;
+    struct focus focus;
+    bool keep_diagonal;
+};
+
+bool beamformer_create(struct arena *arena, const struct sound_field *field,
+                       const struct grid *grid, tyto_steering steering, bool keep_diagonal,
+                       struct beamformer *beamformer);
+
+/* Makes up for the power lost with the diagonal. */
+static inline double beamformer_correction(const struct beamformer *beamformer) {
+    double count = beamformer->focus.microphones;
+    return beamformer->keep_diagonal ? 1 : count / (count - 1);
+}
+
+/* Both write map[grid points]: the band's mean squared pressure at the reference. */
+bool delay_and_sum(const struct map_task *task, const struct beamformer *beamformer, double *map);
+bool clean_sc(const struct map_task *task, const struct beamformer *beamformer, double *map);
+
+/* A delay-and-sum map's peaks within 10 dB of its highest. */
+bool list_peaks(struct arena *arena, const struct grid *grid, const double *map,
+                struct source_list *sources);
+bool list_nonzero_points(struct arena *arena, const struct grid *grid, const double *map,
+                         struct source_list *sources);
+
+#endif

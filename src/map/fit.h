@@ -1,0 +1,19 @@
+/* The grid-free likelihood fit: as many point sources as the band's matrices support. */
+#ifndef TYTO_MAP_FIT_H
+#define TYTO_MAP_FIT_H
+
+#include "map/task.h"
+
+/* Shares are of the band's power, averaged over the microphones. */
+struct fit_summary {
+    double unexplained; /* by the sources listed */
+    double noise;       /* that looks like the microphones' own noise */
+    double outside;     /* from sources beyond the region, which are not listed */
+    tyto_point strongest_outside;
+};
+
+/* False if memory runs out. */
+bool fit_sources(struct arena *arena, const struct map_task *task, struct source_list *sources,
+                 struct fit_summary *summary);
+
+#endif

@@ -1,0 +1,15 @@
+/* Whether the data support one more source. */
+#ifndef TYTO_MAP_FIT_EVIDENCE_H
+#define TYTO_MAP_FIT_EVIDENCE_H
+
+#include "map/fit/likelihood.h"
+
+/* The log-likelihood that the larger model gains, as a multiple of what chance would give it:
+ * above 1, its extra source is real. Both models must be assessed. */
+double evidence_for(struct likelihood *likelihood, const struct fit_model *larger,
+                    const struct fit_model *smaller);
+
+/* The snapshots that would leave the model's misfit by chance, averaged over the bins. */
+double effective_snapshots(const struct fit_problem *problem, const struct fit_model *model);
+
+#endif

@@ -1,0 +1,49 @@
+#include "map/grid.h"
+
+static double between(double low, double high, int step, int points) {
+    return (low * (points - 1 - step) + high * step) / (points - 1);
+}
+
+tyto_point grid_point(const struct grid *grid, int index) {
+    const tyto_region *region = &grid->region;
+    return (tyto_point){between(region->x_min, region->x_max, index / grid->ny, grid->nx),
+                        between(region->y_min, region->y_max, index % grid->ny, grid->ny), grid->z};
+}
+
+tyto_point *grid_points(struct arena *arena, const struct grid *grid) {
+    tyto_point *points = NEW(arena, tyto_point, grid_size(grid));
+    for (int index = 0; points && index < grid_size(grid); index++) {
+        points[index] = grid_point(grid, index);
+    }
+    return points;
+}
+
+static bool is_peak(const struct grid *grid, const double *values, int index) {
+    int x = index / grid->ny, y = index % grid->ny;
+    for (int i = max_int(x - 1, 0); i <= min_int(x + 1, grid->nx - 1); i++) {
+        for (int j = max_int(y - 1, 0); j <= min_int(y + 1, grid->ny - 1); j++) {
+            int other = i * grid->ny + j;
+            if (values[other] > values[index] ||
+                (values[other] == values[index] && other < index)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+int grid_peaks(const struct grid *grid, const double *values, int most, int *peaks) {
+    int count = 0;
+    for (int index = 0; index < grid_size(grid); index++) {
+        double to_beat = count == most ? values[peaks[most - 1]] : 0;
+        if (!(values[index] > to_beat) || !is_peak(grid, values, index)) {
+            continue;
+        }
+        int place = count < most ? count++ : most - 1;
+        for (; place > 0 && values[peaks[place - 1]] < values[index]; place--) {
+            peaks[place] = peaks[place - 1];
+        }
+        peaks[place] = index;
+    }
+    return count;
+}

@@ -1,0 +1,54 @@
+/* What every mapping method takes and gives. */
+#ifndef TYTO_MAP_TASK_H
+#define TYTO_MAP_TASK_H
+
+#include "array/propagation.h"
+#include "base/arena.h"
+#include "dsp/bands.h"
+#include "dsp/spectra.h"
+
+struct map_task {
+    const struct sound_field *field;
+    const struct spectra *spectra;
+    const struct band *band; /* has at least one bin */
+    tyto_region region;
+    double z;
+    int threads;
+};
+
+struct source_list {
+    int count;
+    tyto_source *source;
+};
+
+/* `bin` counts from the band's first. */
+static inline double task_frequency(const struct map_task *task, int bin) {
+    return task->spectra->frequency[task->band->first + bin];
+}
+
+static inline double task_wavelength(const struct map_task *task, int bin) {
+    return task->field->speed / task_frequency(task, bin);
+}
+
+static inline double task_weight(const struct map_task *task, int bin) {
+    return band_weight(task->band, task_frequency(task, bin));
+}
+
+static inline const double complex *task_matrix(const struct map_task *task, int bin) {
+    return spectra_matrix(task->spectra, task->band->first + bin);
+}
+
+static inline double task_bin_power(const struct map_task *task, int bin) {
+    return spectra_mean_power(task->spectra, task->band->first + bin);
+}
+
+/* The band's mean squared pressure, averaged over the microphones. */
+static inline double task_mean_power(const struct map_task *task) {
+    double sum = 0;
+    for (int bin = 0; bin < task->band->count; bin++) {
+        sum += task_weight(task, bin) * task_bin_power(task, bin);
+    }
+    return sum;
+}
+
+#endif
