@@ -25,7 +25,10 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 add_library(tyto_library STATIC ${library_sources})
 set_target_properties(tyto_library PROPERTIES OUTPUT_NAME tyto)
 target_include_directories(tyto_library PUBLIC include PRIVATE src)
-target_compile_definitions(tyto_library PRIVATE TYTO_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tyto_library PRIVATE TYTO_VERSION="${PROJECT_VERSION}"
+                           TYTO_MODELS="${PROJECT_SOURCE_DIR}/models")
+set_source_files_properties(src/api/map_model.c PROPERTIES
+                            OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/models/map-vogel64.safetensors)
 target_link_libraries(tyto_library PRIVATE tyto_dependencies)
 
 # Kernel files are compiled again for each instruction set, and chosen at run time.

@@ -10,6 +10,7 @@ static const struct {
 } commands[] = {
     {"map", "", "find the positions and levels of the sources in a measurement", run_map},
     {"simulate", "map", "make a data set or a recording with known sources", run_simulate_map},
+    {"train", "map", "train a Transformer for an array", run_train_map},
     {"score", "map", "compare found sources with a data set's truth", run_score_map},
 };
 

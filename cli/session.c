@@ -13,13 +13,12 @@ enum { BAR_WIDTH = 30, STAGE_SIZE = 64 };
 
 struct session session;
 
-static const char *const unit_names[] = {"auto", "m", "cm", "mm", NULL};
 static const char *const format_names[] = {"table", "csv", "json", NULL};
 
 const struct flag array_flags[] = {
     {"array", "NAME|FILE", "a preset (vogel64, uma16, ...), or an XML or CSV geometry", read_string,
      &session.array.name, NULL},
-    {"unit", "", "of a geometry file", read_choice, &session.array.unit, unit_names},
+    {"unit", "", "of a geometry file", read_choice, &session.array.unit, tyto_unit_names},
     {"aperture", "M", "rescale the array to this size", read_positive, &session.array.aperture_m,
      NULL},
     {"yaw", "DEG", "turn it counter-clockwise about z", read_double, &session.array.yaw_deg, NULL},

@@ -35,6 +35,8 @@ static const struct flag flags[] = {
     {"cases", "N", "data set: its size; default: 100", read_count, &dataset.cases, NULL},
     {"mode", "", "data set: default: wishart", read_choice, &dataset.mode,
      tyto_simulation_mode_names},
+    {"domain", "", "data set: its departures from the ideal; default: paper", read_choice,
+     &dataset.domain, tyto_domain_names},
     {"he", "HE,...", "data set: Helmholtz numbers; default: 2.1875,4.0625,8.125", read_numbers,
      &helmholtz, NULL},
     {"freq", "HZ,...", "data set: frequencies, in their place", read_numbers, &hertz, NULL},
@@ -66,9 +68,11 @@ int run_simulate_map(int argc, char **argv) {
     if (hertz.count > 0 && helmholtz.count > 0) {
         usage_error(command.name, "give --he or --freq, not both");
     }
-    if (placed && (dataset.cases || dataset.mode || hertz.count || helmholtz.count)) {
-        usage_error(command.name,
-                    "--cases, --mode, --he and --freq are for data sets, which have no --source");
+    if (placed &&
+        (dataset.cases || dataset.mode || dataset.domain || hertz.count || helmholtz.count)) {
+        usage_error(
+            command.name,
+            "--cases, --mode, --domain, --he and --freq are for data sets, which have no --source");
     }
     if (!placed &&
         (recording.seconds > 0 || recording.rate_hz > 0 || isfinite(recording.noise_db))) {

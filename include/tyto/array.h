@@ -13,6 +13,9 @@ typedef struct tyto_point {
 
 typedef enum tyto_unit { TYTO_UNIT_AUTO, TYTO_UNIT_M, TYTO_UNIT_CM, TYTO_UNIT_MM } tyto_unit;
 
+/* In enum order, ending in NULL. */
+extern const char *const tyto_unit_names[];
+
 /* All zero is valid: the geometry that the input carries, unchanged. */
 typedef struct tyto_array_options {
     const char *name;    /* a preset, or the path of an XML or CSV geometry */

@@ -13,7 +13,8 @@ typedef enum tyto_method {
     TYTO_METHOD_AUTO,
     TYTO_METHOD_FIT,
     TYTO_METHOD_CLEAN_SC,
-    TYTO_METHOD_DAS
+    TYTO_METHOD_DAS,
+    TYTO_METHOD_TRANSFORMER
 } tyto_method;
 
 typedef enum tyto_band_width {
@@ -50,6 +51,8 @@ typedef struct tyto_map_options {
     tyto_array_options array;
     double distance_m; /* z of the source plane; NAN takes the one that the input states */
     tyto_method method;
+    const char *model;  /* a Transformer in place of the shipped one; AUTO then means it */
+    bool raw_estimates; /* list its ten estimates of each bin as they are, with none merged */
 
     const double *frequencies_hz; /* the bands that hold these, */
     int frequency_count;
@@ -84,7 +87,8 @@ typedef struct tyto_source {
 typedef enum tyto_band_state {
     TYTO_BAND_MAPPED, /* which may find no source */
     TYTO_BAND_NO_BIN,
-    TYTO_BAND_ABOVE_NYQUIST
+    TYTO_BAND_ABOVE_NYQUIST,
+    TYTO_BAND_BEYOND_MODEL
 } tyto_band_state;
 
 typedef struct tyto_band {

@@ -17,8 +17,14 @@ typedef enum tyto_simulation_mode {
     TYTO_SIMULATE_TIME      /* Welch's matrices of simulated signals */
 } tyto_simulation_mode;
 
+typedef enum tyto_domain {
+    TYTO_DOMAIN_PAPER,    /* monopoles in free field */
+    TYTO_DOMAIN_MISMATCH, /* with gain and phase errors of about 1 dB and 7 degrees */
+    TYTO_DOMAIN_GROUND    /* with those, and a floor that reflects 0.7 of the pressure */
+} tyto_domain;
+
 /* In enum order, ending in NULL. */
-extern const char *const tyto_simulation_mode_names[];
+extern const char *const tyto_simulation_mode_names[], *const tyto_domain_names[];
 
 /* A zero or NULL asks for the default. */
 typedef struct tyto_simulation {
@@ -31,6 +37,7 @@ typedef struct tyto_simulation {
 
 typedef struct tyto_dataset_options {
     tyto_simulation_mode mode;
+    tyto_domain domain;
     int cases;
     const double *frequencies; /* default: Helmholtz numbers 2.1875, 4.0625 and 8.125 */
     int frequency_count;

@@ -7,5 +7,6 @@
 #include "tyto/map.h"
 #include "tyto/score.h"
 #include "tyto/simulate.h"
+#include "tyto/train.h"
 
 #endif

@@ -19,3 +19,12 @@ tyto_status hand_over_text(tyto_context *context, struct text *built, char **tex
     *text = built->data;
     return TYTO_OK;
 }
+
+tyto_status check_region(tyto_context *context, const tyto_region *region) {
+    if (region && !(region->x_min < region->x_max && region->x_max - region->x_min < LONGEST_M &&
+                    region->y_min < region->y_max && region->y_max - region->y_min < LONGEST_M)) {
+        return BAD_ARGUMENT(context,
+                            "--region is XMIN,XMAX,YMIN,YMAX, each minimum below its maximum");
+    }
+    return TYTO_OK;
+}

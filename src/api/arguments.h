@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "base/text.h"
+#include "tyto/map.h"
 
 struct bounded {
     const char *option;
@@ -21,6 +22,9 @@ tyto_status check_bounds(tyto_context *context, const struct bounded *values, in
 #define HIGHEST_HZ 1e8
 #define SPEED_BOUNDS(speed)                                                                        \
     { "--speed-of-sound", speed, 10, 2e4, true }
+
+/* NULL is valid. */
+tyto_status check_region(tyto_context *context, const tyto_region *region);
 
 /* Gives the text to the caller, who frees it with tyto_text_free. */
 tyto_status hand_over_text(tyto_context *context, struct text *built, char **text);

@@ -3,6 +3,8 @@
 #include "api/arguments.h"
 #include "array/presets.h"
 #include "io/array_file.h"
+#include "io/h5.h"
+#include "io/measurement.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -35,6 +37,16 @@ static tyto_status adjust(tyto_context *context, const tyto_array_options *optio
     return TYTO_OK;
 }
 
+static tyto_status load_carried_array(tyto_context *context, struct arena *arena,
+                                      const tyto_array_options *options, struct geometry *named) {
+    struct measurement measurement;
+    TRY(measurement_open(context, arena, options->name, &measurement));
+    *named = measurement.stated.array;
+    return named->count > 0
+               ? adjust(context, options, options->name, options->unit, named)
+               : BAD_INPUT(context, "%s does not say where its microphones are", options->name);
+}
+
 tyto_status load_named_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named) {
     *named = (struct geometry){0};
@@ -55,6 +67,9 @@ tyto_status load_named_array(tyto_context *context, struct arena *arena,
     if (!strpbrk(name, "./") && access(name, F_OK) != 0) {
         return BAD_INPUT(context, "%s is neither a file nor one of the presets " PRESET_NAMES,
                          name);
+    }
+    if (is_h5_file(name)) {
+        return load_carried_array(context, arena, options, named);
     }
     tyto_unit stated = TYTO_UNIT_AUTO;
     TRY(read_geometry(context, arena, name, named, &stated));
@@ -90,4 +105,15 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
     geometry->position = COPY(arena, carried->position, carried->count);
     return geometry->position ? adjust(context, options, input, options->unit, geometry)
                               : NO_MEMORY(context);
+}
+
+tyto_region usual_region(const struct geometry *array, double z) {
+    double aperture = geometry_aperture(array);
+    /* An array that is laid out round the origin has its axis there. */
+    tyto_point axis = geometry_centroid(array);
+    if (hypot(axis.x, axis.y) < 0.1 * aperture) {
+        axis.x = axis.y = 0;
+    }
+    double half = fmax(aperture, fabs(z - axis.z)) / 2;
+    return (tyto_region){axis.x - half, axis.x + half, axis.y - half, axis.y + half};
 }

@@ -5,6 +5,7 @@
 #include "array/geometry.h"
 #include "base/arena.h"
 #include "base/context.h"
+#include "tyto/map.h"
 
 /* The preset or file that the options name; no microphones if they name none. */
 tyto_status load_named_array(tyto_context *context, struct arena *arena,
@@ -15,5 +16,8 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
                          const tyto_array_options *options, const struct geometry *named,
                          const char *input, const struct geometry *carried,
                          struct geometry *geometry);
+
+/* A square round the array's axis, as wide as the larger of its aperture and its distance to z. */
+tyto_region usual_region(const struct geometry *array, double z);
 
 #endif

@@ -13,18 +13,18 @@ static void remember_request(tyto_map_result *result, const char *const *inputs,
                              const tyto_map_options *options) {
     struct arena *arena = &result->arena;
     result->options = *options;
-    result->options.array.name = result->options.calibration = NULL;
+    result->options.array.name = result->options.calibration = result->options.model = NULL;
     result->options.array.channels = result->options.array.exclude = NULL;
     result->options.frequencies_hz = NULL;
     result->options.region = NULL;
     result->options.mach = result->options.reference = NULL;
     result->array_name = options->array.name ? valid_utf8(arena, options->array.name) : NULL;
     result->calibration = options->calibration ? valid_utf8(arena, options->calibration) : NULL;
-    result->files = NEW(arena, const char *, count + 2);
-    for (int i = 0; result->files && i < count + 2; i++) {
-        const char *path = i < count    ? inputs[i]
-                           : i == count ? options->array.name
-                                        : options->calibration;
+    result->model = options->model ? valid_utf8(arena, options->model) : NULL;
+    const char *named[] = {options->array.name, options->calibration, options->model};
+    result->files = NEW(arena, const char *, count + COUNT_OF(named));
+    for (int i = 0; result->files && i < count + COUNT_OF(named); i++) {
+        const char *path = i < count ? inputs[i] : named[i - count];
         if (path) {
             result->files[result->file_count++] = arena_format(arena, "%s", path);
         }

@@ -1,5 +1,6 @@
 #include "api/map_batch.h"
 
+#include "api/model_scope.h"
 #include "base/parallel.h"
 #include "io/json.h"
 #include "map/metrics.h"
@@ -17,6 +18,7 @@ struct waiting_case {
     struct case_record *record;
     struct loaded_case loaded;
     const struct beamformer *beamformer; /* NULL if no map is needed */
+    struct placement placement;
 };
 
 static tyto_status choose_grid(const struct map_input *input, const struct spectra *spectra,
@@ -86,10 +88,9 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
     if (arena->failed) {
         return NO_MEMORY(input->request->context);
     }
-    tyto_method method = input->request->options->method;
     for (int i = 0; i < record->bands; i++) {
         const struct band *band = &loaded->plan.band[i];
-        record->band[i].method = method == TYTO_METHOD_AUTO ? TYTO_METHOD_FIT : method;
+        record->band[i].method = input->request->method;
         record->band[i].band = (tyto_band){
             .case_index = record->index,
             .frequency_hz = band->name_hz,
@@ -135,6 +136,9 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
     }
     waiting->older = batch->newest;
     TRY(load_case(input, &batch->arena, index, &waiting->loaded));
+    if (batch->request->model) {
+        TRY(place_model(input, &waiting->loaded, &waiting->placement));
+    }
     TRY(add_record(batch->result, input, index, waiting));
     if (!find_beamformer(batch, waiting)) {
         return NO_MEMORY(batch->request->context);
@@ -147,7 +151,7 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
     return batch->bytes > BATCH_BYTES ? batch_run(batch) : TYTO_OK;
 }
 
-struct job {
+struct band_job {
     const struct waiting_case *waiting;
     int band;
     struct arena arena; /* of what follows */
@@ -156,7 +160,7 @@ struct job {
 };
 
 static bool analyse(const struct map_task *task, const struct beamformer *beamformer,
-                    bool with_maps, struct job *job, struct band_record *record) {
+                    bool with_maps, struct band_job *job, struct band_record *record) {
     struct arena *arena = &job->arena;
     if (with_maps || record->method == TYTO_METHOD_DAS) {
         job->das = NEW(arena, double, grid_size(&beamformer->grid));
@@ -171,6 +175,8 @@ static bool analyse(const struct map_task *task, const struct beamformer *beamfo
         job->clean_sc = NEW(arena, double, grid_size(&beamformer->grid));
         return job->clean_sc && clean_sc(task, beamformer, job->clean_sc) &&
                list_nonzero_points(arena, &beamformer->grid, job->clean_sc, &job->sources);
+    case TYTO_METHOD_TRANSFORMER:
+        return transformer_sources(arena, task, &job->waiting->placement, &job->sources);
     default:
         if (!fit_sources(arena, task, &job->sources, &record->summary)) {
             return false;
@@ -182,7 +188,7 @@ static bool analyse(const struct map_task *task, const struct beamformer *beamfo
 
 struct batch_work {
     const struct map_batch *batch;
-    struct job *jobs;
+    struct band_job *jobs;
     _Atomic tyto_status status;
 };
 
@@ -195,7 +201,7 @@ static void run_job(void *data, int index, int worker) {
         context_progress(context, "mapping", done) != TYTO_OK) {
         work->status = TYTO_CANCELLED;
     }
-    struct job *job = &work->jobs[index];
+    struct band_job *job = &work->jobs[index];
     const struct case_record *parent = job->waiting->record;
     struct band_record *record = &parent->band[job->band];
     if (work->status != TYTO_OK || record->band.state != TYTO_BAND_MAPPED) {
@@ -224,7 +230,7 @@ static float *keep_map(struct arena *arena, const double *map, int size) {
     return kept;
 }
 
-static void keep_findings(tyto_map_result *result, struct job *job) {
+static void keep_findings(tyto_map_result *result, struct band_job *job) {
     const struct case_record *parent = job->waiting->record;
     struct band_record *record = &parent->band[job->band];
     sort_strongest_first(&job->sources);
@@ -243,15 +249,15 @@ static void keep_findings(tyto_map_result *result, struct job *job) {
 
 tyto_status batch_run(struct map_batch *batch) {
     tyto_context *context = batch->request->context;
-    struct batch_work work = {batch, NEW(&batch->arena, struct job, batch->jobs), TYTO_OK};
+    struct batch_work work = {batch, NEW(&batch->arena, struct band_job, batch->jobs), TYTO_OK};
     if (!work.jobs) {
         return NO_MEMORY(context);
     }
     /* High bands have the most bins, so they go first. */
-    struct job *job = work.jobs;
+    struct band_job *job = work.jobs;
     for (const struct waiting_case *waiting = batch->newest; waiting; waiting = waiting->older) {
         for (int band = waiting->record->bands - 1; band >= 0; band--) {
-            *job++ = (struct job){.waiting = waiting, .band = band};
+            *job++ = (struct band_job){.waiting = waiting, .band = band};
         }
     }
     parallel_for(context->threads, batch->jobs, run_job, &work);

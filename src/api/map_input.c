@@ -2,6 +2,7 @@
 
 #include "api/arguments.h"
 #include "api/array_setup.h"
+#include "api/map_model.h"
 
 #define CLOSEST_APPROACH 1e-3 /* apertures, from the source plane to a microphone */
 enum { MAX_GRID_SIDE = 2001 };
@@ -32,26 +33,42 @@ static tyto_status check_options(tyto_context *context, const tyto_map_options *
         {"--grid", o->grid_step_m, 1e-6, LONGEST_M, true},
         {"--grid", o->grid_points[0], 2, MAX_GRID_SIDE, o->grid_points[1] == 0},
         {"--grid", o->grid_points[1], 2, MAX_GRID_SIDE, o->grid_points[0] == 0},
-        {"--method", o->method, 0, TYTO_METHOD_DAS, false},
+        {"--method", o->method, 0, TYTO_METHOD_TRANSFORMER, false},
         {"--band", o->band, 0, TYTO_BAND_OCTAVE, false},
         {"--window", o->window, 0, TYTO_WINDOW_RECTANGULAR, false},
         {"--steering", o->steering, 0, TYTO_STEERING_TRUE_LOCATION, false}));
-    const tyto_region *region = o->region;
-    if (region && !(region->x_min < region->x_max && region->x_max - region->x_min < LONGEST_M &&
-                    region->y_min < region->y_max && region->y_max - region->y_min < LONGEST_M)) {
-        return BAD_ARGUMENT(context,
-                            "--region is XMIN,XMAX,YMIN,YMAX, each minimum below its maximum");
-    }
+    TRY(check_region(context, o->region));
     if (o->reference && !(point_dot(*o->reference, *o->reference) < square(LONGEST_M))) {
         return BAD_ARGUMENT(context, "--reference must lie within %g m", LONGEST_M);
     }
     return check_frequencies(context, o);
 }
 
+static tyto_status choose_method(struct arena *arena, struct map_request *request) {
+    tyto_context *context = request->context;
+    const tyto_map_options *options = request->options;
+    request->method = options->method != TYTO_METHOD_AUTO ? options->method
+                      : options->model                    ? TYTO_METHOD_TRANSFORMER
+                                                          : TYTO_METHOD_FIT;
+    if (request->method != TYTO_METHOD_TRANSFORMER) {
+        return options->model || options->raw_estimates
+                   ? BAD_ARGUMENT(context, "--model and --raw are for --method transformer")
+                   : TYTO_OK;
+    }
+    struct model_file file;
+    struct learner learner;
+    TRY(job_open_model(context, arena, &map_job, options->model, &file));
+    TRY(job_load(context, arena, &map_job, &file, &learner));
+    request->model = learner.job;
+    request->model_name = file.tensors.path;
+    return TYTO_OK;
+}
+
 tyto_status map_request_create(tyto_context *context, struct arena *arena,
                                const tyto_map_options *options, struct map_request *request) {
     *request = (struct map_request){.context = context, .options = options};
     TRY(check_options(context, options));
+    TRY(choose_method(arena, request));
     TRY(load_named_array(context, arena, &options->array, &request->array));
     return options->calibration
                ? read_calibration(context, arena, options->calibration, &request->calibration)
@@ -100,15 +117,7 @@ static tyto_status set_plane(struct map_input *input) {
                                 input->z, i);
         }
     }
-    /* An array that is laid out round the origin has its axis there. */
-    tyto_point axis = geometry_centroid(array);
-    if (hypot(axis.x, axis.y) < 0.1 * input->aperture) {
-        axis.x = axis.y = 0;
-    }
-    double half = fmax(input->aperture, fabs(input->z - axis.z)) / 2;
-    input->region = options->region
-                        ? *options->region
-                        : (tyto_region){axis.x - half, axis.x + half, axis.y - half, axis.y + half};
+    input->region = options->region ? *options->region : usual_region(array, input->z);
     return TYTO_OK;
 }
 

@@ -13,6 +13,9 @@ enum { MIN_BLOCK = 16, MAX_BLOCK = 1 << 17 };
 struct map_request {
     tyto_context *context;
     const tyto_map_options *options;
+    tyto_method method;            /* never AUTO */
+    const struct map_model *model; /* NULL unless that is the Transformer */
+    const char *model_name;
     struct geometry array;          /* no microphones unless named */
     struct calibration calibration; /* no factors unless named */
 };

@@ -28,6 +28,7 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
         [TYTO_METHOD_FIT] = "sources from the likelihood fit",
         [TYTO_METHOD_CLEAN_SC] = "CLEAN-SC points",
         [TYTO_METHOD_DAS] = "peaks of the map",
+        [TYTO_METHOD_TRANSFORMER] = "sources from the Transformer",
     };
     char title[LINE], subtitle[LINE];
     name_band(parent, &record->band, title);

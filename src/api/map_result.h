@@ -34,9 +34,9 @@ struct case_record {
 
 struct tyto_map_result {
     struct arena arena;
-    tyto_map_options options;             /* without its pointers */
-    const char *array_name, *calibration; /* valid UTF-8, or NULL */
-    const char **files;                   /* all that were read */
+    tyto_map_options options;                     /* without its pointers */
+    const char *array_name, *calibration, *model; /* valid UTF-8, or NULL */
+    const char **files;                           /* all that were read */
     int file_count;
     struct case_record *first, *last;
     int cases, bands;

@@ -4,9 +4,10 @@
 #include "io/json.h"
 
 const char *empty_band_reason(const tyto_band *band) {
-    return band->state == TYTO_BAND_NO_BIN          ? "no bin in this band"
-           : band->state == TYTO_BAND_ABOVE_NYQUIST ? "above the Nyquist frequency"
-                                                    : "no source";
+    static const char *const reasons[] = {"no source", "no bin in this band",
+                                          "above the Nyquist frequency",
+                                          "beyond the model's frequencies"};
+    return reasons[band->state];
 }
 
 static void print_band_rows(struct text *text, const tyto_band *band) {
@@ -71,7 +72,7 @@ static json_t *point_json(tyto_point point) {
 }
 
 static json_t *band_json(const struct band_record *record) {
-    static const char *const states[] = {"mapped", "no-bin", "above-nyquist"};
+    static const char *const states[] = {"mapped", "no-bin", "above-nyquist", "beyond-model"};
     const tyto_band *band = &record->band;
     json_t *sources = json_array();
     for (const tyto_source *s = band->sources; s && s < band->sources + band->source_count; s++) {
@@ -114,12 +115,12 @@ static json_t *case_json(const struct case_record *record) {
 }
 
 static json_t *settings_json(const tyto_map_result *result) {
-    static const char *const units[] = {"auto", "m", "cm", "mm"};
     const tyto_map_options *o = &result->options;
     return json_pack(
-        "{ss ss? ss so sf ss? ss ss ss sf sf so}", "method", tyto_method_names[o->method], "array",
-        result->array_name, "unit", units[o->array.unit], "aperture_m", known(o->array.aperture_m),
-        "yaw_deg", o->array.yaw_deg, "calibration", result->calibration, "steering",
+        "{ss ss? sb ss? ss so sf ss? ss ss ss sf sf so}", "method", tyto_method_names[o->method],
+        "model", result->model, "raw", o->raw_estimates, "array", result->array_name, "unit",
+        tyto_unit_names[o->array.unit], "aperture_m", known(o->array.aperture_m), "yaw_deg",
+        o->array.yaw_deg, "calibration", result->calibration, "steering",
         tyto_steering_names[o->steering], "diagonal", o->keep_diagonal ? "keep" : "remove",
         "window", tyto_window_names[o->window], "overlap_percent", o->overlap_percent, "start_s",
         o->start_s, "stop_s", known(o->stop_s));

@@ -2,9 +2,11 @@
 
 #include <stddef.h>
 
-const char *const tyto_method_names[] = {"auto", "fit", "clean-sc", "das", NULL};
+const char *const tyto_method_names[] = {"auto", "fit", "clean-sc", "das", "transformer", NULL};
+const char *const tyto_unit_names[] = {"auto", "m", "cm", "mm", NULL};
 const char *const tyto_band_names[] = {"auto", "narrow", "third", "octave", NULL};
 const char *const tyto_window_names[] = {"hann", "hamming", "blackman", "rectangular", NULL};
 const char *const tyto_steering_names[] = {"true-level", "classic", "inverse", "true-location",
                                            NULL};
 const char *const tyto_simulation_mode_names[] = {"wishart", "analytic", "time", NULL};
+const char *const tyto_domain_names[] = {"paper", "mismatch", "ground", NULL};

@@ -21,6 +21,7 @@ struct draft {
 struct dataset_work {
     struct simulator simulator;
     tyto_simulation_mode mode;
+    struct flaws flaws;
     int bins, fft_bin[MAX_FREQUENCIES];
     double frequency[MAX_FREQUENCIES];
     struct draft draft[MOST_AT_ONCE];
@@ -64,6 +65,7 @@ static tyto_status begin_draft(const struct dataset_work *work, uint64_t seed, i
     struct arena *arena = &draft->arena;
     draft->random = random_create(seed, index);
     draw_case(space, &draft->random, &draft->drawn);
+    draft->drawn.cross_terms = work->flaws.transfer_error > 0;
     size_t m = space->array.count, bins = work->bins, count = draft->drawn.count;
     double complex *matrices = NEW(arena, double complex, bins *m *m);
     double *powers = NEW(arena, double, bins *count), *noise = NEW(arena, double, bins *m);
@@ -93,7 +95,7 @@ static void compute_draft(void *data, int index, int worker) {
     struct draft *draft = &work->draft[index];
     const struct source_case *drawn = &draft->drawn;
     tyto_point microphones[MAX_CHANNELS];
-    draw_microphones(space, &draft->random, microphones);
+    draw_microphones(space, &work->flaws, &draft->random, microphones);
     if (work->mode == TYTO_SIMULATE_TIME) {
         if (!space->measured) {
             draft->responses = monopole_responses(&draft->arena, space, microphones,
@@ -113,8 +115,8 @@ static void compute_draft(void *data, int index, int worker) {
             measured_transfer(space, draft->responses.tap, draft->responses.taps, drawn->count,
                               work->frequency[bin], transfer);
         } else {
-            monopole_transfer(space, microphones, drawn, space->speed / work->frequency[bin],
-                              transfer);
+            monopole_transfer(space, microphones, drawn, &work->flaws, work->frequency[bin],
+                              &draft->random, transfer);
         }
         case_matrix(space, drawn, transfer,
                     work->mode == TYTO_SIMULATE_WISHART ? &draft->random : NULL, scratch,
@@ -164,7 +166,13 @@ static tyto_status write_dataset(struct dataset_work *work, uint64_t seed,
     TRY(CHECK_BOUNDS(
         context, {"--cases", options->cases, 1, 1e7, true},
         {"--mode", options->mode, 0, TYTO_SIMULATE_TIME, false},
+        {"--domain", options->domain, 0, TYTO_DOMAIN_GROUND, false},
         {"the number of frequencies", options->frequency_count, 0, MAX_FREQUENCIES, false}));
+    if (options->domain != TYTO_DOMAIN_PAPER &&
+        (options->mode == TYTO_SIMULATE_TIME || work->simulator.space.measured)) {
+        return BAD_ARGUMENT(context, "--domain goes with neither --mode time nor --responses");
+    }
+    work->flaws = domain_flaws(&work->simulator.space, options->domain);
     TRY(choose_frequencies(work, options));
     struct h5_file *file = NULL;
     TRY(simulator_create_h5(&work->simulator, path, &file));

@@ -2,6 +2,8 @@
 
 #include "base/simd.h"
 
+#include <math.h>
+
 /* Both phasor kernels reduce the angle to half a turn either way, take Taylor series of a
  * fraction of it, and double the angle back. That needs no branch on the quadrant. */
 
@@ -21,6 +23,27 @@ static void phasors(int count, const double *length, const double *gain, double 
         double half_sine = 2 * sine * cosine, half_cosine = 1 - 2 * sine * sine;
         parts[2 * i] = gain[i] * (1 - 2 * half_sine * half_sine);
         parts[2 * i + 1] = gain[i] * 2 * half_sine * half_cosine;
+    }
+}
+
+static void aim_tile(int rows, const float *microphones, const float *x, const float *y,
+                     float *length, float *gain) {
+    float energy[TILE] = {0};
+    for (int row = 0; row < rows; row++) {
+        const float *at = microphones + 3 * row;
+#pragma omp simd
+        for (int i = 0; i < TILE; i++) {
+            float dx = x[i] - at[0], dy = y[i] - at[1];
+            length[row * TILE + i] = sqrtf(dx * dx + dy * dy + at[2] * at[2]);
+            gain[row * TILE + i] = 1 / length[row * TILE + i];
+            energy[i] += gain[row * TILE + i] * gain[row * TILE + i];
+        }
+    }
+    for (int i = 0; i < TILE; i++) {
+        energy[i] = 1 / sqrtf(energy[i]);
+    }
+    for (int at = 0; at < rows * TILE; at += LANES) {
+        vstore(gain + at, vload(gain + at) * vload(energy + at % TILE));
     }
 }
 
@@ -85,6 +108,7 @@ static void rank_one_form(int rows, const float *v, const float *own, const floa
 
 const struct beam_kernels THIS_TABLE(beam_kernels) = {
     .phasors = phasors,
+    .aim_tile = aim_tile,
     .steer_tile = steer_tile,
     .hermitian_form = hermitian_form,
     .rank_one_form = rank_one_form,

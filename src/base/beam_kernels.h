@@ -16,7 +16,11 @@ struct beam_kernels {
     /* out[i] = gain[i] exp(-2 pi j length[i] / wavelength), in double precision. */
     void (*phasors)(int count, const double *length, const double *gain, double wavelength,
                     double complex *out);
-    /* The same from two real tiles to a complex one. */
+    /* The real tiles of unit vectors towards the points (x, y, 0), in still air. `microphones` is
+     * [rows][x, y, z]. */
+    void (*aim_tile)(int rows, const float *microphones, const float *x, const float *y,
+                     float *length, float *gain);
+    /* The phasors, from two real tiles to a complex one. */
     void (*steer_tile)(int rows, const float *length, const float *gain, float wavelength,
                        float *tile);
     /* out = h^H C h for each point h. `lower` is [rows][rows][real, imaginary]: C below the

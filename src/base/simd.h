@@ -22,6 +22,7 @@ enum { LANES = VECTOR_BYTES / sizeof(float) };
 typedef float vfloat __attribute__((vector_size(VECTOR_BYTES)));
 
 #define UNROLLED _Pragma("GCC unroll 32")
+#define INLINED inline __attribute__((always_inline))
 
 static inline vfloat vload(const float *from) {
     vfloat value;
@@ -31,6 +32,16 @@ static inline vfloat vload(const float *from) {
 
 static inline void vstore(float *to, vfloat value) {
     memcpy(to, &value, sizeof value);
+}
+
+static inline float vsum(vfloat value) {
+    typedef float four __attribute__((vector_size(16)));
+    four parts[LANES / 4], sum = {0};
+    memcpy(parts, &value, sizeof value);
+    UNROLLED for (int i = 0; i < LANES / 4; i++) {
+        sum = i == 0 ? parts[0] : sum + parts[i];
+    }
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
 }
 
 /* To the nearest whole number, for magnitudes below 2^22. */

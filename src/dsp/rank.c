@@ -14,17 +14,21 @@ static double noise_edge(double sum, double sum_of_squares, int count) {
     return mean * square(1 + margin * spread);
 }
 
-struct signal_rank signal_rank(const double *values, int size, double zero) {
-    double sum = 0, sum_of_squares = 0;
-    for (int rank = size - 1; rank >= 0; rank--) {
-        double value = fmax(values[rank], zero);
-        sum += value;
-        sum_of_squares += square(value);
+struct signal_rank signal_rank_of_largest(const double *values, int known, int size, double sum,
+                                          double sum_of_squares, double zero) {
+    for (int rank = known; rank > 0; rank--) {
         int count = size - rank;
-        if (rank > 0 && count >= max_int(FEWEST_NOISE_VALUES, size / 4) &&
+        if (count >= max_int(FEWEST_NOISE_VALUES, size / 4) &&
             values[rank - 1] > noise_edge(sum, sum_of_squares, count) + zero) {
             return (struct signal_rank){rank, sum / count};
         }
+        double value = fmax(values[rank - 1], zero);
+        sum += value;
+        sum_of_squares += square(value);
     }
     return (struct signal_rank){0, sum / size};
+}
+
+struct signal_rank signal_rank(const double *values, int size, double zero) {
+    return signal_rank_of_largest(values, size, size, 0, 0, zero);
 }

@@ -85,28 +85,105 @@ void draw_case(const struct case_space *space, struct random *random, struct sou
     drawn->snapshots = (int)(2 * random_uniform(random, 1, 10) * space->blocks_per_second - 1);
 }
 
-void draw_microphones(const struct case_space *space, struct random *random, tyto_point *actual) {
+/* The lowest edge of the array and of the region. */
+static double lowest_y(const struct case_space *space) {
+    double lowest = space->centre.y - space->height / 2;
     for (int i = 0; i < space->array.count; i++) {
-        double complex error = random_complex_normal(random) * sqrt(2.0);
+        lowest = fmin(lowest, space->array.position[i].y);
+    }
+    return lowest;
+}
+
+struct flaws domain_flaws(const struct case_space *space, tyto_domain domain) {
+    struct flaws flaws = {0};
+    if (domain != TYTO_DOMAIN_PAPER) {
+        flaws.transfer_error = 0.16; /* about 1 dB and 7 degrees */
+        flaws.shared = 0.3;
+    }
+    if (domain == TYTO_DOMAIN_GROUND) {
+        flaws.ground_y = lowest_y(space) - 0.15 * space->aperture;
+        flaws.reflection = 0.7;
+    }
+    return flaws;
+}
+
+struct flaws draw_flaws(const struct case_space *space, struct random *random) {
+    struct flaws flaws = {0};
+    if (random_uniform(random, 0, 1) < 0.25) {
+        return flaws;
+    }
+    flaws.position_error = random_uniform(random, 0, 0.002);
+    flaws.speed_error = 0.003 * random_normal(random);
+    flaws.transfer_error = random_uniform(random, 0, 0.25);
+    flaws.shared = random_uniform(random, 0, 1);
+    if (random_uniform(random, 0, 1) < 0.25) {
+        flaws.ground_y = lowest_y(space) - random_uniform(random, 0.05, 0.5) * space->aperture;
+        flaws.reflection = random_uniform(random, 0.2, 1);
+    }
+    return flaws;
+}
+
+void draw_microphones(const struct case_space *space, const struct flaws *flaws,
+                      struct random *random, tyto_point *actual) {
+    double sigma = (MICROPHONE_SIGMA + flaws->position_error) * space->aperture;
+    for (int i = 0; i < space->array.count; i++) {
+        double complex error = random_complex_normal(random) * sqrt(2.0) * sigma;
         actual[i] = space->array.position[i];
-        actual[i].x += MICROPHONE_SIGMA * space->aperture * creal(error);
-        actual[i].y += MICROPHONE_SIGMA * space->aperture * cimag(error);
+        actual[i].x += creal(error);
+        actual[i].y += cimag(error);
+    }
+}
+
+static void radiate(int count, const tyto_point *microphones, tyto_point source, double strength,
+                    double wavelength, double complex *pressure) {
+    double length[MAX_CHANNELS], gain[MAX_CHANNELS];
+    for (int i = 0; i < count; i++) {
+        length[i] = point_distance(source, microphones[i]);
+        gain[i] = strength / length[i];
+    }
+    beam_kernels()->phasors(count, length, gain, wavelength, pressure);
+}
+
+static void divide_by_reference(const struct case_space *space, double complex *transfer) {
+    double complex factor = 1 / transfer[space->reference];
+    for (int i = 0; i < space->array.count; i++) {
+        transfer[i] *= factor;
+    }
+}
+
+/* Errors are relative to the reference microphone, which therefore has none. */
+static void distort(const struct case_space *space, const struct flaws *flaws, int sources,
+                    struct random *random, double complex *transfer) {
+    double common = flaws->transfer_error * sqrt(flaws->shared);
+    double own = flaws->transfer_error * sqrt(1 - flaws->shared);
+    for (int i = 0; i < space->array.count; i++) {
+        double complex factor = 1 + common * random_complex_normal(random);
+        for (int j = 0; j < sources && i != space->reference; j++) {
+            transfer[j * space->array.count + i] *= factor + own * random_complex_normal(random);
+        }
     }
 }
 
 void monopole_transfer(const struct case_space *space, const tyto_point *microphones,
-                       const struct source_case *drawn, double wavelength,
-                       double complex *transfer) {
+                       const struct source_case *drawn, const struct flaws *flaws, double frequency,
+                       struct random *random, double complex *transfer) {
     int m = space->array.count;
-    double length[MAX_CHANNELS], gain[MAX_CHANNELS];
+    double wavelength = space->speed * (1 + flaws->speed_error) / frequency;
     for (int j = 0; j < drawn->count; j++) {
-        double to_reference = point_distance(drawn->position[j], microphones[space->reference]);
-        for (int i = 0; i < m; i++) {
-            double path = point_distance(drawn->position[j], microphones[i]);
-            length[i] = path - to_reference;
-            gain[i] = to_reference / path;
+        tyto_point source = drawn->position[j];
+        radiate(m, microphones, source, 1, wavelength, transfer + j * m);
+        if (flaws->reflection != 0) {
+            double complex reflected[MAX_CHANNELS];
+            source.y = 2 * flaws->ground_y - source.y;
+            radiate(m, microphones, source, flaws->reflection, wavelength, reflected);
+            for (int i = 0; i < m; i++) {
+                transfer[j * m + i] += reflected[i];
+            }
         }
-        beam_kernels()->phasors(m, length, gain, wavelength, transfer + j * m);
+        divide_by_reference(space, transfer + j * m);
+    }
+    if (flaws->transfer_error > 0) {
+        distort(space, flaws, drawn->count, random, transfer);
     }
 }
 
@@ -121,10 +198,7 @@ void measured_transfer(const struct case_space *space, const float *responses, i
         }
     }
     for (int j = 0; j < count; j++) {
-        double complex at_reference = transfer[j * m + space->reference];
-        for (int i = 0; i < m; i++) {
-            transfer[j * m + i] /= at_reference;
-        }
+        divide_by_reference(space, transfer + j * m);
     }
 }
 
@@ -163,13 +237,21 @@ void case_matrix(const struct case_space *space, const struct source_case *drawn
     for (int j = 0; j < count; j++) {
         bin->source_power[j] = drawn->power[j] * bin_share(space);
     }
+    /* C = F F^H, where F is the noise factor beside H times the source factor. With cross terms,
+     * the noise of as many snapshots as there are sources falls into the second part. */
+    int mixed = random && drawn->cross_terms ? count : 0;
+    double each = drawn->noise_power * bin_share(space) / drawn->snapshots;
     for (int i = 0; i < m; i++) {
-        bin->noise_power[i] = drawn->noise_power * bin_share(space);
+        bin->noise_power[i] = each * (drawn->snapshots - mixed);
     }
-    /* C = F F^H, where F is the noise factor beside H times the source factor. */
     double complex sources[MAX_CASE_SOURCES * MAX_CASE_SOURCES], *signal = scratch + m * m;
     covariance_factor(random, count, drawn->snapshots, bin->source_power, sources);
-    covariance_factor(random, m, drawn->snapshots, bin->noise_power, scratch);
+    covariance_factor(random, m, drawn->snapshots - mixed, bin->noise_power, scratch);
     multiply(AS_IS, AS_IS, m, count, count, 1, transfer, sources, 0, signal);
+    for (int i = 0; i < mixed * m; i++) {
+        double complex noise = sqrt(each) * random_complex_normal(random);
+        signal[i] += noise;
+        bin->noise_power[i % m] += norm2(noise);
+    }
     outer_product_by_rows(m, m + count, scratch, bin->matrix);
 }

@@ -6,6 +6,7 @@
 #include "array/propagation.h"
 #include "base/arena.h"
 #include "base/random.h"
+#include "tyto/simulate.h"
 
 enum { MAX_CASE_SOURCES = 10 };
 
@@ -31,6 +32,16 @@ struct source_case {
     double power[MAX_CASE_SOURCES]; /* over all frequencies, at the reference */
     double noise_power;             /* the same, at each microphone */
     int snapshots;
+    bool cross_terms; /* between sources and noise, which the paper leaves out */
+};
+
+/* How a measurement departs from the paper's model. All zero is the paper's. */
+struct flaws {
+    double position_error; /* apertures, on top of the paper's */
+    double speed_error;    /* relative */
+    double transfer_error; /* the relative RMS of gain and phase errors together */
+    double shared;         /* the part of their variance that all sources have in common */
+    double ground_y, reflection;
 };
 
 /* The paper's set-up, scaled to the array: a region one aperture wide, at z. */
@@ -43,13 +54,19 @@ static inline double bin_share(const struct case_space *space) {
 
 int nearest_measured(const struct case_space *space, tyto_point point);
 void draw_case(const struct case_space *space, struct random *random, struct source_case *drawn);
-/* Where the microphones really are: off by a thousandth of the aperture in x and y. */
-void draw_microphones(const struct case_space *space, struct random *random, tyto_point *actual);
+/* The fixed flaws of a test domain. */
+struct flaws domain_flaws(const struct case_space *space, tyto_domain domain);
+/* Random ones for training, from none to more than any domain has. */
+struct flaws draw_flaws(const struct case_space *space, struct random *random);
 
-/* Equation 6: transfer[source][microphone], 1 at the reference. */
+/* Where the microphones really are: off by a thousandth of the aperture in x and y. */
+void draw_microphones(const struct case_space *space, const struct flaws *flaws,
+                      struct random *random, tyto_point *actual);
+
+/* Equation 6 with the flaws: transfer[source][microphone], 1 at the reference. */
 void monopole_transfer(const struct case_space *space, const tyto_point *microphones,
-                       const struct source_case *drawn, double wavelength,
-                       double complex *transfer);
+                       const struct source_case *drawn, const struct flaws *flaws, double frequency,
+                       struct random *random, double complex *transfer);
 /* Equation 7, from responses[source][microphone][taps]. */
 void measured_transfer(const struct case_space *space, const float *responses, int taps, int count,
                        double frequency, double complex *transfer);

@@ -1,5 +1,7 @@
 #include "map/grid.h"
 
+#define REGION_MARGIN 0.02 /* of its size */
+
 static double between(double low, double high, int step, int points) {
     return (low * (points - 1 - step) + high * step) / (points - 1);
 }
@@ -46,4 +48,11 @@ int grid_peaks(const struct grid *grid, const double *values, int most, int *pea
         peaks[place] = index;
     }
     return count;
+}
+
+bool in_region(const tyto_region *region, tyto_point point) {
+    double x_margin = REGION_MARGIN * (region->x_max - region->x_min);
+    double y_margin = REGION_MARGIN * (region->y_max - region->y_min);
+    return point.x >= region->x_min - x_margin && point.x <= region->x_max + x_margin &&
+           point.y >= region->y_min - y_margin && point.y <= region->y_max + y_margin;
 }

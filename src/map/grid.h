@@ -22,4 +22,7 @@ tyto_point *grid_points(struct arena *arena, const struct grid *grid);
 /* Writes the indices of the highest positive local maxima, highest first, and counts them. */
 int grid_peaks(const struct grid *grid, const double *values, int most, int *peaks);
 
+/* With a small margin, so that a source on the edge counts. */
+bool in_region(const tyto_region *region, tyto_point point);
+
 #endif

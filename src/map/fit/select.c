@@ -9,7 +9,6 @@
 /* While sources are missing, they pass for model error and mute the evidence for each other. So
  * growth goes on for this many unsupported sources, if the eigenvalues call for more. */
 enum { LOOK_AHEAD = 4 };
-#define REGION_MARGIN 0.02   /* of its width, so that a source on the edge is listed */
 #define TRIAL_TOLERANCE 0.05 /* log-likelihood */
 #define TRIAL_SHARE 1e-3
 
@@ -127,13 +126,6 @@ static struct fit_model *select_model(struct arena *arena, struct selection *s) 
         refine(&s->refiner, model, 1e-3 / effective_snapshots(&s->problem, model), 0);
     }
     return model;
-}
-
-static bool in_region(const tyto_region *region, tyto_point point) {
-    double x_margin = REGION_MARGIN * (region->x_max - region->x_min);
-    double y_margin = REGION_MARGIN * (region->y_max - region->y_min);
-    return point.x >= region->x_min - x_margin && point.x <= region->x_max + x_margin &&
-           point.y >= region->y_min - y_margin && point.y <= region->y_max + y_margin;
 }
 
 /* A source's power at the reference over its mean power at the microphones. */

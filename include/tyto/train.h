@@ -1,0 +1,56 @@
+/* Training the networks. */
+#ifndef TYTO_TRAIN_H
+#define TYTO_TRAIN_H
+
+#include "tyto/map.h"
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A zero or NULL asks for the default, which the preset gives. */
+typedef struct tyto_train_options {
+    /* Receives model.safetensors (the best weights so far), checkpoint.safetensors, log.csv and
+     * loss.png. It must not hold another run. */
+    const char *folder;
+    bool resume;          /* go on with the folder's run */
+    const char *from;     /* start from this model's weights, or from the "shipped" ones */
+    const char *preset;   /* a design and its recipe */
+    const char *settings; /* changes to the design, as in "width=64,layers=2" */
+    uint64_t seed;
+    int steps;
+    /* Without `steps`, the length of a new run. Otherwise the run pauses after this time. */
+    double minutes;
+    int batch;
+    double learning_rate;
+} tyto_train_options;
+
+typedef struct tyto_train_summary {
+    int64_t parameters, cases;
+    int steps;
+    double seconds;
+    double done;      /* from 0 to 1; below 1, the run can be resumed */
+    double best_loss; /* on the validation cases; NAN before the first validation */
+} tyto_train_summary;
+
+/* What a mapping model is to serve. */
+typedef struct tyto_map_training {
+    tyto_array_options array;
+    double distance_m;         /* default: one aperture */
+    const tyto_region *region; /* default: as in a mapping */
+    /* The lowest and highest frequency. Default: Helmholtz numbers 1 to 16, or up to aliasing. */
+    double frequencies[2];
+    bool helmholtz; /* they are Helmholtz numbers, not hertz */
+    double speed_of_sound;
+} tyto_map_training;
+
+/* Cancelling saves the run. The summary is filled then too. */
+tyto_status tyto_train_map(tyto_context *context, const tyto_map_training *training,
+                           const tyto_train_options *options, tyto_train_summary *summary);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,37 @@
+/* What a mapping model is for, and how it is built. */
+#ifndef TYTO_MAP_TRANSFORMER_DESIGN_H
+#define TYTO_MAP_TRANSFORMER_DESIGN_H
+
+#include "array/geometry.h"
+#include "map/metrics.h"
+
+/* Lengths are in apertures, from the array's centroid, so that frequencies are Helmholtz numbers
+ * and one model serves every scale of its array. */
+struct model_domain {
+    struct geometry array;
+    tyto_point centre; /* of the region */
+    double width, height;
+    double he_low, he_high;
+    bool balanced;   /* each octave is drawn equally often, not each hertz */
+    bool randomised; /* cases have random flaws */
+};
+
+struct network_shape {
+    bool anchored;        /* a token describes a peak of the map, not an eigenmode */
+    bool frequency_input; /* anchored tokens always have one */
+    int width, layers, heads, head_width, hidden;
+    int head_hidden; /* of the paper's head, which sees all tokens; 0 for a head per token */
+    double dropout;
+};
+
+/* The network's positions count in this length, from the centre of the region. */
+static inline double domain_unit(const struct model_domain *domain) {
+    return fmax(domain->width, domain->height);
+}
+
+/* About the width of the main lobe. */
+static inline double domain_beam(const struct model_domain *domain, double he) {
+    return hypot(domain->centre.z, 0.5) / he;
+}
+
+#endif

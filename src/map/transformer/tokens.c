@@ -1,0 +1,182 @@
+#include "map/transformer/tokens.h"
+
+#include "dsp/linalg.h"
+#include "map/transformer/multipoles.h"
+
+#include <string.h>
+
+#define RIDGE 1e-3
+#define REACH_IN_BEAMS 0.3
+#define LONGEST_REACH 0.15 /* of the region */
+
+enum {
+    ANCHOR_FEATURES = MULTIPOLE_FEATURES + 13,
+    MATRIX_FEATURES = 3 + 2 * MAX_MODES,
+    SLOT_FEATURES = ESTIMATE_SLOTS + 8,
+};
+
+_Static_assert((int)MAX_MODES == (int)ESTIMATE_SLOTS, "each mode is a token");
+
+int token_width(const struct network_shape *shape, int microphones) {
+    return shape->anchored ? ANCHOR_FEATURES + MATRIX_FEATURES + SLOT_FEATURES
+                           : 2 * microphones + shape->frequency_input;
+}
+
+bool observe(struct tape *tape, const struct model_domain *domain, const struct geometry *array,
+             double he, const double complex *matrix, struct observation *seen) {
+    int m = array->count, reference = geometry_central_microphone(array);
+    *seen = (struct observation){
+        .domain = domain,
+        .array = array,
+        .reference = reference,
+        .he = he,
+        .beam = domain_beam(domain, he),
+        .reference_power = creal(matrix[reference * m + reference]),
+    };
+    return seen->reference_power > 0 &&
+           find_eigenmodes(m, matrix, TAPE_NEW(tape, double complex, eigenmodes_scratch_size(m)),
+                           &seen->modes);
+}
+
+static float frequency_feature(const struct observation *seen) {
+    return (float)log2(seen->he / 4);
+}
+
+/* Each eigenvector times its eigenvalue, turned so that its entry at the reference is real. */
+static void eigenmode_tokens(const struct network_shape *shape, const struct observation *seen,
+                             float *tokens) {
+    int m = seen->modes.size, width = token_width(shape, m);
+    for (int j = 0; j < seen->modes.count; j++, tokens += width) {
+        const double complex *vector = seen->modes.vector + j * m;
+        double complex factor =
+            cexp(-I * carg(vector[seen->reference])) * seen->modes.value[j] / seen->reference_power;
+        for (int i = 0; i < m; i++) {
+            tokens[i] = (float)creal(factor * vector[i]);
+            tokens[m + i] = (float)cimag(factor * vector[i]);
+        }
+        if (shape->frequency_input) {
+            tokens[2 * m] = 4 * frequency_feature(seen);
+        }
+    }
+}
+
+/* The sound that a least-squares beam, with nulls on the other anchors, picks up. */
+struct beam_output {
+    double power;
+    double at_reference, over_array; /* the power that is coherent with it there */
+};
+
+static void separate(const struct observation *seen, int count, const double complex *steering,
+                     struct beam_output *outputs) {
+    const struct eigenmodes *modes = &seen->modes;
+    int m = modes->size;
+    double complex gram[MAX_MODES * MAX_MODES], parts[MAX_MODES * MAX_MODES];
+    double complex beams[MAX_MODES * MAX_MODES];
+    multiply(ADJOINT, AS_IS, count, count, m, 1, steering, steering, 0, gram);
+    multiply(ADJOINT, AS_IS, count, count, m, 1, steering, modes->vector, 0, parts);
+    for (int k = 0; k < count; k++) {
+        gram[k * count + k] *= 1 + RIDGE;
+    }
+    double log_determinant = 0;
+    invert_positive(count, gram, &log_determinant);
+    multiply(AS_IS, AS_IS, count, count, count, 1, gram, parts, 0, beams);
+    for (int k = 0; k < count; k++) {
+        double power = 1e-7 * seen->reference_power, over_array = 0;
+        double complex at_reference = 0;
+        for (int j = 0; j < count; j++) {
+            double signal = fmax(modes->value[j] - modes->signal.noise, 0);
+            double complex beam = beams[j * count + k];
+            power += signal * norm2(beam);
+            over_array += square(signal) * norm2(beam) / m;
+            at_reference += signal * conj(beam) * modes->vector[j * m + seen->reference];
+        }
+        outputs[k] = (struct beam_output){power, norm2(at_reference) / power, over_array / power};
+    }
+}
+
+static void describe_anchor(const struct observation *seen, const tyto_point *anchors, int k,
+                            const struct beam_output *output, float *features) {
+    tyto_point offset = point_minus(anchors[k], seen->domain->centre), nearest = {0};
+    double gap = INFINITY;
+    for (int other = 0; other < anchor_count(seen); other++) {
+        if (other != k && point_distance(anchors[other], anchors[k]) < gap) {
+            gap = point_distance(anchors[other], anchors[k]);
+            nearest = point_scaled(point_minus(anchors[other], anchors[k]), 1 / seen->beam);
+        }
+    }
+    double unit = domain_unit(seen->domain), closeness = 1 / (0.2 + square(gap / seen->beam));
+    const float values[] = {
+        (float)(5 * offset.x / unit),
+        (float)(5 * offset.y / unit),
+        (float)(offset.x / seen->beam),
+        (float)(offset.y / seen->beam),
+        (float)(10 * point_dot(offset, offset) / square(unit)),
+        (float)(nearest.x * closeness),
+        (float)(nearest.y * closeness),
+        (float)(0.4 * closeness),
+        log_feature(output->power / seen->reference_power) + 1,
+        log_feature(output->at_reference / seen->reference_power) + 1,
+        3 * log_feature(output->at_reference / output->power),
+        3 * log_feature(output->over_array / output->power),
+        (float)(2 * sqrt(output->at_reference / seen->reference_power)),
+    };
+    _Static_assert(COUNT_OF(values) == ANCHOR_FEATURES - MULTIPOLE_FEATURES, "all are counted");
+    memcpy(features, values, sizeof values);
+}
+
+static void describe_matrix(const struct observation *seen, float *features) {
+    const struct eigenmodes *modes = &seen->modes;
+    features[0] = frequency_feature(seen);
+    features[1] = (float)(2 * fmin(seen->beam / domain_unit(seen->domain), 2));
+    features[2] = log_feature(modes->signal.noise / seen->reference_power) + 1;
+    for (int j = 0; j < modes->count; j++) {
+        features[3 + j] = log_feature(modes->value[j] / modes->signal.noise) - 1;
+    }
+    features[3 + MAX_MODES + anchor_count(seen) - 1] = 1;
+}
+
+/* The anchors are dealt round the slots in turn. */
+static void anchored_tokens(struct tape *tape, const struct observation *seen, float *tokens,
+                            float *starts) {
+    int m = seen->modes.size, count = anchor_count(seen);
+    int width = ANCHOR_FEATURES + MATRIX_FEATURES + SLOT_FEATURES;
+    double complex *steering = TAPE_NEW(tape, double complex, count *m);
+    double *scratch = TAPE_NEW(tape, double, multipole_scratch_size(m));
+    tyto_point anchors[MAX_MODES];
+    struct beam_output outputs[MAX_MODES];
+    find_anchors(tape, seen, anchors);
+    for (int k = 0; k < count; k++) {
+        describe_multipoles(seen, anchors[k], scratch, steering + k * m, tokens + k * width);
+    }
+    separate(seen, count, steering, outputs);
+    double unit = domain_unit(seen->domain);
+    for (int slot = 0; slot < ESTIMATE_SLOTS; slot++, starts += START_COLUMNS) {
+        int k = slot % count, copies = ESTIMATE_SLOTS / count + (k < ESTIMATE_SLOTS % count);
+        float *token = tokens + slot * width, *own = token + ANCHOR_FEATURES + MATRIX_FEATURES;
+        if (slot < count) {
+            describe_anchor(seen, anchors, k, &outputs[k], token + MULTIPOLE_FEATURES);
+            describe_matrix(seen, token + ANCHOR_FEATURES);
+        } else {
+            memcpy(token, tokens + k * width, (ANCHOR_FEATURES + MATRIX_FEATURES) * sizeof(float));
+        }
+        own[k] = own[ESTIMATE_SLOTS + slot / count % 4] = 1;
+        own[ESTIMATE_SLOTS + 4 + min_int(copies, 4) - 1] = 1;
+        double share = outputs[k].at_reference / seen->reference_power;
+        starts[START_X] = (float)((anchors[k].x - seen->domain->centre.x) / unit);
+        starts[START_Y] = (float)((anchors[k].y - seen->domain->centre.y) / unit);
+        starts[START_LOGIT] = (float)log(fmax(share, 1e-7) / copies);
+        starts[START_REACH] = (float)fmin(REACH_IN_BEAMS * seen->beam / unit, LONGEST_REACH);
+    }
+}
+
+void make_tokens(struct tape *tape, const struct network_shape *shape,
+                 const struct observation *seen, float *tokens, float *starts) {
+    if (shape->anchored) {
+        anchored_tokens(tape, seen, tokens, starts);
+        return;
+    }
+    eigenmode_tokens(shape, seen, tokens);
+    for (int slot = 0; slot < ESTIMATE_SLOTS; slot++) {
+        starts[slot * START_COLUMNS + START_REACH] = 1;
+    }
+}

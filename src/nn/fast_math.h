@@ -1,0 +1,49 @@
+/* Elementary functions without branches or calls, so that loops over them vectorise. For kernel
+ * files only. */
+#ifndef TYTO_NN_FAST_MATH_H
+#define TYTO_NN_FAST_MATH_H
+
+#include "base/simd.h"
+
+#include <math.h>
+
+/* Within 2e-7 of the true value, relatively. Arguments are clipped so that no result is infinite
+ * or subnormal, even when squared. */
+static INLINED float fast_exp(float x) {
+    x = x < -40 ? -40 : x;
+    x = x > 40 ? 40 : x;
+    float shifted = x * 1.44269504F + 0x1.8p23F, whole = shifted - 0x1.8p23F;
+    float rest = x - whole * 0.693359375F + whole * 2.12194440e-4F, series = 1.0F / 720;
+    series = series * rest + 1.0F / 120;
+    series = series * rest + 1.0F / 24;
+    series = series * rest + 1.0F / 6;
+    series = (series * rest + 0.5F) * rest * rest + rest + 1;
+    uint32_t bits;
+    memcpy(&bits, &shifted, sizeof bits);
+    bits = (bits + 127) << 23;
+    float power;
+    memcpy(&power, &bits, sizeof power);
+    return series * power;
+}
+
+static INLINED float fast_sigmoid(float x) {
+    return 1 / (1 + fast_exp(-x));
+}
+
+static INLINED float fast_tanh(float x) {
+    return 2 * fast_sigmoid(2 * x) - 1;
+}
+
+/* Each activation also gives its slope. */
+
+/* The normal distribution's integral is 26.2.17 of Abramowitz and Stegun. */
+static INLINED float gelu(float x, float *slope) {
+    float density = 0.398942280F * fast_exp(-0.5F * x * x), t = 1 / (1 + 0.2316419F * fabsf(x));
+    float series = (1.330274429F * t - 1.821255978F) * t + 1.781477937F;
+    float tail = density * t * ((series * t - 0.356563782F) * t + 0.319381530F);
+    float below = x > 0 ? 1 - tail : tail;
+    *slope = below + x * density;
+    return x * below;
+}
+
+#endif

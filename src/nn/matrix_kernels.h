@@ -1,0 +1,51 @@
+/* Single-precision matrix products. The layers' matrices are small, and their rows may overlap,
+ * which makes a convolution one product; BLAS serves neither well. */
+#ifndef TYTO_NN_MATRIX_KERNELS_H
+#define TYTO_NN_MATRIX_KERNELS_H
+
+#include "base/common.h"
+#include "base/isa.h"
+
+/* Entry (i, j) is at[i * down + j * across]. */
+struct matrix {
+    const float *at;
+    ptrdiff_t down, across;
+};
+
+static inline struct matrix by_rows(const float *at, ptrdiff_t stride) {
+    return (struct matrix){at, stride, 1};
+}
+
+static inline struct matrix transposed(const float *at, ptrdiff_t stride) {
+    return (struct matrix){at, 1, stride};
+}
+
+/* out[rows][columns] = start + a[rows][depth] b[depth][columns] */
+struct product {
+    int rows, columns, depth;
+    struct matrix a, b;
+    float *out;
+    ptrdiff_t out_stride;
+    const float *start;     /* NULL for zeros; it may be `out` */
+    ptrdiff_t start_stride; /* 0 repeats one row, as a bias does */
+};
+
+struct matrix_kernels {
+    void (*product)(const struct product *product);
+};
+
+extern const struct matrix_kernels matrix_kernels_baseline, matrix_kernels_avx2,
+    matrix_kernels_avx512;
+
+static inline void matrix_product(const struct product *product) {
+    ISA_TABLE(matrix_kernels, isa_best())->product(product);
+}
+
+/* out = a b, or out += a b. */
+static inline void product_into(int rows, int columns, int depth, struct matrix a, struct matrix b,
+                                float *out, ptrdiff_t out_stride, bool add) {
+    matrix_product(&(struct product){rows, columns, depth, a, b, out, out_stride, add ? out : NULL,
+                                     out_stride});
+}
+
+#endif

@@ -1,0 +1,185 @@
+#include "nn/row_kernels.h"
+
+#include "nn/fast_math.h"
+
+static INLINED void apply(float (*function)(float, float *), size_t count, const float *x, float *y,
+                          float *slope) {
+    if (slope) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            y[i] = function(x[i], &slope[i]);
+        }
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        float unused;
+        y[i] = function(x[i], &unused);
+    }
+}
+
+static void activate(enum activation kind, size_t count, const float *x, float *y, float *slope) {
+    switch (kind) {
+    case GELU:
+        apply(gelu, count, x, y, slope);
+        break;
+    }
+}
+
+static void add(size_t count, const float *a, float *out) {
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        out[i] += a[i];
+    }
+}
+
+static void times(size_t count, const float *a, const float *b, float *out, bool adding) {
+    if (adding) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            out[i] += a[i] * b[i];
+        }
+        return;
+    }
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        out[i] = a[i] * b[i];
+    }
+}
+
+static void add_rows(int rows, int columns, const float *x, float *sum) {
+    for (int row = 0; row < rows; row++, x += columns) {
+        add(columns, x, sum);
+    }
+}
+
+static INLINED float dot_product(size_t count, const float *a, const float *b) {
+    vfloat sums = {0};
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        sums += vload(a + i) * vload(b + i);
+    }
+    float sum = vsum(sums);
+    for (; i < count; i++) {
+        sum += a[i] * b[i];
+    }
+    return sum;
+}
+
+static float dot(size_t count, const float *a, const float *b) {
+    return dot_product(count, a, b);
+}
+
+static INLINED float total(int count, const float *a) {
+    vfloat sums = {0};
+    int i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        sums += vload(a + i);
+    }
+    float sum = vsum(sums);
+    for (; i < count; i++) {
+        sum += a[i];
+    }
+    return sum;
+}
+
+static void normalise(const struct row_norm *norm, float *y) {
+    int n = norm->columns;
+    const float *x = norm->x, *gain = norm->gain, *bias = norm->bias;
+    for (int row = 0; row < norm->rows; row++, x += n, y += n) {
+        float mean = norm->mean[row] = bias ? total(n, x) / (float)n : 0;
+#pragma omp simd
+        for (int i = 0; i < n; i++) {
+            y[i] = x[i] - mean;
+        }
+        float scale = 1 / sqrtf(dot_product(n, y, y) / (float)n + norm->epsilon);
+        norm->inverse_deviation[row] = scale;
+#pragma omp simd
+        for (int i = 0; i < n; i++) {
+            y[i] *= scale * gain[i];
+        }
+        if (bias) {
+            add(n, bias, y);
+        }
+    }
+}
+
+static void normalise_backward(const struct row_norm *norm, const float *dy, float *dx,
+                               float *d_gain, float *d_bias) {
+    int n = norm->columns, whole = n / LANES * LANES;
+    const float *x = norm->x, *gain = norm->gain;
+    if (d_bias) {
+        add_rows(norm->rows, n, dy, d_bias);
+    }
+    for (int row = 0; row < norm->rows; row++, x += n, dy += n, dx += n) {
+        float mean = norm->mean[row], scale = norm->inverse_deviation[row];
+        vfloat sums = {0};
+        for (int i = 0; i < whole; i += LANES) {
+            sums += vload(dy + i) * vload(gain + i) * (vload(x + i) - mean);
+        }
+        float along = vsum(sums);
+        for (int i = whole; i < n; i++) {
+            along += dy[i] * gain[i] * (x[i] - mean);
+        }
+        along *= scale / (float)n;
+        float shift = d_bias ? dot_product(n, dy, gain) / (float)n : 0;
+#pragma omp simd
+        for (int i = 0; i < n; i++) {
+            float normal = (x[i] - mean) * scale;
+            d_gain[i] += dy[i] * normal;
+            dx[i] += scale * (dy[i] * gain[i] - shift - normal * along);
+        }
+    }
+}
+
+static void softmax(int rows, int columns, int stride, float scale, float *x) {
+    for (int row = 0; row < rows; row++, x += stride) {
+        float largest = x[0];
+#pragma omp simd reduction(max : largest)
+        for (int i = 0; i < columns; i++) {
+            largest = x[i] > largest ? x[i] : largest;
+        }
+#pragma omp simd
+        for (int i = 0; i < stride; i++) {
+            float value = fast_exp(scale * (x[i] - largest));
+            x[i] = i < columns ? value : 0;
+        }
+        float share = 1 / total(stride, x);
+        for (int i = 0; i < stride; i += LANES) {
+            vstore(x + i, vload(x + i) * share);
+        }
+    }
+}
+
+static void softmax_backward(int rows, int stride, float scale, const float *y, float *gradient) {
+    for (int row = 0; row < rows; row++, y += stride, gradient += stride) {
+        float mean = dot_product(stride, y, gradient);
+        for (int i = 0; i < stride; i += LANES) {
+            vstore(gradient + i, scale * vload(y + i) * (vload(gradient + i) - mean));
+        }
+    }
+}
+
+static void adam(size_t count, const struct adam_step *step, const float *gradient, float *first,
+                 float *second, float *weight) {
+    const struct adam_step s = *step;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        float g = gradient[i] * s.gradient_scale;
+        first[i] += (1 - s.first_decay) * (g - first[i]);
+        second[i] += (1 - s.second_decay) * (g * g - second[i]);
+        weight[i] = weight[i] * s.shrink - s.rate * first[i] / (sqrtf(second[i]) + s.epsilon);
+    }
+}
+
+const struct row_kernels THIS_TABLE(row_kernels) = {
+    .activate = activate,
+    .add = add,
+    .times = times,
+    .add_rows = add_rows,
+    .dot = dot,
+    .normalise = normalise,
+    .normalise_backward = normalise_backward,
+    .softmax = softmax,
+    .softmax_backward = softmax_backward,
+    .adam = adam,
+};

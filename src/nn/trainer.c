@@ -1,0 +1,114 @@
+#include "nn/trainer.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <omp.h>
+
+#define SECONDS_BETWEEN_SAVES 300.0
+/* The same cases whatever the run's seed, so that runs can be compared. */
+#define VALIDATION_SEED 0x76616c6964617465U
+
+double run_progress(const struct recipe *recipe, const struct run_state *state) {
+    return fmin(recipe->steps > 0 ? (double)state->step / recipe->steps
+                                  : state->seconds / recipe->seconds,
+                1);
+}
+
+const struct log_row *best_row(const struct run_state *state) {
+    const struct log_row *best = NULL;
+    for (const struct log_row *row = state->row; row < state->row + state->rows; row++) {
+        best = !best || row->validation_loss < best->validation_loss ? row : best;
+    }
+    return best;
+}
+
+static double next_rate(const struct recipe *recipe, const struct run_state *state) {
+    double warm = fmin((state->step + 1.0) / max_int(recipe->warmup, 1), 1);
+    return recipe->rate * warm * (recipe->decay ? 1 - run_progress(recipe, state) : 1);
+}
+
+static tyto_status mean_loss(struct trainer *trainer, struct case_range range, double *loss) {
+    return stepper_loss(&trainer->stepper, range, loss) ? TYTO_OK : NO_MEMORY(trainer->context);
+}
+
+static tyto_status diverged(const struct trainer *trainer) {
+    return BAD_INPUT(trainer->context,
+                     "training diverged after step %d: try a lower --learning-rate",
+                     trainer->state.step);
+}
+
+static int steps_since_row(const struct run_state *state) {
+    return state->step - (state->rows > 0 ? state->row[state->rows - 1].step : 0);
+}
+
+static tyto_status validate(struct trainer *trainer, double rate) {
+    struct run_state *state = &trainer->state;
+    struct log_row row = {state->step, state->seconds, rate,
+                          state->loss_sum / steps_since_row(state), 0};
+    struct case_range range = {VALIDATION_SEED, 0, trainer->stepper.recipe->validation_cases, true};
+    TRY(mean_loss(trainer, range, &row.validation_loss));
+    if (!isfinite(row.validation_loss)) {
+        return diverged(trainer);
+    }
+    state->rows = min_int(state->rows + 1, MAX_VALIDATIONS);
+    state->row[state->rows - 1] = row;
+    state->loss_sum = 0;
+    return trainer->save(trainer->saver, best_row(state) == &state->row[state->rows - 1]);
+}
+
+static tyto_status take_step(struct trainer *trainer, double rate) {
+    const struct recipe *recipe = trainer->stepper.recipe;
+    struct run_state *state = &trainer->state;
+    struct case_range range = {recipe->seed, (int64_t)state->step * recipe->batch, recipe->batch,
+                               false};
+    double loss = 0;
+    TRY(mean_loss(trainer, range, &loss));
+    if (!isfinite(loss) || !stepper_update(&trainer->stepper, state->step + 1, rate)) {
+        return diverged(trainer);
+    }
+    state->step++;
+    state->loss_sum += loss;
+    return TYTO_OK;
+}
+
+static tyto_status report(const struct trainer *trainer, double seconds) {
+    const struct run_state *state = &trainer->state;
+    double done = run_progress(trainer->stepper.recipe, state);
+    int recent = steps_since_row(state);
+    char stage[64];
+    format_into(stage, sizeof stage, "training step %d, loss %.4f", state->step,
+                recent > 0 ? state->loss_sum / recent : state->row[state->rows - 1].training_loss);
+    return context_progress(
+        trainer->context, stage,
+        trainer->most_seconds > 0 ? clamp(seconds / trainer->most_seconds, done, 1) : done);
+}
+
+tyto_status train(struct trainer *trainer) {
+    const struct recipe *recipe = trainer->stepper.recipe;
+    struct run_state *state = &trainer->state;
+    double began = omp_get_wtime(), saved = began, earlier_seconds = state->seconds;
+    while (run_progress(recipe, state) < 1) {
+        double before = run_progress(recipe, state), rate = next_rate(recipe, state);
+        TRY(take_step(trainer, rate));
+        double now = omp_get_wtime();
+        state->seconds = earlier_seconds + now - began;
+        bool due = floor(run_progress(recipe, state) * recipe->validations) >
+                   floor(before * recipe->validations);
+        if (due) {
+            TRY(validate(trainer, rate));
+        }
+        tyto_status status = report(trainer, now - began);
+        bool stopping =
+            status != TYTO_OK || (trainer->most_seconds > 0 && now - began > trainer->most_seconds);
+        if (!due && (stopping || now > saved + SECONDS_BETWEEN_SAVES)) {
+            TRY(trainer->save(trainer->saver, state->rows == 0));
+            saved = now;
+        }
+        saved = due ? now : saved;
+        if (stopping) {
+            return status;
+        }
+    }
+    return TYTO_OK;
+}
