@@ -14,6 +14,10 @@ struct geometry {
     int stream_channels, first_channel;
 };
 
+static inline tyto_point point_plus(tyto_point a, tyto_point b) {
+    return (tyto_point){a.x + b.x, a.y + b.y, a.z + b.z};
+}
+
 static inline tyto_point point_minus(tyto_point a, tyto_point b) {
     return (tyto_point){a.x - b.x, a.y - b.y, a.z - b.z};
 }
@@ -26,9 +30,22 @@ static inline double point_dot(tyto_point a, tyto_point b) {
     return a.x * b.x + a.y * b.y + a.z * b.z;
 }
 
+static inline tyto_point point_cross(tyto_point a, tyto_point b) {
+    return (tyto_point){a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+static inline double point_length(tyto_point a) {
+    return sqrt(point_dot(a, a));
+}
+
 static inline double point_distance(tyto_point a, tyto_point b) {
-    tyto_point difference = point_minus(a, b);
-    return sqrt(point_dot(difference, difference));
+    return point_length(point_minus(a, b));
+}
+
+/* Zero stays zero. */
+static inline tyto_point point_unit(tyto_point a) {
+    double length = point_length(a);
+    return point_scaled(a, length > 0 ? 1 / length : 0);
 }
 
 static inline bool point_is_finite(tyto_point a) {

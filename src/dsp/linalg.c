@@ -71,6 +71,23 @@ bool hermitian_eigenvalues(int size, double complex *matrix, double *values) {
     return true;
 }
 
+void symmetric_power(int size, double *matrix, double load, double power, double *values,
+                     float *result) {
+    double work[3 * 64], scale[64];
+    LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', size, matrix, size, values, work, 3 * size);
+    for (int k = 0; k < size; k++) {
+        values[k] = fmax(values[k], 0);
+        scale[k] = pow(values[k] + load, power);
+    }
+    for (int i = 0; i < size * size; i++) {
+        double sum = 0;
+        for (int k = 0; k < size; k++) {
+            sum += scale[k] * matrix[k * size + i / size] * matrix[k * size + i % size];
+        }
+        result[i] = (float)sum;
+    }
+}
+
 bool eliminate(int size, int count, double *matrix, double *right) {
     for (int k = 0; k < count; k++) {
         const double *pivot_row = matrix + k * size;

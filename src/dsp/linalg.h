@@ -26,6 +26,11 @@ bool invert_positive(int size, double complex *matrix, double *log_determinant);
 /* Writes the eigenvalues, largest first, and destroys the matrix. */
 bool hermitian_eigenvalues(int size, double complex *matrix, double *values);
 
+/* result = (matrix + load I)^power, for a real matrix of at most 64 rows that is symmetric and
+ * not indefinite. Also writes its eigenvalues, and destroys it. */
+void symmetric_power(int size, double *matrix, double load, double power, double *values,
+                     float *result);
+
 /* Gaussian elimination of the first `count` unknowns of a real symmetric system, of which only
  * the upper triangle of the row-major matrix is used. What remains of the matrix and the right
  * side is the Schur complement. False unless that part is positive definite. */

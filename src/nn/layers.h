@@ -22,10 +22,25 @@ struct norm {
 };
 
 struct norm declare_layer_norm(struct weights *weights, const char *name, int width, float epsilon);
+struct norm declare_rms_norm(struct weights *weights, const char *name, int width, float epsilon);
 struct tensor *normalise(struct tape *tape, const struct norm *layer, struct tensor *x);
+
+/* With the mean and deviation of the whole tensor: a group norm of one group. */
+struct tensor *normalise_whole(struct tape *tape, const struct norm *layer, struct tensor *x);
 
 struct tensor *activate(struct tape *tape, enum activation kind, struct tensor *x);
 struct tensor *add(struct tape *tape, struct tensor *a, struct tensor *b);
+/* [rows][2 width] -> [rows][width]: the activated first half times the second. */
+struct tensor *gate(struct tape *tape, enum activation kind, struct tensor *x);
+/* Side by side. */
+struct tensor *join(struct tape *tape, struct tensor *a, struct tensor *b);
+/* [rows][width + terms] -> [rows][width]. The last columns of x weigh the first `terms` blocks of
+ * `width` columns in the constant `basis`, and are added to its first columns. */
+struct tensor *modulate(struct tape *tape, struct tensor *x, const struct tensor *basis, int width);
+/* A softmax down each column, with one more row of zeros that is not returned. */
+struct tensor *compete(struct tape *tape, struct tensor *x);
+/* A parameter as a tensor. */
+struct tensor *table_of(struct tape *tape, const struct parameter *parameter);
 /* Does nothing unless training. */
 struct tensor *dropout(struct tape *tape, double rate, struct tensor *x);
 /* The same values in rows of another length. */

@@ -4,7 +4,9 @@
 
 #include "nn/tape.h"
 
-enum { MAX_BATCH_TENSORS = 8, MAX_BATCH = 1 << 14 };
+#include <string.h>
+
+enum { MAX_BATCH_TENSORS = 16, MAX_BATCH = 1 << 14 };
 
 /* Cases are numbered, and the seed and the number decide a case. */
 struct case_range {
@@ -25,6 +27,16 @@ static inline struct tensor *batch_put(struct batch *batch, const char *name,
                                        struct tensor *tensor) {
     batch->name[batch->tensors] = name;
     return batch->tensor[batch->tensors++] = tensor;
+}
+
+/* NULL if the batch has no such tensor. */
+static inline struct tensor *batch_find(const struct batch *batch, const char *name) {
+    for (int i = 0; i < batch->tensors; i++) {
+        if (strcmp(batch->name[i], name) == 0) {
+            return batch->tensor[i];
+        }
+    }
+    return NULL;
 }
 
 /* Both calls come from many threads at once. */

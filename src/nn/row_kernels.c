@@ -1,6 +1,6 @@
 #include "nn/row_kernels.h"
 
-#include "nn/fast_math.h"
+#include "base/fast_math.h"
 
 static INLINED void apply(float (*function)(float, float *), size_t count, const float *x, float *y,
                           float *slope) {
@@ -21,6 +21,24 @@ static void activate(enum activation kind, size_t count, const float *x, float *
     switch (kind) {
     case GELU:
         apply(gelu, count, x, y, slope);
+        break;
+    case MISH:
+        apply(mish, count, x, y, slope);
+        break;
+    case SOFTPLUS:
+        apply(softplus, count, x, y, slope);
+        break;
+    case SIGMOID:
+        apply(sigmoid, count, x, y, slope);
+        break;
+    case TANH:
+        apply(hyperbolic_tangent, count, x, y, slope);
+        break;
+    case LOG_ONE_PLUS:
+        apply(log_one_plus, count, x, y, slope);
+        break;
+    case EXPONENTIAL:
+        apply(exponential, count, x, y, slope);
         break;
     }
 }
@@ -49,6 +67,51 @@ static void times(size_t count, const float *a, const float *b, float *out, bool
 static void add_rows(int rows, int columns, const float *x, float *sum) {
     for (int row = 0; row < rows; row++, x += columns) {
         add(columns, x, sum);
+    }
+}
+
+static void gather(size_t count, int columns, const int *index, const float *x, float *picked) {
+    for (size_t row = 0; row < count; row++, picked += columns) {
+        const float *from = x + (size_t)max_int(index[row], 0) * columns;
+        int i = 0;
+        for (; i + LANES <= columns; i += LANES) {
+            vstore(picked + i, index[row] < 0 ? (vfloat){0} : vload(from + i));
+        }
+        for (; i < columns; i++) {
+            picked[i] = index[row] < 0 ? 0 : from[i];
+        }
+    }
+}
+
+static INLINED void add_short(int count, const float *a, float *out) {
+    int i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        vstore(out + i, vload(out + i) + vload(a + i));
+    }
+    for (; i < count; i++) {
+        out[i] += a[i];
+    }
+}
+
+static void spread(size_t count, int taps, int columns, const int *index, const float *rows,
+                   float *x) {
+    for (size_t row = 0; row < count; row++, rows += columns) {
+        for (int tap = 0; tap < taps; tap++, index++) {
+            if (*index >= 0) {
+                add_short(columns, rows, x + (size_t)*index * columns);
+            }
+        }
+    }
+}
+
+static void collect(size_t count, int taps, int columns, const int *index, const float *x,
+                    float *rows) {
+    for (size_t row = 0; row < count; row++, rows += columns) {
+        for (int tap = 0; tap < taps; tap++, index++) {
+            if (*index >= 0) {
+                add_short(columns, x + (size_t)*index * columns, rows);
+            }
+        }
     }
 }
 
@@ -176,6 +239,9 @@ const struct row_kernels THIS_TABLE(row_kernels) = {
     .add = add,
     .times = times,
     .add_rows = add_rows,
+    .gather = gather,
+    .spread = spread,
+    .collect = collect,
     .dot = dot,
     .normalise = normalise,
     .normalise_backward = normalise_backward,

@@ -5,7 +5,7 @@
 #include "base/common.h"
 #include "base/isa.h"
 
-enum activation { GELU };
+enum activation { GELU, MISH, SOFTPLUS, SIGMOID, TANH, LOG_ONE_PLUS, EXPONENTIAL };
 
 /* y = gain (x - mean) / deviation + bias along each row. Without a bias it is the RMS norm, and
  * the mean counts as 0. */
@@ -23,12 +23,19 @@ struct adam_step {
 };
 
 struct row_kernels {
-    /* `slope` may be NULL. */
+    /* `slope` may be NULL, and y may be x. */
     void (*activate)(enum activation kind, size_t count, const float *x, float *y, float *slope);
     /* out += a, and out = a b or out += a b */
     void (*add)(size_t count, const float *a, float *out);
     void (*times)(size_t count, const float *a, const float *b, float *out, bool add);
     void (*add_rows)(int rows, int columns, const float *x, float *sum);
+    /* Row i of `picked` is row index[i] of x, or zeros where that is negative. */
+    void (*gather)(size_t count, int columns, const int *index, const float *x, float *picked);
+    /* Adds each row of `rows` to the rows of x that index[count][taps] names, and the reverse. */
+    void (*spread)(size_t count, int taps, int columns, const int *index, const float *rows,
+                   float *x);
+    void (*collect)(size_t count, int taps, int columns, const int *index, const float *x,
+                    float *rows);
     float (*dot)(size_t count, const float *a, const float *b);
 
     void (*normalise)(const struct row_norm *norm, float *y);

@@ -130,6 +130,9 @@ static void update_span(void *data, int index, int worker) {
     const struct update *update = data;
     const struct stepper *stepper = update->stepper;
     const struct span *span = &stepper->spans[index];
+    if (span->square_sum == 0) {
+        return; /* a part that is not being trained must not decay */
+    }
     struct adam_step step = update->step;
     step.shrink = span->decays ? step.shrink : 1;
     row_kernels()->adam(span->size, &step, stepper->gradients + span->offset,

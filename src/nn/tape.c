@@ -98,7 +98,7 @@ struct tensor *new_constant(struct tape *tape, int rows, int columns) {
 
 struct tensor *tape_record(struct tape *tape, struct tensor *output, backward_pass backward,
                            const void *saved, size_t size) {
-    if (tape->gradient) {
+    if (tape->gradient && !output->constant) {
         struct tape_node *node = TAPE_NEW(tape, struct tape_node, 1);
         *node = (struct tape_node){tape->newest, output, backward,
                                    memcpy(tape_alloc(tape, size), saved, size)};

@@ -18,6 +18,7 @@ struct tensor {
     bool constant;   /* needs no gradient */
 };
 
+/* Setting a tape's top back to an earlier value frees what was handed out since. */
 struct tape_mark {
     struct tape_chunk *chunk;
     size_t used;

@@ -1,7 +1,7 @@
 /* Elementary functions without branches or calls, so that loops over them vectorise. For kernel
  * files only. */
-#ifndef TYTO_NN_FAST_MATH_H
-#define TYTO_NN_FAST_MATH_H
+#ifndef TYTO_BASE_FAST_MATH_H
+#define TYTO_BASE_FAST_MATH_H
 
 #include "base/simd.h"
 
@@ -26,6 +26,19 @@ static INLINED float fast_exp(float x) {
     return series * power;
 }
 
+/* For positive, normal arguments. */
+static INLINED float fast_log(float x) {
+    const int32_t root_half = 0x3f3504f3;
+    int32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    int32_t exponent = (bits - root_half) >> 23;
+    bits -= exponent * (1 << 23);
+    memcpy(&x, &bits, sizeof x);
+    float s = (x - 1) / (x + 1), s2 = s * s;
+    float series = ((s2 * (2.0F / 7) + 2.0F / 5) * s2 + 2.0F / 3) * s2 + 2;
+    return s * series + 0.693147181F * (float)exponent;
+}
+
 static INLINED float fast_sigmoid(float x) {
     return 1 / (1 + fast_exp(-x));
 }
@@ -44,6 +57,45 @@ static INLINED float gelu(float x, float *slope) {
     float below = x > 0 ? 1 - tail : tail;
     *slope = below + x * density;
     return x * below;
+}
+
+static INLINED float mish(float x, float *slope) {
+    float grown = fast_exp(x < 20 ? x : 20), n = grown * (grown + 2), share = 1 / (n + 2);
+    *slope = n * share + x * (4 * grown * share) * ((grown + 1) * share);
+    return x * n * share;
+}
+
+static INLINED float silu(float x, float *slope) {
+    float open = fast_sigmoid(x);
+    *slope = open * (1 + x * (1 - open));
+    return x * open;
+}
+
+static INLINED float softplus(float x, float *slope) {
+    float small = fast_exp(-fabsf(x));
+    *slope = (x > 0 ? 1 : small) / (1 + small);
+    return (x > 0 ? x : 0) + fast_log(1 + small);
+}
+
+static INLINED float sigmoid(float x, float *slope) {
+    float y = fast_sigmoid(x);
+    *slope = y * (1 - y);
+    return y;
+}
+
+static INLINED float hyperbolic_tangent(float x, float *slope) {
+    float y = fast_tanh(x);
+    *slope = 1 - y * y;
+    return y;
+}
+
+static INLINED float log_one_plus(float x, float *slope) {
+    *slope = 1 / (1 + x);
+    return fast_log(1 + x);
+}
+
+static INLINED float exponential(float x, float *slope) {
+    return *slope = fast_exp(x);
 }
 
 #endif

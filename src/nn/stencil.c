@@ -1,0 +1,180 @@
+#include "nn/stencil.h"
+
+#include "nn/matrix_kernels.h"
+
+#include <string.h>
+
+enum { TILE_ROWS = 120 };
+
+struct stencil new_stencil(struct tape *tape, int rows, int taps) {
+    return (struct stencil){rows, taps, TAPE_NEW(tape, int, (size_t)rows *taps)};
+}
+
+static int input_of(const struct reach *reach, int output, int tap) {
+    int input = output * reach->stride - reach->before + tap * reach->dilation;
+    return input < reach->length ? input : -1;
+}
+
+struct stencil image_stencil(struct tape *tape, int images, struct reach down,
+                             struct reach across) {
+    int height = reach_outputs(down), width = reach_outputs(across);
+    struct stencil stencil = new_stencil(tape, images * height * width, down.taps * across.taps);
+    int *next = stencil.index;
+    for (int y = 0; y < height; y++) {
+        for (int x = 0; x < width; x++) {
+            for (int i = 0; i < down.taps; i++) {
+                for (int j = 0; j < across.taps; j++) {
+                    int row = input_of(&down, y, i), column = input_of(&across, x, j);
+                    *next++ = row < 0 || column < 0 ? -1 : row * across.length + column;
+                }
+            }
+        }
+    }
+    ptrdiff_t each = next - stencil.index;
+    for (int image = 1; image < images; image++, next += each) {
+        int offset = image * down.length * across.length;
+        for (ptrdiff_t i = 0; i < each; i++) {
+            next[i] = stencil.index[i] < 0 ? -1 : stencil.index[i] + offset;
+        }
+    }
+    return stencil;
+}
+
+struct stencil cyclic_stencil(struct tape *tape, int rows, int repeats, int period) {
+    struct stencil stencil = new_stencil(tape, rows, 1);
+    for (int row = 0; row < rows; row++) {
+        stencil.index[row] = row / repeats % period;
+    }
+    return stencil;
+}
+
+struct stencil_saved {
+    struct tensor *x, *other;
+    struct stencil stencil;
+    struct linear layer;
+    float *tile;
+    float scale;
+    size_t output_size;
+};
+
+static size_t entries(struct stencil stencil) {
+    return (size_t)stencil.rows * stencil.taps;
+}
+
+static void unfold_backward(struct tape *tape, const void *saved, float *dy) {
+    const struct stencil_saved *s = saved;
+    row_kernels()->spread(entries(s->stencil), 1, s->x->columns, s->stencil.index, dy,
+                          gradient_of(tape, s->x));
+}
+
+struct tensor *unfold(struct tape *tape, struct tensor *x, struct stencil stencil) {
+    struct tensor *y = new_tensor(tape, stencil.rows, stencil.taps * x->columns);
+    row_kernels()->gather(entries(stencil), x->columns, stencil.index, x->value, y->value);
+    y->constant = x->constant;
+    struct stencil_saved saved = {.x = x, .stencil = stencil};
+    return RECORD(tape, y, unfold_backward, saved);
+}
+
+static void convolve_backward(struct tape *tape, const void *saved, float *dy) {
+    const struct stencil_saved *s = saved;
+    int in = s->layer.weight->rows, out = s->layer.weight->columns, taps = s->stencil.taps;
+    const float *weight = weight_of(tape, s->layer.weight);
+    float *turned = TAPE_NEW(tape, float, in *out);
+    for (int i = 0; i < in; i++) {
+        for (int j = 0; j < out; j++) {
+            turned[j * in + i] = weight[i * out + j];
+        }
+    }
+    row_kernels()->add_rows(s->stencil.rows, out, dy, weight_gradient(tape, s->layer.bias));
+    for (int top = 0; top < s->stencil.rows; top += TILE_ROWS, dy += TILE_ROWS * out) {
+        int rows = min_int(TILE_ROWS, s->stencil.rows - top);
+        const int *index = s->stencil.index + (size_t)top * taps;
+        row_kernels()->gather(rows * taps, s->x->columns, index, s->x->value, s->tile);
+        product_into(in, out, rows, transposed(s->tile, in), by_rows(dy, out),
+                     weight_gradient(tape, s->layer.weight), out, true);
+        if (!s->x->constant) {
+            product_into(rows, in, out, by_rows(dy, out), by_rows(turned, in), s->tile, in, false);
+            row_kernels()->spread(rows * taps, 1, s->x->columns, index, s->tile,
+                                  gradient_of(tape, s->x));
+        }
+    }
+}
+
+struct tensor *convolve(struct tape *tape, const struct linear *layer, struct tensor *x,
+                        struct stencil stencil) {
+    int in = layer->weight->rows, out = layer->weight->columns;
+    struct tensor *y = new_tensor(tape, stencil.rows, out);
+    struct stencil_saved saved = {
+        .x = x, .stencil = stencil, .layer = *layer, .tile = TAPE_NEW(tape, float, TILE_ROWS *in)};
+    for (int top = 0; top < stencil.rows; top += TILE_ROWS) {
+        int rows = min_int(TILE_ROWS, stencil.rows - top);
+        row_kernels()->gather(rows * stencil.taps, x->columns,
+                              stencil.index + (size_t)top * stencil.taps, x->value, saved.tile);
+        matrix_product(&(struct product){rows, out, in, by_rows(saved.tile, in),
+                                         by_rows(weight_of(tape, layer->weight), out),
+                                         tensor_row(y, top), out, weight_of(tape, layer->bias), 0});
+    }
+    return RECORD(tape, y, convolve_backward, saved);
+}
+
+static void rescale(size_t count, float scale, float *values) {
+    for (size_t i = 0; i < count; i++) {
+        values[i] *= scale;
+    }
+}
+
+static void average_backward(struct tape *tape, const void *saved, float *dy) {
+    const struct stencil_saved *s = saved;
+    rescale(s->output_size, s->scale, dy);
+    row_kernels()->spread(s->stencil.rows, s->stencil.taps, s->x->columns, s->stencil.index, dy,
+                          gradient_of(tape, s->x));
+}
+
+struct tensor *average(struct tape *tape, struct tensor *x, struct stencil stencil) {
+    struct tensor *y = new_constant(tape, stencil.rows, x->columns);
+    struct stencil_saved saved = {.x = x,
+                                  .stencil = stencil,
+                                  .scale = 1 / (float)stencil.taps,
+                                  .output_size = tensor_size(y)};
+    y->constant = x->constant;
+    row_kernels()->collect(stencil.rows, stencil.taps, x->columns, stencil.index, x->value,
+                           y->value);
+    rescale(tensor_size(y), saved.scale, y->value);
+    return RECORD(tape, y, average_backward, saved);
+}
+
+static void add_picked_backward(struct tape *tape, const void *saved, float *dy) {
+    const struct stencil_saved *s = saved;
+    row_kernels()->spread(s->stencil.rows, s->stencil.taps, s->x->columns, s->stencil.index, dy,
+                          gradient_of(tape, s->other));
+    pass_gradient(s->x, dy);
+}
+
+struct tensor *add_picked(struct tape *tape, struct tensor *x, struct tensor *other,
+                          struct stencil stencil) {
+    struct tensor *y = new_tensor(tape, x->rows, x->columns);
+    memcpy(y->value, x->value, tensor_size(x) * sizeof(float));
+    row_kernels()->collect(stencil.rows, stencil.taps, x->columns, stencil.index, other->value,
+                           y->value);
+    struct stencil_saved saved = {.x = x, .other = other, .stencil = stencil};
+    return RECORD(tape, y, add_picked_backward, saved);
+}
+
+static void pool_backward(struct tape *tape, const void *saved, float *dy) {
+    const struct stencil_saved *s = saved;
+    rescale(s->output_size, s->scale, dy);
+    row_kernels()->collect(s->stencil.rows, s->stencil.taps, s->x->columns, s->stencil.index, dy,
+                           gradient_of(tape, s->x));
+}
+
+struct tensor *pool(struct tape *tape, struct tensor *x, struct stencil stencil, int rows,
+                    float scale) {
+    struct tensor *y = new_constant(tape, rows, x->columns);
+    y->constant = x->constant;
+    row_kernels()->spread(stencil.rows, stencil.taps, x->columns, stencil.index, x->value,
+                          y->value);
+    rescale(tensor_size(y), scale, y->value);
+    struct stencil_saved saved = {
+        .x = x, .stencil = stencil, .scale = scale, .output_size = tensor_size(y)};
+    return RECORD(tape, y, pool_backward, saved);
+}

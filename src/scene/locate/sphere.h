@@ -1,0 +1,24 @@
+/* The directions that the locator tells apart: a Fibonacci lattice, about 10 degrees apart. */
+#ifndef TYTO_SCENE_LOCATE_SPHERE_H
+#define TYTO_SCENE_LOCATE_SPHERE_H
+
+#include "scene/scene.h"
+
+enum {
+    DIRECTIONS = 400,
+    RING = 7,        /* a direction and those round it */
+    NEIGHBOURS = 19, /* the same, out to about 25 degrees */
+    SECTORS = 24     /* of azimuth */
+};
+
+struct sphere {
+    tyto_point direction[DIRECTIONS];
+    int neighbour[DIRECTIONS][NEIGHBOURS]; /* nearest first */
+    float degrees[DIRECTIONS][NEIGHBOURS];
+    int sector[DIRECTIONS];
+};
+
+void sphere_init(struct sphere *sphere);
+int nearest_direction(const struct sphere *sphere, tyto_point direction);
+
+#endif

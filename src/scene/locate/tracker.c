@@ -1,0 +1,106 @@
+#include "scene/locate/tracker.h"
+
+#include "nn/row_kernels.h"
+
+#include <string.h>
+
+/* A step costs this much of the map's value per degree. Moving where there is nothing costs more,
+ * so that a track does not wander to another source in a pause. */
+#define STEP_COST 0.004F
+#define BLIND_STEP_COST 0.02F
+#define SEEN 0.15F
+#define CLAIMED_DEG 24.0
+enum { SMOOTHING_FRAMES = 12 };
+
+static void best_path(const struct sphere *sphere, const float *map, int frames, uint8_t *came_from,
+                      int *path) {
+    float score[2][DIRECTIONS] = {{0}};
+    for (int t = 0; t < frames; t++) {
+        const float *before = score[t % 2], *here = map + t * DIRECTIONS;
+        for (int d = 0; d < DIRECTIONS; d++) {
+            float blind = here[d] < SEEN ? 1 - here[d] / SEEN : 0;
+            float cost = STEP_COST + BLIND_STEP_COST * blind, most = before[d];
+            int best = 0;
+            for (int i = 1; i < NEIGHBOURS; i++) {
+                float value = before[sphere->neighbour[d][i]] - cost * sphere->degrees[d][i];
+                best = value > most ? i : best;
+                most = value > most ? value : most;
+            }
+            came_from[t * DIRECTIONS + d] = (uint8_t)best;
+            score[(t + 1) % 2][d] = most + here[d];
+        }
+    }
+    int at = 0;
+    for (int d = 1; d < DIRECTIONS; d++) {
+        at = score[frames % 2][d] > score[frames % 2][at] ? d : at;
+    }
+    for (int t = frames - 1; t >= 0; t--) {
+        path[t] = at;
+        at = sphere->neighbour[at][came_from[t * DIRECTIONS + at]];
+    }
+}
+
+static void measure(const struct sphere *sphere, const float *map, int at,
+                    struct track_point *point) {
+    tyto_point sum = point_scaled(sphere->direction[at], 1e-12);
+    point->confidence = 0;
+    for (int i = 0; i < NEIGHBOURS; i++) {
+        int d = sphere->neighbour[at][i];
+        double weight = square(map[d]) * exp(-square(sphere->degrees[at][i] / 20));
+        sum = point_plus(sum, point_scaled(sphere->direction[d], weight));
+        point->confidence = i < RING ? fmaxf(point->confidence, map[d]) : point->confidence;
+    }
+    point->measured = point_unit(sum);
+}
+
+/* A narrow kernel, with skirts that bridge the pauses. */
+static void smooth(const struct receiver *receiver, struct track_point *track, int frames) {
+    for (int t = 0; t < frames; t++) {
+        tyto_point sum = {0};
+        for (int other = max_int(t - SMOOTHING_FRAMES, 0);
+             other < min_int(t + SMOOTHING_FRAMES + 1, frames); other++) {
+            double apart = other - t,
+                   kernel = exp(-square(apart) / 3) + 0.03 * exp(-fabs(apart) / 3);
+            sum = point_plus(sum, point_scaled(track[other].measured,
+                                               kernel * (square(track[other].confidence) + 1e-6)));
+        }
+        track[t].direction = fold_direction(receiver, point_unit(sum));
+    }
+}
+
+static void claim(const struct sphere *sphere, tyto_point direction, float *map) {
+    double width = 1 - cos(CLAIMED_DEG * PI / 180);
+    for (int d = 0; d < DIRECTIONS; d++) {
+        double apart = (1 - point_dot(direction, sphere->direction[d])) / width;
+        map[d] *= apart < 3 ? (float)(1 - exp(-square(apart))) : 1;
+    }
+}
+
+struct track_point *find_tracks(struct tape *tape, const struct manifold *manifold,
+                                const struct tensor *logits, int count) {
+    const struct sphere *sphere = manifold->sphere;
+    int frames = logits->rows / DIRECTIONS, *path = TAPE_NEW(tape, int, frames);
+    struct track_point *tracks = TAPE_NEW(tape, struct track_point, count * frames);
+    uint8_t *came_from = TAPE_NEW(tape, uint8_t, logits->rows);
+    float *map = TAPE_NEW(tape, float, logits->rows);
+    row_kernels()->activate(SIGMOID, logits->rows, logits->value, map, NULL);
+    for (int i = 0; i < logits->rows; i++) {
+        map[i] = manifold->is_listed[i % DIRECTIONS] ? map[i] : 0;
+    }
+    for (struct track_point *track = tracks; track < tracks + count * frames; track += frames) {
+        best_path(sphere, map, frames, came_from, path);
+        for (int t = 0; t < frames; t++) {
+            measure(sphere, map + t * DIRECTIONS, path[t], &track[t]);
+        }
+        smooth(&manifold->receiver, track, frames);
+        for (int t = 0; t < frames; t++) {
+            claim(sphere, track[t].direction, map + t * DIRECTIONS);
+        }
+    }
+    return tracks;
+}
+
+void tangents_of(tyto_point direction, tyto_point tangent[2]) {
+    tangent[0] = direction_of(azimuth_deg(direction) + 90, 0);
+    tangent[1] = point_cross(direction, tangent[0]);
+}

@@ -1,0 +1,36 @@
+/* The units in which scenes are simulated and analysed. */
+#ifndef TYTO_SCENE_SCENE_H
+#define TYTO_SCENE_SCENE_H
+
+#include "array/receiver.h"
+#include "dsp/stft.h"
+
+enum {
+    SCENE_RATE = 16000,
+    FRAME_SAMPLES = SCENE_RATE / 10, /* labels have one row per frame */
+    STFT_SIZE = 512,
+    STFT_HOP = STFT_SIZE / 2,
+    STFT_BINS = STFT_SIZE / 2 + 1,
+    MAX_SLOTS = 8,
+    MAX_CLASSES = 256
+};
+
+static inline double bin_frequency(int bin) {
+    return (double)bin * SCENE_RATE / STFT_SIZE;
+}
+
+/* A mixture with its truth. */
+struct labelled_scene {
+    int channels, frames, sources;
+    float *mixture;     /* [channels][samples] */
+    int image_channels; /* the first ones; 0 if the sources' sound is unknown */
+    float *images;      /* [sources][image_channels][samples] */
+    int class_index[MAX_SLOTS];
+    tyto_point *direction; /* [sources][frames]; zero where the source is silent */
+};
+
+static inline bool is_active(tyto_point direction) {
+    return point_dot(direction, direction) > 0;
+}
+
+#endif

@@ -1,0 +1,117 @@
+#include "scene/simulate/sounds.h"
+
+#include "nn/row_kernels.h"
+
+#include <string.h>
+
+#define ACTIVE_SHARE 0.01
+#define QUIETEST_PEAK (0.1F * INT16_MAX)
+enum { MOST_TRIES = 20 };
+
+static double frame_power(const float *signal, int frame) {
+    const float *at = signal + (size_t)frame * FRAME_SAMPLES;
+    return row_kernels()->dot(FRAME_SAMPLES, at, at) / FRAME_SAMPLES;
+}
+
+double active_level(const float *signal, int frames, bool *active) {
+    double loudest = 0, sum = 0;
+    int count = 0;
+    for (int frame = 0; frame < frames; frame++) {
+        loudest = fmax(loudest, frame_power(signal, frame));
+    }
+    for (int frame = 0; frame < frames; frame++) {
+        double power = frame_power(signal, frame);
+        bool counts = power > ACTIVE_SHARE * loudest;
+        sum += counts ? power : 0;
+        count += counts;
+        if (active) {
+            active[frame] = counts;
+        }
+    }
+    return sqrt(sum / max_int(count, 1));
+}
+
+void scale_signal(float *signal, size_t samples, double gain) {
+    for (size_t i = 0; i < samples; i++) {
+        signal[i] *= (float)gain;
+    }
+}
+
+/* Reads the clip from `position` on, by cubic interpolation, and returns the peak. */
+static float play(const struct clip *clip, double position, double speed, int samples, float *out) {
+    float peak = 0;
+    for (int i = 0; i < samples; i++, position += speed) {
+        out[i] = 0;
+        if (position >= 1 && position < clip->length - 2) {
+            const int16_t *at = clip->sample + (int)position;
+            float t = (float)(position - (int)position), a = at[-1], b = at[0], c = at[1],
+                  d = at[2];
+            out[i] =
+                b + t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a))) / 2;
+            peak = fabsf(out[i]) > peak ? fabsf(out[i]) : peak;
+        }
+    }
+    return peak;
+}
+
+/* Adds a random share of a low-pass and of a band-pass copy. */
+static void colour(struct random *random, int samples, float *signal) {
+    double pole = exp(-2 * PI * 200 * pow(10, random_uniform(random, 0, 1)) / SCENE_RATE);
+    double angle = 2 * PI * 200 * pow(25, random_uniform(random, 0, 1)) / SCENE_RATE;
+    double width = sin(angle) / 2, turn = 2 * cos(angle) / (1 + width),
+           damp = (1 - width) / (1 + width);
+    double shelf = pow(2, random_uniform(random, -1.3, 1.3)) - 1;
+    double bump = (pow(2, random_uniform(random, -1.3, 1.3)) - 1) * width / (1 + width);
+    double low = 0, newer = 0, older = 0;
+    for (int i = 0; i < samples; i++) {
+        double in = signal[i] + 1e-9; /* the offset keeps the states from becoming subnormal */
+        low = pole * low + (1 - pole) * in;
+        in += shelf * low;
+        double state = in - damp * older + turn * newer;
+        signal[i] = (float)(in + bump * (state - older));
+        older = newer;
+        newer = state;
+    }
+}
+
+void draw_event(const struct sound_class *class, bool vary, struct random *random, int frames,
+                float *event) {
+    int samples = frames * FRAME_SAMPLES;
+    float peak = 0;
+    for (int try = 0; try < MOST_TRIES && peak < QUIETEST_PEAK; try++) {
+        const struct clip *clip = &class->clip[random_below(random, class->clips)];
+        double octaves = !vary ? 0 : class->keeps_pitch ? 0.08 : 0.35;
+        double speed = pow(2, random_uniform(random, -octaves, octaves));
+        double spare = clip->length - samples * speed;
+        peak = play(clip, floor(spare * random_uniform(random, 0, 1)), speed, samples, event);
+    }
+    if (vary && peak > 0) {
+        colour(random, samples, event);
+    }
+    scale_signal(event, samples, peak > 0 ? 1 / active_level(event, frames, NULL) : 0);
+}
+
+void draw_noise(const struct sound_class *noise, struct random *random, int copies, int samples,
+                float *signals) {
+    if (noise->clips == 0) {
+        const double corners[] = {20, 200, 2000};
+        double state[COUNT_OF(corners)] = {0};
+        for (size_t i = 0; i < (size_t)copies * samples; i++) {
+            double white = random_uniform(random, -1, 1), sum = 0;
+            for (int j = 0; j < COUNT_OF(corners); j++) {
+                state[j] += 2 * PI * corners[j] / SCENE_RATE * (white - state[j]);
+                sum += state[j] / sqrt(corners[j]);
+            }
+            signals[i] = (float)sum;
+        }
+        return;
+    }
+    const struct clip *clip = &noise->clip[random_below(random, noise->clips)];
+    int64_t start = random_below(random, clip->length);
+    for (int copy = 0; copy < copies; copy++) {
+        int at = (int)((start + (int64_t)copy * clip->length / copies) % clip->length);
+        for (int i = 0; i < samples; i++, at = at + 1 < clip->length ? at + 1 : 0) {
+            *signals++ = clip->sample[at];
+        }
+    }
+}

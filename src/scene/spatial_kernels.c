@@ -1,0 +1,122 @@
+#include "scene/spatial_kernels.h"
+
+#include "base/fast_math.h"
+
+typedef int32_t vint __attribute__((vector_size(VECTOR_BYTES)));
+
+enum { VOTE_VECTORS = 4 };
+
+static void filter(int count, const float *a, const float *b, float *sum) {
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        sum[2 * i] += a[2 * i] * b[2 * i] - a[2 * i + 1] * b[2 * i + 1];
+        sum[2 * i + 1] += a[2 * i] * b[2 * i + 1] + a[2 * i + 1] * b[2 * i];
+    }
+}
+
+static void power(int rows, int frames, const float *x, float *out) {
+    for (int t = 0; t < frames; t += LANES) {
+        vfloat sum = {0};
+        for (int row = 0; row < rows; row++) {
+            sum += vload(x + row * frames + t) * vload(x + row * frames + t);
+        }
+        vstore(out + t, sum);
+    }
+}
+
+static void to_unit(int rows, int frames, const float *energy, float *x) {
+    for (int t = 0; t < frames; t += LANES) {
+        float scale[LANES];
+        for (int i = 0; i < LANES; i++) {
+            scale[i] = 1 / sqrtf(energy[t + i] + 1e-12F);
+        }
+        for (int row = 0; row < rows; row++) {
+            vstore(x + row * frames + t, vload(x + row * frames + t) * vload(scale));
+        }
+    }
+}
+
+/* Positive floats compare as their bits do, so the index can ride in the lowest ones. */
+static void vote(int channels, int frames, const float *x, const float *steering, const int *listed,
+                 int count, int *best, float *fit) {
+    for (int t = 0; t < frames; t += VOTE_VECTORS * LANES) {
+        vint most[VOTE_VECTORS] = {{0}};
+        for (int i = 0; i < count; i++) {
+            const float *a = steering + listed[i] * 2 * channels, *row = x + t;
+            vfloat real[VOTE_VECTORS] = {{0}}, imaginary[VOTE_VECTORS] = {{0}};
+            for (int c = 0; c < channels; c++, a += 2, row += 2 * frames) {
+                UNROLLED for (int v = 0; v < VOTE_VECTORS; v++) {
+                    vfloat x_real = vload(row + v * LANES),
+                           x_imaginary = vload(row + frames + v * LANES);
+                    real[v] = real[v] + a[0] * x_real + a[1] * x_imaginary;
+                    imaginary[v] = imaginary[v] + a[0] * x_imaginary - a[1] * x_real;
+                }
+            }
+            UNROLLED for (int v = 0; v < VOTE_VECTORS; v++) {
+                vint value = (vint)(real[v] * real[v] + imaginary[v] * imaginary[v] + 1e-9F);
+                value = (value & -MAX_VOTE_DIRECTIONS) | listed[i];
+                vint larger = value > most[v];
+                most[v] = (value & larger) | (most[v] & ~larger);
+            }
+        }
+        for (int v = 0; v < VOTE_VECTORS; v++) {
+            vint index = most[v] & (MAX_VOTE_DIRECTIONS - 1);
+            memcpy(best + t + v * LANES, &index, sizeof index);
+            vstore(fit + t + v * LANES, (vfloat)most[v]);
+        }
+    }
+}
+
+static void likeness(int channels, int frames, int count, const float *a, const float *b,
+                     float *out) {
+    for (int first = 0; first < count; first += LANES) {
+        int t = min_int(first, count - LANES);
+        vfloat real = {0}, imaginary = {0};
+        for (int at = t; at < 2 * channels * frames; at += 2 * frames) {
+            real += vload(a + at) * vload(b + at) + vload(a + at + frames) * vload(b + at + frames);
+            imaginary +=
+                vload(a + at) * vload(b + at + frames) - vload(a + at + frames) * vload(b + at);
+        }
+        vstore(out + t, real * real + imaginary * imaginary);
+    }
+}
+
+static void calibrate(int count, float exponent, float *fit) {
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        float rest = fit[i] < 0.9999F ? 1 - fit[i] : 1e-4F;
+        fit[i] = 1 - fast_exp(exponent * fast_log(rest));
+    }
+}
+
+static void logarithm(int count, const float *x, float floor, float *out) {
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        out[i] = fast_log((x[i] > 0 ? x[i] : 0) + floor);
+    }
+}
+
+static void outer(int channels, int frames, const float *x, float *out) {
+    for (int i = 0; i < channels; i++) {
+        for (int j = 0; j < channels; j++, out += frames) {
+            const float *a = x + 2 * i * frames, *b = x + 2 * j * frames;
+            for (int t = 0; t < frames; t += LANES) {
+                vfloat a_real = vload(a + t), a_imaginary = vload(a + frames + t);
+                vfloat b_real = vload(b + t), b_imaginary = vload(b + frames + t);
+                vstore(out + t, i <= j ? a_real * b_real + a_imaginary * b_imaginary
+                                       : a_imaginary * b_real - a_real * b_imaginary);
+            }
+        }
+    }
+}
+
+const struct spatial_kernels THIS_TABLE(spatial_kernels) = {
+    .filter = filter,
+    .power = power,
+    .to_unit = to_unit,
+    .vote = vote,
+    .likeness = likeness,
+    .calibrate = calibrate,
+    .logarithm = logarithm,
+    .outer = outer,
+};
