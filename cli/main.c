@@ -11,6 +11,7 @@ static const struct {
     {"map", "", "find the positions and levels of the sources in a measurement", run_map},
     {"simulate", "map", "make a data set or a recording with known sources", run_simulate_map},
     {"train", "map", "train a Transformer for an array", run_train_map},
+    {"train", "scene", "train a scene model on sounds or recordings", run_train_scene},
     {"score", "map", "compare found sources with a data set's truth", run_score_map},
 };
 

@@ -24,6 +24,12 @@ const struct flag array_flags[] = {
     {"yaw", "DEG", "turn it counter-clockwise about z", read_double, &session.array.yaw_deg, NULL},
     {0},
 };
+const struct flag baffle_flags[] = {
+    {"baffle", "", "whether the microphones sit on a rigid sphere", read_choice,
+     &session.array.baffle, tyto_baffle_names},
+    {0},
+};
+
 const struct flag channel_flags[] = {
     {"channels", "N,N-N,...", "the channel, from 0, of each microphone", read_channels,
      &session.channels, NULL},

@@ -12,7 +12,8 @@ struct session {
 };
 
 extern struct session session;
-extern const struct flag array_flags[], channel_flags[], format_flags[], thread_flags[];
+extern const struct flag array_flags[], baffle_flags[], channel_flags[], format_flags[],
+    thread_flags[];
 
 /* Call once the options are read. Exits if memory runs out. */
 tyto_context *session_begin(void);
@@ -24,6 +25,7 @@ int session_end(tyto_context *context, const char *command, tyto_status status);
 int run_map(int argc, char **argv);
 int run_simulate_map(int argc, char **argv);
 int run_train_map(int argc, char **argv);
+int run_train_scene(int argc, char **argv);
 int run_score_map(int argc, char **argv);
 
 #endif

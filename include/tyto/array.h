@@ -13,8 +13,11 @@ typedef struct tyto_point {
 
 typedef enum tyto_unit { TYTO_UNIT_AUTO, TYTO_UNIT_M, TYTO_UNIT_CM, TYTO_UNIT_MM } tyto_unit;
 
+/* Whether a small array's microphones are in free field or on a rigid sphere. */
+typedef enum tyto_baffle { TYTO_BAFFLE_AUTO, TYTO_BAFFLE_OPEN, TYTO_BAFFLE_RIGID } tyto_baffle;
+
 /* In enum order, ending in NULL. */
-extern const char *const tyto_unit_names[];
+extern const char *const tyto_unit_names[], *const tyto_baffle_names[];
 
 /* All zero is valid: the geometry that the input carries, unchanged. */
 typedef struct tyto_array_options {
@@ -26,6 +29,7 @@ typedef struct tyto_array_options {
     int channel_count;   /* fewer than the microphones: only these, each at its own position */
     const int *exclude;  /* input channels to leave out */
     int exclude_count;
+    tyto_baffle baffle; /* for scenes */
 } tyto_array_options;
 
 #ifdef __cplusplus

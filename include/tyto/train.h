@@ -46,9 +46,21 @@ typedef struct tyto_map_training {
     double speed_of_sound;
 } tyto_map_training;
 
+/* What a scene model learns from: simulated scenes of `sounds`, or the recordings in `data`. */
+typedef struct tyto_scene_training {
+    tyto_array_options array;      /* without a name, the default design learns many arrays */
+    const char *sounds;            /* a folder of clips for each class, and noise/ */
+    const char *validation_sounds; /* other clips of those classes */
+    int scenes;                    /* simulate only this many, again and again */
+    const char *data;              /* as tyto_simulate_scenes writes it, or recordings alone */
+    const char *labels;            /* their DCASE files, if those lie elsewhere */
+} tyto_scene_training;
+
 /* Cancelling saves the run. The summary is filled then too. */
 tyto_status tyto_train_map(tyto_context *context, const tyto_map_training *training,
                            const tyto_train_options *options, tyto_train_summary *summary);
+tyto_status tyto_train_scene(tyto_context *context, const tyto_scene_training *training,
+                             const tyto_train_options *options, tyto_train_summary *summary);
 
 #ifdef __cplusplus
 }

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #define LARGEST_LIKELY_APERTURE 10.0
+#define SMALLEST_RECEIVER 0.005
+#define LARGEST_RECEIVER 0.5
 
 /* Applies the unit, the aperture and the yaw. `origin` names the geometry in errors. */
 static tyto_status adjust(tyto_context *context, const tyto_array_options *options,
@@ -61,7 +63,7 @@ tyto_status load_named_array(tyto_context *context, struct arena *arena,
         return arena->failed ? NO_MEMORY(context)
                              : adjust(context, options, name, TYTO_UNIT_M, named);
     }
-    if (strcmp(name, "foa") == 0) {
+    if (strcmp(name, AMBISONIC_NAME) == 0) {
         return BAD_ARGUMENT(context, "ambisonics has no microphone positions, which a map needs");
     }
     if (!strpbrk(name, "./") && access(name, F_OK) != 0) {
@@ -105,6 +107,62 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
     geometry->position = COPY(arena, carried->position, carried->count);
     return geometry->position ? adjust(context, options, input, options->unit, geometry)
                               : NO_MEMORY(context);
+}
+
+static bool is_ambisonic(const tyto_array_options *options) {
+    return options->name && strcmp(options->name, AMBISONIC_NAME) == 0;
+}
+
+tyto_status load_small_array(tyto_context *context, struct arena *arena,
+                             const tyto_array_options *options, struct geometry *named) {
+    TRY(CHECK_BOUNDS(context,
+                     {"--baffle", options->baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false},
+                     {"--yaw", options->yaw_deg, -720, 720, false}));
+    if (!is_ambisonic(options)) {
+        return load_named_array(context, arena, options, named);
+    }
+    *named = (struct geometry){.count = 4, .position = NEW(arena, tyto_point, 4)};
+    return named->position ? TYTO_OK : NO_MEMORY(context);
+}
+
+tyto_status make_receiver(tyto_context *context, const tyto_array_options *options,
+                          const struct geometry *geometry, int least, int most,
+                          struct receiver *receiver) {
+    const char *name = options->name ? options->name : "the input's array";
+    if (is_ambisonic(options)) {
+        *receiver = ambisonic_receiver(options->yaw_deg);
+        return geometry->count == receiver->count
+                   ? TYTO_OK
+                   : BAD_INPUT(context, "ambisonics needs all four of its channels");
+    }
+    if (geometry->count < least || geometry->count > most) {
+        return BAD_INPUT(context, "%s leaves %d microphones, but %d to %d are possible%s", name,
+                         geometry->count, least, most,
+                         geometry->count > most ? "; pick some with --channels" : "");
+    }
+    double aperture = geometry_aperture(geometry);
+    if (aperture < SMALLEST_RECEIVER || aperture > LARGEST_RECEIVER) {
+        return BAD_INPUT(
+            context, "%s is %.3g m across, but scenes need an array of %g to %g m; check --unit",
+            name, aperture, SMALLEST_RECEIVER, LARGEST_RECEIVER);
+    }
+    *receiver = open_receiver(geometry);
+    if (options->baffle == TYTO_BAFFLE_RIGID && !make_rigid(receiver)) {
+        return BAD_INPUT(
+            context,
+            "--baffle rigid: the microphones of %s do not lie on a sphere round their centroid",
+            name);
+    }
+    return TYTO_OK;
+}
+
+tyto_status load_receiver(tyto_context *context, struct arena *arena,
+                          const tyto_array_options *options, int least, int most,
+                          struct receiver *receiver) {
+    struct geometry named;
+    TRY(load_small_array(context, arena, options, &named));
+    return named.count > 0 ? make_receiver(context, options, &named, least, most, receiver)
+                           : BAD_ARGUMENT(context, "say with --array which array it is");
 }
 
 tyto_region usual_region(const struct geometry *array, double z) {

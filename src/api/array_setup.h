@@ -2,7 +2,7 @@
 #ifndef TYTO_API_ARRAY_SETUP_H
 #define TYTO_API_ARRAY_SETUP_H
 
-#include "array/geometry.h"
+#include "array/receiver.h"
 #include "base/arena.h"
 #include "base/context.h"
 #include "tyto/map.h"
@@ -16,6 +16,23 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
                          const tyto_array_options *options, const struct geometry *named,
                          const char *input, const struct geometry *carried,
                          struct geometry *geometry);
+
+#define AMBISONIC_NAME "foa"
+
+/* As load_named_array, for scenes: ambisonics is four microphones in one place. */
+tyto_status load_small_array(tyto_context *context, struct arena *arena,
+                             const tyto_array_options *options, struct geometry *named);
+
+/* The receiver of those microphones, of which there must be `least` to `most`. With the baffle
+ * AUTO it is open. */
+tyto_status make_receiver(tyto_context *context, const tyto_array_options *options,
+                          const struct geometry *geometry, int least, int most,
+                          struct receiver *receiver);
+
+/* Both of the above, for an array that must be named. */
+tyto_status load_receiver(tyto_context *context, struct arena *arena,
+                          const tyto_array_options *options, int least, int most,
+                          struct receiver *receiver);
 
 /* A square round the array's axis, as wide as the larger of its aperture and its distance to z. */
 tyto_region usual_region(const struct geometry *array, double z);

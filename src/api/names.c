@@ -10,3 +10,4 @@ const char *const tyto_steering_names[] = {"true-level", "classic", "inverse", "
                                            NULL};
 const char *const tyto_simulation_mode_names[] = {"wishart", "analytic", "time", NULL};
 const char *const tyto_domain_names[] = {"paper", "mismatch", "ground", NULL};
+const char *const tyto_baffle_names[] = {"auto", "open", "rigid", NULL};

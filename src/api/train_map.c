@@ -10,8 +10,8 @@
 
 #define MODERN_RECIPE(rate_, steps_)                                                               \
     {                                                                                              \
-        .batch = 64, .shard = 16, .steps = (steps_), .rate = (rate_), .warmup = 200,               \
-        .decay = true, .weight_decay = 0.02, .clip = 1, .validation_cases = 1024,                  \
+        .batch = 128, .shard = 16, .steps = (steps_), .rate = (rate_), .warmup = 200,              \
+        .decay = true, .muon = true, .weight_decay = 0.02, .clip = 1, .validation_cases = 1024,    \
         .validations = 20                                                                          \
     }
 
@@ -21,8 +21,8 @@ static const struct preset {
     bool beyond_paper; /* balanced frequencies and random flaws */
     struct recipe recipe;
 } presets[] = {
-    {"default", {true, true, 128, 4, 4, 32, 256, 0, 0}, true, MODERN_RECIPE(2e-3, 8000)},
-    {"small", {false, true, 128, 3, 4, 32, 256, 512, 0}, true, MODERN_RECIPE(1e-3, 8000)},
+    {"default", {true, true, 128, 4, 4, 32, 256, 0, 0}, true, MODERN_RECIPE(3e-3, 8000)},
+    {"small", {false, true, 128, 3, 4, 32, 256, 512, 0}, true, MODERN_RECIPE(2e-3, 8000)},
     {"paper",
      {false, false, 128, 12, 12, 128, 256, 512, 0.1},
      false,

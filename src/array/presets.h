@@ -4,7 +4,8 @@
 #include "array/geometry.h"
 #include "base/arena.h"
 
-#define PRESET_NAMES "vogel64, uma16, uma16-mirrored, uma8, respeaker-usb, respeaker-hat, tetra"
+#define PRESET_NAMES                                                                               \
+    "vogel64, uma16, uma16-mirrored, uma8, respeaker-usb, respeaker-hat, tetra, foa"
 
 /* False if there is no such preset. Otherwise check the arena. */
 bool preset_geometry(struct arena *arena, const char *name, struct geometry *geometry);

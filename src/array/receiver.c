@@ -51,8 +51,9 @@ struct receiver open_receiver(const struct geometry *geometry) {
     return receiver;
 }
 
-struct receiver ambisonic_receiver(void) {
-    return (struct receiver){.kind = RECEIVER_AMBISONIC, .count = 4, .dimensions = 3};
+struct receiver ambisonic_receiver(double yaw_deg) {
+    return (struct receiver){
+        .kind = RECEIVER_AMBISONIC, .count = 4, .dimensions = 3, .axis = direction_of(yaw_deg, 0)};
 }
 
 bool make_rigid(struct receiver *receiver) {
@@ -114,7 +115,7 @@ void plane_wave_responses(const struct receiver *receiver, double frequency,
                 response[i] =
                     sphere_pressure(&series, -length[i] / point_length(receiver->position[i]));
             } else if (receiver->kind == RECEIVER_AMBISONIC) {
-                response[i] = (double[]){1, u->y, u->z, u->x}[i % 4];
+                response[i] = ambisonic_gain(receiver, i, *u);
             }
         }
         if (receiver->kind == RECEIVER_OPEN) {

@@ -21,16 +21,24 @@ struct receiver {
     double radius;                              /* of the farthest */
     int dimensions;                             /* that the microphones span */
     tyto_point normal; /* below three: the side on which sources are reported */
-    tyto_point axis;   /* of a line */
+    tyto_point axis;   /* of a line, or the front of an ambisonic microphone */
 };
 
 struct receiver open_receiver(const struct geometry *geometry);
-struct receiver ambisonic_receiver(void);
+struct receiver ambisonic_receiver(double yaw_deg);
 /* False unless the microphones lie on a sphere round their centroid, and not in a plane. */
 bool make_rigid(struct receiver *receiver);
 
 /* The one that is reported of all the directions that sound alike. */
 tyto_point fold_direction(const struct receiver *receiver, tyto_point direction);
+
+static inline double ambisonic_gain(const struct receiver *receiver, int channel,
+                                    tyto_point direction) {
+    return channel == 0   ? 1
+           : channel == 1 ? point_cross(receiver->axis, direction).z
+           : channel == 2 ? direction.z
+                          : point_dot(receiver->axis, direction);
+}
 
 /* The pressure on a rigid sphere is a Legendre series in the cosine of the angle of incidence. */
 struct sphere_series {

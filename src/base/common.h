@@ -28,6 +28,10 @@ static inline double clamp(double value, double low, double high) {
     return value < low ? low : value > high ? high : value;
 }
 
+static inline float limited(float value, float reach) {
+    return value < -reach ? -reach : value > reach ? reach : value;
+}
+
 static inline double square(double value) {
     return value * value;
 }

@@ -1,10 +1,8 @@
 #include "io/audio.h"
 
-#include "io/file.h"
+#include "io/folder.h"
 
 #include <ctype.h>
-#include <dirent.h>
-#include <errno.h>
 #include <sndfile.h>
 #include <stdlib.h>
 #include <string.h>
@@ -119,40 +117,6 @@ static tyto_status read_folder(void *source, int64_t first, int count, float *sa
     return TYTO_OK;
 }
 
-static int is_audio_name(const struct dirent *entry) {
-    static const char *const extensions[] = {"wav",  "wave", "flac", "aif", "aiff", "aifc", "w64",
-                                             "rf64", "bwf",  "caf",  "au",  "ogg",  "opus", "mp3"};
-    for (int i = 0; i < COUNT_OF(extensions) && entry->d_name[0] != '.'; i++) {
-        if (has_extension(entry->d_name, extensions[i])) {
-            return 1;
-        }
-    }
-    return 0;
-}
-
-/* Numbers compare by value and letters without case: mic2, Mic03, mic10. */
-static int in_natural_order(const struct dirent **first, const struct dirent **second) {
-    const char *a = (*first)->d_name, *b = (*second)->d_name;
-    while (*a && *b) {
-        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
-            char *after_a = NULL, *after_b = NULL;
-            unsigned long long x = strtoull(a, &after_a, 10), y = strtoull(b, &after_b, 10);
-            if (x != y) {
-                return x < y ? -1 : 1;
-            }
-            a = after_a;
-            b = after_b;
-        } else if (tolower((unsigned char)*a) == tolower((unsigned char)*b)) {
-            a++;
-            b++;
-        } else {
-            break;
-        }
-    }
-    int order = tolower((unsigned char)*a) - tolower((unsigned char)*b);
-    return order != 0 ? order : strcmp((*first)->d_name, (*second)->d_name);
-}
-
 static tyto_status check_matches(const struct audio_file *file, const struct audio_file *first) {
     const SF_INFO *own = &file->info, *other = &first->info;
     if (own->channels != 1) {
@@ -173,19 +137,10 @@ static tyto_status check_matches(const struct audio_file *file, const struct aud
 tyto_status audio_open_folder(tyto_context *context, struct arena *arena,
                               struct measurement *measurement) {
     const char *path = measurement->path;
-    struct dirent **entries = NULL;
-    int count = scandir(path, &entries, is_audio_name, in_natural_order);
-    if (count < 0) {
-        return BAD_INPUT(context, "%s: %s", path, strerror(errno));
-    }
+    struct path_list list;
+    TRY(list_folder(context, arena, path, LIST_AUDIO, 0, &list));
+    int count = list.count;
     struct audio_folder draft = {count, NEW(arena, struct audio_file, count)};
-    for (int i = 0; i < count; i++) {
-        if (draft.files) {
-            draft.files[i].path = arena_format(arena, "%s/%s", path, entries[i]->d_name);
-        }
-        free(entries[i]);
-    }
-    free((void *)entries);
     struct audio_folder *folder = COPY(arena, &draft, 1);
     if (arena->failed) {
         return NO_MEMORY(context);
@@ -195,7 +150,7 @@ tyto_status audio_open_folder(tyto_context *context, struct arena *arena,
                          MAX_CHANNELS);
     }
     for (struct audio_file *file = folder->files; file < folder->files + count; file++) {
-        TRY(open_file(context, arena, file->path, file));
+        TRY(open_file(context, arena, list.path[file - folder->files], file));
         TRY(check_matches(file, folder->files));
     }
     const SF_INFO *info = &folder->files[0].info;

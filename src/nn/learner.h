@@ -61,6 +61,7 @@ struct recipe {
     int warmup; /* steps */
     bool decay; /* the rate falls to 0 along a straight line */
     double weight_decay;
+    bool muon;   /* for matrices, in place of AdamW */
     double clip; /* the largest norm of the gradient; 0 for any */
     int validation_cases;
     int validations; /* in the whole run */

@@ -19,6 +19,7 @@ static const struct json_field recipe_fields[] = {
     {RECIPE(warmup, FIELD_INT, 0, INT_MAX)},
     {RECIPE(decay, FIELD_BOOL, 0, 0)},
     {RECIPE(weight_decay, FIELD_DOUBLE, 0, 1)},
+    {RECIPE(muon, FIELD_BOOL, 0, 0)},
     {RECIPE(clip, FIELD_DOUBLE, 0, 1e9)},
     {RECIPE(validation_cases, FIELD_INT, 1, 1e6)},
     {RECIPE(validations, FIELD_INT, 1, MAX_VALIDATIONS)},
@@ -87,6 +88,9 @@ tyto_status model_open(tyto_context *context, struct arena *arena, const char *p
 static tyto_status read_block(tyto_context *context, const struct model_file *file,
                               const struct weights *weights, const char *prefix, float *block) {
     for (const struct parameter *p = weights->first; p; p = p->next) {
+        if (weights->renewed && strncmp(p->name, weights->renewed, strlen(weights->renewed)) == 0) {
+            continue;
+        }
         char name[256];
         format_into(name, sizeof name, "%s%s", prefix, p->name);
         TRY(safetensors_read(context, &file->tensors, name, p->rows, p->columns,
@@ -101,8 +105,13 @@ tyto_status model_read_weights(tyto_context *context, const struct model_file *f
         return BAD_INPUT(context, "%s is cut short: its network has %zu weights",
                          file->tensors.path, weights->count);
     }
-    return weights_allocate(weights) ? read_block(context, file, weights, "", weights->value)
-                                     : NO_MEMORY(context);
+    if (!weights_allocate(weights)) {
+        return NO_MEMORY(context);
+    }
+    if (weights->renewed) {
+        weights_randomise(weights, 0);
+    }
+    return read_block(context, file, weights, "", weights->value);
 }
 
 tyto_status model_read_recipe(tyto_context *context, const struct model_file *file,

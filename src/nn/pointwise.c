@@ -94,6 +94,7 @@ struct tensor *join(struct tape *tape, struct tensor *a, struct tensor *b) {
     struct tensor *y = new_tensor(tape, a->rows, a->columns + b->columns);
     copy_columns(a->rows, a->columns, a->value, a->columns, y->value, y->columns);
     copy_columns(a->rows, b->columns, b->value, b->columns, y->value + a->columns, y->columns);
+    y->constant = a->constant && b->constant;
     struct pair_saved saved = {a, b};
     return RECORD(tape, y, join_backward, saved);
 }

@@ -1,6 +1,7 @@
 #include "nn/stepper.h"
 
 #include "base/parallel.h"
+#include "nn/orthogonalise.h"
 #include "nn/row_kernels.h"
 
 #include <math.h>
@@ -10,12 +11,15 @@
 #define FIRST_DECAY 0.9
 #define SECOND_DECAY 0.999
 #define ADAM_EPSILON 1e-8
-enum { SPAN_FLOATS = 1 << 14 };
+#define MUON_DECAY 0.95F
+#define MUON_RMS 0.2 /* of a step at rate 1, which is about what Adam's have */
+enum { SPAN_FLOATS = 1 << 14, MUON_LEAST_SIDE = 16 };
 
 /* A part of one parameter: the unit in which threads share the update. */
 struct span {
     size_t offset, size;
     bool decays;
+    int muon_rows;     /* 0 unless it is a whole matrix that takes Muon's step */
     double square_sum; /* of its gradient */
 };
 
@@ -47,12 +51,17 @@ bool stepper_create(struct arena *arena, const struct learner *learner, const st
         arena_own(arena, release_tape, &stepper->tapes[i]);
     }
     for (const struct parameter *p = weights->first; p && !arena->failed; p = p->next) {
-        for (size_t done = 0; done < parameter_size(p); done += SPAN_FLOATS) {
+        bool muon = recipe->muon && min_int(p->rows, p->columns) >= MUON_LEAST_SIDE;
+        size_t most = muon ? parameter_size(p) : SPAN_FLOATS;
+        for (size_t done = 0; done < parameter_size(p); done += most) {
             size_t left = parameter_size(p) - done;
             stepper->spans[stepper->span_count++] = (struct span){
-                p->offset + done, left < SPAN_FLOATS ? left : SPAN_FLOATS, p->rows > 1, 0};
+                p->offset + done, left < most ? left : most, p->rows > 1, muon ? p->rows : 0, 0};
         }
+        stepper->scratch_size =
+            muon && 3 * most > stepper->scratch_size ? 3 * most : stepper->scratch_size;
     }
+    stepper->scratch = NEW(arena, float, workers * stepper->scratch_size);
     return !arena->failed;
 }
 
@@ -123,15 +132,36 @@ static void gather_span(void *data, int index, int worker) {
 struct update {
     const struct stepper *stepper;
     struct adam_step step;
+    double rate;
 };
 
+static void take_muon_step(const struct update *update, const struct span *span, int worker) {
+    const struct stepper *stepper = update->stepper;
+    float *step = stepper->gradients + span->offset, *momentum = stepper->first + span->offset;
+    float *weight = stepper->learner.weights->value + span->offset;
+    for (size_t i = 0; i < span->size; i++) {
+        float gradient = step[i] * update->step.gradient_scale;
+        momentum[i] = MUON_DECAY * momentum[i] + gradient;
+        step[i] = gradient + MUON_DECAY * momentum[i];
+    }
+    int rows = span->muon_rows, columns = (int)(span->size / rows);
+    orthogonalise(rows, columns, step, stepper->scratch + worker * stepper->scratch_size);
+    float rate = (float)(update->rate * MUON_RMS * sqrt(max_int(rows, columns)));
+    for (size_t i = 0; i < span->size; i++) {
+        weight[i] = update->step.shrink * weight[i] - rate * step[i];
+    }
+}
+
 static void update_span(void *data, int index, int worker) {
-    (void)worker;
     const struct update *update = data;
     const struct stepper *stepper = update->stepper;
     const struct span *span = &stepper->spans[index];
     if (span->square_sum == 0) {
         return; /* a part that is not being trained must not decay */
+    }
+    if (span->muon_rows > 0) {
+        take_muon_step(update, span, worker);
+        return;
     }
     struct adam_step step = update->step;
     step.shrink = span->decays ? step.shrink : 1;
@@ -161,7 +191,8 @@ bool stepper_update(struct stepper *stepper, int step, double rate) {
                                 .rate = (float)(rate * second_bias / (1 - pow(FIRST_DECAY, step))),
                                 .epsilon = (float)(ADAM_EPSILON * second_bias),
                                 .shrink = (float)(1 - rate * recipe->weight_decay),
-                            }};
+                            },
+                            rate};
     parallel_for(stepper->workers, stepper->span_count, update_span, &update);
     return true;
 }

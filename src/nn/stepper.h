@@ -1,4 +1,4 @@
-/* One step of training: the gradient of a batch, and AdamW.
+/* One step of training: the gradient of a batch, and AdamW or Muon.
  *
  * A batch is cut into shards of a fixed size, whose gradients are added in order, so the result
  * does not depend on the threads. */
@@ -17,6 +17,8 @@ struct stepper {
     struct span *spans;
     int span_count;
     double *shard_loss;
+    float *scratch; /* [workers][scratch_size] */
+    size_t scratch_size;
 };
 
 bool stepper_create(struct arena *arena, const struct learner *learner, const struct recipe *recipe,

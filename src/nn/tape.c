@@ -37,6 +37,10 @@ bool tape_run(struct tape *tape, void (*pass)(struct tape *tape, void *data), vo
     return true;
 }
 
+void tape_abandon(struct tape *tape) {
+    longjmp(tape->abandon, 1);
+}
+
 static void free_chunk(void *resource) {
     struct tape_chunk *chunk = resource;
     free(chunk->memory);
@@ -48,7 +52,7 @@ static void next_chunk(struct tape *tape, size_t bytes) {
     if (!*link) {
         struct tape_chunk *added = NEW(&tape->arena, struct tape_chunk, 1);
         if (!added || !arena_own(&tape->arena, free_chunk, added)) {
-            longjmp(tape->abandon, 1);
+            tape_abandon(tape);
         }
         *link = added;
     }
@@ -59,7 +63,7 @@ static void next_chunk(struct tape *tape, size_t bytes) {
         chunk->memory = aligned_alloc(ALIGNMENT, size);
         chunk->size = chunk->memory ? size : 0;
         if (!chunk->memory) {
-            longjmp(tape->abandon, 1);
+            tape_abandon(tape);
         }
     }
     ASAN_POISON_MEMORY_REGION(chunk->memory, chunk->size);

@@ -38,6 +38,9 @@ struct tape {
 /* Runs one pass on an empty tape. False if memory ran out. Release the arena after the last. */
 bool tape_run(struct tape *tape, void (*pass)(struct tape *tape, void *data), void *data);
 
+/* Ends the pass as if memory had run out. */
+_Noreturn void tape_abandon(struct tape *tape);
+
 /* Aligned, and not cleared. */
 void *tape_alloc(struct tape *tape, size_t bytes);
 #define TAPE_NEW(tape, type, count) ((type *)tape_alloc(tape, sizeof(type) * (size_t)(count)))

@@ -25,6 +25,7 @@ struct weights {
     size_t count; /* of their values */
     size_t size;  /* of the block, in which each parameter is aligned */
     float *value;
+    const char *renewed; /* parameters whose names begin so are not read from a model; or NULL */
 };
 
 /* The parameter is called "layer.part". */

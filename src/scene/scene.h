@@ -2,12 +2,12 @@
 #ifndef TYTO_SCENE_SCENE_H
 #define TYTO_SCENE_SCENE_H
 
-#include "array/receiver.h"
+#include "array/events.h"
 #include "dsp/stft.h"
 
 enum {
     SCENE_RATE = 16000,
-    FRAME_SAMPLES = SCENE_RATE / 10, /* labels have one row per frame */
+    FRAME_SAMPLES = SCENE_RATE / FRAME_RATE, /* labels have one row per frame */
     STFT_SIZE = 512,
     STFT_HOP = STFT_SIZE / 2,
     STFT_BINS = STFT_SIZE / 2 + 1,

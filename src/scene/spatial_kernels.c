@@ -103,9 +103,38 @@ static void outer(int channels, int frames, const float *x, float *out) {
             for (int t = 0; t < frames; t += LANES) {
                 vfloat a_real = vload(a + t), a_imaginary = vload(a + frames + t);
                 vfloat b_real = vload(b + t), b_imaginary = vload(b + frames + t);
-                vstore(out + t, i <= j ? a_real * b_real + a_imaginary * b_imaginary
-                                       : a_imaginary * b_real - a_real * b_imaginary);
+                vstore(out + t, (i == j ? 1 : 1.41421356F) *
+                                    (i <= j ? a_real * b_real + a_imaginary * b_imaginary
+                                            : a_imaginary * b_real - a_real * b_imaginary));
             }
+        }
+    }
+}
+
+static void block_sums(int rows, int frames, const float *x, const float *weights, float *sums) {
+    for (int first = 0; first < frames; first += PATTERN_BLOCK) {
+        for (int row = 0; row <= rows; row++) {
+            vfloat sum = {0};
+            UNROLLED for (int t = first; t < first + PATTERN_BLOCK; t += LANES) {
+                sum += row < rows ? vload(weights + t) * vload(x + row * frames + t)
+                                  : vload(weights + t);
+            }
+            *sums++ = vsum(sum);
+        }
+    }
+}
+
+static void block_forms(int rows, int frames, const float *x, const float *form, int step,
+                        float *out) {
+    for (int first = 0; first < frames; first += PATTERN_BLOCK, form += step) {
+        vfloat sum[PATTERN_BLOCK / LANES] = {{0}};
+        for (int row = 0; row < rows; row++) {
+            UNROLLED for (int v = 0; v < PATTERN_BLOCK / LANES; v++) {
+                sum[v] += form[row] * vload(x + row * frames + first + v * LANES);
+            }
+        }
+        UNROLLED for (int v = 0; v < PATTERN_BLOCK / LANES; v++) {
+            vstore(out + first + v * LANES, sum[v] + form[rows]);
         }
     }
 }
@@ -119,4 +148,6 @@ const struct spatial_kernels THIS_TABLE(spatial_kernels) = {
     .calibrate = calibrate,
     .logarithm = logarithm,
     .outer = outer,
+    .block_sums = block_sums,
+    .block_forms = block_forms,
 };

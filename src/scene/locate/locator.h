@@ -30,6 +30,7 @@ struct tensor *wanted_map(struct tape *tape, const struct manifold *manifold,
                           const struct labelled_scene *scene);
 
 /* Binary cross-entropy, per frame. */
-double locator_loss(struct tape *tape, struct tensor *logits, const struct tensor *wanted);
+double locator_loss(struct tape *tape, struct tensor *logits, const struct tensor *wanted,
+                    double weight);
 
 #endif

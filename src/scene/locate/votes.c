@@ -34,10 +34,6 @@ struct ballot {
     uint8_t *promise;
 };
 
-static float limited(float value, float reach) {
-    return value < -reach ? -reach : value > reach ? reach : value;
-}
-
 static void follow_course(const struct ballot *b, int at, const float *energy) {
     float recent = (energy[1] + energy[2]) / 2, mean = recent, held = recent;
     for (int t = 0; t < b->stride; t++) {

@@ -7,7 +7,8 @@
 #define LONGEST_SWAY 1.0
 #define FASTEST_SWAY_HZ 0.5
 #define LEVEL_SPREAD_DB 5.0
-#define RESPONSE_SHARE 0.7 /* of the reverberation time, after which it is cut off */
+#define QUIETEST_HISS_DB 30.0 /* below the ambient noise */
+#define RESPONSE_SHARE 0.7    /* of the reverberation time, after which it is cut off */
 
 struct scene_ranges paper_ranges(void) {
     return (struct scene_ranges){.sources = {1, 5},
@@ -28,7 +29,8 @@ struct scene_ranges wide_ranges(void) {
                                  .moving = 0.4,
                                  .off_centre = 0.3,
                                  .uneven = 0.7,
-                                 .gain_db = 1.5};
+                                 .gain_db = 1.5,
+                                 .hiss = true};
 }
 
 static double within(struct random *random, const double range[2]) {
@@ -118,6 +120,12 @@ static void add_noise(struct tape *tape, const struct scene_plan *plan, struct r
     wanted *= pow(10, -within(random, plan->ranges.snr_db) / 20);
     scale_signal(noise, size, wanted / fmax(active_level(noise, plan->frames, NULL), 1e-20));
     row_kernels()->add(size, noise, scene->mixture);
+    if (plan->ranges.hiss) {
+        double reach = wanted * pow(10, -random_uniform(random, 0, QUIETEST_HISS_DB) / 20);
+        for (size_t i = 0; i < size; i++) {
+            scene->mixture[i] += (float)random_uniform(random, -reach, reach);
+        }
+    }
 }
 
 static void set_gains(const struct scene_plan *plan, struct random *random,

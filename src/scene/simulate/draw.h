@@ -15,6 +15,7 @@ struct scene_ranges {
     double off_centre; /* how far the array may be from the middle, as a share of the room */
     double uneven;     /* how much the walls differ in absorption */
     double gain_db;    /* the microphones' largest deviation in gain */
+    bool hiss;         /* the microphones have noise of their own */
     bool vary_sounds;
 };
 

@@ -82,7 +82,7 @@ static void add_arrival(const struct listener *listener, tyto_point image, doubl
             delay = range * SAMPLES_PER_METRE + 0.5;
             place = angle_deg(u, point_unit(receiver->position[i])) / 180;
         } else if (receiver->kind == RECEIVER_AMBISONIC) {
-            gain *= (double[]){1, u.y, u.z, u.x}[i % 4];
+            gain *= ambisonic_gain(receiver, i, u);
         }
         int start = (int)delay - PULSE_CENTRE;
         if (start >= 0 && start + PULSE_TAPS <= buffer.taps) {

@@ -1,0 +1,39 @@
+#include "nn/orthogonalise.h"
+
+#include "nn/matrix_kernels.h"
+#include "nn/row_kernels.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Each singular value s becomes LINEAR s + CUBIC s^3 + QUINTIC s^5. */
+#define LINEAR 3.4445F
+#define CUBIC (-4.775F)
+#define QUINTIC 2.0315F
+enum { ITERATIONS = 5 };
+
+void orthogonalise(int rows, int columns, float *x, float *scratch) {
+    size_t size = (size_t)rows * columns;
+    int n = min_int(rows, columns);
+    float *next = scratch, *gram = next + size, *factor = gram + size;
+    float scale = 1 / (sqrtf(row_kernels()->dot(size, x, x)) + 1e-20F);
+    for (size_t i = 0; i < size; i++) {
+        x[i] *= scale;
+    }
+    struct matrix plain = by_rows(x, columns), turned = transposed(x, columns);
+    bool wide = rows <= columns;
+    for (int iteration = 0; iteration < ITERATIONS; iteration++) {
+        product_into(n, n, max_int(rows, columns), wide ? plain : turned, wide ? turned : plain,
+                     gram, n, false);
+        product_into(n, n, n, by_rows(gram, n), by_rows(gram, n), factor, n, false);
+        for (int i = 0; i < n * n; i++) {
+            factor[i] = CUBIC * gram[i] + QUINTIC * factor[i];
+        }
+        for (int i = 0; i < n; i++) {
+            factor[i * n + i] += LINEAR;
+        }
+        product_into(rows, columns, n, wide ? by_rows(factor, n) : plain,
+                     wide ? plain : by_rows(factor, n), next, columns, false);
+        memcpy(x, next, size * sizeof(float));
+    }
+}

@@ -1,0 +1,9 @@
+/* The step of the Muon optimiser (Jordan et al., 2024). */
+#ifndef TYTO_NN_ORTHOGONALISE_H
+#define TYTO_NN_ORTHOGONALISE_H
+
+/* Brings all singular values of x[rows][columns] near to 1, by Newton-Schulz iteration. `scratch`
+ * is three times as large as x. */
+void orthogonalise(int rows, int columns, float *x, float *scratch);
+
+#endif

@@ -1,0 +1,172 @@
+#include "scene/lessons.h"
+
+#include "scene/network/blind_loss.h"
+#include "scene/network/losses.h"
+#include "scene/simulate/sounds.h"
+#include "scene/steered/steered_loss.h"
+
+#include <string.h>
+
+#define LOCATOR_WEIGHT 0.3
+
+static struct tensor *constant_of(struct tape *tape, int rows, int columns, const float *values,
+                                  int filled) {
+    struct tensor *tensor = new_constant(tape, rows, columns);
+    memcpy(tensor->value, values, sizeof(float) * filled * columns);
+    return tensor;
+}
+
+static void put_labels(struct tape *tape, const struct receiver *receiver,
+                       const struct labelled_scene *scene, int rows, struct batch *batch) {
+    struct tensor *classes = batch_put(batch, "classes", new_constant(tape, rows, 1));
+    struct tensor *directions =
+        batch_put(batch, "directions", new_constant(tape, rows * scene->frames, 3));
+    for (int i = 0; i < scene->sources * scene->frames; i++) {
+        int source = i / scene->frames;
+        classes->value[source] = (float)scene->class_index[source];
+        if (is_active(scene->direction[i])) {
+            put_point(fold_direction(receiver, scene->direction[i]), tensor_row(directions, i));
+        }
+    }
+}
+
+static void put_blind_lesson(struct tape *tape, const struct scene_model *model,
+                             const struct labelled_scene *scene, struct batch *batch) {
+    int channels = scene->channels, samples = scene->frames * FRAME_SAMPLES,
+        slots = model->design.slots;
+    batch_put(batch, "mixture", constant_of(tape, channels, samples, scene->mixture, channels));
+    if (scene->image_channels == channels) {
+        batch_put(
+            batch, "images",
+            constant_of(tape, slots * channels, samples, scene->images, scene->sources * channels));
+    }
+    put_labels(tape, &model->receiver, scene, slots, batch);
+}
+
+static void put_overlaps(struct tape *tape, const struct scene_model *model,
+                         const struct labelled_scene *scene, const struct channel_spectra *mixture,
+                         int cells, struct batch *batch) {
+    struct tensor *overlaps =
+        batch_put(batch, "overlaps", new_constant(tape, scene->sources, cells));
+    struct tensor *energies = batch_put(batch, "energies", new_constant(tape, scene->sources, 1));
+    struct tape_mark mark = tape->top;
+    struct channel_spectra images = transform_channels(
+        tape, &model->stft, scene->images, scene->sources, scene->frames * FRAME_SAMPLES);
+    for (int source = 0; source < scene->sources; source++) {
+        correlate_cells(tape, mixture, 0, &images, source, row_as_layer(overlaps, source));
+        for (int bin = 0; bin < STFT_BINS; bin++) {
+            const float *own = bin_of(&images, bin) + 2 * source * images.stride;
+            energies->value[source] += row_kernels()->dot(2 * images.stride, own, own);
+        }
+    }
+    tape->top = mark;
+}
+
+/* The objects are the locator's own tracks, so it runs here, and its map is part of the batch. */
+static void put_steered_lesson(struct tape *tape, const struct scene_model *model,
+                               const struct manifold *manifold, const struct labelled_scene *scene,
+                               struct batch *batch) {
+    struct votes votes =
+        cast_votes(tape, manifold, &model->vote_stft, scene->mixture, scene->frames);
+    struct tensor *map = run_locator(tape, &model->locator, &model->sphere, &votes, scene->frames);
+    if (model->design.train_locator) {
+        batch_put(batch, "votes", votes.features);
+        batch_put(batch, "choices", votes.choices);
+        batch_put(batch, "places", votes.places);
+        batch_put(batch, "map", map);
+        batch_put(batch, "wanted_map", wanted_map(tape, manifold, scene));
+    }
+    if (!model->design.train_objects) {
+        return;
+    }
+    int objects = 0;
+    const struct track_point *tracks = choose_tracks(tape, model, manifold, map, &objects);
+    struct channel_spectra mixture = transform_channels(
+        tape, &model->stft, scene->mixture, scene->channels, scene->frames * FRAME_SAMPLES);
+    struct steered_input input =
+        describe_objects(tape, manifold, &mixture, tracks, objects, scene->frames);
+    batch_put(batch, "features", input.features);
+    batch_put(batch, "power", input.power);
+    batch_put(batch, "unit", input.unit);
+    batch_put(batch, "shares", input.shares);
+    batch_put(batch, "tracks", input.tracks);
+    batch_put(batch, "cues", input.cues);
+    put_labels(tape, &manifold->receiver, scene, scene->sources, batch);
+    if (scene->image_channels > 0) {
+        put_overlaps(tape, model, scene, &mixture, input.power->columns, batch);
+    }
+}
+
+static void draw(const void *job, struct tape *tape, struct case_range range, struct batch *batch) {
+    const struct scene_model *model = job;
+    const struct scene_design *design = &model->design;
+    struct random random = random_create(range.seed, range.first);
+    struct scene_order order = {
+        design->frames, range.validation, design->slots,
+        design->steered ? design->train_objects : design->separates * design->channels, &random};
+    struct labelled_scene scene;
+    const struct manifold *manifold =
+        model->supply->draw(model->supply->source, tape, &order, &scene);
+    double gain = set_unit_power(scene.mixture, scene.channels, scene.frames);
+    scale_signal(scene.images,
+                 (size_t)scene.sources * scene.image_channels * scene.frames * FRAME_SAMPLES, gain);
+    if (design->steered) {
+        put_steered_lesson(tape, model, manifold, &scene, batch);
+    } else {
+        put_blind_lesson(tape, model, &scene, batch);
+    }
+}
+
+static double learn_blind(const struct scene_model *model, struct tape *tape,
+                          const struct batch *batch, struct batch *listed) {
+    struct blind_outputs outputs =
+        run_blind(tape, &model->blind, &model->design, &model->stft, batch_find(batch, "mixture"));
+    if (outputs.audio) {
+        batch_put(listed, "audio", outputs.audio);
+    }
+    batch_put(listed, "classes", outputs.classes);
+    batch_put(listed, "directions", outputs.directions);
+    return blind_loss(tape, &outputs,
+                      &(struct blind_truth){batch_find(batch, "images"),
+                                            batch_find(batch, "directions"),
+                                            batch_find(batch, "classes")});
+}
+
+static double learn_objects(const struct scene_model *model, struct tape *tape,
+                            const struct batch *batch, struct batch *listed) {
+    struct steered_input input = {.features = batch_find(batch, "features"),
+                                  .power = batch_find(batch, "power"),
+                                  .unit = batch_find(batch, "unit"),
+                                  .shares = batch_find(batch, "shares"),
+                                  .tracks = batch_find(batch, "tracks"),
+                                  .cues = batch_find(batch, "cues")};
+    input.steps = input.power->columns / (BANDS * TOKEN_CELLS);
+    input.objects = input.features->rows / (BANDS * input.steps);
+    input.frames = input.tracks->rows / input.objects;
+    struct steered_outputs outputs = run_separator(tape, &model->separator, &input);
+    batch_put(listed, "masks", outputs.masks);
+    batch_put(listed, "courses", outputs.courses);
+    batch_put(listed, "classes", outputs.classes);
+    return steered_loss(
+        tape, &input, &outputs,
+        &(struct steered_truth){batch_find(batch, "overlaps"), batch_find(batch, "energies"),
+                                batch_find(batch, "directions"), batch_find(batch, "classes")});
+}
+
+static double loss(const void *job, struct tape *tape, const struct batch *batch,
+                   struct batch *outputs) {
+    const struct scene_model *model = job;
+    if (!model->design.steered) {
+        return learn_blind(model, tape, batch, outputs);
+    }
+    double sum = model->design.train_objects ? learn_objects(model, tape, batch, outputs) : 0;
+    if (model->design.train_locator) {
+        sum += locator_loss(tape, batch_put(outputs, "map", batch_find(batch, "map")),
+                            batch_find(batch, "wanted_map"), LOCATOR_WEIGHT);
+    }
+    return sum;
+}
+
+struct learner scene_learner(struct scene_model *model) {
+    return (struct learner){&model->weights, model, draw, loss};
+}

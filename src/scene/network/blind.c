@@ -1,0 +1,105 @@
+#include "scene/network/blind.h"
+
+#include "nn/spectral.h"
+#include "nn/stencil.h"
+
+enum { DECODER_LAYERS = 5 };
+
+static struct decoder declare_slot_decoder(struct weights *w, const char *name,
+                                           const struct scene_design *design, int width,
+                                           int outputs) {
+    return declare_decoder(
+        w, name,
+        (struct decoder_shape){.bands = STFT_BINS,
+                               .in = design->width,
+                               .layers = DECODER_LAYERS,
+                               .halvings = 2,
+                               .width = width,
+                               .hidden = 4 * width,
+                               .outputs = design->separates ? outputs : design->slots * outputs});
+}
+
+void declare_blind(struct weights *w, const struct scene_design *design,
+                   struct blind_network *network) {
+    int width = design->width, planes = 2 * design->channels;
+    network->encoder = declare_linear(w, "encoder", 9 * planes, width, 1);
+    network->encoder_norm = declare_layer_norm(w, "encoder_norm", width, SCENE_EPSILON);
+    for (int i = 0; i < design->blocks; i++) {
+        network->along_frequency[i] = declare_hybrid(w, part_name(w, "block", i, "frequency"),
+                                                     design, WITH_ATTENTION | WITH_MAMBA);
+        network->along_time[i] = declare_hybrid(w, part_name(w, "block", i, "time"), design,
+                                                WITH_ATTENTION | WITH_MAMBA);
+    }
+    if (design->separates) {
+        network->splitter = declare_linear(w, "splitter", 9 * width, design->slots * width, 1);
+        network->audio = declare_linear(w, "audio", 9 * width, planes, 0.3F);
+    }
+    network->classes =
+        declare_slot_decoder(w, "class", design, design->class_width, design->classes + 1);
+    network->directions = declare_slot_decoder(w, "direction", design, design->direction_width, 3);
+}
+
+/* [any][slots][width] -> [slots][any][width] */
+static struct tensor *slots_first(struct tape *tape, struct tensor *x, int slots) {
+    struct stencil order = new_stencil(tape, x->rows, 1);
+    for (int row = 0, each = x->rows / slots; row < x->rows; row++) {
+        order.index[row] = row % each * slots + row / each;
+    }
+    return unfold(tape, x, order);
+}
+
+static struct tensor *decode(struct tape *tape, const struct decoder *decoder,
+                             const struct scene_design *design, struct tensor *x, int frames) {
+    if (design->separates) {
+        return run_decoder(tape, decoder, x, NULL, design->slots, frames);
+    }
+    x = run_decoder(tape, decoder, x, NULL, 1, frames);
+    return slots_first(tape, reshape(tape, x, x->columns / design->slots), design->slots);
+}
+
+/* With no audio to give back, the input need not be linear. SELD-Net learns far better from
+ * compressed magnitudes, and phases that are relative to the first channel's. */
+static void compress(struct tensor *spectrum) {
+    for (int row = 0; row < spectrum->rows; row++) {
+        float complex *x = (float complex *)tensor_row(spectrum, row);
+        float complex turn = conjf(x[0]) * powf(crealf(x[0] * conjf(x[0])) + 1e-6F, -0.85F);
+        for (int channel = 0; channel < spectrum->columns / 2; channel++) {
+            x[channel] *= turn;
+        }
+    }
+}
+
+struct blind_outputs run_blind(struct tape *tape, const struct blind_network *network,
+                               const struct scene_design *design, const struct stft *stft,
+                               struct tensor *mixture) {
+    int samples = mixture->columns, hops = stft_frames(STFT_SIZE, samples), slots = design->slots;
+    struct reach bins = centred(STFT_BINS, 3, 1, 1);
+    struct stencil square = image_stencil(tape, 1, bins, centred(hops, 3, 1, 1));
+    struct tensor *x = to_spectrum(tape, stft, mixture);
+    if (!design->separates) {
+        compress(x);
+    }
+    x = normalise_whole(tape, &network->encoder_norm, convolve(tape, &network->encoder, x, square));
+    for (int i = 0; i < design->blocks; i++) {
+        x = run_hybrid(tape, &network->along_frequency[i], x, (struct axis){STFT_BINS, hops});
+        x = run_hybrid(tape, &network->along_time[i], x, (struct axis){hops, 1});
+    }
+    struct blind_outputs outputs = {0};
+    if (design->separates) {
+        /* The slots lie between the hops, so a dilation keeps them apart. */
+        x = reshape(tape, convolve(tape, &network->splitter, x, square), design->width);
+        struct tensor *spectra =
+            convolve(tape, &network->audio, x,
+                     image_stencil(tape, 1, bins, centred(hops * slots, 3, 1, slots)));
+        outputs.audio =
+            to_signal(tape, stft, reshape(tape, spectra, slots * spectra->columns), samples);
+        x = slots_first(tape, x, slots);
+    } else {
+        x = activate(tape, GELU, x);
+    }
+    int frames = samples / FRAME_SAMPLES;
+    outputs.classes = decode(tape, &network->classes, design, x, frames);
+    outputs.directions =
+        activate(tape, TANH, decode(tape, &network->directions, design, x, frames));
+    return outputs;
+}

@@ -1,0 +1,24 @@
+/* The sizes and switches of a scene network. */
+#ifndef TYTO_SCENE_NETWORK_DESIGN_H
+#define TYTO_SCENE_NETWORK_DESIGN_H
+
+#include <stdbool.h>
+
+enum { MAX_BLOCKS = 16 };
+
+struct scene_design {
+    bool steered;   /* objects start from tracks; otherwise they are the paper's blind slots */
+    bool separates; /* false for SELD-Net */
+    int slots;      /* the most objects in one chunk */
+    int frames;     /* of a chunk */
+    int width, blocks;
+    int unfold;
+    int heads, head_width;
+    int mamba_width, mamba_state, hidden;
+    int class_width, direction_width; /* of the decoders' first convolutions */
+    int locator_width;
+    bool train_locator, train_objects; /* of a steered network */
+    int classes, channels;             /* the latter of a blind one */
+};
+
+#endif

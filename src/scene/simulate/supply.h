@@ -1,0 +1,21 @@
+/* Simulated scenes for training. */
+#ifndef TYTO_SCENE_SIMULATE_SUPPLY_H
+#define TYTO_SCENE_SIMULATE_SUPPLY_H
+
+#include "scene/lessons.h"
+#include "scene/simulate/sounds.h"
+
+struct supply_plan {
+    const struct sound_bank *sounds[2]; /* for training, and for validation */
+    const struct receiver *receivers;
+    int receiver_count;
+    bool random_receivers;       /* join those */
+    const struct sphere *sphere; /* NULL for a blind network */
+    int scenes; /* only so many different ones, without augmentation; 0 for no end */
+};
+
+/* Check the arena. */
+struct scene_supply simulated_supply(struct arena *arena, int threads,
+                                     const struct supply_plan *plan);
+
+#endif

@@ -1,0 +1,43 @@
+/* What the steered network is told about the mixture and each object's track. */
+#ifndef TYTO_SCENE_STEERED_FEATURES_H
+#define TYTO_SCENE_STEERED_FEATURES_H
+
+#include "scene/locate/tracker.h"
+#include "scene/steered/cells.h"
+
+enum cell_feature {
+    AGREEMENT, /* with the object's direction */
+    LEAD,      /* over the best of the other objects */
+    FRESH,     /* agreement at onsets, which reverberation has not reached */
+    LEVEL,
+    PROMINENCE, /* over the sub-band's usual level */
+    ONSET,
+    STEADINESS, /* of the spatial pattern, from hop to hop */
+    BREADTH,    /* the same, from bin to bin */
+    WHITENED,   /* the gain of the whitening */
+    CONTEXT,    /* no cells, but figures of the token's track and of the array */
+    CELL_FEATURES
+};
+
+enum { TRACK_CUES = 4 };
+
+struct steered_input {
+    int objects, frames, steps;
+    struct tensor *features; /* [objects][BANDS][steps][CELL_FEATURES][TOKEN_CELLS] */
+    struct tensor *power;    /* one row: the first channel's cells */
+    struct tensor *unit;     /* [STFT_BINS][channels][real, imaginary][stride]: whitened */
+    struct tensor *shares;   /* [STFT_BINS][stride]: of each bin in its cell */
+    struct tensor *tracks;   /* [objects][frames][direction, left, up][3] */
+    struct tensor *cues;     /* [objects][frames][TRACK_CUES] */
+};
+
+/* The mixture has about unit power. tracks is [objects][frames]. */
+struct steered_input describe_objects(struct tape *tape, const struct manifold *manifold,
+                                      const struct channel_spectra *mixture,
+                                      const struct track_point *tracks, int objects, int frames);
+
+/* The cells' sums of Re(a conj(b)), for one channel of each. */
+void correlate_cells(struct tape *tape, const struct channel_spectra *a, int a_channel,
+                     const struct channel_spectra *b, int b_channel, struct cell_layer layer);
+
+#endif
