@@ -9,10 +9,13 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"map", "", "find the positions and levels of the sources in a measurement", run_map},
+    {"scene", "", "separate, name and follow the sounds round a small array", run_scene},
     {"simulate", "map", "make a data set or a recording with known sources", run_simulate_map},
+    {"simulate", "scene", "make room scenes with known sounds", run_simulate_scene},
     {"train", "map", "train a Transformer for an array", run_train_map},
     {"train", "scene", "train a scene model on sounds or recordings", run_train_scene},
     {"score", "map", "compare found sources with a data set's truth", run_score_map},
+    {"score", "scene", "compare found events and audio with a reference", run_score_scene},
 };
 
 enum { COMMANDS = sizeof commands / sizeof *commands };
@@ -55,7 +58,8 @@ int main(int argc, char **argv) {
         return EXIT_SUCCESS;
     }
     if (possible_job) {
-        usage_error("", "say what to %s, as in 'tyto %s %s'", argv[1], argv[1], possible_job);
+        usage_error("", "say what to %s: 'tyto %s map' or 'tyto %s scene'", argv[1], argv[1],
+                    argv[1]);
     }
     usage_error("", "there is no command '%s'", argv[1]);
 }

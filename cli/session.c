@@ -16,7 +16,7 @@ struct session session;
 static const char *const format_names[] = {"table", "csv", "json", NULL};
 
 const struct flag array_flags[] = {
-    {"array", "NAME|FILE", "a preset (vogel64, uma16, ...), or an XML or CSV geometry", read_string,
+    {"array", "NAME|FILE", "a preset (uma16, tetra, ...), or an XML or CSV geometry", read_string,
      &session.array.name, NULL},
     {"unit", "", "of a geometry file", read_choice, &session.array.unit, tyto_unit_names},
     {"aperture", "M", "rescale the array to this size", read_positive, &session.array.aperture_m,

@@ -23,9 +23,12 @@ void session_print(char *text);
 int session_end(tyto_context *context, const char *command, tyto_status status);
 
 int run_map(int argc, char **argv);
+int run_scene(int argc, char **argv);
 int run_simulate_map(int argc, char **argv);
+int run_simulate_scene(int argc, char **argv);
 int run_train_map(int argc, char **argv);
 int run_train_scene(int argc, char **argv);
 int run_score_map(int argc, char **argv);
+int run_score_scene(int argc, char **argv);
 
 #endif

@@ -1,4 +1,4 @@
-/* How well a list of sources matches a data set's truth. */
+/* How well results match the truth. */
 #ifndef TYTO_SCORE_H
 #define TYTO_SCORE_H
 
@@ -24,6 +24,19 @@ tyto_status tyto_map_score_text(tyto_context *context, const tyto_map_score *sco
 /* Writes score.json and level-errors.png into the folder. */
 tyto_status tyto_map_score_save(tyto_context *context, const tyto_map_score *score,
                                 const char *folder);
+
+typedef struct tyto_scene_score tyto_scene_score;
+
+/* Both are folders of DCASE event lists, which are paired by name. If the reference is what
+ * tyto_simulate_scenes wrote, the audio is scored too. With `classes` 0, they are those of the
+ * reference's classes.txt, or DCASE's 13. Free the score with tyto_scene_score_destroy. */
+tyto_status tyto_score_scene(tyto_context *context, const char *reference, const char *prediction,
+                             int classes, tyto_scene_score **score);
+void tyto_scene_score_destroy(tyto_scene_score *score);
+
+/* Free the text with tyto_text_free. */
+tyto_status tyto_scene_score_text(tyto_context *context, const tyto_scene_score *score,
+                                  tyto_format format, char **text);
 
 #ifdef __cplusplus
 }

@@ -66,6 +66,24 @@ typedef struct tyto_recording_options {
 tyto_status tyto_simulate_recording(tyto_context *context, const tyto_simulation *simulation,
                                     const tyto_recording_options *options, const char *path);
 
+/* A zero or NULL asks for the default. */
+typedef struct tyto_scene_simulation {
+    tyto_array_options array; /* default: tetra, which is open unless its baffle is RIGID */
+    const char *sounds;       /* a folder of clips for each class, and noise/ */
+    int scenes;               /* default: 10 */
+    double seconds;           /* default: 4 */
+    /* Each points to the two ends of a range. The defaults are 1 to 5, 0.2 to 0.6 and 6 to 30. */
+    const double *sources, *reverberation_s, *snr_db;
+    bool still; /* no source moves */
+    bool wide;  /* more varied rooms, and microphones with gain errors and noise of their own */
+    uint64_t seed;
+} tyto_scene_simulation;
+
+/* Writes mix/NAME.wav, images/NAME/source-N.wav, labels/NAME.csv and classes.txt, at 16 kHz. The
+ * folder must hold no other scenes. */
+tyto_status tyto_simulate_scenes(tyto_context *context, const tyto_scene_simulation *simulation,
+                                 const char *folder);
+
 #ifdef __cplusplus
 }
 #endif

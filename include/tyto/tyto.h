@@ -5,6 +5,7 @@
 #include "tyto/array.h"
 #include "tyto/context.h"
 #include "tyto/map.h"
+#include "tyto/scene.h"
 #include "tyto/score.h"
 #include "tyto/simulate.h"
 #include "tyto/train.h"

@@ -5,6 +5,7 @@
 #include "io/array_file.h"
 #include "io/h5.h"
 #include "io/measurement.h"
+#include "scene/locate/manifold.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -125,10 +126,12 @@ tyto_status load_small_array(tyto_context *context, struct arena *arena,
     return named->position ? TYTO_OK : NO_MEMORY(context);
 }
 
-tyto_status make_receiver(tyto_context *context, const tyto_array_options *options,
-                          const struct geometry *geometry, int least, int most,
-                          struct receiver *receiver) {
+tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options *options,
+                                const struct geometry *geometry, bool steered,
+                                struct receiver *receiver) {
     const char *name = options->name ? options->name : "the input's array";
+    int least = steered ? MIN_STEERED_CHANNELS : 2,
+        most = steered ? MAX_STEERED_CHANNELS : MAX_RECEIVER_CHANNELS;
     if (is_ambisonic(options)) {
         *receiver = ambisonic_receiver(options->yaw_deg);
         return geometry->count == receiver->count
@@ -157,11 +160,11 @@ tyto_status make_receiver(tyto_context *context, const tyto_array_options *optio
 }
 
 tyto_status load_receiver(tyto_context *context, struct arena *arena,
-                          const tyto_array_options *options, int least, int most,
+                          const tyto_array_options *options, bool steered,
                           struct receiver *receiver) {
     struct geometry named;
     TRY(load_small_array(context, arena, options, &named));
-    return named.count > 0 ? make_receiver(context, options, &named, least, most, receiver)
+    return named.count > 0 ? make_scene_receiver(context, options, &named, steered, receiver)
                            : BAD_ARGUMENT(context, "say with --array which array it is");
 }
 

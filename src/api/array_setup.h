@@ -23,15 +23,15 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
 tyto_status load_small_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named);
 
-/* The receiver of those microphones, of which there must be `least` to `most`. With the baffle
+/* The receiver of those microphones, for a steered model or else for any use. With the baffle
  * AUTO it is open. */
-tyto_status make_receiver(tyto_context *context, const tyto_array_options *options,
-                          const struct geometry *geometry, int least, int most,
-                          struct receiver *receiver);
+tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options *options,
+                                const struct geometry *geometry, bool steered,
+                                struct receiver *receiver);
 
 /* Both of the above, for an array that must be named. */
 tyto_status load_receiver(tyto_context *context, struct arena *arena,
-                          const tyto_array_options *options, int least, int most,
+                          const tyto_array_options *options, bool steered,
                           struct receiver *receiver);
 
 /* A square round the array's axis, as wide as the larger of its aperture and its distance to z. */

@@ -23,6 +23,19 @@ tyto_status open_recording(tyto_context *context, struct arena *arena, const cha
                            *rate, LOWEST_RATE, HIGHEST_RATE);
 }
 
+tyto_status check_samples(tyto_context *context, const char *name, double rate, int64_t first,
+                          int count, int channels, const float *samples) {
+    for (int64_t i = 0; i < (int64_t)count * channels; i++) {
+        if (!(fabsf(samples[i]) < LARGEST_SAMPLE)) {
+            int64_t frame = first + i / channels;
+            return BAD_INPUT(context, "%s: channel %d has a sample of %g at %.3f s", name,
+                             (int)(i % channels), isnan(samples[i]) ? NAN : samples[i],
+                             (double)frame / rate);
+        }
+    }
+    return TYTO_OK;
+}
+
 tyto_status read_samples(tyto_context *context, const struct measurement *measurement,
                          int64_t first, int count, float *samples, int *got) {
     const struct recording *recording = &measurement->recording;
@@ -34,14 +47,9 @@ tyto_status read_samples(tyto_context *context, const struct measurement *measur
     float scale = (float)(1 / recording->full_scale);
     for (size_t i = 0; i < *got * channels; i++) {
         samples[i] *= scale;
-        if (!(fabsf(samples[i]) < LARGEST_SAMPLE)) {
-            size_t frame = first + i / channels;
-            return BAD_INPUT(context, "%s: channel %zu has a sample of %g at %.3f s",
-                             measurement->path, i % channels, samples[i],
-                             (double)frame / recording->rate);
-        }
     }
-    return TYTO_OK;
+    return check_samples(context, measurement->path, recording->rate, first, *got,
+                         measurement->channels, samples);
 }
 
 static tyto_status read_and_resample(tyto_context *context, struct arena *arena,

@@ -9,7 +9,11 @@
 tyto_status open_recording(tyto_context *context, struct arena *arena, const char *path,
                            double rate_hz, struct measurement *measurement);
 
-/* Reads as recording.read does, scaled to full scale, and refuses samples that are not finite. */
+/* Refuses samples[count][channels] that are not finite, or absurdly large. */
+tyto_status check_samples(tyto_context *context, const char *name, double rate, int64_t first,
+                          int count, int channels, const float *samples);
+
+/* Reads as recording.read does, scales to full scale, and checks. */
 tyto_status read_samples(tyto_context *context, const struct measurement *measurement,
                          int64_t first, int count, float *samples, int *got);
 

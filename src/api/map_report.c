@@ -1,9 +1,8 @@
 #include "api/map_report.h"
 
+#include "io/folder.h"
 #include "report/html.h"
 #include "report/map_picture.h"
-
-#include <string.h>
 
 enum { LINE = 512, MOST_ROWS = 20 };
 
@@ -12,14 +11,6 @@ static void name_band(const struct case_record *parent, const tyto_band *band, c
                 parent->width == TYTO_BAND_THIRD    ? " third octave"
                 : parent->width == TYTO_BAND_OCTAVE ? " octave"
                                                     : "");
-}
-
-static const char *file_name(const char *path) {
-    const char *name = path;
-    for (const char *slash = strchr(path, '/'); slash && slash[1]; slash = strchr(slash + 1, '/')) {
-        name = slash + 1;
-    }
-    return name;
 }
 
 void draw_band(const struct case_record *parent, const struct band_record *record, bool mirror,
@@ -53,13 +44,7 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
 
 void report_begin(struct text *page, const tyto_map_result *result) {
     html_begin(page, "Sound sources");
-    if (result->warnings > 0) {
-        text_print(page, "<ul class=warnings>\n");
-        for (int i = 0; i < result->warnings; i++) {
-            html_element(page, "li", result->warning[i]);
-        }
-        text_print(page, "</ul>\n");
-    }
+    html_warnings(page, result->warning, result->warnings);
 }
 
 static void report_setup(struct text *page, const tyto_map_result *result,
@@ -93,14 +78,6 @@ static void report_setup(struct text *page, const tyto_map_result *result,
                options->keep_diagonal ? "kept" : "removed");
 }
 
-static void number_cell(struct text *page, int decimals, double value) {
-    if (isfinite(value)) {
-        text_print(page, "<td>%.*f", decimals, value);
-    } else {
-        text_print(page, "<td>");
-    }
-}
-
 void report_case(struct text *page, const tyto_map_result *result,
                  const struct case_record *record) {
     char title[LINE];
@@ -116,13 +93,13 @@ void report_case(struct text *page, const tyto_map_result *result,
         const tyto_band *band = &record->band[i].band;
         text_print(page, "<tr><td><a href=\"#band-%d-%d\">%.6g</a>", record->index, i,
                    band->frequency_hz);
-        number_cell(page, 1, band->mean_level_db);
+        html_number_cell(page, 1, band->mean_level_db);
         if (band->source_count > 0) {
             text_print(page, "<td>%d<td>%.1f", band->source_count, band->sources[0].level_db);
         } else {
             text_print(page, "<td colspan=2>%s", empty_band_reason(band));
         }
-        number_cell(page, 0, 100 * band->unexplained);
+        html_number_cell(page, 0, 100 * band->unexplained);
         text_print(page, "\n");
     }
     text_print(page, "</table>\n");

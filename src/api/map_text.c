@@ -88,12 +88,9 @@ static json_t *band_json(const struct band_record *record) {
 }
 
 static json_t *setup_json(const struct case_record *record) {
-    json_t *channels = json_array();
-    for (int i = 0; i < record->field.array.count; i++) {
-        channels = json_appended(channels, json_integer(record->channel[i]));
-    }
     const tyto_region *region = &record->grid.region;
-    return json_pack("{sosfsfs[ffff]s[ii]sfsososssosososo}", "channels", channels, "aperture_m",
+    return json_pack("{sosfsfs[ffff]s[ii]sfsososssosososo}", "channels",
+                     json_integers(record->channel, record->field.array.count), "aperture_m",
                      record->aperture, "distance_m", record->grid.z, "region_m", region->x_min,
                      region->x_max, region->y_min, region->y_max, "grid_points", record->grid.nx,
                      record->grid.ny, "speed_of_sound_m_per_s", record->field.speed, "mach",
@@ -127,15 +124,13 @@ static json_t *settings_json(const tyto_map_result *result) {
 }
 
 void print_map_json(struct text *text, const tyto_map_result *result) {
-    json_t *cases = json_array(), *warnings = json_array();
+    json_t *cases = json_array();
     for (const struct case_record *record = result->first; record; record = record->next) {
         cases = json_appended(cases, case_json(record));
     }
-    for (int i = 0; i < result->warnings; i++) {
-        warnings = json_appended(warnings, json_string(result->warning[i]));
-    }
     json_print(text, json_pack("{sssososo}", "tyto", tyto_version(), "settings",
-                               settings_json(result), "warnings", warnings, "cases", cases));
+                               settings_json(result), "warnings",
+                               json_texts(result->warning, result->warnings), "cases", cases));
 }
 
 tyto_status tyto_map_text(tyto_context *context, const tyto_map_result *result, tyto_format format,

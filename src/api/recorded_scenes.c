@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SEARCH_DEPTH = 3, VALIDATION_STRIDE = 10, CLASS_LIST_LIMIT = 1 << 20 };
+enum { VALIDATION_STRIDE = 10, CLASS_LIST_LIMIT = 1 << 20 };
 
 struct recorded_scene {
     const char *path, *name;
@@ -165,24 +165,18 @@ static tyto_status read_labels(tyto_context *context, struct arena *arena,
     return check_classes(context, path, &scene->labels, classes);
 }
 
-/* The subfolder if there is one, or else the folder. */
-static const char *within(struct arena *arena, const char *folder, const char *name) {
-    const char *path = arena_format(arena, "%s/%s", folder, name);
-    return path && is_folder(path) ? path : folder;
-}
-
 tyto_status recorded_supply(tyto_context *context, struct arena *arena,
                             const tyto_scene_training *training, const struct scene_model *model,
                             const struct receiver *receiver, struct supply_failure *failure,
                             struct scene_supply *supply) {
-    const char *mixtures = within(arena, training->data, MIXTURE_FOLDER);
+    const char *mixtures = subfolder_or_whole(arena, training->data, MIXTURE_FOLDER);
     struct named_paths recordings, labels;
     struct geometry geometry;
     TRY(load_small_array(context, arena, &training->array, &geometry));
     TRY(list_by_name(context, arena, mixtures, LIST_AUDIO, SEARCH_DEPTH, &recordings));
     TRY(list_by_name(context, arena,
                      training->labels ? training->labels
-                                      : within(arena, training->data, LABEL_FOLDER),
+                                      : subfolder_or_whole(arena, training->data, LABEL_FOLDER),
                      LIST_CSV, SEARCH_DEPTH, &labels));
     if (recordings.count == 0) {
         return BAD_INPUT(context, "%s holds no recordings", mixtures);

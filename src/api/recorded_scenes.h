@@ -10,6 +10,8 @@
 #define CLASS_LIST "classes.txt"
 #define IMAGE_NAME "%s/source-%d.wav" /* of the scene's name and the source's number */
 
+enum { SEARCH_DEPTH = 3 }; /* of folders, for recordings and labels */
+
 /* From the folder's list, or else DCASE's. */
 tyto_status name_recorded_classes(tyto_context *context, struct arena *arena, const char *folder,
                                   struct class_names *names);

@@ -29,11 +29,7 @@ json_t *describe_design(json_t *network, const struct scene_design *design) {
 }
 
 json_t *describe_classes(json_t *network, struct class_names names) {
-    json_t *list = json_array();
-    for (int i = 0; i < names.count; i++) {
-        list = json_appended(list, json_string(names.name[i]));
-    }
-    return json_with(network, "classes", list);
+    return json_with(network, "classes", json_texts(names.name, names.count));
 }
 
 json_t *describe_receiver(json_t *network, const struct receiver *receiver) {

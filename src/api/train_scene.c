@@ -8,7 +8,7 @@
 #define RECIPE(rate_, steps_, muon_)                                                               \
     {                                                                                              \
         .batch = 8, .shard = 1, .steps = (steps_), .rate = (rate_), .warmup = 100, .decay = true,  \
-        .muon = (muon_), .weight_decay = 0.03, .clip = 5, .validation_cases = 200,                 \
+        .muon = (muon_), .weight_decay = 0.03, .clip = 5, .validation_cases = 100,                 \
         .validations = 20                                                                          \
     }
 #define BLIND_DESIGN(separates_, width_, blocks_)                                                  \
@@ -91,9 +91,7 @@ static tyto_status describe(tyto_context *context, struct arena *arena, const vo
         TRY(name_recorded_classes(context, arena, training->data, &names));
     }
     if (training->array.name || training->data || (!steered && !earlier)) {
-        TRY(load_receiver(context, arena, &training->array, steered ? MIN_STEERED_CHANNELS : 2,
-                          steered ? MAX_STEERED_CHANNELS : MAX_RECEIVER_CHANNELS,
-                          &state->receiver));
+        TRY(load_receiver(context, arena, &training->array, steered, &state->receiver));
     }
     *recipe = earlier ? *recipe : preset->recipe;
     *network = describe_classes(
@@ -119,8 +117,7 @@ static tyto_status usual_receivers(tyto_context *context, struct arena *arena,
         return NO_MEMORY(context);
     }
     for (int i = 0; i < COUNT_OF(usual); i++) {
-        TRY(load_receiver(context, arena, &usual[i], MIN_STEERED_CHANNELS, MAX_STEERED_CHANNELS,
-                          &receivers[i]));
+        TRY(load_receiver(context, arena, &usual[i], true, &receivers[i]));
     }
     plan->receivers = receivers;
     plan->receiver_count = COUNT_OF(usual);

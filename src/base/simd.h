@@ -21,6 +21,8 @@ enum { LANES = VECTOR_BYTES / sizeof(float) };
 
 typedef float vfloat __attribute__((vector_size(VECTOR_BYTES)));
 
+typedef int32_t vint __attribute__((vector_size(VECTOR_BYTES)));
+
 #define UNROLLED _Pragma("GCC unroll 32")
 #define INLINED inline __attribute__((always_inline))
 
@@ -42,6 +44,29 @@ static inline float vsum(vfloat value) {
         sum = i == 0 ? parts[0] : sum + parts[i];
     }
     return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+}
+
+static inline vfloat vselect(vint condition, vfloat yes, vfloat no) {
+    return (vfloat)(((vint)yes & condition) | ((vint)no & ~condition));
+}
+
+/* first, first + 1, ... */
+static inline vint vcount(int first) {
+    static const int32_t counts[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    vint value;
+    memcpy(&value, counts, sizeof value);
+    return value + first;
+}
+
+static inline float vmax(vfloat value) {
+    float lanes[LANES];
+    vstore(lanes, value);
+    UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {
+        for (int i = 0; i < half; i++) {
+            lanes[i] = lanes[i + half] > lanes[i] ? lanes[i + half] : lanes[i];
+        }
+    }
+    return lanes[0];
 }
 
 /* To the nearest whole number, for magnitudes below 2^22. */

@@ -6,6 +6,8 @@
 #include <sndfile.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum { FOLDER_CHUNK = 1024 };
 
@@ -198,4 +200,22 @@ tyto_status audio_finish(struct audio_writer *writer) {
     int error = sf_close(writer->file.handle);
     writer->file.handle = NULL;
     return error ? cannot_write(&writer->file, sf_error_number(error)) : TYTO_OK;
+}
+
+void print_wav(struct text *bytes, const float *samples, int count, int rate) {
+    SF_INFO info = {.samplerate = rate, .channels = 1, .format = SF_FORMAT_WAV | SF_FORMAT_PCM_16};
+    int memory = memfd_create("wav", MFD_CLOEXEC);
+    SNDFILE *handle = memory < 0 ? NULL : sf_open_fd(memory, SFM_WRITE, &info, SF_FALSE);
+    bytes->failed |= !handle || sf_writef_float(handle, samples, count) != count;
+    if (handle) {
+        sf_close(handle);
+    }
+    char block[4096];
+    for (ssize_t at = 0, got; handle && (got = pread(memory, block, sizeof block, at)) > 0;
+         at += got) {
+        text_append(bytes, block, got);
+    }
+    if (memory >= 0) {
+        close(memory);
+    }
 }

@@ -2,6 +2,7 @@
 #ifndef TYTO_IO_AUDIO_H
 #define TYTO_IO_AUDIO_H
 
+#include "base/text.h"
 #include "io/measurement.h"
 
 /* Both open measurement->path. A folder's mono files are its channels, in natural order. */
@@ -17,5 +18,8 @@ tyto_status audio_create(tyto_context *context, struct arena *arena, const char 
                          struct audio_writer **writer);
 tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames);
 tyto_status audio_finish(struct audio_writer *writer);
+
+/* Appends a mono file of 16 bits. */
+void print_wav(struct text *bytes, const float *samples, int count, int rate);
 
 #endif

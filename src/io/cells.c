@@ -1,7 +1,5 @@
 #include "io/cells.h"
 
-#include "base/text.h"
-
 #include <csv.h>
 #include <math.h>
 #include <string.h>
@@ -80,4 +78,13 @@ struct cell_row *split_cells(struct arena *arena, const char *text, char delimit
     csv_free(&parser);
     text_release(&splitter.cells);
     return splitter.first;
+}
+
+void print_text_cell(struct text *text, const char *cell) {
+    const char *quote = strpbrk(cell, ",;\"\t\r\n") ? "\"" : "";
+    text_print(text, "%s%s", quote, *cell && strchr("=+-@\t\r", *cell) ? "'" : "");
+    for (; *cell; cell++) {
+        text_append(text, *cell == '"' ? "\"\"" : cell, *cell == '"' ? 2 : 1);
+    }
+    text_print(text, "%s", quote);
 }

@@ -3,6 +3,7 @@
 #define TYTO_IO_CELLS_H
 
 #include "base/arena.h"
+#include "base/text.h"
 
 enum { MAX_CELLS = 64 }; /* in a row's mask */
 
@@ -17,5 +18,8 @@ struct cell_row {
 /* Rows with no text are left out. A space as the delimiter stands for any run of blanks. Check the
  * arena. */
 struct cell_row *split_cells(struct arena *arena, const char *text, char delimiter);
+
+/* One cell of a CSV row, which a spreadsheet reads as text and never as a formula. */
+void print_text_cell(struct text *text, const char *cell);
 
 #endif

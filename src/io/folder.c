@@ -134,3 +134,16 @@ const char *find_named(const struct named_paths *list, const char *name) {
         bsearch((const void *)&name, list->entry, list->count, sizeof *found, in_natural_order);
     return found ? found->path : NULL;
 }
+
+const char *subfolder_or_whole(struct arena *arena, const char *folder, const char *name) {
+    const char *path = arena_format(arena, "%s/%s", folder, name);
+    return path && is_folder(path) ? path : folder;
+}
+
+const char *file_name(const char *path) {
+    const char *name = path;
+    for (const char *slash = strchr(path, '/'); slash && slash[1]; slash = strchr(slash + 1, '/')) {
+        name = slash + 1;
+    }
+    return name;
+}

@@ -31,8 +31,12 @@ tyto_status list_by_name(tyto_context *context, struct arena *arena, const char 
 const char *find_named(const struct named_paths *list, const char *name);
 
 bool is_folder(const char *path);
+const char *subfolder_or_whole(struct arena *arena, const char *folder, const char *name);
 
-/* The last part of a path; for a file, without its extension. NULL if memory runs out. */
+/* The last part of a path. */
+const char *file_name(const char *path);
+
+/* The same without slashes and, for a file, without its extension. NULL if memory runs out. */
 char *path_stem(struct arena *arena, const char *path);
 
 #endif

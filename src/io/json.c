@@ -14,6 +14,22 @@ json_t *json_numbers(const double *values, int count) {
     return array;
 }
 
+json_t *json_integers(const int *values, int count) {
+    json_t *array = json_array();
+    for (int i = 0; i < count; i++) {
+        array = json_appended(array, json_integer(values[i]));
+    }
+    return array;
+}
+
+json_t *json_texts(const char *const *texts, int count) {
+    json_t *array = json_array();
+    for (int i = 0; i < count; i++) {
+        array = json_appended(array, json_string(texts[i]));
+    }
+    return array;
+}
+
 json_t *json_appended(json_t *array, json_t *item) {
     if (json_array_append_new(array, item) != 0) {
         json_decref(array);

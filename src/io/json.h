@@ -11,6 +11,8 @@
 /* null unless finite. */
 json_t *json_finite(double value);
 json_t *json_numbers(const double *values, int count);
+json_t *json_integers(const int *values, int count);
+json_t *json_texts(const char *const *texts, int count);
 /* Takes over the item, and returns the array or NULL. */
 json_t *json_appended(json_t *array, json_t *item);
 

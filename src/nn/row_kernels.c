@@ -11,8 +11,16 @@ static INLINED void apply(float (*function)(float, float *), size_t count, const
         }
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        float unused;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) { /* by way of a copy, because y may be x */
+        float part[LANES], unused;
+        vstore(part, vload(x + i));
+        _Pragma("GCC unroll 1") for (int j = 0; j < LANES; j++) {
+            part[j] = function(part[j], &unused);
+        }
+        vstore(y + i, vload(part));
+    }
+    for (float unused; i < count; i++) {
         y[i] = function(x[i], &unused);
     }
 }
@@ -65,36 +73,74 @@ static void times(size_t count, const float *a, const float *b, float *out, bool
 }
 
 static void add_rows(int rows, int columns, const float *x, float *sum) {
-    for (int row = 0; row < rows; row++, x += columns) {
+    enum { BLOCK = 8 };
+    int row = 0;
+    for (; row + BLOCK <= rows && columns % LANES == 0; row += BLOCK, x += BLOCK * columns) {
+        for (int i = 0; i < columns; i += LANES) {
+            vfloat part = vload(x + i);
+            UNROLLED for (int j = 1; j < BLOCK; j++) {
+                part += vload(x + j * columns + i);
+            }
+            vstore(sum + i, vload(sum + i) + part);
+        }
+    }
+    for (; row < rows; row++, x += columns) {
         add(columns, x, sum);
     }
 }
 
-static void gather(size_t count, int columns, const int *index, const float *x, float *picked) {
+/* Rows are short, so the loops over them are compiled for each usual length. */
+#define BY_COLUMNS(columns, call)                                                                  \
+    switch (columns) {                                                                             \
+    case 8:                                                                                        \
+        call(8);                                                                                   \
+        break;                                                                                     \
+    case 16:                                                                                       \
+        call(16);                                                                                  \
+        break;                                                                                     \
+    case 32:                                                                                       \
+        call(32);                                                                                  \
+        break;                                                                                     \
+    case 48:                                                                                       \
+        call(48);                                                                                  \
+        break;                                                                                     \
+    case 64:                                                                                       \
+        call(64);                                                                                  \
+        break;                                                                                     \
+    default:                                                                                       \
+        call(columns);                                                                             \
+    }
+
+static INLINED void gather_rows(size_t count, int columns, const int *index, const float *x,
+                                float *picked) {
     for (size_t row = 0; row < count; row++, picked += columns) {
-        const float *from = x + (size_t)max_int(index[row], 0) * columns;
-        int i = 0;
-        for (; i + LANES <= columns; i += LANES) {
-            vstore(picked + i, index[row] < 0 ? (vfloat){0} : vload(from + i));
+        if (index[row] < 0) {
+            memset(picked, 0, columns * sizeof(float));
+            continue;
         }
-        for (; i < columns; i++) {
-            picked[i] = index[row] < 0 ? 0 : from[i];
+        const float *from = x + (size_t)index[row] * columns;
+#pragma omp simd
+        for (int i = 0; i < columns; i++) {
+            picked[i] = from[i];
         }
     }
 }
 
+static void gather(size_t count, int columns, const int *index, const float *x, float *picked) {
+#define CALL(n) gather_rows(count, n, index, x, picked)
+    BY_COLUMNS(columns, CALL)
+#undef CALL
+}
+
 static INLINED void add_short(int count, const float *a, float *out) {
-    int i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        vstore(out + i, vload(out + i) + vload(a + i));
-    }
-    for (; i < count; i++) {
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
         out[i] += a[i];
     }
 }
 
-static void spread(size_t count, int taps, int columns, const int *index, const float *rows,
-                   float *x) {
+static INLINED void spread_rows(size_t count, int taps, int columns, const int *index,
+                                const float *rows, float *x) {
     for (size_t row = 0; row < count; row++, rows += columns) {
         for (int tap = 0; tap < taps; tap++, index++) {
             if (*index >= 0) {
@@ -104,8 +150,15 @@ static void spread(size_t count, int taps, int columns, const int *index, const 
     }
 }
 
-static void collect(size_t count, int taps, int columns, const int *index, const float *x,
-                    float *rows) {
+static void spread(size_t count, int taps, int columns, const int *index, const float *rows,
+                   float *x) {
+#define CALL(n) spread_rows(count, taps, n, index, rows, x)
+    BY_COLUMNS(columns, CALL)
+#undef CALL
+}
+
+static INLINED void collect_rows(size_t count, int taps, int columns, const int *index,
+                                 const float *restrict x, float *restrict rows) {
     for (size_t row = 0; row < count; row++, rows += columns) {
         for (int tap = 0; tap < taps; tap++, index++) {
             if (*index >= 0) {
@@ -113,6 +166,13 @@ static void collect(size_t count, int taps, int columns, const int *index, const
             }
         }
     }
+}
+
+static void collect(size_t count, int taps, int columns, const int *index, const float *x,
+                    float *rows) {
+#define CALL(n) collect_rows(count, taps, n, index, x, rows)
+    BY_COLUMNS(columns, CALL)
+#undef CALL
 }
 
 static INLINED float dot_product(size_t count, const float *a, const float *b) {
@@ -145,8 +205,7 @@ static INLINED float total(int count, const float *a) {
     return sum;
 }
 
-static void normalise(const struct row_norm *norm, float *y) {
-    int n = norm->columns;
+static INLINED void normalise_rows(const struct row_norm *norm, int n, float *restrict y) {
     const float *x = norm->x, *gain = norm->gain, *bias = norm->bias;
     for (int row = 0; row < norm->rows; row++, x += n, y += n) {
         float mean = norm->mean[row] = bias ? total(n, x) / (float)n : 0;
@@ -161,14 +220,21 @@ static void normalise(const struct row_norm *norm, float *y) {
             y[i] *= scale * gain[i];
         }
         if (bias) {
-            add(n, bias, y);
+            add_short(n, bias, y);
         }
     }
 }
 
-static void normalise_backward(const struct row_norm *norm, const float *dy, float *dx,
-                               float *d_gain, float *d_bias) {
-    int n = norm->columns, whole = n / LANES * LANES;
+static void normalise(const struct row_norm *norm, float *y) {
+#define CALL(n) normalise_rows(norm, n, y)
+    BY_COLUMNS(norm->columns, CALL)
+#undef CALL
+}
+
+static INLINED void normalise_rows_backward(const struct row_norm *norm, int n, const float *dy,
+                                            float *restrict dx, float *restrict d_gain,
+                                            float *d_bias) {
+    int whole = n / LANES * LANES;
     const float *x = norm->x, *gain = norm->gain;
     if (d_bias) {
         add_rows(norm->rows, n, dy, d_bias);
@@ -194,21 +260,36 @@ static void normalise_backward(const struct row_norm *norm, const float *dy, flo
     }
 }
 
+static void normalise_backward(const struct row_norm *norm, const float *dy, float *dx,
+                               float *d_gain, float *d_bias) {
+#define CALL(n) normalise_rows_backward(norm, n, dy, dx, d_gain, d_bias)
+    BY_COLUMNS(norm->columns, CALL)
+#undef CALL
+}
+
+/* Three passes over all rows, because one row is too short to hide the latency of any. */
 static void softmax(int rows, int columns, int stride, float scale, float *x) {
-    for (int row = 0; row < rows; row++, x += stride) {
-        float largest = x[0];
-#pragma omp simd reduction(max : largest)
-        for (int i = 0; i < columns; i++) {
-            largest = x[i] > largest ? x[i] : largest;
-        }
-#pragma omp simd
-        for (int i = 0; i < stride; i++) {
-            float value = fast_exp(scale * (x[i] - largest));
-            x[i] = i < columns ? value : 0;
-        }
-        float share = 1 / total(stride, x);
+    float *end = x + (size_t)rows * stride;
+    for (float *row = x; row < end; row += stride) {
+        vfloat largest = (vfloat){0} + row[0];
         for (int i = 0; i < stride; i += LANES) {
-            vstore(x + i, vload(x + i) * share);
+            largest = vselect((vcount(i) < columns) & (vload(row + i) > largest), vload(row + i),
+                              largest);
+        }
+        float most = vmax(largest);
+        for (int i = 0; i < stride; i += LANES) {
+            vstore(row + i, scale * (vload(row + i) - most));
+        }
+    }
+    apply(exponential, end - x, x, x, NULL);
+    for (float *row = x; row < end; row += stride) {
+        vfloat sums = {0};
+        for (int i = 0; i < stride; i += LANES) {
+            sums += vselect(vcount(i) < columns, vload(row + i), (vfloat){0});
+        }
+        float share = 1 / vsum(sums);
+        for (int i = 0; i < stride; i += LANES) {
+            vstore(row + i, vselect(vcount(i) < columns, vload(row + i) * share, (vfloat){0}));
         }
     }
 }

@@ -6,6 +6,7 @@
 #include <omp.h>
 
 #define SECONDS_BETWEEN_SAVES 300.0
+#define MOST_VALIDATION_SHARE 0.05
 /* The same cases whatever the run's seed, so that runs can be compared. */
 #define VALIDATION_SEED 0x76616c6964617465U
 
@@ -88,6 +89,7 @@ tyto_status train(struct trainer *trainer) {
     const struct recipe *recipe = trainer->stepper.recipe;
     struct run_state *state = &trainer->state;
     double began = omp_get_wtime(), saved = began, earlier_seconds = state->seconds;
+    double rested = began; /* until then, a timed run does not validate again */
     while (run_progress(recipe, state) < 1) {
         double before = run_progress(recipe, state), rate = next_rate(recipe, state);
         TRY(take_step(trainer, rate));
@@ -95,8 +97,10 @@ tyto_status train(struct trainer *trainer) {
         state->seconds = earlier_seconds + now - began;
         bool due = floor(run_progress(recipe, state) * recipe->validations) >
                    floor(before * recipe->validations);
+        due &= recipe->steps > 0 || now >= rested || run_progress(recipe, state) == 1;
         if (due) {
             TRY(validate(trainer, rate));
+            rested = now + (omp_get_wtime() - now) / MOST_VALIDATION_SHARE;
         }
         tyto_status status = report(trainer, now - began);
         bool stopping =

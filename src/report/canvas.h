@@ -33,6 +33,8 @@ struct frame {
 cairo_t *canvas_create(int width, int height);
 void canvas_finish(cairo_t *canvas, struct text *png);
 
+/* The colour scale, from 0 to 1. */
+struct colour shade(double loudness);
 void set_colour(cairo_t *canvas, struct colour colour);
 double text_width(cairo_t *canvas, struct text_style style, const char *text);
 /* y is the middle of the digits. */

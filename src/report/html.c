@@ -2,6 +2,7 @@
 
 #include "tyto/context.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char STYLE[] =
@@ -16,6 +17,7 @@ static const char STYLE[] =
     "dt,.note,footer{color:#616670}dd{margin:0}"
     "section{display:flex;flex-wrap:wrap;gap:1rem 2rem;align-items:flex-start;margin:2rem 0;"
     "break-inside:avoid}section>div{flex:1 1 18rem}img{width:42rem;max-width:100%}"
+    ".wide img{width:100%}audio{width:100%}"
     ".warnings{background:#fff6e0;border-left:4px solid #e0a020;padding:.6rem 1rem .6rem 2rem}"
     "footer{margin-top:3rem}";
 
@@ -48,15 +50,30 @@ void html_end(struct text *page) {
     text_print(page, "<footer>tyto %s</footer>\n</html>\n", tyto_version());
 }
 
-void html_png(struct text *page, const struct text *png, const char *description) {
+void html_number_cell(struct text *page, int decimals, double value) {
+    if (isfinite(value)) {
+        text_print(page, "<td>%.*f", decimals, value);
+    } else {
+        text_print(page, "<td>");
+    }
+}
+
+void html_warnings(struct text *page, const char *const *warnings, int count) {
+    for (int i = 0; i < count; i++) {
+        text_print(page, "%s", i == 0 ? "<ul class=warnings>\n" : "");
+        html_element(page, "li", warnings[i]);
+    }
+    text_print(page, "%s", count > 0 ? "</ul>\n" : "");
+}
+
+static void print_source(struct text *page, const char *type, const struct text *file) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    text_print(page, "<img alt=\"");
-    escape(page, description);
-    text_print(page, "\" src=\"data:image/png;base64,");
-    for (size_t at = 0; at < png->length; at += 3) {
-        size_t count = png->length - at < 3 ? png->length - at : 3;
+    page->failed |= file->failed;
+    text_print(page, " src=\"data:%s;base64,", type);
+    for (size_t at = 0; at < file->length; at += 3) {
+        size_t count = file->length - at < 3 ? file->length - at : 3;
         unsigned char bytes[3] = {0};
-        memcpy(bytes, png->data + at, count);
+        memcpy(bytes, file->data + at, count);
         unsigned bits = (unsigned)bytes[0] << 16 | (unsigned)bytes[1] << 8 | bytes[2];
         char group[4] = {'=', '=', '=', '='};
         for (size_t i = 0; i <= count; i++) {
@@ -64,5 +81,19 @@ void html_png(struct text *page, const struct text *png, const char *description
         }
         text_append(page, group, sizeof group);
     }
-    text_print(page, "\">\n");
+    text_print(page, "\"");
+}
+
+void html_png(struct text *page, const struct text *png, const char *description) {
+    text_print(page, "<img alt=\"");
+    escape(page, description);
+    text_print(page, "\"");
+    print_source(page, "image/png", png);
+    text_print(page, ">\n");
+}
+
+void html_wav(struct text *page, const struct text *wav) {
+    text_print(page, "<audio controls");
+    print_source(page, "audio/wav", wav);
+    text_print(page, "></audio>\n");
 }

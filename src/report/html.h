@@ -11,4 +11,9 @@ void html_end(struct text *page);
 void html_element(struct text *page, const char *tag, const char *text);
 void html_png(struct text *page, const struct text *png, const char *description);
 
+void html_wav(struct text *page, const struct text *wav);
+/* Empty unless the value is finite. */
+void html_number_cell(struct text *page, int decimals, double value);
+void html_warnings(struct text *page, const char *const *warnings, int count);
+
 #endif

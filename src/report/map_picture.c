@@ -20,19 +20,6 @@ struct box {
     double x, y, width, height;
 };
 
-/* Lightness falls evenly from the quiet end, so the map reads in grey print too. */
-static struct colour shade(double loudness) {
-    static const struct colour stops[] = {{0.98, 0.98, 0.96}, {0.98, 0.90, 0.62},
-                                          {0.97, 0.70, 0.36}, {0.90, 0.44, 0.27},
-                                          {0.70, 0.20, 0.33}, {0.38, 0.08, 0.37}};
-    double place = clamp(loudness, 0, 1) * (COUNT_OF(stops) - 1);
-    int below = min_int((int)place, COUNT_OF(stops) - 2);
-    struct colour a = stops[below], b = stops[below + 1];
-    double t = place - below;
-    return (struct colour){a.red + t * (b.red - a.red), a.green + t * (b.green - a.green),
-                           a.blue + t * (b.blue - a.blue)};
-}
-
 /* Catmull-Rom, so that coarse grids give round lobes. */
 static double cubic(const double value[4], double t) {
     double a = value[0], b = value[1], c = value[2], d = value[3];

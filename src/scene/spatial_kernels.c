@@ -2,8 +2,6 @@
 
 #include "base/fast_math.h"
 
-typedef int32_t vint __attribute__((vector_size(VECTOR_BYTES)));
-
 enum { VOTE_VECTORS = 4 };
 
 static void filter(int count, const float *a, const float *b, float *sum) {

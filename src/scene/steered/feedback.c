@@ -209,9 +209,9 @@ struct tensor *describe_loudness(struct tape *tape, const struct steered_input *
 struct tensor *describe_timbre(struct tape *tape, const struct steered_input *input,
                                const struct tensor *masks) {
     int steps = input->steps;
-    struct tensor *timbre = new_constant(tape, input->objects * SUBBANDS * steps, TIMBRE_FEATURES);
+    struct tensor *timbre = new_constant(tape, masks->rows * SUBBANDS * steps, TIMBRE_FEATURES);
     float *level = TAPE_NEW(tape, float, masks->columns), *row = timbre->value;
-    for (int object = 0; object < input->objects; object++) {
+    for (int object = 0; object < masks->rows; object++) {
         const float *mask = tensor_row(masks, object);
         masked_level(input, mask, level);
         for (int subband = 0; subband < SUBBANDS; subband++) {

@@ -1,0 +1,33 @@
+#include "session.h"
+
+static int classes;
+
+static const struct flag flags[] = {
+    {"classes", "N", "default: those in the reference's classes.txt, or 13", read_count, &classes,
+     NULL},
+    {0},
+};
+
+static const struct command command = {
+    "score scene",
+    "REFERENCE_DIR PREDICTION_DIR\n\n"
+    "Gives the figures of DCASE 2023 task 3 for two folders of event lists, and the gain in\n"
+    "signal-to-distortion ratio where the reference is what 'simulate scene' wrote.",
+    (const struct flag *const[]){flags, format_flags, NULL},
+    2,
+    2,
+};
+
+int run_score_scene(int argc, char **argv) {
+    parse_command_line(&command, argc, argv);
+    tyto_context *context = session_begin();
+    tyto_scene_score *score = NULL;
+    tyto_status status = tyto_score_scene(context, argv[0], argv[1], classes, &score);
+    if (status == TYTO_OK) {
+        char *text = NULL;
+        status = tyto_scene_score_text(context, score, session.format, &text);
+        session_print(text);
+    }
+    tyto_scene_score_destroy(score);
+    return session_end(context, command.name, status);
+}

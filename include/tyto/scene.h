@@ -1,0 +1,116 @@
+/* The sounds round a small array: their audio, classes, times and directions. */
+#ifndef TYTO_SCENE_H
+#define TYTO_SCENE_H
+
+#include "tyto/array.h"
+#include "tyto/context.h"
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Read-only once it is loaded, so many streams and threads may share one. */
+typedef struct tyto_scene_model tyto_scene_model;
+
+/* A NULL path gives the shipped model. Free it with tyto_scene_model_destroy, after its streams. */
+tyto_status tyto_scene_model_load(tyto_context *context, const char *path,
+                                  tyto_scene_model **model);
+void tyto_scene_model_destroy(tyto_scene_model *model);
+int tyto_scene_class_count(const tyto_scene_model *model);
+const char *tyto_scene_class_name(const tyto_scene_model *model, int index);
+
+/* Azimuth is 0 towards +x and 90 towards +y; elevation is positive towards +z. */
+typedef struct tyto_direction {
+    double azimuth_deg, elevation_deg;
+} tyto_direction;
+
+typedef struct tyto_object {
+    int id; /* from 1, in the order in which the objects begin */
+    int class_index;
+    const char *class_name; /* the model's */
+    double confidence;      /* in that class, from 0 to 1 */
+    bool doubtful;
+    double start_s, end_s, active_s;
+    tyto_direction direction; /* the mean */
+    double level_db; /* dBFS on the first microphone while active; NAN without separation */
+} tyto_object;
+
+/* An object sounds in a frame of 100 ms. */
+typedef struct tyto_event {
+    int frame, id;
+    tyto_direction direction;
+} tyto_event;
+
+/* Any may be NULL. They run within tyto_scene_push and tyto_scene_finish, in the order of time.
+ * Return false to cancel. */
+typedef struct tyto_scene_callbacks {
+    void *user;
+    /* samples[count][microphones]. Id 0 is the residual; with it, the objects add up to the input.
+     * An object's blocks may have gaps, which are silent. */
+    bool (*audio)(void *user, int id, int64_t first_sample, const float *samples, int count);
+    /* `object` is as it stands so far. */
+    bool (*event)(void *user, const tyto_event *event, const tyto_object *object);
+    /* The object is final, and will not return. */
+    bool (*ended)(void *user, const tyto_object *object);
+    /* Every 0.3 s: where sound comes from now. These have no object yet, and may prove wrong. */
+    bool (*hint)(void *user, int frame, const tyto_direction *directions, int count);
+} tyto_scene_callbacks;
+
+typedef struct tyto_scene_stream tyto_scene_stream;
+
+/* The stream keeps the context, and reports through it. Free it with tyto_scene_stream_destroy. */
+tyto_status tyto_scene_stream_create(tyto_context *context, const tyto_scene_model *model,
+                                     const tyto_array_options *array, double rate_hz, int channels,
+                                     const tyto_scene_callbacks *callbacks,
+                                     tyto_scene_stream **stream);
+void tyto_scene_stream_destroy(tyto_scene_stream *stream);
+/* The channels of the audio that the callback gets. */
+int tyto_scene_microphones(const tyto_scene_stream *stream);
+
+/* samples[count][channels], in blocks of any size. After a failure or the finish, a stream can only
+ * be destroyed. */
+tyto_status tyto_scene_push(tyto_scene_stream *stream, const float *samples, int count);
+tyto_status tyto_scene_finish(tyto_scene_stream *stream);
+
+/* All zero is valid for inputs that carry their geometry. */
+typedef struct tyto_scene_options {
+    tyto_array_options array;
+    const char *model;  /* NULL for the shipped one */
+    double rate_hz;     /* for a file that states none */
+    const char *folder; /* for the results; NULL writes nothing */
+    bool pad;           /* object files are as long as the input */
+    bool no_audio, no_report;
+    bool cartesian; /* event lists have the official DCASE scorer's seven columns */
+    /* Also told of everything as it is found, but of no audio. */
+    const tyto_scene_callbacks *callbacks;
+} tyto_scene_options;
+
+typedef struct tyto_scene {
+    const char *input, *name; /* the name of its results in the folder */
+    double duration_s;
+    int object_count;
+    const tyto_object *objects;
+} tyto_scene;
+
+typedef struct tyto_scene_result tyto_scene_result;
+
+/* Each input is a file or a folder of mono files. Its results take the place of an earlier run's
+ * as soon as they are whole. Free the result with tyto_scene_destroy. */
+tyto_status tyto_scene_files(tyto_context *context, const char *const *inputs, int input_count,
+                             const tyto_scene_options *options, tyto_scene_result **result);
+void tyto_scene_destroy(tyto_scene_result *result);
+
+/* The result owns it. NULL past the last input. */
+const tyto_scene *tyto_scene_of(const tyto_scene_result *result, int input);
+
+/* Free the text with tyto_text_free. */
+tyto_status tyto_scene_text(tyto_context *context, const tyto_scene_result *result,
+                            tyto_format format, char **text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,203 @@
+#include "api/scene_setup.h"
+
+#include "api/array_setup.h"
+
+#include <stdlib.h>
+
+#define SURE_CONFIDENCE 0.6
+#define HIGHEST_RATE 192000.0
+#define LOWEST_RATE 8000.0
+
+static tyto_status load(tyto_context *context, const char *path, tyto_scene_model *model) {
+    struct model_file file;
+    struct learner learner;
+    TRY(job_open_model(context, &model->arena, &scene_job, path, &file));
+    TRY(job_load(context, &model->arena, &scene_job, &file, &learner));
+    model->network = learner.job;
+    model->name = valid_utf8(&model->arena, file.tensors.path);
+    return model->name ? TYTO_OK : NO_MEMORY(context);
+}
+
+tyto_status tyto_scene_model_load(tyto_context *context, const char *path,
+                                  tyto_scene_model **model) {
+    context_begin(context);
+    *model = calloc(1, sizeof **model);
+    tyto_status status = *model ? load(context, path, *model) : NO_MEMORY(context);
+    if (status != TYTO_OK) {
+        tyto_scene_model_destroy(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+void tyto_scene_model_destroy(tyto_scene_model *model) {
+    if (model) {
+        arena_release(&model->arena);
+        free(model);
+    }
+}
+
+int tyto_scene_class_count(const tyto_scene_model *model) {
+    return model->network->design.classes;
+}
+
+const char *tyto_scene_class_name(const tyto_scene_model *model, int index) {
+    return index >= 0 && index < tyto_scene_class_count(model) ? model->network->class_name[index]
+                                                               : NULL;
+}
+
+tyto_status wire_scene_input(tyto_context *context, const tyto_array_options *array,
+                             struct scene_input *input) {
+    if (!(input->rate >= LOWEST_RATE && input->rate <= HIGHEST_RATE)) {
+        return BAD_INPUT(context, "%s has a sample rate of %g Hz; scenes need %g to %g Hz",
+                         input->name, input->rate, LOWEST_RATE, HIGHEST_RATE);
+    }
+    TRY(wire_channels(context, input->name, input->channels, &input->geometry, array,
+                      &input->wiring));
+    for (int i = 0; i < input->wiring.count; i++) {
+        input->sign[i] = 1;
+    }
+    return TYTO_OK;
+}
+
+static void warn_of_shape(tyto_context *context, const struct receiver *receiver) {
+    tyto_direction side = public_direction(receiver->normal);
+    if (receiver->dimensions == 1) {
+        context_warn(
+            context,
+            "the microphones lie on a line, which hears only a sound's angle to it; sounds are "
+            "reported on the side of azimuth %.0f",
+            side.azimuth_deg);
+    } else if (receiver->dimensions == 2 && side.elevation_deg > 80) {
+        context_warn(
+            context,
+            "the array is flat and cannot tell above from below; sounds are reported above");
+    } else if (receiver->dimensions == 2) {
+        context_warn(
+            context,
+            "the array is flat and cannot tell its two sides apart; sounds are reported on the "
+            "side of azimuth %.0f, elevation %.0f",
+            side.azimuth_deg, side.elevation_deg);
+    }
+}
+
+static tyto_status prepare_ear(tyto_context *context, const struct scene_model *model,
+                               struct receiver receiver, tyto_baffle baffle,
+                               struct ear_cache *cache) {
+    if (cache->ear.model && same_receivers(&cache->receiver, &receiver)) {
+        return TYTO_OK;
+    }
+    arena_release(&cache->arena);
+    cache->receiver = receiver;
+    struct ear ear = {.model = model, .channels = receiver.count};
+    if (model->design.steered) {
+        ear.manifold[ear.baffles++] = manifold_create(&cache->arena, &model->sphere, &receiver);
+        if (baffle == TYTO_BAFFLE_AUTO && make_rigid(&receiver)) {
+            ear.manifold[ear.baffles++] = manifold_create(&cache->arena, &model->sphere, &receiver);
+        }
+    }
+    cache->ear = cache->arena.failed ? (struct ear){0} : ear;
+    return cache->ear.model ? TYTO_OK : NO_MEMORY(context);
+}
+
+tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
+                         const tyto_array_options *array, const struct scene_input *input,
+                         struct ear_cache *cache, struct follower_sink sink,
+                         struct follower **follower) {
+    const struct wiring *wiring = &input->wiring;
+    const struct scene_model *network = model->network;
+    struct geometry used = {.position = NEW(arena, tyto_point, wiring->count)};
+    int *heard = NEW(arena, int, wiring->count);
+    float *sign = NEW(arena, float, wiring->count);
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
+    for (int i = 0; i < wiring->count; i++) {
+        heard[used.count] = i;
+        sign[used.count] = input->sign[i];
+        used.position[used.count] = input->geometry.position[wiring->microphone[i]];
+        used.count += input->sign[i] != 0;
+    }
+    struct receiver receiver;
+    TRY(make_scene_receiver(context, array, &used, network->design.steered, &receiver));
+    if (!network->design.steered && !same_receivers(&network->receiver, &receiver)) {
+        return BAD_INPUT(
+            context,
+            "%s was trained for another array, of %d microphones; train one for this with "
+            "'tyto train scene --array'",
+            model->name, network->receiver.count);
+    }
+    warn_of_shape(context, &receiver);
+    TRY(prepare_ear(context, network, receiver, array->baffle, cache));
+    *follower = follower_create(
+        arena, &(struct follower_settings){cache->ear, input->rate, wiring->count, wiring->channel,
+                                           input->channels, heard, sign, sink});
+    return *follower ? TYTO_OK : NO_MEMORY(context);
+}
+
+tyto_status follower_status(tyto_context *context, tyto_status status) {
+    return status == TYTO_NO_MEMORY ? NO_MEMORY(context) : status;
+}
+
+tyto_direction public_direction(tyto_point direction) {
+    return (tyto_direction){azimuth_deg(direction), elevation_deg(direction)};
+}
+
+tyto_object public_object(const struct follower *follower, int number) {
+    const struct object_record *record = roster_record(follower_roster(follower), number);
+    const struct scene_model *model = follower_ear(follower)->model;
+    return (tyto_object){
+        .id = number,
+        .class_index = record->class_index,
+        .class_name = model->class_name[record->class_index],
+        .confidence = record->confidence,
+        .doubtful =
+            record->confidence<SURE_CONFIDENCE, .start_s = (double)record->first_frame / FRAME_RATE,
+                               .end_s = (record->last_frame + 1.0) / FRAME_RATE,
+                               .active_s = (double)record->active_frames / FRAME_RATE,
+                               .direction = public_direction(record->direction_sum),
+                               .level_db = record->power_sum> 0
+                ? 10 * log10(record->power_sum / record->active_frames)
+                : NAN,
+    };
+}
+
+static tyto_status go_on(const struct callback_relay *relay, bool wanted) {
+    return wanted ? TYTO_OK : FAIL(relay->context, TYTO_CANCELLED, "cancelled");
+}
+
+static tyto_status relay_audio(void *user, int number, int64_t first, const float *samples,
+                               int count) {
+    const struct callback_relay *relay = user;
+    return go_on(relay,
+                 relay->callbacks.audio(relay->callbacks.user, number, first, samples, count));
+}
+
+static tyto_status relay_event(void *user, const struct event *event) {
+    const struct callback_relay *relay = user;
+    tyto_object object = public_object(relay->follower, event->source);
+    tyto_event told = {event->frame, event->source, public_direction(event->direction)};
+    return go_on(relay, relay->callbacks.event(relay->callbacks.user, &told, &object));
+}
+
+static tyto_status relay_ended(void *user, int number) {
+    const struct callback_relay *relay = user;
+    tyto_object object = public_object(relay->follower, number);
+    return go_on(relay, relay->callbacks.ended(relay->callbacks.user, &object));
+}
+
+static tyto_status relay_hint(void *user, int frame, const tyto_point *directions, int count) {
+    const struct callback_relay *relay = user;
+    tyto_direction told[MAX_SLOTS];
+    for (int i = 0; i < count; i++) {
+        told[i] = public_direction(directions[i]);
+    }
+    return go_on(relay, relay->callbacks.hint(relay->callbacks.user, frame, told, count));
+}
+
+struct follower_sink relay_sink(struct callback_relay *relay) {
+    const tyto_scene_callbacks *wanted = &relay->callbacks;
+    return (struct follower_sink){
+        relay, wanted->audio ? relay_audio : NULL, wanted->event ? relay_event : NULL,
+        wanted->ended ? relay_ended : NULL, wanted->hint ? relay_hint : NULL};
+}

@@ -1,0 +1,85 @@
+/* Scenes from samples in memory. */
+#include "api/arguments.h"
+#include "api/array_setup.h"
+#include "api/excerpt.h"
+#include "api/scene_setup.h"
+
+#include <stdlib.h>
+
+struct tyto_scene_stream {
+    struct arena arena;
+    struct ear_cache cache;
+    struct scene_input input;
+    struct callback_relay relay;
+    int64_t frames;
+    bool closed;
+};
+
+static tyto_status start(tyto_context *context, const tyto_scene_model *model,
+                         const tyto_array_options *array, tyto_scene_stream *stream) {
+    TRY(CHECK_BOUNDS(context,
+                     {"the number of channels", stream->input.channels, 1, MAX_CHANNELS, false}));
+    TRY(load_small_array(context, &stream->arena, array, &stream->input.geometry));
+    if (stream->input.geometry.count == 0) {
+        return BAD_ARGUMENT(context, "a stream needs its array");
+    }
+    TRY(wire_scene_input(context, array, &stream->input));
+    return follow_input(context, &stream->arena, model, array, &stream->input, &stream->cache,
+                        relay_sink(&stream->relay), &stream->relay.follower);
+}
+
+tyto_status tyto_scene_stream_create(tyto_context *context, const tyto_scene_model *model,
+                                     const tyto_array_options *array, double rate_hz, int channels,
+                                     const tyto_scene_callbacks *callbacks,
+                                     tyto_scene_stream **stream) {
+    context_begin(context);
+    *stream = calloc(1, sizeof **stream);
+    if (!*stream) {
+        return NO_MEMORY(context);
+    }
+    (*stream)->input =
+        (struct scene_input){.name = "the stream", .rate = rate_hz, .channels = channels};
+    (*stream)->relay = (struct callback_relay){.context = context, .callbacks = *callbacks};
+    tyto_status status = start(context, model, array, *stream);
+    if (status != TYTO_OK) {
+        tyto_scene_stream_destroy(*stream);
+        *stream = NULL;
+    }
+    return status;
+}
+
+void tyto_scene_stream_destroy(tyto_scene_stream *stream) {
+    if (stream) {
+        arena_release(&stream->arena);
+        arena_release(&stream->cache.arena);
+        free(stream);
+    }
+}
+
+int tyto_scene_microphones(const tyto_scene_stream *stream) {
+    return stream->input.wiring.count;
+}
+
+static tyto_status close_stream(tyto_scene_stream *stream) {
+    bool was_closed = stream->closed;
+    stream->closed = true;
+    return was_closed ? BAD_ARGUMENT(stream->relay.context, "the stream has finished or failed")
+                      : TYTO_OK;
+}
+
+tyto_status tyto_scene_push(tyto_scene_stream *stream, const float *samples, int count) {
+    tyto_context *context = stream->relay.context;
+    const struct scene_input *input = &stream->input;
+    TRY(close_stream(stream));
+    TRY(check_samples(context, input->name, input->rate, stream->frames, count, input->channels,
+                      samples));
+    TRY(follower_status(context, follower_push(stream->relay.follower, samples, count)));
+    stream->frames += max_int(count, 0);
+    stream->closed = false;
+    return TYTO_OK;
+}
+
+tyto_status tyto_scene_finish(tyto_scene_stream *stream) {
+    TRY(close_stream(stream));
+    return follower_status(stream->relay.context, follower_finish(stream->relay.follower));
+}

@@ -1,0 +1,48 @@
+/* Follows the objects of a stream of any length, chunk by chunk.
+ *
+ * Chunks overlap by a quarter. Each gives its results up to the middle of the overlap, where they
+ * fade into the next one's. */
+#ifndef TYTO_SCENE_OBJECTS_FOLLOWER_H
+#define TYTO_SCENE_OBJECTS_FOLLOWER_H
+
+#include "scene/objects/roster.h"
+#include "scene/objects/stems.h"
+#include "tyto/context.h"
+
+/* Calls come in the order of time. Any may be NULL, and a failure ends the stream. */
+struct follower_sink {
+    void *user;
+    /* samples[count][channels]. Object 0 is the residual, which has no gaps. */
+    tyto_status (*audio)(void *user, int number, int64_t first, const float *samples, int count);
+    /* The class is the object's likeliest so far. */
+    tyto_status (*event)(void *user, const struct event *event);
+    /* The object will not return. */
+    tyto_status (*ended)(void *user, int number);
+    /* Provisional directions, as soon as the frame has arrived. */
+    tyto_status (*hint)(void *user, int frame, const tyto_point *directions, int count);
+};
+
+struct follower_settings {
+    struct ear ear;
+    double rate;
+    int channels;
+    const int *column; /* of each channel in the blocks that are pushed */
+    int stride;        /* of those blocks */
+    const int *heard;  /* [ear.channels]: the channels that the model gets */
+    const float *sign; /* [ear.channels]: -1 for one that is inverted, else 1 */
+    struct follower_sink sink;
+};
+
+struct follower;
+
+/* NULL on failure. The lists must outlive it. */
+struct follower *follower_create(struct arena *arena, const struct follower_settings *settings);
+
+/* TYTO_NO_MEMORY comes without a message. */
+tyto_status follower_push(struct follower *follower, const float *samples, int count);
+tyto_status follower_finish(struct follower *follower);
+
+const struct roster *follower_roster(const struct follower *follower);
+const struct ear *follower_ear(const struct follower *follower);
+
+#endif

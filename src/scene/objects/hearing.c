@@ -1,0 +1,239 @@
+#include "scene/objects/hearing.h"
+
+#include "scene/network/losses.h"
+#include "scene/simulate/sounds.h"
+#include "scene/steered/feedback.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define T(name, value) (getenv(name) ? atof(getenv(name)) : (value))
+#define LEAST_PRESENCE T("PRES", 0.5)
+#define LEAST_ACTIVITY T("ACT", 0.5)
+#define LEAST_SHARE_OF_PEAK T("PEAK", 0.7) /* of activity, in an object that is never sure */
+#define DIFFERENT_CLASSES T("DIFF", 0.03)  /* the chance that two parts have the same one */
+#define GLANCE_CONFIDENCE 0.4F
+#define BLIND_ACTIVITY 0.5
+enum { PARTING_PAUSE = 3, LEAST_PART = 3 }; /* frames */
+
+static struct heard_object new_object(struct tape *tape, const struct scene_model *model,
+                                      int frames) {
+    return (struct heard_object){.active = TAPE_NEW(tape, bool, frames),
+                                 .direction = TAPE_NEW(tape, tyto_point, frames),
+                                 .class_chance = tape_zeros(tape, model->design.classes + 1)};
+}
+
+static void hear_blind(struct tape *tape, const struct ear *ear, float *mixture, double gain,
+                       struct hearing *hearing) {
+    const struct scene_model *model = ear->model;
+    int frames = hearing->frames, classes = model->design.classes;
+    struct tensor input = {ear->channels, frames * FRAME_SAMPLES, mixture, NULL, true};
+    struct blind_outputs outputs =
+        run_blind(tape, &model->blind, &model->design, &model->stft, &input);
+    for (int slot = 0; slot < model->design.slots; slot++) {
+        struct heard_object object = new_object(tape, model, frames);
+        int count = 0;
+        for (int frame = 0; frame < frames; frame++) {
+            tyto_point vector = point_at(tensor_row(outputs.directions, slot * frames + frame));
+            object.direction[frame] = fold_direction(&model->receiver, point_unit(vector));
+            object.active[frame] = point_length(vector) > BLIND_ACTIVITY;
+            if (object.active[frame]) {
+                float chances[MAX_CLASSES];
+                softmax(classes, tensor_row(outputs.classes, slot * frames + frame), chances);
+                row_kernels()->add(classes, chances, object.class_chance);
+                count++;
+            }
+        }
+        if (outputs.audio) {
+            object.audio = tensor_row(outputs.audio, (size_t)slot * ear->channels);
+            scale_signal(object.audio, tensor_size(&input), 1 / gain);
+        }
+        if (count > 0) {
+            scale_signal(object.class_chance, classes, 1.0 / count);
+            hearing->object[hearing->objects++] = object;
+        }
+    }
+}
+
+static struct tensor *locate(struct tape *tape, const struct scene_model *model,
+                             const struct manifold *manifold, const float *mixture, int frames) {
+    struct tensor *kept = new_tensor(tape, frames * DIRECTIONS, 1);
+    struct tape_mark mark = tape->top;
+    struct votes votes = cast_votes(tape, manifold, &model->vote_stft, mixture, frames);
+    const struct tensor *map = run_locator(tape, &model->locator, &model->sphere, &votes, frames);
+    memcpy(kept->value, map->value, map->rows * sizeof(float));
+    tape->top = mark;
+    return kept;
+}
+
+/* The right steering vectors give the surer map. */
+static double sureness(const struct tensor *map) {
+    double sum = 0;
+    for (int i = 0; i < map->rows; i++) {
+        sum += map->value[i] > -2 ? pow(logistic(map->value[i]), 3) : 0;
+    }
+    return sum;
+}
+
+static struct heard_object describe(struct tape *tape, const struct ear *ear,
+                                    const struct steered_input *input,
+                                    const struct steered_outputs *outputs, int slot) {
+    int frames = input->frames;
+    struct heard_object object = new_object(tape, ear->model, frames);
+    double peak = 0;
+    for (int row = slot * frames; row < (slot + 1) * frames; row++) {
+        peak = fmax(peak, logistic(tensor_row(outputs->courses, row)[ACTIVITY]));
+    }
+    for (int frame = 0; frame < frames; frame++) {
+        const float *course = tensor_row(outputs->courses, slot * frames + frame);
+        const float *track = tensor_row(input->tracks, slot * frames + frame);
+        tyto_point shift = point_plus(point_scaled(point_at(track + 3), course[SHIFT_LEFT]),
+                                      point_scaled(point_at(track + 6), course[SHIFT_UP]));
+        object.direction[frame] = fold_direction(
+            &ear->manifold[0]->receiver,
+            point_unit(point_plus(point_at(track), point_scaled(shift, SHIFT_UNIT))));
+        object.active[frame] =
+            logistic(course[ACTIVITY]) >= fmin(LEAST_ACTIVITY, LEAST_SHARE_OF_PEAK * peak);
+    }
+    pool_classes(outputs, slot, TAPE_NEW(tape, float, frames), object.class_chance);
+    softmax(outputs->classes->columns, object.class_chance, object.class_chance);
+    object.mask = tensor_row(outputs->masks, slot);
+    return object;
+}
+
+/* The last frame of the longest pause with enough sound on both sides, or 0. */
+static int parting_frame(const bool *active, int frames) {
+    int total = 0, before = 0, pause = 0, longest = PARTING_PAUSE - 1, found = 0;
+    for (int frame = 0; frame < frames; frame++) {
+        total += active[frame];
+    }
+    for (int frame = 0; frame < frames; frame++) {
+        if (active[frame] && pause > longest && before >= LEAST_PART &&
+            total - before >= LEAST_PART) {
+            longest = pause;
+            found = frame - 1;
+        }
+        pause = active[frame] ? 0 : pause + 1;
+        before += active[frame];
+    }
+    return found;
+}
+
+/* One track may hold one sound and then another. If so, the later becomes an object of its own. */
+static void part_sounds(struct tape *tape, const struct scene_model *model,
+                        const struct steered_input *input, struct heard_object *object,
+                        struct hearing *hearing) {
+    int frames = input->frames, parting = parting_frame(object->active, frames),
+        classes = model->design.classes;
+    if (parting == 0 || hearing->objects == MAX_SLOTS) {
+        return;
+    }
+    struct tensor *masks = new_constant(tape, 2, input->power->columns);
+    for (int cell = 0; cell < masks->columns; cell++) {
+        int hop = cell / TOKEN_CELLS % input->steps * STEP_HOPS + cell % STEP_HOPS;
+        tensor_row(masks, hop * STFT_HOP >= parting * FRAME_SAMPLES)[cell] = object->mask[cell];
+    }
+    const struct tensor *logits = run_decoder(tape, &model->separator.classes,
+                                              describe_timbre(tape, input, masks), NULL, 2, frames);
+    struct heard_object part[2];
+    for (int side = 0; side < 2; side++) {
+        part[side] = new_object(tape, model, frames);
+        part[side].direction = object->direction;
+        part[side].mask = tensor_row(masks, side);
+        int count = 0;
+        for (int frame = 0; frame < frames; frame++) {
+            part[side].active[frame] = object->active[frame] && (frame >= parting) == side;
+            if (part[side].active[frame]) {
+                row_kernels()->add(classes, tensor_row(logits, side * frames + frame),
+                                   part[side].class_chance);
+                count++;
+            }
+        }
+        scale_signal(part[side].class_chance, classes, 1.0 / count);
+        softmax(classes, part[side].class_chance, part[side].class_chance);
+    }
+    if (row_kernels()->dot(classes, part[0].class_chance, part[1].class_chance) <
+        DIFFERENT_CLASSES) {
+        *object = part[0];
+        hearing->object[hearing->objects++] = part[1];
+    }
+}
+
+/* What the rejected tracks had goes to the objects and the noise, in proportion to their shares. */
+static void share_out(struct tape *tape, const struct steered_outputs *outputs, const bool *kept) {
+    int cells = outputs->masks->columns;
+    float *factor = tape_zeros(tape, cells), share = (float)T("SHARE", 1),
+          least = (float)T("LEAST", 0.1);
+    for (int slot = 0; slot < outputs->masks->rows; slot++) {
+        if (!kept[slot]) {
+            row_kernels()->add(cells, tensor_row(outputs->masks, slot), factor);
+        }
+    }
+    for (int cell = 0; cell < cells; cell++) {
+        factor[cell] = 1 / fmaxf(1 - share * factor[cell], least);
+    }
+    for (int slot = 0; slot < outputs->masks->rows; slot++) {
+        row_kernels()->times(cells, factor, tensor_row(outputs->masks, slot),
+                             tensor_row(outputs->masks, slot), false);
+    }
+}
+
+static void hear_steered(struct tape *tape, struct ear *ear, const float *mixture,
+                         struct hearing *hearing) {
+    const struct scene_model *model = ear->model;
+    int frames = hearing->frames, slots = 0;
+    const struct tensor *map[MAX_BAFFLES] = {0};
+    for (int i = 0; i < ear->baffles; i++) {
+        map[i] = locate(tape, model, ear->manifold[i], mixture, frames);
+        ear->evidence[i] += sureness(map[i]);
+    }
+    const struct manifold *manifold = ear->manifold[likeliest_baffle(ear)];
+    const struct track_point *tracks =
+        choose_tracks(tape, model, manifold, map[likeliest_baffle(ear)], &slots);
+    struct channel_spectra spectra =
+        transform_channels(tape, &model->stft, mixture, ear->channels, frames * FRAME_SAMPLES);
+    struct steered_input input = describe_objects(tape, manifold, &spectra, tracks, slots, frames);
+    struct steered_outputs outputs = run_separator(tape, &model->separator, &input);
+    bool kept[MAX_SLOTS] = {0};
+    for (int slot = 0; slot < slots; slot++) {
+        kept[slot] = logistic(presence_logit(&outputs, slot)) > LEAST_PRESENCE;
+        if (kept[slot]) {
+            hearing->object[hearing->objects++] = describe(tape, ear, &input, &outputs, slot);
+        }
+    }
+    share_out(tape, &outputs, kept);
+    for (int i = hearing->objects - 1; i >= 0; i--) {
+        part_sounds(tape, model, &input, &hearing->object[i], hearing);
+    }
+}
+
+struct hearing hear(struct tape *tape, struct ear *ear, float *mixture, int frames) {
+    struct hearing hearing = {.frames = frames};
+    double gain = set_unit_power(mixture, ear->channels, frames);
+    if (gain > 0 && ear->model->design.steered) {
+        hear_steered(tape, ear, mixture, &hearing);
+    } else if (gain > 0) {
+        hear_blind(tape, ear, mixture, gain, &hearing);
+    }
+    return hearing;
+}
+
+int glance(struct tape *tape, const struct ear *ear, float *mixture, int frames, int latest,
+           tyto_point *directions) {
+    if (ear->baffles == 0 || set_unit_power(mixture, ear->channels, frames) == 0) {
+        return 0;
+    }
+    const struct manifold *manifold = ear->manifold[likeliest_baffle(ear)];
+    int slots = 0, count = 0;
+    const struct track_point *track = choose_tracks(
+        tape, ear->model, manifold, locate(tape, ear->model, manifold, mixture, frames), &slots);
+    for (int slot = 0; slot < slots; slot++, track += frames) {
+        const struct track_point *best = &track[frames - 1];
+        for (int frame = frames - latest; frame < frames; frame++) {
+            best = track[frame].confidence > best->confidence ? &track[frame] : best;
+        }
+        directions[count] = best->direction;
+        count += best->confidence > GLANCE_CONFIDENCE;
+    }
+    return count;
+}

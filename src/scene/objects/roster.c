@@ -1,0 +1,105 @@
+#include "scene/objects/roster.h"
+
+#include "dsp/assignment.h"
+
+/* Each kind of evidence counts 1 at its best and 0 where it says nothing. A link needs a sum above
+ * 0. */
+#define NEUTRAL_LIKENESS 0.3
+#define NEUTRAL_DEG 25.0
+#define DRIFT_DEG 1.0 /* more for each frame of a pause, */
+#define MOST_DRIFT_DEG 15.0
+#define NEUTRAL_SAME_CLASS 0.12 /* a chance */
+
+static double link_evidence(const struct roster *roster, const struct remembered *known,
+                            const struct heard_object *object, int frames, int first_frame,
+                            double likeness) {
+    const struct object_record *record = roster_record(roster, known->number);
+    int nearest = -1;
+    for (int frame = 0; frame < frames; frame++) {
+        if (object->active[frame] && (nearest < 0 || first_frame + frame <= record->last_frame)) {
+            nearest = frame;
+        }
+    }
+    double drift =
+        clamp(DRIFT_DEG * (first_frame + nearest - record->last_frame), 0, MOST_DRIFT_DEG);
+    double place = 1 - square(angle_deg(object->direction[nearest], record->last_direction) /
+                              (NEUTRAL_DEG + drift));
+    double same = row_kernels()->dot(roster->classes, known->class_sum, object->class_chance) /
+                  record->active_frames;
+    double kind = log(same / NEUTRAL_SAME_CLASS + 1e-3) / -log(NEUTRAL_SAME_CLASS);
+    if (isnan(likeness)) {
+        /* Across a pause, neither can make up for the other. */
+        return fmin(place, kind) < 0 ? -1 : place + kind;
+    }
+    return 2 * (likeness - NEUTRAL_LIKENESS) / (1 - NEUTRAL_LIKENESS) + fmax(place, -1.5) + kind;
+}
+
+void roster_recognise(const struct roster *roster, const struct hearing *hearing, int first_frame,
+                      overlap_likeness likeness, const void *data, int *numbers) {
+    double cost[MAX_REMEMBERED * MAX_REMEMBERED] = {0};
+    int chosen[MAX_REMEMBERED];
+    for (int i = 0; i < hearing->objects * MAX_REMEMBERED; i++) {
+        const struct remembered *known = &roster->remembered[i % MAX_REMEMBERED];
+        int object = i / MAX_REMEMBERED;
+        if (known->number > 0) {
+            cost[i] = -fmax(link_evidence(roster, known, &hearing->object[object], hearing->frames,
+                                          first_frame, likeness(data, object, known->number)),
+                            0);
+        }
+    }
+    solve_assignment(MAX_REMEMBERED, cost, chosen);
+    for (int i = 0; i < hearing->objects; i++) {
+        numbers[i] =
+            cost[i * MAX_REMEMBERED + chosen[i]] < 0 ? roster->remembered[chosen[i]].number : 0;
+    }
+}
+
+static int last_heard(const struct roster *roster, const struct remembered *known) {
+    return known->number > 0 ? roster_record(roster, known->number)->last_frame : -1;
+}
+
+int roster_admit(struct roster *roster, int frame, int *forgotten) {
+    struct remembered *place = roster->remembered;
+    for (struct remembered *known = place; known < roster->remembered + MAX_REMEMBERED; known++) {
+        place = last_heard(roster, known) < last_heard(roster, place) ? known : place;
+    }
+    *forgotten = place->number;
+    text_append(&roster->records,
+                &(struct object_record){.first_frame = frame, .last_frame = frame},
+                sizeof(struct object_record));
+    *place = (struct remembered){.number = roster->records.failed ? 0 : roster_count(roster)};
+    return place->number;
+}
+
+void roster_note(struct roster *roster, int number, int frame, tyto_point direction,
+                 const float *class_chance, double power) {
+    struct object_record *record = roster_record(roster, number);
+    record->last_frame = frame;
+    record->active_frames++;
+    record->last_direction = direction;
+    record->direction_sum = point_plus(record->direction_sum, direction);
+    record->power_sum += power;
+    for (struct remembered *known = roster->remembered; known < roster->remembered + MAX_REMEMBERED;
+         known++) {
+        if (known->number == number) {
+            float *sum = known->class_sum;
+            row_kernels()->add(roster->classes, class_chance, sum);
+            for (int i = 0; i < roster->classes; i++) {
+                record->class_index = sum[i] > sum[record->class_index] ? i : record->class_index;
+            }
+            record->confidence = (double)sum[record->class_index] / record->active_frames;
+        }
+    }
+}
+
+int roster_forget(struct roster *roster, int frame) {
+    for (struct remembered *known = roster->remembered; known < roster->remembered + MAX_REMEMBERED;
+         known++) {
+        int number = known->number;
+        if (number > 0 && last_heard(roster, known) < frame) {
+            known->number = 0;
+            return number;
+        }
+    }
+    return 0;
+}

@@ -1,0 +1,55 @@
+/* The objects of a whole recording, and which of them each chunk's objects are. */
+#ifndef TYTO_SCENE_OBJECTS_ROSTER_H
+#define TYTO_SCENE_OBJECTS_ROSTER_H
+
+#include "base/text.h"
+#include "scene/objects/hearing.h"
+
+enum { MAX_REMEMBERED = 32, LONGEST_PAUSE = 60 * FRAME_RATE };
+
+/* Objects are numbered from 1. */
+struct object_record {
+    int first_frame, last_frame, active_frames;
+    int class_index;
+    double confidence;
+    tyto_point direction_sum, last_direction;
+    double power_sum; /* of the first channel, over the active frames */
+};
+
+/* All zero but `classes` is empty. Release `records` at the end. */
+struct roster {
+    int classes;
+    struct text records;
+    struct remembered {
+        int number; /* 0 if the place is free */
+        float class_sum[MAX_CLASSES];
+    } remembered[MAX_REMEMBERED];
+};
+
+static inline int roster_count(const struct roster *roster) {
+    return (int)(roster->records.length / sizeof(struct object_record));
+}
+
+static inline struct object_record *roster_record(const struct roster *roster, int number) {
+    return (struct object_record *)(void *)roster->records.data + number - 1;
+}
+
+/* How alike a chunk's object and a known one sound where the chunks overlap: from -1 to 1, or NAN
+ * if that does not tell. */
+typedef double (*overlap_likeness)(const void *data, int object, int number);
+
+/* Writes each heard object's number, or 0 if it is new. */
+void roster_recognise(const struct roster *roster, const struct hearing *hearing, int first_frame,
+                      overlap_likeness likeness, const void *data, int *numbers);
+
+/* Gives the new number, or 0 if memory runs out. `forgotten` gets the number of the object that had
+ * to make room, or 0. */
+int roster_admit(struct roster *roster, int frame, int *forgotten);
+
+void roster_note(struct roster *roster, int number, int frame, tyto_point direction,
+                 const float *class_chance, double power);
+
+/* Forgets one object that has been silent since `frame` and gives its number, or 0. */
+int roster_forget(struct roster *roster, int frame);
+
+#endif

@@ -1,0 +1,23 @@
+/* The objects' sound, on every microphone and at the input's own sample rate. */
+#ifndef TYTO_SCENE_OBJECTS_STEMS_H
+#define TYTO_SCENE_OBJECTS_STEMS_H
+
+#include "scene/objects/hearing.h"
+
+struct stem_maker {
+    double rate;
+    struct stft stft; /* as long in time as the model's */
+    int channels;
+    int heard_count;
+    const int *heard; /* the channels that the model gets */
+};
+
+/* Check the arena. */
+struct stft native_stft(struct arena *arena, double rate);
+
+/* input[channels][samples] -> stem[objects], each of the same shape. A model that does not separate
+ * gives NULL. */
+void make_stems(struct tape *tape, const struct stem_maker *maker, const struct hearing *hearing,
+                const float *input, int samples, float **stem);
+
+#endif
