@@ -51,6 +51,8 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tyto ${command_sources})
 target_link_libraries(tyto PRIVATE tyto_library)
 
+add_subdirectory(tools)
+
 if(TYTO_TESTS)
   enable_testing()
   add_subdirectory(tests/c)

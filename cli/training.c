@@ -18,6 +18,8 @@ const struct flag train_flags[] = {
      &train_options.minutes, NULL},
     {"batch", "N", "cases per step", read_count, &train_options.batch, NULL},
     {"learning-rate", "RATE", "at its peak", read_positive, &train_options.learning_rate, NULL},
+    {"validation-cases", "N", "how many each validation takes", read_count,
+     &train_options.validation_cases, NULL},
     {"seed", "N", "default: 0", read_seed, &train_options.seed, NULL},
     {0},
 };

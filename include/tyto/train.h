@@ -25,6 +25,7 @@ typedef struct tyto_train_options {
     double minutes;
     int batch;
     double learning_rate;
+    int validation_cases;
 } tyto_train_options;
 
 typedef struct tyto_train_summary {

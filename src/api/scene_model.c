@@ -18,6 +18,7 @@ static const struct json_field design_fields[] = {
     {DESIGN(hidden, FIELD_INT, 1, 2048)},
     {DESIGN(class_width, FIELD_INT, 1, 128)},
     {DESIGN(direction_width, FIELD_INT, 1, 128)},
+    {DESIGN(dropout, FIELD_DOUBLE, 0, 0.9)},
     {DESIGN(locator_width, FIELD_INT, 1, 256)},
     {DESIGN(train_locator, FIELD_BOOL, 0, 0)},
     {DESIGN(train_objects, FIELD_BOOL, 0, 0)},

@@ -4,6 +4,7 @@
 #include "io/folder.h"
 #include "io/json.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define NOISE_NAME "noise"
@@ -127,6 +128,10 @@ static tyto_status load_class(tyto_context *context, struct arena *arena, const 
     return TYTO_OK;
 }
 
+static int by_index(const void *a, const void *b) {
+    return ((const struct sound_class *)a)->index - ((const struct sound_class *)b)->index;
+}
+
 tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *folder,
                         struct class_names names, struct sound_bank *bank) {
     struct path_list paths;
@@ -141,7 +146,7 @@ tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *
         bool is_noise = strcmp(found.name[i], NOISE_NAME) == 0;
         struct sound_class *class = is_noise ? &bank->noise : &bank->class[bank->classes++];
         class->index = find_class(names, found.name[i]);
-        class->keeps_pitch = strstr(found.name[i], "speech") != NULL;
+        class->keeps_pitch = pitch_tells_class(found.name[i]);
         if (!is_noise && class->index < 0) {
             return BAD_INPUT(context, "%s is not one of the classes being trained", paths.path[i]);
         }
@@ -150,5 +155,6 @@ tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *
             return BAD_INPUT(context, "%s holds no audio file with any sound", paths.path[i]);
         }
     }
+    qsort(bank->class, bank->classes, sizeof *bank->class, by_index);
     return TYTO_OK;
 }

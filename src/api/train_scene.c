@@ -40,6 +40,7 @@ static const struct preset {
       .class_width = 16,
       .direction_width = 16,
       .locator_width = 16,
+      .dropout = 0.2,
       .train_locator = true,
       .train_objects = true},
      RECIPE(4e-3, 10000, true)},
@@ -103,28 +104,6 @@ static tyto_status describe(tyto_context *context, struct arena *arena, const vo
     return TYTO_OK;
 }
 
-/* The devices that a model for any array meets most, each as often as it is listed. */
-static tyto_status usual_receivers(tyto_context *context, struct arena *arena,
-                                   struct supply_plan *plan) {
-    static const tyto_array_options usual[] = {
-        {.name = "tetra"},         {.name = "tetra"},
-        {.name = "tetra"},         {.name = "tetra"},
-        {.name = "tetra"},         {.name = "tetra", .baffle = TYTO_BAFFLE_RIGID},
-        {.name = AMBISONIC_NAME},  {.name = "respeaker-hat"},
-        {.name = "respeaker-usb"}, {.name = "uma8"}};
-    struct receiver *receivers = NEW(arena, struct receiver, COUNT_OF(usual));
-    if (!receivers) {
-        return NO_MEMORY(context);
-    }
-    for (int i = 0; i < COUNT_OF(usual); i++) {
-        TRY(load_receiver(context, arena, &usual[i], true, &receivers[i]));
-    }
-    plan->receivers = receivers;
-    plan->receiver_count = COUNT_OF(usual);
-    plan->random_receivers = true;
-    return TYTO_OK;
-}
-
 static tyto_status simulate(tyto_context *context, struct arena *arena,
                             const struct scene_request *request, const struct scene_model *model) {
     const tyto_scene_training *training = request->training;
@@ -132,16 +111,12 @@ static tyto_status simulate(tyto_context *context, struct arena *arena,
     struct class_names names = {model->design.classes, model->class_name};
     struct supply_plan plan = {
         .sounds = {&state->sounds[0], &state->sounds[training->validation_sounds != NULL]},
-        .receivers = model->design.steered ? &state->receiver : &model->receiver,
-        .receiver_count = 1,
-        .sphere = model->design.steered ? &model->sphere : NULL,
+        .model = model,
+        .receiver = state->receiver.count > 0 ? &state->receiver : NULL,
         .scenes = training->scenes};
     TRY(load_sounds(context, arena, training->sounds, names, &state->sounds[0]));
     if (training->validation_sounds) {
         TRY(load_sounds(context, arena, training->validation_sounds, names, &state->sounds[1]));
-    }
-    if (plan.receivers->count == 0) {
-        TRY(usual_receivers(context, arena, &plan));
     }
     state->supply = simulated_supply(arena, context->threads, &plan);
     return arena->failed ? NO_MEMORY(context) : TYTO_OK;

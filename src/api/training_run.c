@@ -103,6 +103,8 @@ static void adjust_recipe(struct run *run) {
     recipe->seed = options->seed + ((uint64_t)json_array_size(run->notes.runs) << 48);
     recipe->batch = options->batch > 0 ? options->batch : recipe->batch;
     recipe->rate = options->learning_rate > 0 ? options->learning_rate : recipe->rate;
+    recipe->validation_cases =
+        options->validation_cases > 0 ? options->validation_cases : recipe->validation_cases;
     if (options->steps > 0 || options->minutes > 0) {
         recipe->steps = options->steps;
         recipe->seconds = options->steps > 0 ? 0 : 60 * options->minutes;
@@ -144,6 +146,7 @@ static tyto_status plan_resumed_run(struct run *run, const char *checkpoint) {
     if (!json_equal(run->notes.network, run->earlier.notes.network) ||
         (options->steps > 0 && options->steps != recipe->steps) ||
         (options->batch > 0 && options->batch != recipe->batch) ||
+        (options->validation_cases > 0 && options->validation_cases != recipe->validation_cases) ||
         (options->learning_rate > 0 && options->learning_rate != recipe->rate)) {
         return BAD_ARGUMENT(run->context,
                             "%s was begun with other options: resume without them, or begin a new "
@@ -187,6 +190,7 @@ static tyto_status prepare(struct run *run) {
     TRY(CHECK_BOUNDS(context, {"--steps", options->steps, 1, 2e9, true},
                      {"--minutes", options->minutes, 1e-3, 1e7, true},
                      {"--batch", options->batch, 1, MAX_BATCH, true},
+                     {"--validation-cases", options->validation_cases, 1, 1e6, true},
                      {"--learning-rate", options->learning_rate, 1e-9, 1, true}));
     const char *checkpoint = arena_format(run->arena, "%s/" CHECKPOINT_NAME, options->folder);
     const char *model = arena_format(run->arena, "%s/" MODEL_NAME, options->folder);

@@ -7,7 +7,7 @@ enum { DECODER_LAYERS = 5 };
 
 static struct decoder declare_slot_decoder(struct weights *w, const char *name,
                                            const struct scene_design *design, int width,
-                                           int outputs) {
+                                           int outputs, double dropout) {
     return declare_decoder(
         w, name,
         (struct decoder_shape){.bands = STFT_BINS,
@@ -16,7 +16,8 @@ static struct decoder declare_slot_decoder(struct weights *w, const char *name,
                                .halvings = 2,
                                .width = width,
                                .hidden = 4 * width,
-                               .outputs = design->separates ? outputs : design->slots * outputs});
+                               .outputs = design->separates ? outputs : design->slots * outputs,
+                               .dropout = dropout});
 }
 
 void declare_blind(struct weights *w, const struct scene_design *design,
@@ -34,9 +35,10 @@ void declare_blind(struct weights *w, const struct scene_design *design,
         network->splitter = declare_linear(w, "splitter", 9 * width, design->slots * width, 1);
         network->audio = declare_linear(w, "audio", 9 * width, planes, 0.3F);
     }
-    network->classes =
-        declare_slot_decoder(w, "class", design, design->class_width, design->classes + 1);
-    network->directions = declare_slot_decoder(w, "direction", design, design->direction_width, 3);
+    network->classes = declare_slot_decoder(w, "class", design, design->class_width,
+                                            design->classes + 1, design->dropout);
+    network->directions =
+        declare_slot_decoder(w, "direction", design, design->direction_width, 3, 0);
 }
 
 /* [any][slots][width] -> [slots][any][width] */

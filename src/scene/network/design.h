@@ -16,6 +16,7 @@ struct scene_design {
     int heads, head_width;
     int mamba_width, mamba_state, hidden;
     int class_width, direction_width; /* of the decoders' first convolutions */
+    double dropout;                   /* in the class decoder */
     int locator_width;
     bool train_locator, train_objects; /* of a steered network */
     int classes, channels;             /* the latter of a blind one */

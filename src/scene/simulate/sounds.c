@@ -8,6 +8,10 @@
 #define QUIETEST_PEAK (0.1F * INT16_MAX)
 enum { MOST_TRIES = 20 };
 
+bool pitch_tells_class(const char *name) {
+    return strstr(name, "speech") != NULL;
+}
+
 static double frame_power(const float *signal, int frame) {
     const float *at = signal + (size_t)frame * FRAME_SAMPLES;
     return row_kernels()->dot(FRAME_SAMPLES, at, at) / FRAME_SAMPLES;

@@ -18,6 +18,8 @@ struct sound_class {
     bool keeps_pitch; /* a change of pitch could change its class */
 };
 
+bool pitch_tells_class(const char *name);
+
 struct sound_bank {
     int classes;
     struct sound_class *class;

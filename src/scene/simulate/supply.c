@@ -1,5 +1,6 @@
 #include "scene/simulate/supply.h"
 
+#include "array/presets.h"
 #include "base/parallel.h"
 #include "scene/simulate/draw.h"
 
@@ -7,6 +8,10 @@
 #define WIDE_SHARE 0.2
 #define SHORT_SHARE 0.06
 enum { RANDOM_RECEIVERS = 40 };
+
+/* The devices that a model for any array meets most. */
+enum { OPEN_TETRA, RIGID_TETRA, AMBISONIC, HAT, USB, UMA8, USUAL_RECEIVERS };
+#define OPEN_TETRA_SHARE 0.4 /* of those, on top of its equal share */
 
 struct device {
     struct arena arena;
@@ -54,20 +59,46 @@ static struct receiver random_receiver(int number) {
     return receiver;
 }
 
+static struct receiver usual_receiver(struct arena *arena, int number) {
+    static const char *const presets[USUAL_RECEIVERS] = {[OPEN_TETRA] = "tetra",
+                                                         [RIGID_TETRA] = "tetra",
+                                                         [HAT] = "respeaker-hat",
+                                                         [USB] = "respeaker-usb",
+                                                         [UMA8] = "uma8"};
+    struct geometry geometry;
+    if (number == AMBISONIC || !preset_geometry(arena, presets[number], &geometry) ||
+        arena->failed) {
+        return ambisonic_receiver(0);
+    }
+    struct receiver receiver = open_receiver(&geometry);
+    if (number == RIGID_TETRA) {
+        make_rigid(&receiver);
+    }
+    return receiver;
+}
+
 static void prepare_device(void *data, int index, int worker) {
     (void)worker;
     const struct simulation *simulation = data;
     const struct supply_plan *plan = &simulation->plan;
     struct device *device = &simulation->device[index];
-    device->receiver = index < plan->receiver_count ? plan->receivers[index]
-                                                    : random_receiver(index - plan->receiver_count);
+    device->receiver = plan->receiver            ? *plan->receiver
+                       : index < USUAL_RECEIVERS ? usual_receiver(&device->arena, index)
+                                                 : random_receiver(index - USUAL_RECEIVERS);
     device->listener = listener_create(&device->arena, &device->receiver);
-    device->manifold =
-        plan->sphere ? manifold_create(&device->arena, plan->sphere, &device->receiver) : NULL;
+    if (plan->model->design.steered) {
+        device->manifold = manifold_create(&device->arena, &plan->model->sphere, &device->receiver);
+    }
 }
 
 static bool happens(struct random *random, double chance) {
     return random_uniform(random, 0, 1) < chance;
+}
+
+static int draw_device(struct random *random) {
+    return happens(random, RANDOM_SHARE) ? USUAL_RECEIVERS + random_below(random, RANDOM_RECEIVERS)
+           : happens(random, OPEN_TETRA_SHARE) ? OPEN_TETRA
+                                               : random_below(random, USUAL_RECEIVERS);
 }
 
 /* Mostly two to four, as in the paper. */
@@ -88,10 +119,7 @@ static const struct manifold *draw(const void *source, struct tape *tape,
     if (supply->scenes > 0) {
         *random = random_create(0, random_below(random, supply->scenes));
     }
-    const struct device *device =
-        simulation->device + (supply->random_receivers && happens(random, RANDOM_SHARE)
-                                  ? supply->receiver_count + random_below(random, RANDOM_RECEIVERS)
-                                  : random_below(random, supply->receiver_count));
+    const struct device *device = &simulation->device[supply->receiver ? 0 : draw_device(random)];
     bool varied = supply->scenes == 0;
     struct scene_plan plan = {
         .renderer = &simulation->renderer,
@@ -117,9 +145,12 @@ static void release_device(void *device) {
 
 struct scene_supply simulated_supply(struct arena *arena, int threads,
                                      const struct supply_plan *plan) {
-    int devices = plan->receiver_count + (plan->random_receivers ? RANDOM_RECEIVERS : 0);
+    const struct receiver *only =
+        plan->model->design.steered ? plan->receiver : &plan->model->receiver;
+    int devices = only ? 1 : USUAL_RECEIVERS + RANDOM_RECEIVERS;
     struct simulation draft = {*plan, scene_renderer_create(arena),
                                NEW(arena, struct device, devices)};
+    draft.plan.receiver = only;
     struct simulation *simulation = COPY(arena, &draft, 1);
     if (!arena->failed) {
         parallel_for(threads, devices, prepare_device, simulation);

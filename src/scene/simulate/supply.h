@@ -7,10 +7,8 @@
 
 struct supply_plan {
     const struct sound_bank *sounds[2]; /* for training, and for validation */
-    const struct receiver *receivers;
-    int receiver_count;
-    bool random_receivers;       /* join those */
-    const struct sphere *sphere; /* NULL for a blind network */
+    const struct scene_model *model;
+    const struct receiver *receiver; /* NULL for a blind model's own, or else for many */
     int scenes; /* only so many different ones, without augmentation; 0 for no end */
 };
 

@@ -50,7 +50,7 @@ void declare_separator(struct weights *w, const struct scene_design *design, str
                                                         .width = design->class_width,
                                                         .hidden = 4 * design->class_width,
                                                         .outputs = design->classes,
-                                                        .dropout = 0.2});
+                                                        .dropout = design->dropout});
 }
 
 /* x is [any][objects][width]. */

@@ -1,0 +1,42 @@
+# Each target first installs the Debian packages that it lacks.
+PYTHON := .venv/bin/python
+PYTEST := $(PYTHON) -m pytest -q -n auto
+C_FILES = $(shell find include src cli tools bench tests examples -name '*.[ch]' 2>/dev/null)
+
+.PHONY: all demo test sanitize lint clean
+all:
+	@scripts/install-packages build
+	@test -f build/build.ninja || cmake -S . -B build -G Ninja
+	@cmake --build build
+
+demo: all
+	@scripts/install-packages demo
+	@scripts/demo build/tyto build/demo
+
+test: all .venv/ready
+	@scripts/install-packages test
+	ctest --test-dir build --output-on-failure -j 2
+	$(PYTEST)
+
+sanitize: all .venv/ready
+	@test -f build-sanitize/build.ninja || cmake -S . -B build-sanitize -G Ninja -DTYTO_SANITIZE=ON
+	@cmake --build build-sanitize
+	ctest --test-dir build-sanitize --output-on-failure -j 2
+	TYTO_BUILD=build-sanitize $(PYTEST) -m 'not release'
+
+lint: all .venv/ready
+	@scripts/install-packages lint
+	@clang-format --dry-run -Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 8 -P $$(nproc) clang-tidy --quiet -p build
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m mypy
+
+.venv/ready: requirements-test.txt
+	@scripts/install-packages test
+	python3 -m venv .venv
+	$(PYTHON) -m pip install -q -r $<
+	@touch $@
+
+clean:
+	rm -rf build build-sanitize

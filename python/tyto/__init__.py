@@ -1,0 +1,1 @@
+"""tyto: where the sounds in a microphone-array recording come from."""

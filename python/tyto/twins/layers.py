@@ -1,0 +1,123 @@
+"""The layers of src/nn, in terms of PyTorch's own."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .files import Tensors
+
+SCAN_HEAD = 16
+FFT_SIZE = 512
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The weights whose names begin alike. `layer / part` goes one level down."""
+
+    weights: Tensors
+    prefix: str = ""
+    training: bool = False
+
+    def __truediv__(self, part: str | int) -> "Layer":
+        return Layer(self.weights, f"{self.prefix}{part}.", self.training)
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self.weights[self.prefix + name]
+
+    def __contains__(self, name: str) -> bool:
+        return self.prefix + name in self.weights
+
+    def linear(self, x: Tensor) -> Tensor:
+        return functional.linear(x, self["weight"].T, self["bias"][0])
+
+    def norm(self, x: Tensor, epsilon: float = 1e-5) -> Tensor:
+        if "bias" in self:
+            return functional.layer_norm(x, x.shape[-1:], self["gain"][0], self["bias"][0], epsilon)
+        return functional.rms_norm(x, x.shape[-1:], self["gain"][0], epsilon)
+
+    def dropout(self, x: Tensor, rate: float) -> Tensor:
+        return functional.dropout(x, rate, self.training)
+
+    def convolve(
+        self,
+        x: Tensor,
+        taps: tuple[int, int],
+        padding: tuple[int, int],
+        stride: tuple[int, int] = (1, 1),
+        dilation: tuple[int, int] = (1, 1),
+    ) -> Tensor:
+        """For images of shape (count, height, width, channels)."""
+        kernel = self["weight"].reshape(*taps, x.shape[-1], -1).permute(3, 2, 0, 1)
+        y = functional.conv2d(
+            x.permute(0, 3, 1, 2), kernel, self["bias"][0], stride, padding, dilation
+        )
+        return y.permute(0, 2, 3, 1)
+
+    def convolve_lines(self, x: Tensor, taps: int, padding: int) -> Tensor:
+        return self.convolve(x[None], (1, taps), (0, padding))[0]
+
+    def attention(self, x: Tensor, heads: int) -> Tensor:
+        parts = (self / "in").linear(x).unflatten(-1, (3, heads, -1)).permute(2, 0, 3, 1, 4)
+        mixed = functional.scaled_dot_product_attention(parts[0], parts[1], parts[2])
+        return (self / "out").linear(mixed.transpose(1, 2).flatten(2))
+
+    def mamba(self, x: Tensor) -> Tensor:
+        """Mamba-2 in its dual form, a masked attention, which is the fast one without a kernel."""
+        heads, mixed, length = self["skip"].shape[1], self["taps"].shape[1], x.shape[1]
+        inner = heads * SCAN_HEAD
+        projected = (self / "in").linear((self / "norm").norm(x))[..., : inner + mixed + heads]
+        gate, signal, step = projected.split([inner, mixed, heads], -1)
+        padded = functional.pad(signal.transpose(1, 2), (len(self["taps"]) - 1, 0))
+        signal = functional.conv1d(padded, self["taps"].T[:, None], self["bias"][0], groups=mixed)
+        state = (mixed - inner) // 2
+        value, b, c = functional.silu(signal.transpose(1, 2)).split([inner, state, state], -1)
+        value = value.unflatten(-1, (heads, SCAN_HEAD)).transpose(1, 2)
+        step = functional.softplus(step + self["step_bias"]).transpose(1, 2)
+        age = (step * self["log_rate"].T.exp()).cumsum(-1)
+        causal = torch.ones(length, length, device=x.device).tril()
+        # Without the floor, subnormal numbers would slow a CPU down.
+        decay = (age[..., None, :] - age[..., None]).clamp(-40, 0).exp()
+        y = (decay * (c @ b.transpose(1, 2) * causal)[:, None]) @ (value * step[..., None])
+        y = (y + value * self["skip"].T[..., None]).transpose(1, 2).flatten(2)
+        return x + (self / "out").linear((self / "gated_norm").norm(y * functional.silu(gate)))
+
+    def gru(self, x: Tensor) -> Tensor:
+        parameters = [
+            (self / way / part)[name].T.contiguous()
+            if name == "weight"
+            else (self / way / part)[name][0]
+            for way in range(2)
+            for name in ("weight", "bias")
+            for part in ("input", "hidden")
+        ]
+        start = x.new_zeros(2, len(x), parameters[1].shape[1])
+        return torch.gru(x, start, parameters, True, 1, 0.0, True, True, True)[0]
+
+
+def sine_window(like: Tensor) -> Tensor:
+    return torch.sin(math.pi * torch.arange(FFT_SIZE, device=like.device) / FFT_SIZE)
+
+
+def to_spectrum(signals: Tensor) -> Tensor:
+    """(channels, samples) -> complex (channels, bins, hops)"""
+    padded = functional.pad(signals, (0, -signals.shape[1] % (FFT_SIZE // 2)))
+    window = sine_window(signals)
+    return torch.stft(
+        padded,
+        FFT_SIZE,
+        FFT_SIZE // 2,
+        window=window,
+        pad_mode="constant",
+        normalized=True,
+        return_complex=True,
+    )
+
+
+def to_signal(spectra: Tensor, samples: int) -> Tensor:
+    window = sine_window(spectra)
+    return torch.istft(
+        spectra, FFT_SIZE, FFT_SIZE // 2, window=window, normalized=True, length=samples
+    )
