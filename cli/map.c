@@ -11,7 +11,9 @@
 static tyto_map_options options;
 static tyto_save_options saving;
 static const char *folder;
-static double celsius = NAN;
+static double celsius = NAN, ground_y = NAN, shear_z = NAN;
+static tyto_named_region sums[MAX_LISTED];
+static tyto_point listened[MAX_LISTED];
 static int diagonal;
 static struct numbers frequencies = {.least = 1, .most = MAX_LISTED},
                       range = {.least = 2, .most = 2}, region = {.least = 4, .most = 4},
@@ -29,10 +31,40 @@ static bool read_grid(const struct flag *flag, const char *text) {
            read_count(&(struct flag){.target = &options.grid_points[1]}, end + 1);
 }
 
+static bool read_distance(const struct flag *flag, const char *text) {
+    options.find_distance = strcmp(text, "auto") == 0;
+    return options.find_distance || read_double(flag, text);
+}
+
+/* The placeholder names the axis, as in "y=M". */
+static bool read_plane(const struct flag *flag, const char *text) {
+    return strncmp(text, flag->value, 2) == 0 && read_double(flag, text + 2);
+}
+
+static bool read_sum(const struct flag *flag, const char *text) {
+    (void)flag;
+    char *equals = strrchr(text, '=');
+    struct numbers edges = {.least = 4, .most = 4};
+    if (!equals || options.sum_count == MAX_LISTED || !parse_numbers(equals + 1, &edges)) {
+        return false;
+    }
+    *equals = '\0';
+    sums[options.sum_count++] = (tyto_named_region){text, region_of(&edges)};
+    return true;
+}
+
+static bool read_listen(const struct flag *flag, const char *text) {
+    (void)flag;
+    struct numbers point = {.least = 2, .most = 3, .value = {[2] = NAN}};
+    return saving.listen_count < MAX_LISTED && parse_numbers(text, &point) &&
+           point_of(&point, &listened[saving.listen_count++]);
+}
+
 static const char *const diagonal_names[] = {"remove", "keep", NULL};
 
 static const struct flag flags[] = {
-    {"distance", "M", "z of the source plane", read_double, &options.distance_m, NULL},
+    {"distance", "M|auto", "z of the source plane; auto finds each source's own", read_distance,
+     &options.distance_m, NULL},
     {"output", "DIR", "write tables, maps, pictures and report.html there", read_string, &folder,
      NULL},
     {"method", "", "default: auto", read_choice, &options.method, tyto_method_names},
@@ -48,6 +80,15 @@ static const struct flag flags[] = {
      &options.speed_of_sound, NULL},
     {"temperature", "CELSIUS", "of dry air, in place of the speed", read_double, &celsius, NULL},
     {"mach", "X,Y,Z", "uniform flow", read_numbers, &mach, NULL},
+    {"shear-layer", "z=M", "the flow is an open jet, with the array outside this plane", read_plane,
+     &shear_z, NULL},
+    {"ground", "y=M", "a plane that reflects", read_plane, &ground_y, NULL},
+    {"background", "INPUT", "a run without the sources, to subtract", read_string,
+     &options.background, NULL},
+    {"sum", "NAME=XMIN,XMAX,YMIN,YMAX", "give this region's spectrum; may be repeated", read_sum,
+     NULL, NULL},
+    {"difference", NULL, "give each case's spectra less those of the first", read_switch,
+     &options.difference, NULL},
     {"reference", "X,Y,Z", "where levels apply; default: the central microphone", read_numbers,
      &reference, NULL},
     {"calibration", "FILE", "pascals per sample unit of each channel, XML or CSV", read_string,
@@ -65,6 +106,14 @@ static const struct flag flags[] = {
      diagonal_names},
     {"mirror", NULL, "draw the pictures as seen from the other side", read_switch, &saving.mirror,
      NULL},
+    {"photo", "FILE", "draw the maps over this picture from the array's middle", read_string,
+     &saving.photo, NULL},
+    {"field-of-view", "DEG", "of the photo, from left to right", read_positive,
+     &saving.field_of_view_deg, NULL},
+    {"listen", "X,Y[,Z]", "write the sound from this point; may be repeated", read_listen, NULL,
+     NULL},
+    {"save-csm", NULL, "write the matrices as AIAA CsmEss", read_switch, &options.with_matrices,
+     NULL},
     {"no-report", NULL, "leave out report.html", read_switch, &saving.no_report, NULL},
     {0},
 };
@@ -79,11 +128,6 @@ static const struct command command = {
     1,
     INT_MAX,
 };
-
-static const tyto_point *point_of(const struct numbers *numbers, tyto_point *point) {
-    *point = (tyto_point){numbers->value[0], numbers->value[1], numbers->value[2]};
-    return numbers->count > 0 ? point : NULL;
-}
 
 static void apply_temperature(void) {
     if (options.speed_of_sound > 0) {
@@ -103,8 +147,18 @@ int run_map(int argc, char **argv) {
     if (!isnan(celsius)) {
         apply_temperature();
     }
+    if (!folder && (saving.photo || saving.listen_count > 0 || options.with_matrices)) {
+        usage_error(command.name, "--photo, --listen and --save-csm write files, so they need -o");
+    }
+    if (!saving.photo != (saving.field_of_view_deg == 0)) {
+        usage_error(command.name, "--photo and --field-of-view go together");
+    }
     tyto_context *context = session_begin();
-    area = (tyto_region){region.value[0], region.value[1], region.value[2], region.value[3]};
+    options.sums = sums;
+    options.ground_y_m = isnan(ground_y) ? NULL : &ground_y;
+    options.shear_layer_z_m = isnan(shear_z) ? NULL : &shear_z;
+    saving.listen = listened;
+    area = region_of(&region);
     options.array = session.array;
     options.frequencies_hz = frequencies.value;
     options.frequency_count = frequencies.count;

@@ -189,3 +189,13 @@ int parse_command_line(const struct command *command, int argc, char **argv) {
     memmove(argv, argv + optind, operands * sizeof *argv);
     return operands;
 }
+
+const tyto_point *point_of(const struct numbers *numbers, tyto_point *point) {
+    *point = (tyto_point){numbers->value[0], numbers->value[1], numbers->value[2]};
+    return numbers->count > 0 ? point : NULL;
+}
+
+tyto_region region_of(const struct numbers *numbers) {
+    return (tyto_region){numbers->value[0], numbers->value[1], numbers->value[2],
+                         numbers->value[3]};
+}

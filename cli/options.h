@@ -41,6 +41,10 @@ bool read_channels(const struct flag *flag, const char *text);
 
 bool parse_numbers(const char *text, struct numbers *numbers);
 
+/* Fills the point, and returns it unless there are no numbers. */
+const tyto_point *point_of(const struct numbers *numbers, tyto_point *point);
+tyto_region region_of(const struct numbers *numbers);
+
 struct command {
     const char *name;                 /* as typed after "tyto" */
     const char *usage;                /* what follows the name, then a description */

@@ -34,7 +34,7 @@ int run_train_map(int argc, char **argv) {
     }
     tyto_context *context = session_begin();
     const struct numbers *range = hertz.count > 0 ? &hertz : &helmholtz;
-    area = (tyto_region){region.value[0], region.value[1], region.value[2], region.value[3]};
+    area = region_of(&region);
     training.array = session.array;
     training.region = region.count > 0 ? &area : NULL;
     training.helmholtz = range == &helmholtz;

@@ -46,10 +46,16 @@ typedef struct tyto_region {
     double x_min, x_max, y_min, y_max;
 } tyto_region;
 
+typedef struct tyto_named_region {
+    const char *name;
+    tyto_region region;
+} tyto_named_region;
+
 /* Start from tyto_map_defaults. A zero or NULL that is not explained asks for the default. */
 typedef struct tyto_map_options {
     tyto_array_options array;
-    double distance_m; /* z of the source plane; NAN takes the one that the input states */
+    double distance_m;  /* z of the source plane; NAN takes the one that the input states */
+    bool find_distance; /* in its place: sources lie at any positive z */
     tyto_method method;
     const char *model;  /* a Transformer in place of the shipped one; AUTO then means it */
     bool raw_estimates; /* list its ten estimates of each bin as they are, with none merged */
@@ -64,12 +70,20 @@ typedef struct tyto_map_options {
     int grid_points[2]; /* or their points along x and y */
     tyto_steering steering;
     bool keep_diagonal;
-    bool with_maps; /* beamform every band, as tyto_map_save needs */
+    bool with_maps;     /* beamform every band, as tyto_map_save needs */
+    bool with_matrices; /* keep them, for tyto_map_save to write */
+
+    const tyto_named_region *sums; /* whose spectra are wanted, beside that of all sources */
+    int sum_count;
+    bool difference; /* also give each case's spectra less those of the first */
 
     double speed_of_sound;
-    const tyto_point *mach;      /* uniform flow, as a share of the speed of sound */
-    const tyto_point *reference; /* where power is stated */
-    const char *calibration;     /* XML or CSV file of factors from samples to pascals */
+    const tyto_point *mach;        /* uniform flow, as a share of the speed of sound */
+    const double *shear_layer_z_m; /* the flow is an open jet, with the array outside this plane */
+    const double *ground_y_m;      /* a plane that reflects */
+    const char *background;        /* a run without the sources, which is subtracted */
+    const tyto_point *reference;   /* where power is stated */
+    const char *calibration;       /* XML or CSV file of factors from samples to pascals */
 
     double rate_hz; /* for a file that states none */
     int block;
@@ -80,8 +94,11 @@ typedef struct tyto_map_options {
 
 typedef struct tyto_source {
     tyto_point position;
-    double power;    /* mean squared pressure at the reference */
-    double level_db; /* dB SPL if the band is `calibrated`, else 10 log10(power) */
+    double power;        /* mean squared pressure at the reference */
+    double level_db;     /* dB SPL if the band is `calibrated`, else 10 log10(power) */
+    double direct_power; /* without the ground's echo; NAN unless there is a ground */
+    /* Half the width of a 95 % interval along each axis; NAN where it is not estimated. */
+    tyto_point uncertainty;
 } tyto_source;
 
 typedef enum tyto_band_state {
@@ -98,6 +115,8 @@ typedef struct tyto_band {
     bool calibrated;
     double mean_level_db; /* over the microphones; -INFINITY for silence */
     double unexplained;   /* share of their power that the sources leave; NAN unless fitted */
+    bool extended;        /* points do not describe it; with AUTO, the sources are grid points */
+    double reflection, ground_y_m; /* NAN without a ground, whether given or found */
     int source_count;
     const tyto_source *sources; /* strongest first */
 } tyto_band;
@@ -115,6 +134,11 @@ void tyto_map_destroy(tyto_map_result *result);
 int tyto_map_band_count(const tyto_map_result *result);
 const tyto_band *tyto_map_band(const tyto_map_result *result, int index);
 
+/* The sum of the band's sources in a region or, with NULL, of all. */
+double tyto_band_power(const tyto_band *band, const tyto_region *region);
+/* What IEC 61672 adds to a level. */
+double tyto_a_weighting_db(double frequency_hz);
+
 /* Free the text with tyto_text_free. */
 tyto_status tyto_map_text(tyto_context *context, const tyto_map_result *result, tyto_format format,
                           char **text);
@@ -122,9 +146,17 @@ tyto_status tyto_map_text(tyto_context *context, const tyto_map_result *result, 
 typedef struct tyto_save_options {
     bool no_report;
     bool mirror; /* draw x to the left, as seen from the other side */
+    /* A picture from a camera in the middle of the array that looks along its axis, with y up, and
+     * the angle from its left edge to its right. */
+    const char *photo;
+    double field_of_view_deg;
+    /* Points whose sound is wanted as audio; a z that is NAN means the source plane. The
+     * recordings are read again. */
+    const tyto_point *listen;
+    int listen_count;
 } tyto_save_options;
 
-/* Writes sources.csv, sources.json, maps.h5, the pictures and report.html into the folder, in
+/* Writes the tables, maps.h5, the pictures and report.html into the folder, in
  * place of an earlier run's. */
 tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, const char *folder,
                           const tyto_save_options *options);

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#define NOTABLE_SHARE 0.3
-
 tyto_map_options tyto_map_defaults(void) {
     return (tyto_map_options){.distance_m = NAN, .overlap_percent = 50};
 }
@@ -21,7 +19,16 @@ static void remember_request(tyto_map_result *result, const char *const *inputs,
     result->array_name = options->array.name ? valid_utf8(arena, options->array.name) : NULL;
     result->calibration = options->calibration ? valid_utf8(arena, options->calibration) : NULL;
     result->model = options->model ? valid_utf8(arena, options->model) : NULL;
-    const char *named[] = {options->array.name, options->calibration, options->model};
+    result->background = options->background ? valid_utf8(arena, options->background) : NULL;
+    result->options.background = NULL;
+    result->options.ground_y_m = result->options.shear_layer_z_m = NULL;
+    tyto_named_region *sums = COPY(arena, options->sums, options->sum_count);
+    for (int i = 0; sums && i < options->sum_count; i++) {
+        sums[i].name = valid_utf8(arena, sums[i].name);
+    }
+    result->options.sums = sums;
+    const char *named[] = {options->array.name, options->calibration, options->model,
+                           options->background};
     result->files = NEW(arena, const char *, count + COUNT_OF(named));
     for (int i = 0; result->files && i < count + COUNT_OF(named); i++) {
         const char *path = i < count ? inputs[i] : named[i - count];
@@ -35,6 +42,7 @@ static tyto_status add_input(struct map_batch *batch, struct arena *arena, const
                              int number, int inputs) {
     struct map_input input;
     TRY(map_input_open(batch->request, arena, path, &input));
+    input.index = number;
     for (int i = 0; i < input.measurement.cases; i++) {
         batch->done_after = (number + (i + 1.0) / input.measurement.cases) / inputs;
         TRY(batch_add(batch, &input, i));
@@ -42,54 +50,8 @@ static tyto_status add_input(struct map_batch *batch, struct arena *arena, const
     return TYTO_OK;
 }
 
-struct worst_band {
-    int count;
-    double share;
-    const struct case_record *parent;
-    const struct band_record *record;
-};
-
-static void note_band(struct worst_band *worst, const struct case_record *parent,
-                      const struct band_record *record, double share) {
-    worst->count += share > NOTABLE_SHARE;
-    if (share > worst->share) {
-        *worst = (struct worst_band){worst->count, share, parent, record};
-    }
-}
-
-static void warn_of_unlisted_power(tyto_context *context, const tyto_map_result *result) {
-    struct worst_band outside = {0}, misfit = {0};
-    for (const struct case_record *parent = result->first; parent; parent = parent->next) {
-        for (const struct band_record *record = parent->band; record < parent->band + parent->bands;
-             record++) {
-            const struct fit_summary *summary = &record->summary;
-            note_band(&outside, parent, record, summary->outside);
-            note_band(&misfit, parent, record,
-                      summary->unexplained - summary->outside - summary->noise);
-        }
-    }
-    if (outside.count > 0) {
-        tyto_point point = outside.record->summary.strongest_outside;
-        context_warn(
-            context,
-            "in %d band%s much of the sound comes from outside the region, and is not listed: "
-            "%.0f %% at %g Hz in %s, from about x = %.2f m, y = %.2f m; --region takes it in",
-            outside.count, outside.count == 1 ? "" : "s", 100 * fmin(outside.share, 1),
-            outside.record->band.frequency_hz, outside.parent->input, point.x, point.y);
-    }
-    if (misfit.count > 0) {
-        context_warn(
-            context,
-            "in %d band%s point sources leave much of the sound unexplained: %.0f %% at %g Hz "
-            "in %s; unless the sources are extended or the room is reverberant, check the "
-            "distance, the speed of sound and the order of the channels",
-            misfit.count, misfit.count == 1 ? "" : "s", 100 * misfit.share,
-            misfit.record->band.frequency_hz, misfit.parent->input);
-    }
-}
-
 static tyto_status complete(tyto_context *context, tyto_map_result *result) {
-    warn_of_unlisted_power(context, result);
+    warn_of_findings(context, result);
     result->warnings = context->warnings.count;
     result->warning = NEW(&result->arena, const char *, result->warnings);
     const tyto_band **band = result->band = NEW(&result->arena, const tyto_band *, result->bands);
@@ -112,6 +74,9 @@ static tyto_status map_all(struct map_batch *batch, const char *const *inputs, i
         TRY(status);
     }
     TRY(batch_run(batch));
+    if (batch->result->options.difference && batch->result->cases < 2) {
+        return BAD_ARGUMENT(batch->request->context, "--difference needs at least two cases");
+    }
     return complete(batch->request->context, batch->result);
 }
 
@@ -127,9 +92,12 @@ tyto_status tyto_map_files(tyto_context *context, const char *const *inputs, int
     if (!batch.result) {
         return NO_MEMORY(context);
     }
-    remember_request(batch.result, inputs, input_count, options);
     tyto_status status = map_request_create(context, &batch.result->arena, options, &request);
-    status = status == TYTO_OK ? map_all(&batch, inputs, input_count) : status;
+    if (status == TYTO_OK) {
+        remember_request(batch.result, inputs, input_count, options);
+        status =
+            batch.result->arena.failed ? NO_MEMORY(context) : map_all(&batch, inputs, input_count);
+    }
     arena_release(&batch.arena);
     if (status == TYTO_OK) {
         *result = batch.result;

@@ -1,9 +1,10 @@
 #include "api/map_batch.h"
 
+#include "api/map_band.h"
 #include "api/model_scope.h"
 #include "base/parallel.h"
 #include "io/json.h"
-#include "map/metrics.h"
+#include "map/range.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -21,13 +22,16 @@ struct waiting_case {
     struct placement placement;
 };
 
-static tyto_status choose_grid(const struct map_input *input, const struct spectra *spectra,
-                               struct grid *grid) {
+static tyto_status choose_grid(const struct map_input *input, const struct sound_field *field,
+                               const struct spectra *spectra, struct grid *grid) {
     const tyto_map_options *options = input->request->options;
-    double width = input->region.x_max - input->region.x_min;
-    double height = input->region.y_max - input->region.y_min, step = options->grid_step_m;
+    double z = options->find_distance ? sharpest_plane(field, spectra) : input->z;
+    tyto_region region;
+    TRY(isnan(z) ? NO_MEMORY(input->request->context) : choose_region(input, z, &region));
+    double width = region.x_max - region.x_min, height = region.y_max - region.y_min,
+           step = options->grid_step_m;
     if (step == 0) {
-        double beam = beam_width(&input->field, input->z, spectra->frequency[spectra->bins - 1]);
+        double beam = beam_width(field, z, spectra->frequency[spectra->bins - 1]);
         double steps =
             clamp(POINTS_PER_BEAM * fmax(width, height) / beam, FEWEST_STEPS, MOST_STEPS);
         step = fmax(width, height) / round_up((int)steps, STEP_MULTIPLE);
@@ -41,7 +45,7 @@ static tyto_status choose_grid(const struct map_input *input, const struct spect
                             "microphones is %.0f points",
                             nx, ny, spectra->channels, MOST_GRID_VALUES / spectra->channels);
     }
-    *grid = (struct grid){input->region, input->z, (int)nx, (int)ny};
+    *grid = (struct grid){region, z, (int)nx, (int)ny};
     return TYTO_OK;
 }
 
@@ -71,6 +75,8 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
         .index = result->cases,
         .input = index > 0 ? result->last->input : valid_utf8(arena, input->measurement.path),
         .group = loaded->group ? valid_utf8(arena, loaded->group) : NULL,
+        .input_index = input->index,
+        .gain = loaded->rate > 0 ? COPY(arena, loaded->gain, loaded->wiring.count) : NULL,
         .field = input->field,
         .aperture = input->aperture,
         .calibrated = loaded->calibrated,
@@ -82,8 +88,12 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
         .bands = loaded->plan.bands,
         .band = NEW(arena, struct band_record, loaded->plan.bands),
     };
-    TRY(choose_grid(input, &loaded->spectra, &draft.grid));
     record_microphones(result, input, index, &loaded->wiring, &draft);
+    TRY(arena->failed ? NO_MEMORY(input->request->context)
+                      : choose_grid(input, &draft.field, &loaded->spectra, &draft.grid));
+    if (result->options.with_matrices) {
+        draft.spectra = spectra_copy(arena, &loaded->spectra);
+    }
     struct case_record *record = COPY(arena, &draft, 1);
     if (arena->failed) {
         return NO_MEMORY(input->request->context);
@@ -100,6 +110,8 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
             .calibrated = record->calibrated,
             .mean_level_db = NAN,
             .unexplained = NAN,
+            .reflection = NAN,
+            .ground_y_m = NAN,
         };
     }
     *(result->last ? &result->last->next : &result->first) = record;
@@ -118,7 +130,7 @@ static bool find_beamformer(struct map_batch *batch, struct waiting_case *waitin
     const struct case_record *record = waiting->record;
     const struct case_record *older = waiting->older ? waiting->older->record : NULL;
     if (older && older->channel == record->channel && older->grid.nx == record->grid.nx &&
-        older->grid.ny == record->grid.ny) {
+        older->grid.ny == record->grid.ny && older->grid.z == record->grid.z) {
         waiting->beamformer = waiting->older->beamformer;
         return true;
     }
@@ -136,6 +148,7 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
     }
     waiting->older = batch->newest;
     TRY(load_case(input, &batch->arena, index, &waiting->loaded));
+    TRY(subtract_background(input, &batch->arena, &waiting->loaded));
     if (batch->request->model) {
         TRY(place_model(input, &waiting->loaded, &waiting->placement));
     }
@@ -154,37 +167,8 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
 struct band_job {
     const struct waiting_case *waiting;
     int band;
-    struct arena arena; /* of what follows */
-    struct source_list sources;
-    double *das, *clean_sc;
+    struct band_findings findings;
 };
-
-static bool analyse(const struct map_task *task, const struct beamformer *beamformer,
-                    bool with_maps, struct band_job *job, struct band_record *record) {
-    struct arena *arena = &job->arena;
-    if (with_maps || record->method == TYTO_METHOD_DAS) {
-        job->das = NEW(arena, double, grid_size(&beamformer->grid));
-        if (!job->das || !delay_and_sum(task, beamformer, job->das)) {
-            return false;
-        }
-    }
-    switch (record->method) {
-    case TYTO_METHOD_DAS:
-        return list_peaks(arena, &beamformer->grid, job->das, &job->sources);
-    case TYTO_METHOD_CLEAN_SC:
-        job->clean_sc = NEW(arena, double, grid_size(&beamformer->grid));
-        return job->clean_sc && clean_sc(task, beamformer, job->clean_sc) &&
-               list_nonzero_points(arena, &beamformer->grid, job->clean_sc, &job->sources);
-    case TYTO_METHOD_TRANSFORMER:
-        return transformer_sources(arena, task, &job->waiting->placement, &job->sources);
-    default:
-        if (!fit_sources(arena, task, &job->sources, &record->summary)) {
-            return false;
-        }
-        record->band.unexplained = record->summary.unexplained;
-        return true;
-    }
-}
 
 struct batch_work {
     const struct map_batch *batch;
@@ -213,37 +197,15 @@ static void run_job(void *data, int index, int worker) {
         .band = &job->waiting->loaded.plan.band[job->band],
         .region = parent->grid.region,
         .z = parent->grid.z,
+        .free_range = batch->request->options->find_distance,
+        .background =
+            job->waiting->loaded.background.bins > 0 ? &job->waiting->loaded.background : NULL,
         .threads = context->threads,
     };
-    record->band.mean_level_db = 10 * log10(task_mean_power(&task) / case_unit_power(parent));
-    if (!analyse(&task, job->waiting->beamformer, batch->request->options->with_maps, job,
-                 record)) {
+    struct band_tools tools = {batch->request->options, parent, job->waiting->beamformer,
+                               &job->waiting->placement};
+    if (!analyse_band(&task, &tools, record, &job->findings)) {
         work->status = TYTO_NO_MEMORY;
-    }
-}
-
-static float *keep_map(struct arena *arena, const double *map, int size) {
-    float *kept = map ? NEW(arena, float, size) : NULL;
-    for (int i = 0; kept && i < size; i++) {
-        kept[i] = (float)map[i];
-    }
-    return kept;
-}
-
-static void keep_findings(tyto_map_result *result, struct band_job *job) {
-    const struct case_record *parent = job->waiting->record;
-    struct band_record *record = &parent->band[job->band];
-    sort_strongest_first(&job->sources);
-    int count = 0;
-    for (; count < job->sources.count && job->sources.source[count].power > 0; count++) {
-        tyto_source *source = &job->sources.source[count];
-        source->level_db = 10 * log10(source->power / case_unit_power(parent));
-    }
-    record->band.source_count = count;
-    record->band.sources = count > 0 ? COPY(&result->arena, job->sources.source, count) : NULL;
-    if (result->options.with_maps) {
-        record->das = keep_map(&result->arena, job->das, grid_size(&parent->grid));
-        record->clean_sc = keep_map(&result->arena, job->clean_sc, grid_size(&parent->grid));
     }
 }
 
@@ -263,9 +225,10 @@ tyto_status batch_run(struct map_batch *batch) {
     parallel_for(context->threads, batch->jobs, run_job, &work);
     for (int i = 0; i < batch->jobs; i++) {
         if (work.status == TYTO_OK) {
-            keep_findings(batch->result, &work.jobs[i]);
+            keep_findings(batch->result, work.jobs[i].waiting->record, work.jobs[i].band,
+                          &work.jobs[i].findings);
         }
-        arena_release(&work.jobs[i].arena);
+        arena_release(&work.jobs[i].findings.arena);
     }
     arena_release(&batch->arena);
     *batch = (struct map_batch){batch->request, batch->result, .done = batch->done_after,

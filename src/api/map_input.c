@@ -2,10 +2,14 @@
 
 #include "api/arguments.h"
 #include "api/array_setup.h"
+#include "api/map_load.h"
 #include "api/map_model.h"
+#include "api/map_result.h"
+
+#include <string.h>
 
 #define CLOSEST_APPROACH 1e-3 /* apertures, from the source plane to a microphone */
-enum { MAX_GRID_SIDE = 2001 };
+enum { MAX_GRID_SIDE = 2001, MAX_SUMS = 100 };
 
 static tyto_status check_frequencies(tyto_context *context, const tyto_map_options *options) {
     const double *range = options->range_hz;
@@ -20,6 +24,28 @@ static tyto_status check_frequencies(tyto_context *context, const tyto_map_optio
     }
     return CHECK_BOUNDS(context, {"the start of --range", range[0], 0.01, HIGHEST_HZ, false},
                         {"the end of --range", range[1], range[0], HIGHEST_HZ, false});
+}
+
+static tyto_status check_sums(tyto_context *context, const tyto_map_options *o) {
+    TRY(CHECK_BOUNDS(context, {"the number of --sum regions", o->sum_count, 0, MAX_SUMS, false}));
+    if ((o->sum_count > 0 || o->difference) && o->method == TYTO_METHOD_DAS) {
+        return BAD_ARGUMENT(
+            context, "the peaks of --method das do not add up, as --sum and --difference need");
+    }
+    for (int i = 0; i < o->sum_count; i++) {
+        bool taken =
+            !o->sums[i].name || !o->sums[i].name[0] || strcmp(o->sums[i].name, ALL_SOURCES) == 0;
+        for (int j = 0; j < i && !taken; j++) {
+            taken = strcmp(o->sums[i].name, o->sums[j].name) == 0;
+        }
+        if (taken || check_region(context, &o->sums[i].region) != TYTO_OK) {
+            return BAD_ARGUMENT(
+                context,
+                "--sum is NAME=XMIN,XMAX,YMIN,YMAX, with a name of its own other than '" ALL_SOURCES
+                "', and each minimum below its maximum");
+        }
+    }
+    return TYTO_OK;
 }
 
 static tyto_status check_options(tyto_context *context, const tyto_map_options *o) {
@@ -41,6 +67,7 @@ static tyto_status check_options(tyto_context *context, const tyto_map_options *
     if (o->reference && !(point_dot(*o->reference, *o->reference) < square(LONGEST_M))) {
         return BAD_ARGUMENT(context, "--reference must lie within %g m", LONGEST_M);
     }
+    TRY(check_sums(context, o));
     return check_frequencies(context, o);
 }
 
@@ -55,6 +82,10 @@ static tyto_status choose_method(struct arena *arena, struct map_request *reques
                    ? BAD_ARGUMENT(context, "--model and --raw are for --method transformer")
                    : TYTO_OK;
     }
+    if (options->find_distance) {
+        return BAD_ARGUMENT(context,
+                            "a Transformer serves one distance, so it takes no --distance auto");
+    }
     struct model_file file;
     struct learner learner;
     TRY(job_open_model(context, arena, &map_job, options->model, &file));
@@ -66,7 +97,11 @@ static tyto_status choose_method(struct arena *arena, struct map_request *reques
 
 tyto_status map_request_create(tyto_context *context, struct arena *arena,
                                const tyto_map_options *options, struct map_request *request) {
-    *request = (struct map_request){.context = context, .options = options};
+    *request = (struct map_request){.context = context,
+                                    .options = options,
+                                    .arena = arena,
+                                    .background = NEW(arena, struct loaded_case, 1)};
+    TRY(request->background ? TYTO_OK : NO_MEMORY(context));
     TRY(check_options(context, options));
     TRY(choose_method(arena, request));
     TRY(load_named_array(context, arena, &options->array, &request->array));
@@ -98,12 +133,61 @@ static tyto_status set_medium(struct map_input *input) {
     return TYTO_OK;
 }
 
+/* The array must lie wholly on one side of each plane. */
+static tyto_status set_boundaries(struct map_input *input) {
+    tyto_context *context = input->request->context;
+    const double *shear = input->request->options->shear_layer_z_m,
+                 *ground = input->request->options->ground_y_m;
+    struct sound_field *field = &input->field;
+    field->has_shear_layer = shear != NULL;
+    field->shear_z = shear ? *shear : 0;
+    field->has_ground = ground != NULL;
+    field->ground_y = ground ? *ground : 0;
+    TRY(CHECK_BOUNDS(context, {"--shear-layer", field->shear_z, -LONGEST_M, LONGEST_M, false},
+                     {"--ground", field->ground_y, -LONGEST_M, LONGEST_M, false}));
+    if (shear && (field->mach.z != 0 || point_length(field->mach) == 0)) {
+        return BAD_ARGUMENT(context, "--shear-layer needs a flow along the layer: --mach X,Y,0");
+    }
+    input->z += shear && input->request->options->find_distance ? fmax(*shear, 0) : 0;
+    double side = geometry_centroid(&field->array).y > field->ground_y ? 1 : -1;
+    for (int i = 0; i < field->array.count; i++) {
+        tyto_point at = field->array.position[i];
+        if (shear && !((*shear - at.z) * (input->z - *shear) > 0)) {
+            return BAD_ARGUMENT(
+                context, "the shear layer, z = %g m, must lie between the array and the sources",
+                *shear);
+        }
+        if (ground && side * (at.y - *ground) < 0) {
+            return BAD_ARGUMENT(context,
+                                "the ground, y = %g m, cuts through the array, at microphone %d",
+                                *ground, i);
+        }
+    }
+    return TYTO_OK;
+}
+
+tyto_status choose_region(const struct map_input *input, double z, tyto_region *region) {
+    const struct sound_field *field = &input->field;
+    const tyto_region *given = input->request->options->region;
+    *region = given ? *given : usual_region(&field->array, z);
+    if (field->has_ground && geometry_centroid(&field->array).y > field->ground_y) {
+        region->y_min = fmax(region->y_min, field->ground_y);
+    } else if (field->has_ground) {
+        region->y_max = fmin(region->y_max, field->ground_y);
+    }
+    return region->y_min < region->y_max
+               ? TYTO_OK
+               : BAD_ARGUMENT(input->request->context, "the region lies beyond the ground");
+}
+
 static tyto_status set_plane(struct map_input *input) {
     tyto_context *context = input->request->context;
     const tyto_map_options *options = input->request->options;
     const struct geometry *array = &input->field.array;
     input->z =
         isnan(options->distance_m) ? input->measurement.stated.distance : options->distance_m;
+    input->z =
+        options->find_distance ? geometry_centroid(array).z + 1.01 * input->aperture : input->z;
     if (!(fabs(input->z) <= LONGEST_M)) {
         return BAD_ARGUMENT(context,
                             "%s does not say how far away its sources are: give --distance",
@@ -117,8 +201,8 @@ static tyto_status set_plane(struct map_input *input) {
                                 input->z, i);
         }
     }
-    input->region = options->region ? *options->region : usual_region(array, input->z);
-    return TYTO_OK;
+    TRY(set_boundaries(input));
+    return choose_region(input, input->z, &input->region);
 }
 
 tyto_status map_input_open(const struct map_request *request, struct arena *arena, const char *path,

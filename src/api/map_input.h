@@ -18,13 +18,16 @@ struct map_request {
     const char *model_name;
     struct geometry array;          /* no microphones unless named */
     struct calibration calibration; /* no factors unless named */
+    struct arena *arena;
+    struct loaded_case *background; /* has no channels until the first case needs it */
 };
 
 struct map_input {
     const struct map_request *request;
     struct measurement measurement;
     struct sound_field field; /* of the whole array */
-    double aperture, z;
+    int index;
+    double aperture, z; /* the latter is a guess if the distance is to be found */
     tyto_region region;
 };
 
@@ -32,5 +35,8 @@ tyto_status map_request_create(tyto_context *context, struct arena *arena,
                                const tyto_map_options *options, struct map_request *request);
 tyto_status map_input_open(const struct map_request *request, struct arena *arena, const char *path,
                            struct map_input *input);
+
+/* For sources at z. It ends at the ground. */
+tyto_status choose_region(const struct map_input *input, double z, tyto_region *region);
 
 #endif

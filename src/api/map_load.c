@@ -13,19 +13,25 @@
 #define LARGEST_SAMPLE 1e15F /* whose products still fit a float */
 enum { FEWEST_MICROPHONES = 3, FRAMES_PER_READ = 4096 };
 
+tyto_status check_enough_channels(const struct map_input *input, int count) {
+    return count >= FEWEST_MICROPHONES
+               ? TYTO_OK
+               : BAD_INPUT(input->request->context,
+                           "%s: a map needs at least %d usable microphones, not %d",
+                           input->measurement.path, FEWEST_MICROPHONES, count);
+}
+
 /* Wires the channels and gives each its gain. */
 static tyto_status connect_channels(const struct map_input *input, int channels, double full_scale,
-                                    struct loaded_case *loaded, double *gain) {
+                                    struct loaded_case *loaded) {
+    double *gain = loaded->gain;
     const struct map_request *request = input->request;
     const struct calibration *calibration = &request->calibration;
     const char *path = input->measurement.path;
     struct wiring *wiring = &loaded->wiring;
     TRY(wire_channels(request->context, path, channels, &input->field.array,
                       &request->options->array, wiring));
-    if (wiring->count < FEWEST_MICROPHONES) {
-        return BAD_INPUT(request->context, "%s: a map needs at least %d microphones, not %d", path,
-                         FEWEST_MICROPHONES, wiring->count);
-    }
+    TRY(check_enough_channels(input, wiring->count));
     bool per_channel = calibration->count == channels;
     if (calibration->count > 0 && !per_channel && calibration->count != input->field.array.count) {
         return BAD_INPUT(request->context, "%s has %d factors, but %s has %d channels%s",
@@ -174,9 +180,8 @@ static tyto_status load_recording(const struct map_input *input, struct arena *a
     tyto_context *context = input->request->context;
     const tyto_map_options *options = input->request->options;
     const struct measurement *measurement = &input->measurement;
-    double gain[MAX_CHANNELS], length = (double)measurement->recording.frames;
-    TRY(connect_channels(input, measurement->channels, measurement->recording.full_scale, loaded,
-                         gain));
+    double length = (double)measurement->recording.frames;
+    TRY(connect_channels(input, measurement->channels, measurement->recording.full_scale, loaded));
     TRY(find_rate(input, loaded));
     double first = round(options->start_s * loaded->rate);
     double end = options->stop_s > 0 ? fmin(round(options->stop_s * loaded->rate), length) : length;
@@ -201,7 +206,7 @@ static tyto_status load_recording(const struct map_input *input, struct arena *a
         return NO_MEMORY(context);
     }
     TRY(stream(input, welch, samples, (int64_t)first, (int64_t)(end - first), loaded));
-    welch_finish(welch, gain);
+    welch_finish(welch, loaded->gain);
     return TYTO_OK;
 }
 
@@ -272,10 +277,10 @@ static tyto_status check_matrix(const struct map_input *input, const struct load
 static tyto_status load_stored(const struct map_input *input, struct arena *arena,
                                struct arena *scratch, int index, struct loaded_case *loaded) {
     struct stored_case stored;
-    double gain[MAX_CHANNELS];
+    double *gain = loaded->gain;
     TRY(input->measurement.open_case(input->measurement.source, scratch, index, &stored));
     loaded->group = stored.name;
-    TRY(connect_channels(input, stored.channels, 1, loaded, gain));
+    TRY(connect_channels(input, stored.channels, 1, loaded));
     TRY(plan_stored(input, arena, scratch, &stored, loaded));
     size_t size = loaded->wiring.count, bins = loaded->plan.bins;
     struct spectra *spectra = &loaded->spectra;
@@ -303,6 +308,19 @@ static tyto_status load_stored(const struct map_input *input, struct arena *aren
         TRY(check_matrix(input, loaded, bin));
     }
     return TYTO_OK;
+}
+
+void keep_channels(struct loaded_case *loaded, const int *kept, int count) {
+    struct wiring *wiring = &loaded->wiring;
+    for (int i = 0; i < count; i++) {
+        wiring->channel[i] = wiring->channel[kept[i]];
+        wiring->microphone[i] = wiring->microphone[kept[i]];
+        loaded->gain[i] = loaded->gain[kept[i]];
+    }
+    if (count < wiring->count) {
+        spectra_keep_channels(&loaded->spectra, kept, count);
+    }
+    wiring->count = count;
 }
 
 static tyto_status drop_silent_channels(const struct map_input *input, struct loaded_case *loaded) {

@@ -1,6 +1,7 @@
 #include "api/map_report.h"
 
 #include "io/folder.h"
+#include "report/curves.h"
 #include "report/html.h"
 #include "report/map_picture.h"
 
@@ -13,8 +14,8 @@ static void name_band(const struct case_record *parent, const tyto_band *band, c
                                                     : "");
 }
 
-void draw_band(const struct case_record *parent, const struct band_record *record, bool mirror,
-               struct text *png) {
+void draw_band(const struct case_record *parent, const struct band_record *record,
+               const struct band_view *view, struct text *png) {
     static const char *const legends[] = {
         [TYTO_METHOD_FIT] = "sources from the likelihood fit",
         [TYTO_METHOD_CLEAN_SC] = "CLEAN-SC points",
@@ -35,11 +36,45 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
         .unit_power = case_unit_power(parent),
         .sources = record->band.sources,
         .source_count = record->band.source_count,
-        .as_cloud = record->clean_sc != NULL,
-        .legend = legends[record->method],
-        .mirror = mirror,
+        .as_cloud = record->on_grid,
+        .centre = geometry_centroid(&parent->field.array),
+        .photo = view->photo.pixels ? &view->photo : NULL,
+        .field_of_view_deg = view->field_of_view_deg,
+        .legend = record->on_grid && record->band.extended
+                      ? "the power of extended sources, spread over the grid"
+                      : legends[record->method],
+        .mirror = view->mirror,
     };
     draw_map_picture(&picture, png);
+}
+
+void draw_spectra(const tyto_map_result *result, bool differences, struct text *png) {
+    struct arena arena = {0};
+    struct curve curves[MAX_CURVES];
+    int count = 0, spectra = count_spectra(result);
+    for (const struct case_record *record = differences ? result->first->next : result->first;
+         record; record = record->next) {
+        for (int spectrum = 0; spectrum < spectra && count < MAX_CURVES; spectrum++) {
+            const char *name = spectrum_name(result, spectrum);
+            double *x = NEW(&arena, double, record->bands), *y = NEW(&arena, double, record->bands);
+            for (int band = 0; !arena.failed && band < record->bands; band++) {
+                struct summed_level level = sum_level(result, record, spectrum, band);
+                x[band] = record->band[band].band.frequency_hz;
+                y[band] = differences ? level.difference_db : level.level_db;
+            }
+            curves[count++] = (struct curve){
+                result->cases > 1 ? arena_format(&arena, "%s, case %d", name, record->index) : name,
+                record->bands, x, y};
+        }
+    }
+    const char *label = differences
+                            ? "Level less that of case 0, dB"
+                            : arena_format(&arena, "Level, %s", case_level_unit(result->first));
+    png->failed |= arena.failed;
+    if (!arena.failed) {
+        draw_spectrum_curves(curves, count, label, png);
+    }
+    arena_release(&arena);
 }
 
 void report_begin(struct text *page, const tyto_map_result *result) {
@@ -63,6 +98,16 @@ static void report_setup(struct text *page, const tyto_map_result *result,
         text_print(page, "<dt>Flow<dd>Mach (%g, %g, %g)\n", field->mach.x, field->mach.y,
                    field->mach.z);
     }
+    if (field->has_shear_layer) {
+        text_print(page, "<dt>Shear layer<dd>z = %g m\n", field->shear_z);
+    }
+    if (field->has_ground) {
+        text_print(page, "<dt>Ground<dd>y = %g m; levels include its echo\n", field->ground_y);
+    }
+    if (result->background) {
+        text_print(page, "<dt>Subtracted</dt>");
+        html_element(page, "dd", file_name(result->background));
+    }
     text_print(page, "<dt>Levels<dd>%s at (%.3f, %.3f, %.3f) m\n", case_level_unit(record),
                field->reference.x, field->reference.y, field->reference.z);
     if (record->block > 0) {
@@ -85,6 +130,20 @@ void report_case(struct text *page, const tyto_map_result *result,
     html_element(page, "h2", result->cases > 1 ? title : file_name(record->input));
     report_setup(page, result, record);
     const char *unit = case_level_unit(record);
+    for (int spectrum = 0; spectrum < count_spectra(result); spectrum++) {
+        struct summed_level level = sum_level(result, record, spectrum, -1);
+        if (spectrum == 0) {
+            text_print(page, "<table>\n<tr><th>Sources<th>Overall (%s)<th>A-weighted%s", unit,
+                       result->options.difference ? "<th>Less case 0 (dB)" : "");
+        }
+        text_print(page, "\n<tr>");
+        html_element(page, "td", spectrum_name(result, spectrum));
+        const double cells[] = {level.level_db, level.level_dba, level.difference_db};
+        for (int i = 0; i < 2 + result->options.difference; i++) {
+            html_number_cell(page, 1, cells[i]);
+        }
+        text_print(page, "%s", spectrum + 1 == count_spectra(result) ? "\n</table>\n<p>\n" : "");
+    }
     text_print(page,
                "<table>\n<tr><th>Band (Hz)<th>At the microphones (%s)<th>Sources<th>Strongest "
                "(%s)<th>Unexplained (%%)\n",
@@ -117,14 +176,28 @@ void report_band(struct text *page, const struct case_record *parent, int band,
         text_print(page, "<p>No source.\n</div>\n</section>\n");
         return;
     }
-    text_print(page, "<table>\n<tr><th>Source<th>x (m)<th>y (m)<th>Level (%s)\n",
+    text_print(page,
+               "<table>\n<tr><th>Source<th>x (m)<th>y (m)<th>z (m)<th>&plusmn; (m)<th>Level (%s)\n",
                case_level_unit(parent));
     for (int i = 0; i < min_int(found->source_count, MOST_ROWS); i++) {
         const tyto_source *source = &found->sources[i];
-        text_print(page, "<tr><td>%d<td>%.3f<td>%.3f<td>%.1f\n", i + 1, source->position.x,
-                   source->position.y, source->level_db);
+        text_print(page, "<tr><td>%d<td>%.3f<td>%.3f<td>%.3f", i + 1, source->position.x,
+                   source->position.y, source->position.z);
+        html_number_cell(
+            page, 4,
+            fmax(fmax(source->uncertainty.x, source->uncertainty.y), source->uncertainty.z));
+        text_print(page, "<td>%.1f\n", source->level_db);
     }
     text_print(page, "</table>\n");
+    if (found->extended) {
+        text_print(
+            page,
+            "<p class=note>Point sources do not describe this band. Rely on sums over regions.\n");
+    }
+    if (!isnan(found->reflection)) {
+        text_print(page, "<p class=note>The plane y = %.3f m reflects %.2f of the pressure.\n",
+                   found->ground_y_m, found->reflection);
+    }
     if (found->source_count > MOST_ROWS) {
         text_print(page, "<p class=note>%d more are in sources.csv.\n",
                    found->source_count - MOST_ROWS);

@@ -3,9 +3,17 @@
 #define TYTO_API_MAP_REPORT_H
 
 #include "api/map_result.h"
+#include "io/photo.h"
 
-void draw_band(const struct case_record *parent, const struct band_record *record, bool mirror,
-               struct text *png);
+struct band_view {
+    bool mirror;
+    struct photo photo; /* no pixels if there is none */
+    double field_of_view_deg;
+};
+
+void draw_spectra(const tyto_map_result *result, bool differences, struct text *png);
+void draw_band(const struct case_record *parent, const struct band_record *record,
+               const struct band_view *view, struct text *png);
 
 void report_begin(struct text *page, const tyto_map_result *result);
 /* The set-up and an overview of the bands. */

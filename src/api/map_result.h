@@ -4,16 +4,21 @@
 
 #include "array/propagation.h"
 #include "base/text.h"
+#include "io/file.h"
+#include "io/json.h"
 #include "map/fit.h"
 #include "map/grid.h"
 
+#define ALL_SOURCES "all"
 #define PASCAL2_AT_0_DB 4e-10
 
 struct band_record {
     tyto_band band;
     tyto_method method; /* never AUTO */
     struct fit_summary summary;
-    float *das, *clean_sc; /* [grid points], or NULL */
+    bool on_grid;  /* the sources are many grid points */
+    float *das;    /* [grid points], or NULL */
+    float *points; /* the same, for those */
 };
 
 struct case_record {
@@ -21,7 +26,10 @@ struct case_record {
     int index;
     const char *input, *group; /* valid UTF-8; the group is NULL outside data sets */
     struct sound_field field;  /* with the microphones used */
-    int *channel;              /* of each of them */
+    int input_index;
+    double *gain;           /* from samples to the unit of the levels, */
+    struct spectra spectra; /* if the matrices are kept */
+    int *channel;           /* of each of them */
     double aperture;
     struct grid grid;
     bool calibrated;
@@ -34,9 +42,9 @@ struct case_record {
 
 struct tyto_map_result {
     struct arena arena;
-    tyto_map_options options;                     /* without its pointers */
-    const char *array_name, *calibration, *model; /* valid UTF-8, or NULL */
-    const char **files;                           /* all that were read */
+    tyto_map_options options; /* without its pointers, but for a copy of the sums */
+    const char *array_name, *calibration, *model, *background; /* valid UTF-8, or NULL */
+    const char **files;                                        /* all that were read */
     int file_count;
     struct case_record *first, *last;
     int cases, bands;
@@ -53,10 +61,37 @@ static inline const char *case_level_unit(const struct case_record *record) {
     return record->calibrated ? "dB SPL" : "dBFS";
 }
 
+/* Says what the rows of some bands do not show. */
+void warn_of_findings(tyto_context *context, const tyto_map_result *result);
+
 /* Why a band has no rows. */
 const char *empty_band_reason(const tyto_band *band);
 
+json_t *case_json(const tyto_map_result *result, const struct case_record *record);
 void print_map_csv(struct text *text, const tyto_map_result *result);
 void print_map_json(struct text *text, const tyto_map_result *result);
+
+/* Spectrum 0 is that of all sources, and the others those of the named regions. A mapping by
+ * delay-and-sum has none, as its peaks do not add up. */
+int count_spectra(const tyto_map_result *result);
+const char *spectrum_name(const tyto_map_result *result, int spectrum);
+
+/* Levels are -INFINITY without a source, and NAN where a band was not mapped. */
+struct summed_level {
+    double power, level_db, level_dba;
+    double difference_db; /* NAN unless it was asked for, and both cases have the band */
+};
+
+/* The band -1 stands for all that were mapped. */
+struct summed_level sum_level(const tyto_map_result *result, const struct case_record *record,
+                              int spectrum, int band);
+void print_spectra_csv(struct text *text, const tyto_map_result *result);
+void print_spectra_table(struct text *text, const tyto_map_result *result,
+                         const struct case_record *record);
+json_t *spectra_json(const tyto_map_result *result, const struct case_record *record);
+
+/* Stages listen-CASE-POINT.wav for each recording. */
+tyto_status save_listening(struct output *output, const tyto_map_result *result,
+                           const tyto_save_options *options);
 
 #endif

@@ -1,8 +1,9 @@
 /* The files of a mapping's output folder. */
+#include "api/arguments.h"
 #include "api/map_report.h"
 #include "base/parallel.h"
-#include "io/file.h"
-#include "io/h5.h"
+#include "io/aiaa.h"
+#include "io/photo.h"
 #include "report/html.h"
 
 #include <stdio.h>
@@ -13,7 +14,11 @@ enum { MOST_PICTURES = 200, NAME_SIZE = 96 };
 static bool is_earlier_result(const char *name) {
     int end = 0;
     (void)sscanf(name, "map-%*[0-9]-%*[0-9.]Hz.png%n", &end);
-    return (end > 0 && name[end] == '\0') || strcmp(name, "report.html") == 0;
+    (void)sscanf(name, "listen-%*[0-9]-%*[0-9].wav%n", &end);
+    (void)sscanf(name, "csm-%*[0-9].h5%n", &end);
+    return (end > 0 && name[end] == '\0') || strcmp(name, "report.html") == 0 ||
+           strcmp(name, "spectra.csv") == 0 || strcmp(name, "spectra.png") == 0 ||
+           strcmp(name, "difference.png") == 0;
 }
 
 static tyto_status save_printed(struct output *output, const char *name,
@@ -29,8 +34,7 @@ static void write_layer(struct h5_file *file, const struct case_record *record, 
     char name[NAME_SIZE];
     format_into(name, sizeof name, "%d/%s", record->index, layer);
     for (int i = 0, row = 0; i < record->bands; i++) {
-        const float *map =
-            strcmp(layer, "das") == 0 ? record->band[i].das : record->band[i].clean_sc;
+        const float *map = strcmp(layer, "das") == 0 ? record->band[i].das : record->band[i].points;
         if (map && !h5_has(file, name)) {
             h5_write(file, name, H5_FLOAT,
                      (struct h5_shape){3, {mapped, record->grid.nx, record->grid.ny}}, NULL);
@@ -74,7 +78,7 @@ static void write_case_maps(struct h5_file *file, const struct case_record *reco
         write_axis(file, record->index, "z_m", &grid->z, 1);
         write_axis(file, record->index, "frequency_hz", frequency, mapped);
         write_layer(file, record, "das", mapped);
-        write_layer(file, record, "clean_sc", mapped);
+        write_layer(file, record, "sources", mapped);
     }
     arena_release(&arena);
 }
@@ -91,8 +95,29 @@ static tyto_status save_maps(struct output *output, const tyto_map_result *resul
     return h5_finish(file);
 }
 
+static tyto_status save_matrices(struct output *output, const tyto_map_result *result) {
+    for (const struct case_record *record = result->first; record && record->spectra.bins > 0;
+         record = record->next) {
+        const char *name = arena_format(output->arena, "csm-%d.h5", record->index),
+                   *temporary = NULL;
+        struct h5_file *file = NULL;
+        TRY(name ? output_stage(output, name, &temporary) : NO_MEMORY(output->context));
+        TRY(h5_create(output->context, output->arena, name, temporary, &file));
+        const struct sound_field *field = &record->field;
+        aiaa_write(file,
+                   &(struct csm_export){{field->array, field->speed, record->grid.z, field->mach},
+                                        field->has_shear_layer,
+                                        record->grid.region,
+                                        record->calibrated,
+                                        &record->spectra});
+        TRY(h5_finish(file));
+    }
+    return TYTO_OK;
+}
+
 struct gallery {
-    bool mirror;
+    struct band_view view;
+    struct text spectra[2]; /* the levels, and their differences; empty if they are not drawn */
     int count, left_out;
     struct picture {
         const struct case_record *parent;
@@ -103,6 +128,8 @@ struct gallery {
 
 static void release_gallery(void *resource) {
     struct gallery *gallery = resource;
+    text_release(&gallery->spectra[0]);
+    text_release(&gallery->spectra[1]);
     for (int i = 0; i < gallery->count; i++) {
         text_release(&gallery->picture[i].png);
     }
@@ -112,7 +139,7 @@ static void draw_picture(void *data, int index, int worker) {
     (void)worker;
     struct gallery *gallery = data;
     struct picture *picture = &gallery->picture[index];
-    draw_band(picture->parent, &picture->parent->band[picture->band], gallery->mirror,
+    draw_band(picture->parent, &picture->parent->band[picture->band], &gallery->view,
               &picture->png);
 }
 
@@ -146,10 +173,32 @@ static tyto_status save_pictures(struct output *output, const tyto_map_result *r
     return TYTO_OK;
 }
 
+static tyto_status save_spectra(struct output *output, const tyto_map_result *result,
+                                struct gallery *gallery) {
+    if (count_spectra(result) == 0) {
+        return TYTO_OK;
+    }
+    TRY(save_printed(output, "spectra.csv", result, print_spectra_csv));
+    for (int i = 0; i <= result->options.difference &&
+                    (result->first->bands > 1 || result->options.sum_count > 0);
+         i++) {
+        struct text *png = &gallery->spectra[i];
+        draw_spectra(result, i == 1, png);
+        TRY(png->failed ? NO_MEMORY(output->context)
+                        : output_write(output, i == 0 ? "spectra.png" : "difference.png", png->data,
+                                       png->length));
+    }
+    return TYTO_OK;
+}
+
 static tyto_status save_report(struct output *output, const tyto_map_result *result,
                                const struct gallery *gallery) {
     struct text page = {0};
     report_begin(&page, result);
+    for (int i = 0; i < COUNT_OF(gallery->spectra) && gallery->spectra[i].length > 0; i++) {
+        html_png(&page, &gallery->spectra[i],
+                 i == 0 ? "Summed spectra" : "Their differences from the first case");
+    }
     for (const struct picture *picture = gallery->picture;
          picture < gallery->picture + gallery->count; picture++) {
         if (picture == gallery->picture || picture->parent != picture[-1].parent) {
@@ -171,11 +220,20 @@ static tyto_status save_all(struct output *output, const tyto_map_result *result
     if (!gallery || !arena_own(output->arena, release_gallery, gallery)) {
         return NO_MEMORY(output->context);
     }
-    gallery->mirror = options->mirror;
+    gallery->view.mirror = options->mirror;
+    if (options->photo) {
+        TRY(CHECK_BOUNDS(output->context,
+                         {"--field-of-view", options->field_of_view_deg, 1, 170, false}));
+        TRY(read_photo(output->context, output->arena, options->photo, &gallery->view.photo));
+        gallery->view.field_of_view_deg = options->field_of_view_deg;
+    }
     TRY(output_make_folder(output));
     TRY(save_printed(output, "sources.csv", result, print_map_csv));
     TRY(save_printed(output, "sources.json", result, print_map_json));
     TRY(save_maps(output, result));
+    TRY(save_matrices(output, result));
+    TRY(save_listening(output, result, options));
+    TRY(save_spectra(output, result, gallery));
     TRY(save_pictures(output, result, gallery));
     if (!options->no_report) {
         TRY(save_report(output, result, gallery));
@@ -190,8 +248,12 @@ tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, 
         return BAD_ARGUMENT(context, "a result that is to be saved must be made with_maps");
     }
     struct arena arena = {0};
-    struct output output = {context, &arena, folder, result->files, result->file_count, NULL};
-    tyto_status status = save_all(&output, result, options);
+    const char **files = NEW(&arena, const char *, result->file_count + 1);
+    for (int i = 0; files && i <= result->file_count; i++) {
+        files[i] = i < result->file_count ? result->files[i] : options->photo;
+    }
+    struct output output = {context, &arena, folder, files, result->file_count + 1, NULL};
+    tyto_status status = files ? save_all(&output, result, options) : NO_MEMORY(context);
     arena_release(&arena);
     return status;
 }

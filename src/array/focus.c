@@ -18,11 +18,11 @@ static void aim(const struct sound_field *field, tyto_point point, tyto_steering
                 float *length, float *gain) {
     const double touching_m = 1e-6;
     int count = field->array.count;
-    double to_reference = path_length(point, field->reference, field->mach);
+    double to_reference = path_length(field, point, field->reference);
     double path[MAX_CHANNELS], energy = 0;
     bool touches = to_reference < touching_m;
     for (int i = 0; i < count; i++) {
-        path[i] = path_length(point, field->array.position[i], field->mach);
+        path[i] = path_length(field, point, field->array.position[i]);
         energy += square(to_reference / path[i]);
         touches |= path[i] < touching_m;
     }
@@ -51,6 +51,26 @@ bool focus_create(struct arena *arena, const struct sound_field *field, const ty
         aim(field, points[point], steering, focus->length + offset, focus->gain + offset);
     }
     return true;
+}
+
+bool focus_create_echo(struct arena *arena, const struct sound_field *field, double ground_y,
+                       const tyto_point *points, const struct focus *direct, struct focus *echo) {
+    size_t tile_size = (size_t)direct->rows * TILE;
+    *echo = *direct;
+    echo->length = NEW(arena, float, echo->tiles *tile_size);
+    echo->gain = NEW(arena, float, echo->tiles *tile_size);
+    for (int point = 0; point < echo->points && !arena->failed; point++) {
+        double to_reference = path_length(field, points[point], field->reference);
+        size_t at = point / TILE * tile_size + point % TILE;
+        for (int i = 0; i < echo->microphones; i++, at += TILE) {
+            double path =
+                path_length(field, mirrored(points[point], ground_y), field->array.position[i]);
+            echo->length[at] = (float)(path - to_reference);
+            echo->gain[at] =
+                (float)(direct->gain[at] * (direct->length[at] + to_reference) / fmax(path, 1e-6));
+        }
+    }
+    return !arena->failed;
 }
 
 void focus_steer(const struct focus *focus, int tile, double wavelength, float *vectors) {

@@ -18,6 +18,10 @@ struct focus {
 bool focus_create(struct arena *arena, const struct sound_field *field, const tyto_point *points,
                   int count, tyto_steering steering, struct focus *focus);
 
+/* The vectors to add for a perfect reflection in the ground. */
+bool focus_create_echo(struct arena *arena, const struct sound_field *field, double ground_y,
+                       const tyto_point *points, const struct focus *direct, struct focus *echo);
+
 /* The floats in one complex tile, and in one matrix for hermitian_form. */
 static inline size_t focus_tile_size(const struct focus *focus) {
     return (size_t)2 * focus->rows * TILE;

@@ -52,6 +52,12 @@ static inline bool point_is_finite(tyto_point a) {
     return isfinite(a.x) && isfinite(a.y) && isfinite(a.z);
 }
 
+/* Where the line from the eye through the point meets the plane at z. */
+static inline tyto_point seen_on_plane(tyto_point eye, tyto_point point, double z) {
+    tyto_point line = point_minus(point, eye);
+    return point.z == z ? point : point_plus(eye, point_scaled(line, (z - eye.z) / line.z));
+}
+
 /* The largest distance between two microphones. */
 double geometry_aperture(const struct geometry *geometry);
 tyto_point geometry_centroid(const struct geometry *geometry);

@@ -2,12 +2,53 @@
 
 #include "base/beam_kernels.h"
 
-tyto_point path_gradient(tyto_point source, tyto_point receiver, tyto_point mach) {
-    tyto_point line = point_minus(receiver, source);
+/* Adds the second derivatives of a uniform path by x and y: xx, xy and yy. */
+static void add_curvature(tyto_point line, tyto_point mach, double curvature[3]) {
     double along = point_dot(mach, line), beta2 = 1 - point_dot(mach, mach);
-    double root = sqrt(along * along + beta2 * point_dot(line, line));
-    return point_minus(point_scaled(mach, (1 - along / root) / beta2),
-                       point_scaled(line, 1 / root));
+    double root2 = along * along + beta2 * point_dot(line, line), scale = 1 / (beta2 * sqrt(root2));
+    tyto_point g = point_plus(point_scaled(mach, along), point_scaled(line, beta2));
+    curvature[0] += scale * (beta2 + mach.x * mach.x - g.x * g.x / root2);
+    curvature[1] += scale * (mach.x * mach.y - g.x * g.y / root2);
+    curvature[2] += scale * (beta2 + mach.y * mach.y - g.y * g.y / root2);
+}
+
+/* By Fermat's principle the sound crosses the layer where that takes least time. The time is convex
+ * in that point, so Newton's method finds it if its steps are kept short. */
+double refracted_path(const struct sound_field *field, tyto_point source, tyto_point receiver,
+                      tyto_point *slope) {
+    enum { MOST_STEPS = 50 };
+    const tyto_point still = {0, 0, 0};
+    double inside = source.z - field->shear_z, outside = field->shear_z - receiver.z;
+    if (inside * outside <= 0) {
+        bool in_flow = outside * (field->shear_z - field->array.position[0].z) <= 0;
+        return uniform_path(source, receiver, in_flow ? field->mach : still, slope);
+    }
+    tyto_point crossing = point_plus(
+        source, point_scaled(point_minus(receiver, source), inside / (inside + outside)));
+    for (int step = 0;; step++) {
+        tyto_point onward;
+        double first = uniform_path(source, crossing, field->mach, slope),
+               second = uniform_path(crossing, receiver, still, &onward);
+        double h[3] = {0}, gx = onward.x - slope->x, gy = onward.y - slope->y;
+        if (gx * gx + gy * gy < 1e-12 || step == MOST_STEPS) {
+            return first + second;
+        }
+        add_curvature(point_minus(crossing, source), field->mach, h);
+        add_curvature(point_minus(receiver, crossing), still, h);
+        double determinant = h[0] * h[2] - h[1] * h[1];
+        tyto_point move = {(h[1] * gy - h[2] * gx) / determinant,
+                           (h[1] * gx - h[0] * gy) / determinant, 0};
+        crossing = point_plus(
+            crossing, point_scaled(move, fmin(1, 0.4 * fmin(first, second) / point_length(move))));
+    }
+}
+
+double echo_gain(const struct sound_field *field, double ground_y, double reflection,
+                 tyto_point source, double wavelength) {
+    double direct = path_length(field, source, field->reference);
+    double echo = path_length(field, mirrored(source, ground_y), field->reference),
+           size = reflection * direct / echo;
+    return 1 + size * (size + 2 * cos(2 * PI * (echo - direct) / wavelength));
 }
 
 double beam_width(const struct sound_field *field, double z, double frequency) {

@@ -2,6 +2,7 @@
 
 #include "dsp/fft.h"
 
+#include <math.h>
 #include <string.h>
 
 struct convolver {
@@ -74,5 +75,13 @@ void convolver_step(struct convolver *convolver, const float *input, float *outp
         for (size_t i = 0; i < (size_t)c->frames; i++) {
             output[i * c->outputs + out] = c->samples[kept + i];
         }
+    }
+}
+
+void put_delay(double delay, double gain, float *tap) {
+    for (int n = (int)ceil(delay) - SINC_REACH; n < delay + SINC_REACH; n++) {
+        double angle = PI * (n - delay), phase = angle / SINC_REACH;
+        double blackman = 0.42 + 0.5 * cos(phase) + 0.08 * cos(2 * phase);
+        tap[n] = (float)(gain * blackman * (angle == 0 ? 1 : sin(angle) / angle));
     }
 }

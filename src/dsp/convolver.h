@@ -16,4 +16,9 @@ int convolver_frames(const struct convolver *convolver);
 /* input is [inputs][frames] and output [frames][outputs]. */
 void convolver_step(struct convolver *convolver, const float *input, float *output);
 
+enum { SINC_REACH = 64 };
+
+/* Writes the taps within SINC_REACH of the delay: flat up to 0.95 of the Nyquist frequency. */
+void put_delay(double delay, double gain, float *tap);
+
 #endif

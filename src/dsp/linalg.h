@@ -10,6 +10,17 @@ static inline double norm2(double complex z) {
     return creal(z) * creal(z) + cimag(z) * cimag(z);
 }
 
+/* The real part of a^H b. */
+static inline double real_dot(const double complex *a, const double complex *b, int count) {
+    const double *x = (const double *)a, *y = (const double *)b;
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int i = 0; i < 2 * count; i++) {
+        sum += x[i] * y[i];
+    }
+    return sum;
+}
+
 enum operand { AS_IS, ADJOINT };
 
 /* c[m, n] = alpha op(a) op(b) + beta c, with k the inner size. No matrix is padded. */
@@ -22,6 +33,9 @@ void outer_product_by_rows(int size, int columns, const double complex *factor,
 
 /* Inverts a positive definite matrix in place and gives the logarithm of its determinant. */
 bool invert_positive(int size, double complex *matrix, double *log_determinant);
+
+/* The diagonal of a positive definite matrix's inverse. Destroys the matrix. */
+bool inverse_diagonal(int size, double complex *matrix, double *diagonal);
 
 /* Writes the eigenvalues, largest first, and destroys the matrix. */
 bool hermitian_eigenvalues(int size, double complex *matrix, double *values);

@@ -37,3 +37,12 @@ void spectra_keep_channels(struct spectra *spectra, const int *kept, int count) 
     }
     spectra->channels = count;
 }
+
+struct spectra spectra_copy(struct arena *arena, const struct spectra *spectra) {
+    struct spectra copy = *spectra;
+    copy.frequency = COPY(arena, spectra->frequency, spectra->bins);
+    copy.matrix =
+        COPY(arena, spectra->matrix, (size_t)spectra->bins * spectra->channels * spectra->channels);
+    copy.padding = spectra->padding ? COPY(arena, spectra->padding, spectra->bins) : NULL;
+    return copy;
+}

@@ -2,6 +2,7 @@
 #ifndef TYTO_DSP_SPECTRA_H
 #define TYTO_DSP_SPECTRA_H
 
+#include "base/arena.h"
 #include "base/common.h"
 #include "dsp/window.h"
 
@@ -14,6 +15,7 @@ struct spectra {
     double snapshots;       /* blocks averaged; 0 if unknown */
     double block_seconds;   /* 0 if unknown */
     struct lag_loss lag_loss;
+    double *padding; /* [bins], or NULL: power on each diagonal that was not measured */
 };
 
 static inline double complex *spectra_matrix(const struct spectra *spectra, int bin) {
@@ -31,5 +33,8 @@ void matrix_pick(const double complex *from, int size, const int *kept, const do
 
 /* Keeps the given channels, which must rise. */
 void spectra_keep_channels(struct spectra *spectra, const int *kept, int count);
+
+/* Check the arena. */
+struct spectra spectra_copy(struct arena *arena, const struct spectra *spectra);
 
 #endif

@@ -24,3 +24,9 @@ struct lag_loss window_lag_loss(tyto_window window) {
     double slope_energy = 2 * PI * PI * (square(a[1]) + 4 * square(a[2]));
     return (struct lag_loss){square(a[0] - a[1] + a[2]) / energy, slope_energy / (2 * energy)};
 }
+
+/* A window that ends in a step has a linear loss, and side lobes that fall slowly. */
+double window_leakage(struct lag_loss loss, double apart) {
+    double off = apart - 0.5, step = 0.3 * loss.linear / (off * off);
+    return apart < 2.5 ? 0 : step + 0.3 / (off * off * square(off * off - 1));
+}

@@ -14,4 +14,8 @@ struct lag_loss {
 
 struct lag_loss window_lag_loss(tyto_window window);
 
+/* The most power that a tone leaks into a bin `apart` bins from the tone's own, as a share of that
+ * one's. It is 0 within the main lobe. */
+double window_leakage(struct lag_loss loss, double apart);
+
 #endif

@@ -8,6 +8,9 @@
 #define SAMPLES "MicrophoneData/microphoneDataPa"
 #define TEST "MetaData/TestAttributes"
 #define POSITIONS "MetaData/ArrayAttributes/microphonePositionsM"
+#define BIN_WIDTH "binWidthHz"
+#define SNAPSHOTS "blockCount"
+#define FULL_SCALE_UNIT "FS^2"
 
 struct csm_file {
     const struct h5_file *file;
@@ -120,6 +123,10 @@ static tyto_status open_matrices(const struct h5_file *file, struct arena *arena
     h5_text_attribute(file, "CsmData", "csmUnits", sizeof units, units);
     h5_text_attribute(file, "CsmData", "spectrumType", sizeof kind, kind);
     double spacing = even_spacing(frequencies.value, frequencies.count);
+    double snapshots = 0;
+    h5_attribute(file, "CsmData", BIN_WIDTH, 1, &spacing);
+    h5_attribute(file, "CsmData", SNAPSHOTS, 1, &snapshots);
+    spacing = spacing > 0 && isfinite(spacing) ? spacing : 0;
     bool is_density = strcasestr(units, "/Hz") || strcasestr(kind, "psd");
     if (is_density && spacing == 0) {
         return BAD_INPUT(context, "%s holds a density, but its uneven bins have no known width",
@@ -135,12 +142,13 @@ static tyto_status open_matrices(const struct h5_file *file, struct arena *arena
         .bins = frequencies.count,
         .frequency = frequencies.value,
         .bin_width = spacing,
+        .snapshots = snapshots,
         .block_seconds = spacing > 0 ? 1 / spacing : 0,
         .to_power = is_density ? spacing : 1,
         .read = read_bin,
         .source = csm,
     };
-    measurement->in_pascals = true;
+    measurement->in_pascals = strcmp(units, FULL_SCALE_UNIT) != 0;
     measurement->open_case = open_case;
     measurement->source = csm;
     return TYTO_OK;
@@ -153,4 +161,55 @@ tyto_status aiaa_open(const struct h5_file *file, struct arena *arena,
         return open_matrices(file, arena, measurement);
     }
     return h5_recording_open(file, arena, SAMPLES, "sampleRateHz", measurement);
+}
+
+static void write_matrices(struct h5_file *file, const struct spectra *spectra) {
+    size_t entries = (size_t)spectra->channels * spectra->channels, bins = spectra->bins;
+    struct arena arena = {0};
+    double *part = NEW(&arena, double, entries *bins);
+    file->failed |= !part;
+    for (int imaginary = 0; part && imaginary < 2; imaginary++) {
+        for (size_t i = 0; i < entries * bins; i++) {
+            size_t bin = i / entries, entry = i % entries;
+            bool padded = spectra->padding && entry % (spectra->channels + 1) == 0;
+            part[entry * bins + bin] =
+                imaginary ? cimag(spectra->matrix[i])
+                          : creal(spectra->matrix[i]) - (padded ? spectra->padding[bin] : 0);
+        }
+        h5_write(file, imaginary ? "CsmData/csmImaginary" : "CsmData/csmReal", H5_DOUBLE,
+                 (struct h5_shape){3, {spectra->channels, spectra->channels, bins}}, part);
+    }
+    arena_release(&arena);
+}
+
+void aiaa_write(struct h5_file *file, const struct csm_export *csm) {
+    const struct spectra *spectra = csm->spectra;
+    const struct stated_setup *setup = &csm->setup;
+    write_matrices(file, spectra);
+    h5_write(file, "CsmData/binCenterFrequenciesHz", H5_DOUBLE,
+             (struct h5_shape){1, {spectra->bins}}, spectra->frequency);
+    h5_set_number(file, "CsmData/binCenterFrequenciesHz", "frequencyBinCount", spectra->bins);
+    h5_set_text(file, "CsmData", "csmUnits", csm->in_pascals ? "Pa^2" : FULL_SCALE_UNIT);
+    h5_set_text(file, "CsmData", "spectrumType", "narrowband");
+    h5_set_number(file, "CsmData", "fftSign", 1);
+    h5_set_number(file, "CsmData", SNAPSHOTS, spectra->snapshots);
+    h5_set_number(file, "CsmData", BIN_WIDTH,
+                  spectra->block_seconds > 0 ? 1 / spectra->block_seconds : 0);
+    h5_write(file, POSITIONS, H5_DOUBLE, (struct h5_shape){2, {setup->array.count, 3}},
+             setup->array.position);
+    h5_set_number(file, "MetaData/ArrayAttributes", "microphoneCount", setup->array.count);
+    h5_set_number(file, "MetaData", "revisionNumberMajor", 2);
+    h5_set_number(file, "MetaData", "revisionNumberMinor", 4);
+    h5_make_group(file, TEST);
+    const double bounds[] = {csm->region.x_min, csm->region.y_min, setup->distance,
+                             csm->region.x_max, csm->region.y_max, setup->distance};
+    h5_set_attribute(file, TEST, "domainBoundsM", (struct h5_shape){2, {2, 3}}, bounds);
+    h5_set_attribute(file, TEST, "machNumber", (struct h5_shape){1, {3}},
+                     (const double[]){setup->mach.x, setup->mach.y, setup->mach.z});
+    h5_set_text(file, TEST, "flowType",
+                csm->open_jet                   ? "open jet"
+                : point_length(setup->mach) > 0 ? "uniform flow"
+                                                : "no flow");
+    h5_make_group(file, "MeasurementData");
+    h5_set_number(file, "MeasurementData", "speedOfSoundMPerS", setup->speed);
 }

@@ -88,3 +88,12 @@ void print_text_cell(struct text *text, const char *cell) {
     }
     text_print(text, "%s", quote);
 }
+
+void print_number_cells(struct text *text, const double *values, int count) {
+    for (int i = 0; i < count; i++) {
+        text_append(text, ",", 1);
+        if (isfinite(values[i])) {
+            text_print(text, "%.6g", values[i]);
+        }
+    }
+}

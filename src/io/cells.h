@@ -22,4 +22,7 @@ struct cell_row *split_cells(struct arena *arena, const char *text, char delimit
 /* One cell of a CSV row, which a spreadsheet reads as text and never as a formula. */
 void print_text_cell(struct text *text, const char *cell);
 
+/* Each follows a comma, and is empty unless it is finite. */
+void print_number_cells(struct text *text, const double *values, int count);
+
 #endif

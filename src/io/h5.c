@@ -284,6 +284,11 @@ static void set_attribute(struct h5_file *file, const char *object, const char *
     release(space);
 }
 
+void h5_make_group(struct h5_file *file, const char *name) {
+    hid_t group = H5Gcreate2(file->id, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    file->failed |= group < 0 || H5Gclose(group) < 0;
+}
+
 void h5_set_attribute(struct h5_file *file, const char *object, const char *name,
                       struct h5_shape shape, const double *values) {
     set_attribute(file, object, name, H5T_NATIVE_DOUBLE, shape, values);

@@ -67,6 +67,8 @@ void h5_write(struct h5_file *file, const char *name, enum h5_type type, struct 
 /* Fills rows of an array that h5_write made without values. */
 void h5_write_rows(struct h5_file *file, const char *name, enum h5_type type, hsize_t first,
                    hsize_t rows, const void *values);
+/* Its parent must exist. */
+void h5_make_group(struct h5_file *file, const char *name);
 void h5_set_attribute(struct h5_file *file, const char *object, const char *name,
                       struct h5_shape shape, const double *values);
 void h5_set_number(struct h5_file *file, const char *object, const char *name, double value);

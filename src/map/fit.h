@@ -7,9 +7,12 @@
 /* Shares are of the band's power, averaged over the microphones. */
 struct fit_summary {
     double unexplained; /* by the sources listed */
-    double noise;       /* that looks like the microphones' own noise */
+    double misfit;      /* that is neither from any source nor white noise */
     double outside;     /* from sources beyond the region, which are not listed */
     tyto_point strongest_outside;
+    double reflection, ground_y; /* NAN without a ground, given or found */
+    bool extended;               /* the points stand for lines or patches, or explain too little */
+    bool coherent;               /* there are more of them than independent signals */
 };
 
 /* False if memory runs out. */

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { SINC_REACH = 64 };
-
 struct responses monopole_responses(struct arena *arena, const struct case_space *space,
                                     const tyto_point *microphones, const tyto_point *sources,
                                     int count) {
@@ -21,12 +19,7 @@ struct responses monopole_responses(struct arena *arena, const struct case_space
         double length = point_distance(sources[path / m], microphones[path % m]);
         double delay = lead + (length - to_reference) * samples_per_metre;
         float *tap = responses.tap + (size_t)path * responses.taps;
-        for (int n = (int)ceil(delay) - SINC_REACH; n < delay + SINC_REACH; n++) {
-            double angle = PI * (n - delay), phase = angle / SINC_REACH;
-            double blackman = 0.42 + 0.5 * cos(phase) + 0.08 * cos(2 * phase);
-            tap[n] =
-                (float)(to_reference / length * blackman * (angle == 0 ? 1 : sin(angle) / angle));
-        }
+        put_delay(delay, to_reference / length, tap);
     }
     return responses;
 }

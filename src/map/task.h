@@ -13,6 +13,8 @@ struct map_task {
     const struct band *band; /* has at least one bin */
     tyto_region region;
     double z;
+    bool free_range;                  /* sources may lie off that plane */
+    const struct spectra *background; /* that was subtracted, or NULL */
     int threads;
 };
 
@@ -46,7 +48,9 @@ static inline double task_bin_power(const struct map_task *task, int bin) {
 static inline double task_mean_power(const struct map_task *task) {
     double sum = 0;
     for (int bin = 0; bin < task->band->count; bin++) {
-        sum += task_weight(task, bin) * task_bin_power(task, bin);
+        double padding =
+            task->spectra->padding ? task->spectra->padding[task->band->first + bin] : 0;
+        sum += task_weight(task, bin) * fmax(task_bin_power(task, bin) - padding, 0);
     }
     return sum;
 }

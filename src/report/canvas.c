@@ -42,6 +42,14 @@ struct colour shade(double loudness) {
                            a.blue + t * (b.blue - a.blue)};
 }
 
+/* Okabe and Ito's colours, which most people can tell apart. */
+struct colour series_colour(int index) {
+    static const struct colour colours[] = {{0, 0.45, 0.70},    {0.84, 0.37, 0}, {0, 0.62, 0.45},
+                                            {0.80, 0.47, 0.65}, {0.90, 0.62, 0}, {0.34, 0.71, 0.91},
+                                            {0.25, 0.25, 0.25}};
+    return colours[index % COUNT_OF(colours)];
+}
+
 void set_colour(cairo_t *canvas, struct colour colour) {
     cairo_set_source_rgb(canvas, colour.red, colour.green, colour.blue);
 }

@@ -12,6 +12,7 @@ struct colour {
 
 #define INK ((struct colour){0.10, 0.11, 0.13})
 #define FAINT_INK ((struct colour){0.38, 0.40, 0.44})
+#define GRID_INK ((struct colour){0.86, 0.87, 0.89})
 #define PAPER ((struct colour){1, 1, 1})
 #define ACCENT ((struct colour){0.16, 0.40, 0.64})
 #define SECOND_ACCENT ((struct colour){0.80, 0.36, 0.18})
@@ -35,6 +36,7 @@ void canvas_finish(cairo_t *canvas, struct text *png);
 
 /* The colour scale, from 0 to 1. */
 struct colour shade(double loudness);
+struct colour series_colour(int index);
 void set_colour(cairo_t *canvas, struct colour colour);
 double text_width(cairo_t *canvas, struct text_style style, const char *text);
 /* y is the middle of the digits. */

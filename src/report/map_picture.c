@@ -1,5 +1,6 @@
 #include "report/map_picture.h"
 
+#include "array/geometry.h"
 #include "report/canvas.h"
 
 #include <math.h>
@@ -42,6 +43,35 @@ static double power_at(const struct map_picture *picture, double column, double 
     return cubic(along_x, column - x);
 }
 
+/* With x to the right and y up, z points at the viewer. A camera on the array looks the other way.
+ */
+static bool x_runs_left(const struct map_picture *picture) {
+    return picture->mirror != (picture->photo && picture->grid->z > picture->centre.z);
+}
+
+/* The photo in pale grey, at a pixel of the page; white beyond its edges. */
+static double photo_at(const struct map_picture *picture, const struct frame *frame, double x,
+                       double y) {
+    const struct photo *photo = picture->photo;
+    double per_metre = photo->width / (2 * fabs(picture->grid->z - picture->centre.z) *
+                                       tan(picture->field_of_view_deg * PI / 360));
+    double column = photo->width / 2.0 + (x - frame_x(frame, picture->centre.x)) *
+                                             fabs(frame->x_right - frame->x_left) / frame->width *
+                                             per_metre;
+    double row = photo->height / 2.0 + (y - frame_y(frame, picture->centre.y)) *
+                                           (frame->y_top - frame->y_bottom) / frame->height *
+                                           per_metre;
+    bool inside = column >= 0 && column < photo->width && row >= 0 && row < photo->height;
+    return inside ? 0.2 + 0.8 * photo->pixels[(int)row * photo->width + (int)column] / UINT8_MAX
+                  : 1;
+}
+
+static uint32_t pack_colour(struct colour colour, double opacity, double grey) {
+    double base = 255 * (1 - opacity) * grey, scale = 255 * opacity;
+    return (uint32_t)(base + scale * colour.red) << 16 |
+           (uint32_t)(base + scale * colour.green) << 8 | (uint32_t)(base + scale * colour.blue);
+}
+
 static void draw_map(cairo_t *canvas, const struct map_picture *picture, const struct frame *frame,
                      double top_power) {
     cairo_surface_t *page = cairo_get_target(canvas);
@@ -50,11 +80,9 @@ static void draw_map(cairo_t *canvas, const struct map_picture *picture, const s
     if (!pixels) {
         return;
     }
-    uint32_t palette[SHADES];
+    struct colour palette[SHADES];
     for (int i = 0; i < SHADES; i++) {
-        struct colour colour = shade(i / (SHADES - 1.0));
-        palette[i] = (uint32_t)(255 * colour.red) << 16 | (uint32_t)(255 * colour.green) << 8 |
-                     (uint32_t)(255 * colour.blue);
+        palette[i] = shade(i / (SHADES - 1.0));
     }
     size_t stride = cairo_image_surface_get_stride(page);
     for (int y = 0; y < (int)frame->height; y++) {
@@ -62,11 +90,15 @@ static void draw_map(cairo_t *canvas, const struct map_picture *picture, const s
         double up = 1 - (y + 0.5) / frame->height;
         for (int x = 0; x < (int)frame->width; x++) {
             double across = (x + 0.5) / frame->width;
-            double power =
-                power_at(picture, (picture->mirror ? 1 - across : across) * (picture->grid->nx - 1),
-                         up * (picture->grid->ny - 1));
+            double power = power_at(
+                picture, (x_runs_left(picture) ? 1 - across : across) * (picture->grid->nx - 1),
+                up * (picture->grid->ny - 1));
             double loudness = power > 0 ? 1 + 10 * log10(power / top_power) / RANGE_DB : 0;
-            line[x] = palette[(int)(clamp(loudness, 0, 1) * (SHADES - 1))];
+            struct colour colour = palette[(int)(clamp(loudness, 0, 1) * (SHADES - 1))];
+            line[x] = picture->photo ? pack_colour(colour, clamp(1.6 * loudness, 0, 0.75),
+                                                   photo_at(picture, frame, frame->left + x + 0.5,
+                                                            frame->top + y + 0.5))
+                                     : pack_colour(colour, 1, 0);
         }
     }
     cairo_surface_mark_dirty(page);
@@ -134,12 +166,16 @@ static bool place_label(const struct frame *frame, const struct box *taken, int 
     return false;
 }
 
+static tyto_point marked_place(const struct map_picture *picture, const tyto_source *source) {
+    return seen_on_plane(picture->centre, source->position, picture->grid->z);
+}
+
 static void draw_labels(cairo_t *canvas, const struct map_picture *picture,
                         const struct frame *frame) {
     struct box taken[2 * MAX_LABELS];
     int labelled = min_int(picture->source_count, MAX_LABELS), count = labelled;
     for (int i = 0; i < labelled; i++) {
-        tyto_point at = picture->sources[i].position;
+        tyto_point at = marked_place(picture, &picture->sources[i]);
         taken[i] = (struct box){frame_x(frame, at.x) - 11, frame_y(frame, at.y) - 11, 22, 22};
     }
     for (int i = 0; i < labelled; i++) {
@@ -168,8 +204,8 @@ static void draw_sources(cairo_t *canvas, const struct map_picture *picture,
         const tyto_source *source = &picture->sources[i];
         double share = 1 + (source->level_db - picture->sources[0].level_db) / MARKED_RANGE_DB;
         if (share > 0 || !picture->as_cloud) {
-            draw_marker(canvas, frame_x(frame, source->position.x),
-                        frame_y(frame, source->position.y),
+            draw_marker(canvas, frame_x(frame, marked_place(picture, source).x),
+                        frame_y(frame, marked_place(picture, source).y),
                         picture->as_cloud ? 1.5 + 6.5 * share * share : 9, picture->as_cloud);
         }
     }
@@ -189,8 +225,8 @@ static struct frame map_frame(const struct map_picture *picture) {
         .top = TOP,
         .width = width,
         .height = height,
-        .x_left = picture->mirror ? region->x_max : region->x_min,
-        .x_right = picture->mirror ? region->x_min : region->x_max,
+        .x_left = x_runs_left(picture) ? region->x_max : region->x_min,
+        .x_right = x_runs_left(picture) ? region->x_min : region->x_max,
         .y_bottom = region->y_min,
         .y_top = region->y_max,
     };
@@ -208,8 +244,7 @@ static void draw_captions(cairo_t *canvas, const struct map_picture *picture, do
     }
     draw_text(canvas, LEFT + (picture->source_count > 0 ? 26 : 0), bottom + 84, faint,
               picture->legend);
-    /* With x to the right and y up, z points at the viewer. */
-    bool faces_array = (picture->grid->z > 0) != picture->mirror;
+    bool faces_array = !picture->photo && (picture->grid->z > picture->centre.z) != picture->mirror;
     char view[128];
     format_into(view, sizeof view, "Plane z = %.4g m, seen %s", picture->grid->z,
                 faces_array ? "from beyond the sources, looking at the array"

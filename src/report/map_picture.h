@@ -3,6 +3,7 @@
 #define TYTO_REPORT_MAP_PICTURE_H
 
 #include "base/text.h"
+#include "io/photo.h"
 #include "map/grid.h"
 
 struct map_picture {
@@ -15,6 +16,9 @@ struct map_picture {
     bool as_cloud; /* the sources are many grid points: dots, without labels */
     const char *legend;
     bool mirror;
+    tyto_point centre;         /* of the array, from where sources off the plane are seen */
+    const struct photo *photo; /* taken from there, or NULL */
+    double field_of_view_deg;
 };
 
 void draw_map_picture(const struct map_picture *picture, struct text *png);

@@ -11,14 +11,6 @@ enum {
     BOTTOM = 76
 };
 
-/* Okabe and Ito's colours, which most people can tell apart. */
-struct colour object_colour(int id) {
-    static const struct colour colours[] = {{0, 0.45, 0.70},    {0.84, 0.37, 0}, {0, 0.62, 0.45},
-                                            {0.80, 0.47, 0.65}, {0.90, 0.62, 0}, {0.34, 0.71, 0.91},
-                                            {0.25, 0.25, 0.25}};
-    return colours[(id - 1) % COUNT_OF(colours)];
-}
-
 static void draw_timeline(cairo_t *canvas, const struct frame *frame, const tyto_scene *scene,
                           const struct event_list *events) {
     double row = frame->height / max_int(scene->object_count, 1);
@@ -37,7 +29,7 @@ static void draw_timeline(cairo_t *canvas, const struct frame *frame, const tyto
          event++) {
         double left = floor(frame_x(frame, (double)event->frame / FRAME_RATE));
         double right = fmin(ceil(frame_x(frame, (event->frame + 1.0) / FRAME_RATE)), LEFT + WIDTH);
-        set_colour(canvas, object_colour(event->source));
+        set_colour(canvas, series_colour(event->source - 1));
         cairo_rectangle(canvas, left, round(frame_y(frame, event->source - 0.8)), right - left,
                         ceil(0.6 * row));
         cairo_fill(canvas);
@@ -53,7 +45,7 @@ static void draw_angles(cairo_t *canvas, const struct frame *frame, const struct
         char number[16];
         format_into(number, sizeof number, "%s%.0f", value < 0 ? "\u2212" : "", fabs(value));
         draw_text(canvas, LEFT - 11, y, (struct text_style){17, false, INK, 1}, number);
-        set_colour(canvas, (struct colour){0.86, 0.87, 0.89});
+        set_colour(canvas, GRID_INK);
         cairo_set_line_width(canvas, 1);
         draw_line(canvas, LEFT, y + 0.5, LEFT + WIDTH, y + 0.5);
     }
@@ -62,7 +54,7 @@ static void draw_angles(cairo_t *canvas, const struct frame *frame, const struct
     double radius = clamp(0.4 * WIDTH / (frame->x_right * FRAME_RATE), 1.5, 4.5);
     for (const struct event *event = events->event; event < events->event + events->count;
          event++) {
-        set_colour(canvas, object_colour(event->source));
+        set_colour(canvas, series_colour(event->source - 1));
         cairo_arc(canvas, frame_x(frame, fmin((event->frame + 0.5) / FRAME_RATE, frame->x_right)),
                   frame_y(frame, angle(event->direction)), radius, 0, 2 * PI);
         cairo_fill(canvas);

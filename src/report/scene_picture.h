@@ -6,8 +6,6 @@
 #include "report/canvas.h"
 #include "tyto/scene.h"
 
-struct colour object_colour(int id);
-
 /* When each object sounds, and its azimuth and elevation, over one time axis. */
 void draw_scene_picture(const tyto_scene *scene, const struct event_list *events, struct text *png);
 

@@ -8,7 +8,7 @@
 #define OWN_EIGENVALUE_BONUS 2.0 /* the eigenvalue is evidence too */
 
 static double degrees_of_freedom(const struct fit_problem *problem, const struct fit_model *model) {
-    return square(problem->microphones) - 3 * model->count - 1;
+    return square(problem->microphones) - (1 + problem->axes) * model->count - 1;
 }
 
 /* With K snapshots and a true model, each entry of the whitened C - R has variance 1 / K. Read

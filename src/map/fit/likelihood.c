@@ -9,86 +9,35 @@
 /* M microphones and J sources. With B = (H^H H + noise / power)^-1, the Woodbury identity gives
  * P = R^-1 = (I - H B H^H) / noise, and P H = H B / power. */
 struct workspace {
-    double complex *basis;     /* [M, 3J]: H and its derivatives along x and y */
-    double complex *whitened;  /* [M, 3J]: P times the basis */
+    double complex *basis;     /* [M, unknowns]: H and its derivatives */
+    double complex *echoes;    /* [M, J] */
+    double complex *whitened;  /* [M, unknowns]: P times the basis */
     double complex *filter;    /* [M, J]: H B */
     double complex *response;  /* [M, J]: C H B */
-    double complex *small;     /* up to [3J, 3J] */
+    double complex *small;     /* up to [unknowns, unknowns] */
     double complex *square[2]; /* [M, M] */
 };
 
 bool likelihood_create(struct arena *arena, const struct fit_problem *problem,
                        struct likelihood *likelihood) {
-    size_t m = problem->microphones, j = problem->capacity;
+    size_t m = problem->microphones, j = problem->capacity, unknowns = j * problem_blocks(problem);
     *likelihood = (struct likelihood){
         .problem = problem,
-        .paths = {.length = NEW(arena, double, m *j),
-                  .gain = NEW(arena, double, m *j),
-                  .length_slope = {NEW(arena, double, m *j), NEW(arena, double, m *j)},
-                  .log_gain_slope = {NEW(arena, double, m *j), NEW(arena, double, m *j)}},
+        .paths = paths_create(arena, problem),
         .workspaces = NEW(arena, struct workspace, problem->workers),
     };
     for (int i = 0; i < problem->workers && !arena->failed; i++) {
         likelihood->workspaces[i] = (struct workspace){
-            .basis = NEW(arena, double complex, m * 3 * j),
-            .whitened = NEW(arena, double complex, m * 3 * j),
+            .basis = NEW(arena, double complex, m *unknowns),
+            .whitened = NEW(arena, double complex, m *unknowns),
+            .echoes = NEW(arena, double complex, m *j),
             .filter = NEW(arena, double complex, m *j),
             .response = NEW(arena, double complex, m *j),
-            .small = NEW(arena, double complex, 9 * j * j),
+            .small = NEW(arena, double complex, unknowns *unknowns),
             .square = {NEW(arena, double complex, m *m), NEW(arena, double complex, m *m)},
         };
     }
     return !arena->failed;
-}
-
-static void remove_weighted_mean(double *values, const double *gain, int count) {
-    double mean = 0;
-    for (int i = 0; i < count; i++) {
-        mean += values[i] * square(gain[i]);
-    }
-    for (int i = 0; i < count; i++) {
-        values[i] -= mean / count;
-    }
-}
-
-void likelihood_place(struct likelihood *likelihood, const struct fit_model *model) {
-    const struct sound_field *field = likelihood->problem->task->field;
-    struct paths *paths = &likelihood->paths;
-    int m = field->array.count;
-    paths->count = model->count;
-    for (int j = 0; j < model->count; j++) {
-        double energy = 0;
-        for (int i = 0, at = j * m; i < m; i++, at++) {
-            tyto_point source = model->position[j], microphone = field->array.position[i];
-            tyto_point slope = path_gradient(source, microphone, field->mach);
-            paths->length[at] = path_length(source, microphone, field->mach);
-            paths->gain[at] = 1 / paths->length[at];
-            paths->length_slope[0][at] = slope.x;
-            paths->length_slope[1][at] = slope.y;
-            paths->log_gain_slope[0][at] = -slope.x * paths->gain[at];
-            paths->log_gain_slope[1][at] = -slope.y * paths->gain[at];
-            energy += square(paths->gain[at]);
-        }
-        double *gain = paths->gain + j * m, scale = sqrt(m / energy);
-        for (int i = 0; i < m; i++) {
-            gain[i] *= scale;
-        }
-        for (int axis = 0; axis < 2; axis++) {
-            remove_weighted_mean(paths->length_slope[axis] + j * m, gain, m);
-            remove_weighted_mean(paths->log_gain_slope[axis] + j * m, gain, m);
-        }
-    }
-}
-
-/* The real part of a^H b. */
-static double real_dot(const double complex *a, const double complex *b, int count) {
-    const double *x = (const double *)a, *y = (const double *)b;
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int i = 0; i < 2 * count; i++) {
-        sum += x[i] * y[i];
-    }
-    return sum;
 }
 
 static double trace(const double complex *matrix, int size) {
@@ -105,7 +54,7 @@ static double build_filter(const struct likelihood *likelihood, const struct wor
                            const struct fit_levels *levels) {
     const struct paths *paths = &likelihood->paths;
     int m = likelihood->problem->microphones, count = paths->count;
-    beam_kernels()->phasors(m * count, paths->length, paths->gain, -wavelength, w->basis);
+    paths_steer(paths, wavelength, w->basis, w->echoes);
     multiply(ADJOINT, AS_IS, count, count, m, 1, w->basis, w->basis, 0, w->small);
     double log_determinant = (m - count) * log(levels->noise), of_small = 0;
     for (int j = 0; j < count; j++) {
@@ -135,30 +84,24 @@ static void whiten_basis(const struct likelihood *likelihood, const struct works
                          double wavelength, const struct fit_levels *levels) {
     const struct paths *paths = &likelihood->paths;
     int m = likelihood->problem->microphones, count = paths->count, size = m * count;
-    double wavenumber = 2 * PI / wavelength;
-    for (int axis = 0; axis < 2; axis++) {
-        double complex *derivative = w->basis + (axis + 1) * size;
-        for (int i = 0; i < size; i++) {
-            derivative[i] = w->basis[i] * CMPLX(paths->log_gain_slope[axis][i],
-                                                wavenumber * paths->length_slope[axis][i]);
-        }
-    }
+    int others = (problem_blocks(likelihood->problem) - 1) * count;
+    paths_differentiate(paths, wavelength, w->basis, w->echoes, w->basis + size);
     for (int j = 0; j < count; j++) {
         for (int i = j * m; i < (j + 1) * m; i++) {
             w->whitened[i] = w->filter[i] * (1 / levels->power[j]);
         }
     }
-    memcpy(w->whitened + size, w->basis + size, 2 * size * sizeof *w->basis);
-    multiply(ADJOINT, AS_IS, count, 2 * count, m, 1, w->basis, w->basis + size, 0, w->small);
-    multiply(AS_IS, AS_IS, m, 2 * count, count, -1 / levels->noise, w->filter, w->small,
+    memcpy(w->whitened + size, w->basis + size, sizeof *w->basis * m * others);
+    multiply(ADJOINT, AS_IS, count, others, m, 1, w->basis, w->basis + size, 0, w->small);
+    multiply(AS_IS, AS_IS, m, others, count, -1 / levels->noise, w->filter, w->small,
              1 / levels->noise, w->whitened + size);
-    multiply(ADJOINT, AS_IS, 3 * count, 3 * count, m, 1, w->whitened, w->basis, 0, w->small);
+    multiply(ADJOINT, AS_IS, count + others, count + others, m, 1, w->whitened, w->basis, 0,
+             w->small);
 }
 
 /* Entry (a, b) is tr(P dR/da P dR/db). */
-static void fill_fisher(const double complex *gram, const double *power, int count,
+static void fill_fisher(const double complex *gram, const double *power, int count, int size,
                         double *fisher) {
-    int size = 3 * count;
     for (int a = 0; a < size; a++) {
         int i = a % count;
         for (int b = a, j = i; b < size; b++, j = j + 1 == count ? 0 : j + 1) {
@@ -180,10 +123,11 @@ static void fill_fisher(const double complex *gram, const double *power, int cou
 void likelihood_score(const struct likelihood *likelihood, int bin, int worker,
                       struct fit_levels *levels, struct bin_system *system) {
     const struct workspace *w = &likelihood->workspaces[worker];
-    int m = likelihood->problem->microphones, count = likelihood->paths.count, size = 3 * count;
+    int m = likelihood->problem->microphones, count = likelihood->paths.count,
+        size = problem_blocks(likelihood->problem) * count;
     double whitened_trace = evaluate(likelihood, w, bin, levels);
     whiten_basis(likelihood, w, likelihood->problem->bin[bin].wavelength, levels);
-    fill_fisher(w->small, levels->power, count, system->fisher);
+    fill_fisher(w->small, levels->power, count, size, system->fisher);
 
     /* The gradient by a parameter a is tr((P - P C P) dR/da). */
     double trace_p = m, trace_pcp = whitened_trace, overlap = 0;
@@ -228,22 +172,31 @@ void likelihood_residual(const struct likelihood *likelihood, int bin, int worke
     *inverse = w->square[1];
 }
 
-/* Errors in a source's transfer function do not raise the rank of C, but the sources that would
- * mimic those errors raise the model's. So a model's eigenvalues beyond C's rank have to be small
- * enough to hide among those of the noise. */
-static bool fits_within_rank(const struct likelihood *likelihood, const struct workspace *w,
-                             const struct fit_bin *bin, const struct fit_levels *levels) {
+bool model_eigenvalues(const struct likelihood *likelihood, int bin, int worker,
+                       const struct fit_levels *levels, double *values) {
+    const struct workspace *w = &likelihood->workspaces[worker];
     int m = likelihood->problem->microphones, count = likelihood->paths.count;
-    double snapshots = likelihood->problem->task->spectra->snapshots;
-    if (count <= bin->rank || (snapshots > 0 && snapshots <= bin->rank)) {
-        return true;
-    }
+    paths_steer(&likelihood->paths, likelihood->problem->bin[bin].wavelength, w->basis, w->echoes);
     multiply(ADJOINT, AS_IS, count, count, m, 1, w->basis, w->basis, 0, w->small);
     for (int i = 0; i < count * count; i++) {
         w->small[i] *= sqrt(levels->power[i / count] * levels->power[i % count]);
     }
+    return hermitian_eigenvalues(count, w->small, values);
+}
+
+/* Errors in a source's transfer function do not raise the rank of C, but the sources that would
+ * mimic those errors raise the model's. So a model's eigenvalues beyond C's rank have to be small
+ * enough to hide among those of the noise. */
+static bool fits_within_rank(const struct likelihood *likelihood, int index, int worker,
+                             const struct fit_levels *levels) {
+    const struct fit_bin *bin = &likelihood->problem->bin[index];
+    int count = likelihood->paths.count;
+    double snapshots = likelihood->problem->task->spectra->snapshots;
+    if (count <= bin->rank || (snapshots > 0 && snapshots <= bin->rank)) {
+        return true;
+    }
     double values[FIT_MAX_SOURCES];
-    return hermitian_eigenvalues(count, w->small, values) &&
+    return model_eigenvalues(likelihood, index, worker, levels, values) &&
            values[bin->rank] <= bin->noise_spread + DIAGONAL_LOAD;
 }
 
@@ -268,13 +221,34 @@ static void assess_bin(void *data, int bin, int worker) {
             levels->misfit += (i == j ? 1 : 2) * creal(excess[i * m + j] * excess[j * m + i]);
         }
     }
-    levels->within_rank = fits_within_rank(likelihood, w, &likelihood->problem->bin[bin], levels);
+    levels->within_rank = fits_within_rank(likelihood, bin, worker, levels);
 }
 
 void model_assess(struct likelihood *likelihood, struct fit_model *model) {
-    likelihood_place(likelihood, model);
+    paths_trace(&likelihood->paths, model);
     parallel_for(likelihood->problem->workers, likelihood->problem->bins, assess_bin,
                  &(struct assessment){likelihood, model});
+}
+
+/* With v = (C - R) P h, each of the entries of v that lie outside the model has a variance of
+ * h^H P h / K after whitening. */
+void likelihood_scatter(const struct likelihood *likelihood, int bin, int worker,
+                        const struct fit_levels *levels, double *scatter) {
+    const struct workspace *w = &likelihood->workspaces[worker];
+    const struct fit_bin *data = &likelihood->problem->bin[bin];
+    int m = likelihood->problem->microphones, count = likelihood->paths.count;
+    build_filter(likelihood, w, data->wavelength, data->matrix, levels);
+    for (int i = 0; i < m * count; i++) {
+        w->response[i] -= levels->power[i / m] * w->basis[i];
+    }
+    memcpy(w->whitened, w->response, sizeof *w->response * m * count);
+    multiply(ADJOINT, AS_IS, count, count, m, 1, w->basis, w->response, 0, w->small);
+    multiply(AS_IS, AS_IS, m, count, count, -1, w->filter, w->small, 1, w->whitened);
+    for (int j = 0; j < count; j++) {
+        double seen = real_dot(w->response + j * m, w->whitened + j * m, m) / levels->noise;
+        double expected = real_dot(w->basis + j * m, w->filter + j * m, m) * levels->power[j];
+        scatter[j] = fmax(seen, 0) / (expected * fmax(m - 1.0 - 0.5 * count, 1));
+    }
 }
 
 /* The part of tr(matrix) that lies in the span of the model's steering vectors. */
@@ -285,9 +259,40 @@ static double trace_in_span(struct likelihood *likelihood, const struct fit_mode
     for (int j = 0; j < model->count; j++) {
         strong.power[j] = 1;
     }
-    likelihood_place(likelihood, model);
+    paths_trace(&likelihood->paths, model);
     build_filter(likelihood, w, wavelength, matrix, &strong);
     return real_dot(w->basis, w->response, likelihood->problem->microphones * model->count);
+}
+
+/* The coherence that a block loses between two microphones. */
+static double lag_loss(const struct fit_problem *problem, const double *length, int a, int b) {
+    const struct spectra *spectra = problem->task->spectra;
+    double lag =
+        fabs(length[a] - length[b]) * (1 / (problem->task->field->speed * spectra->block_seconds));
+    return fmin(lag * (spectra->lag_loss.linear + lag * spectra->lag_loss.quadratic), 0.5);
+}
+
+double smear_share(const struct paths *paths, int source) {
+    int m = paths->problem->microphones;
+    const double *length = paths->direct.length + source * m,
+                 *gain = paths->direct.gain + source * m;
+    double sum = 0;
+    for (int a = 0; a < m && paths->problem->task->spectra->block_seconds > 0; a++) {
+        for (int b = 0; b < a; b++) {
+            sum += 2 * square(gain[a] * gain[b]) * lag_loss(paths->problem, length, a, b);
+        }
+    }
+    return sum / square(m);
+}
+
+double smear_power(struct likelihood *likelihood, const struct fit_model *model) {
+    double sum = 0;
+    paths_trace(&likelihood->paths, model);
+    for (int j = 0; j < model->count; j++) {
+        sum +=
+            smear_share(&likelihood->paths, j) * model_source_power(likelihood->problem, model, j);
+    }
+    return sum;
 }
 
 double smear_absorbed(struct likelihood *likelihood, const struct fit_model *model,
@@ -303,16 +308,15 @@ double smear_absorbed(struct likelihood *likelihood, const struct fit_model *mod
     double speed = problem->task->field->speed, wavelength = speed / problem->frequency;
     double complex *smear = w->square[0];
     memset(smear, 0, sizeof *smear * m * m);
-    likelihood_place(likelihood, model);
+    paths_trace(&likelihood->paths, model);
     for (int j = 0; j < model->count; j++) {
-        const double *length = paths->length + j * m;
-        beam_kernels()->phasors(m, length, paths->gain + j * m, -wavelength, w->basis);
+        const double *length = paths->direct.length + j * m;
+        beam_kernels()->phasors(m, length, paths->direct.gain + j * m, -wavelength, w->basis);
         double power = model_source_power(problem, model, j);
         for (int b = 0; b < m; b++) {
             for (int a = 0; a < m; a++) {
-                double lag = fabs(length[a] - length[b]) * (1 / (speed * spectra->block_seconds));
-                double loss = lag * (spectra->lag_loss.linear + lag * spectra->lag_loss.quadratic);
-                smear[a + b * m] -= power * loss * w->basis[a] * conj(w->basis[b]);
+                smear[a + b * m] -=
+                    power * lag_loss(problem, length, a, b) * w->basis[a] * conj(w->basis[b]);
             }
         }
     }

@@ -3,16 +3,9 @@
 #ifndef TYTO_MAP_FIT_LIKELIHOOD_H
 #define TYTO_MAP_FIT_LIKELIHOOD_H
 
-#include "map/fit/problem.h"
+#include "map/fit/paths.h"
 
-/* The part of the steering vectors that all bins share. Each array is [source][microphone]. */
-struct paths {
-    int count;
-    double *length, *gain;                       /* the gain has unit mean square */
-    double *length_slope[2], *log_gain_slope[2]; /* along x and y, less their weighted means */
-};
-
-/* The scoring equations of one bin. Unknowns are all powers, then all x, then all y. */
+/* The scoring equations of one bin. */
 struct bin_system {
     double *fisher;    /* upper triangle, row-major */
     double *descent;   /* minus the gradient */
@@ -30,8 +23,7 @@ struct likelihood {
 bool likelihood_create(struct arena *arena, const struct fit_problem *problem,
                        struct likelihood *likelihood);
 
-/* Traces the model's paths, for the calls below. */
-void likelihood_place(struct likelihood *likelihood, const struct fit_model *model);
+/* The next four need the model's paths to be traced. */
 
 /* Sets levels->cost, which is infinite if the model is singular, and fills the system. */
 void likelihood_score(const struct likelihood *likelihood, int bin, int worker,
@@ -42,11 +34,25 @@ void likelihood_residual(const struct likelihood *likelihood, int bin, int worke
                          const struct fit_levels *levels, const double complex **inverse,
                          const double complex **sandwich);
 
+/* For each source, 1 over the snapshots that would leave the misfit of its own steering vector. */
+void likelihood_scatter(const struct likelihood *likelihood, int bin, int worker,
+                        const struct fit_levels *levels, double *scatter);
+
+/* Those of the sources' part of R, largest first. */
+bool model_eigenvalues(const struct likelihood *likelihood, int bin, int worker,
+                       const struct fit_levels *levels, double *values);
+
 /* Sets every bin's cost, misfit and within_rank. */
 void model_assess(struct likelihood *likelihood, struct fit_model *model);
 
 /* Within a block, sound reaches the microphones at different times, which smears a source over
- * further eigenvectors. Gives how much more of `model`'s smear `other` can absorb than `model`
+ * further eigenvectors. This is the share of its power that goes there, */
+double smear_share(const struct paths *paths, int source);
+
+/* and this the band power of all of them. */
+double smear_power(struct likelihood *likelihood, const struct fit_model *model);
+
+/* Gives how much more of `model`'s smear `other` can absorb than `model`
  * itself, as band power. */
 double smear_absorbed(struct likelihood *likelihood, const struct fit_model *model,
                       const struct fit_model *other);

@@ -18,10 +18,11 @@ enum { FIT_MAX_SOURCES = 48 };
 
 struct fit_bin {
     double wavelength, weight;
-    double scale;           /* the mean power that `matrix` was divided by */
+    double scale;           /* the mean weighted power that `matrix` was divided by */
     double complex *matrix; /* C, with the load on its diagonal */
     int rank;               /* eigenvalues that stand out from the noise */
     double noise;           /* the mean of the others */
+    double *excess;         /* [rank]: each of those eigenvalues, less the noise */
     double noise_spread;    /* how far the largest of those lies above it */
 };
 
@@ -36,6 +37,7 @@ struct fit_levels {
 struct fit_model {
     int count;
     tyto_point position[FIT_MAX_SOURCES];
+    double reflection, ground_y;
     struct fit_levels *levels; /* [bins] */
 };
 
@@ -45,12 +47,23 @@ struct fit_problem {
     int capacity; /* the most sources that a model may have */
     int bins;     /* silent ones are left out */
     struct fit_bin *bin;
+    /* A noisy microphone's signal and steering entries are both scaled down, which evens the noise.
+     */
+    double *weight;
+    int axes;   /* 2, or 3 if z is free */
+    int shared; /* unknowns: none; the ground's reflection; or that and its height */
     int workers;
     int rank;          /* the highest of any bin */
-    double power;      /* of the band, over the microphones */
+    double power;      /* of the band, over the weighted microphones */
     double frequency;  /* the band's mean, weighted by power */
     double beam_width; /* at its highest bin */
 };
+
+/* Unknowns come in blocks with one for each source: the powers, each axis, and each shared unknown
+ * as if the source had its own. */
+static inline int problem_blocks(const struct fit_problem *problem) {
+    return 1 + problem->axes + problem->shared;
+}
 
 bool problem_create(struct arena *arena, const struct map_task *task, struct fit_problem *problem);
 

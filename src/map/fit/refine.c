@@ -6,8 +6,10 @@
 #include <string.h>
 
 enum { MAX_STEPS = 60 };
-#define LONGEST_MOVE 0.4 /* beam widths in one step */
-#define DEEPEST_CUT 0.03 /* the share of a power that one step leaves at least */
+#define LONGEST_MOVE 0.4  /* beam widths in one step */
+#define LONGEST_DIVE 0.2F /* of the range */
+#define RANGE_SPAN 20.0   /* how many times nearer or farther than the plane a source may be */
+#define DEEPEST_CUT 0.03  /* the share of a power that one step leaves at least */
 
 static struct bin_system *systems_create(struct arena *arena, int count, size_t unknowns) {
     struct bin_system *systems = NEW(arena, struct bin_system, count);
@@ -20,15 +22,15 @@ static struct bin_system *systems_create(struct arena *arena, int count, size_t 
 
 bool refiner_create(struct arena *arena, struct likelihood *likelihood, struct refiner *refiner) {
     const struct fit_problem *problem = likelihood->problem;
-    size_t capacity = problem->capacity;
+    size_t unknowns = (size_t)problem->capacity * problem_blocks(problem);
     *refiner = (struct refiner){
         .likelihood = likelihood,
         .trial = model_create(arena, problem),
-        .at_model = systems_create(arena, problem->bins, 3 * capacity),
-        .at_trial = systems_create(arena, problem->bins, 3 * capacity),
-        .reduced = systems_create(arena, problem->bins, 3 * capacity),
-        .positions = {.fisher = NEW(arena, double, 4 * capacity * capacity),
-                      .descent = NEW(arena, double, 2 * capacity)},
+        .at_model = systems_create(arena, problem->bins, unknowns),
+        .at_trial = systems_create(arena, problem->bins, unknowns),
+        .reduced = systems_create(arena, problem->bins, unknowns),
+        .positions = {.fisher = NEW(arena, double, unknowns *unknowns),
+                      .descent = NEW(arena, double, unknowns)},
     };
     return !arena->failed;
 }
@@ -39,11 +41,35 @@ static void score_bin(void *data, int bin, int worker) {
                      &refiner->at_trial[bin]);
 }
 
+/* Range is assumed to be far less alike than the rest. */
+static double prior_spread(const struct refiner *refiner, int axis) {
+    return axis < 2 ? refiner->prior.spread : 3 * fabs(refiner->likelihood->problem->task->z);
+}
+
+static double off_centre(const struct refiner *refiner, tyto_point position, int axis) {
+    tyto_point offset = point_minus(position, refiner->prior.centre);
+    return (axis == 0 ? offset.x : axis == 1 ? offset.y : offset.z) / prior_spread(refiner, axis);
+}
+
+double refiner_cost(const struct refiner *refiner, const struct fit_model *model) {
+    const struct fit_problem *problem = refiner->likelihood->problem;
+    const struct fit_prior *prior = &refiner->prior;
+    double sum = 0;
+    for (int j = 0; j < model->count && prior->weight > 0; j++) {
+        for (int axis = 0; axis < problem->axes; axis++) {
+            sum += square(off_centre(refiner, model->position[j], axis)) / 2;
+        }
+        double power = model->levels[0].power[j];
+        sum += prior->power > 0 ? power / prior->power - log(power / prior->power) : 0;
+    }
+    return model_cost(problem, model) + prior->weight * sum;
+}
+
 static double score_trial(struct refiner *refiner) {
     const struct fit_problem *problem = refiner->likelihood->problem;
-    likelihood_place(refiner->likelihood, &refiner->trial);
+    paths_trace(&refiner->likelihood->paths, &refiner->trial);
     parallel_for(problem->workers, problem->bins, score_bin, refiner);
-    return model_cost(problem, &refiner->trial);
+    return refiner_cost(refiner, &refiner->trial);
 }
 
 static void accept_trial(struct refiner *refiner, struct fit_model *model) {
@@ -54,56 +80,111 @@ static void accept_trial(struct refiner *refiner, struct fit_model *model) {
 }
 
 /* Damps one bin's equations and eliminates its powers, which leaves equations in the positions. */
-static bool eliminate_powers(const struct bin_system *system, const struct fit_levels *levels,
-                             int count, double damping, struct bin_system *reduced) {
-    int size = 3 * count;
+static bool eliminate_powers(const struct refiner *refiner, const struct fit_model *model, int bin,
+                             double damping) {
+    const struct bin_system *system = &refiner->at_model[bin], *reduced = &refiner->reduced[bin];
+    const struct fit_prior *prior = &refiner->prior;
+    const struct fit_problem *problem = refiner->likelihood->problem;
+    const double *power = model->levels[bin].power;
+    int count = model->count, size = problem_blocks(problem) * count;
     memcpy(reduced->fisher, system->fisher, sizeof(double) * size * size);
     memcpy(reduced->descent, system->descent, sizeof(double) * size);
+    for (int j = 0; j < count && prior->power > 0; j++) {
+        double weight = prior->weight / problem->bin[bin].weight;
+        reduced->fisher[j * size + j] += weight / square(power[j]);
+        reduced->descent[j] += weight * (1 / power[j] - 1 / prior->power);
+    }
     for (int a = 0; a < size; a++) {
         reduced->fisher[a * size + a] *= 1 + damping;
     }
     for (int j = 0; j < count; j++) {
         /* A power that alone would step below zero is held, so that no other counts on it. */
         double *diagonal = &reduced->fisher[j * size + j];
-        *diagonal = fmax(*diagonal, -reduced->descent[j] / levels->power[j]);
+        *diagonal = fmax(*diagonal, -reduced->descent[j] / power[j]);
     }
     return eliminate(size, count, reduced->fisher, reduced->descent);
 }
 
-static bool solve_moves(struct refiner *refiner, int count) {
+static bool eliminate_all_powers(const struct refiner *refiner, const struct fit_model *model,
+                                 double damping) {
+    bool regular = true;
+    for (int bin = 0; bin < refiner->likelihood->problem->bins && regular; bin++) {
+        regular = eliminate_powers(refiner, model, bin, damping);
+    }
+    return regular;
+}
+
+/* Moves are the positions' unknowns and then the shared ones. `unknown` counts from after the
+ * powers. */
+static int move_of(int unknown, int count, int axes) {
+    return unknown < axes * count ? unknown : axes * count + unknown / count - axes;
+}
+
+/* Sums the bins' reduced equations, and returns their number. */
+static int gather_moves(struct refiner *refiner, const struct fit_model *model, double damping) {
     const struct fit_problem *problem = refiner->likelihood->problem;
-    int size = 3 * count, moves = 2 * count;
+    int count = model->count, axes = problem->axes, size = problem_blocks(problem) * count;
+    int own = axes * count, moves = own + problem->shared;
     double *fisher = refiner->positions.fisher, *move = refiner->positions.descent;
     memset(fisher, 0, sizeof(double) * moves * moves);
+    memset(move, 0, sizeof(double) * moves);
     for (int bin = 0; bin < problem->bins; bin++) {
         const struct bin_system *reduced = &refiner->reduced[bin];
         double weight = problem->bin[bin].weight;
-        for (int a = 0; a < moves; a++) {
-            for (int b = a; b < moves; b++) {
-                fisher[a * moves + b] += weight * reduced->fisher[(count + a) * size + count + b];
+        for (int a = 0; a < size - count; a++) {
+            const double *row = reduced->fisher + (count + a) * size + count;
+            int i = move_of(a, count, axes), b = a;
+            for (; b < own; b++) {
+                fisher[i * moves + b] += weight * row[b];
             }
-            move[a] += weight * reduced->descent[count + a];
+            for (; b < size - count; b++) {
+                int j = move_of(b, count, axes);
+                fisher[i * moves + j] += weight * row[b] * (i == j && a != b ? 2 : 1);
+            }
+            move[i] += weight * reduced->descent[count + a];
         }
     }
     for (int a = 0; a < moves; a++) {
         /* Keeps in place what the data cannot move, such as y for an array along x. */
-        fisher[a * moves + a] += 1e-6 / square(problem->beam_width);
+        fisher[a * moves + a] += 1e-6 / square(a == own ? 1 : problem->beam_width);
+        if (a < own && refiner->prior.weight > 0) {
+            double weight = refiner->prior.weight / prior_spread(refiner, a / count);
+            fisher[a * moves + a] += weight * (1 + damping) / prior_spread(refiner, a / count);
+            move[a] -= weight * off_centre(refiner, model->position[a % count], a / count);
+        }
     }
-    if (!eliminate(moves, moves, fisher, move)) {
-        return false;
-    }
-    back_substitute(moves, moves, fisher, move);
-    return true;
+    return moves;
 }
 
 static void move_sources(const struct fit_problem *problem, double *move, struct fit_model *model) {
-    for (int j = 0; j < model->count; j++) {
-        double *dx = &move[j], *dy = &move[model->count + j];
-        double shrink = fmin(1, LONGEST_MOVE * problem->beam_width / hypot(*dx, *dy));
-        *dx *= shrink;
-        *dy *= shrink;
-        model->position[j].x += *dx;
-        model->position[j].y += *dy;
+    int count = model->count;
+    double longest = LONGEST_MOVE * problem->beam_width, plane = problem->task->z;
+    for (int j = 0; j < count; j++) {
+        tyto_point *at = &model->position[j];
+        double *dx = &move[j], *dy = &move[count + j], across = hypot(*dx, *dy);
+        if (problem->axes > 2) {
+            double *dz = &move[2 * count + j], depth = *dz / at->z;
+            across = hypot(*dx - depth * at->x, *dy - depth * at->y) * plane / at->z;
+            double allowed = clamp(at->z * (1 + limited((float)depth, LONGEST_DIVE)),
+                                   plane / RANGE_SPAN, plane * RANGE_SPAN) -
+                             at->z;
+            *dx += (allowed - *dz) * at->x / at->z;
+            *dy += (allowed - *dz) * at->y / at->z;
+            *dz = allowed * fmin(1, longest / across);
+            at->z += *dz;
+        }
+        double shrink = fmin(1, longest / across);
+        at->x += *dx *= shrink;
+        at->y += *dy *= shrink;
+    }
+    double *shared = move + problem->axes * count;
+    if (problem->shared > 0) {
+        shared[0] =
+            clamp(model->reflection + limited((float)shared[0], 0.3F), 0, 1) - model->reflection;
+        model->reflection += shared[0];
+    }
+    if (problem->shared > 1) {
+        model->ground_y += shared[1] = clamp(shared[1], -longest / 4, longest / 4);
     }
 }
 
@@ -115,27 +196,27 @@ static double stepped(double value, double step, double least) {
 static bool propose_step(struct refiner *refiner, const struct fit_model *model, double damping,
                          bool moving) {
     const struct fit_problem *problem = refiner->likelihood->problem;
-    int count = model->count;
-    for (int bin = 0; bin < problem->bins; bin++) {
-        if (!eliminate_powers(&refiner->at_model[bin], &model->levels[bin], count, damping,
-                              &refiner->reduced[bin])) {
-            return false;
-        }
+    int count = model->count, size = problem_blocks(problem) * count;
+    if (!eliminate_all_powers(refiner, model, damping)) {
+        return false;
     }
     double *move = refiner->positions.descent;
-    memset(move, 0, sizeof(double) * 2 * count);
     model_copy(problem, model, &refiner->trial);
     if (moving) {
-        if (!solve_moves(refiner, count)) {
+        int moves = gather_moves(refiner, model, damping);
+        if (!eliminate(moves, moves, refiner->positions.fisher, move)) {
             return false;
         }
+        back_substitute(moves, moves, refiner->positions.fisher, move);
         move_sources(problem, move, &refiner->trial);
     }
     for (int bin = 0; bin < problem->bins; bin++) {
         struct fit_levels *levels = &refiner->trial.levels[bin];
         double *step = refiner->reduced[bin].descent;
-        memcpy(step + count, move, sizeof(double) * 2 * count);
-        back_substitute(3 * count, count, refiner->reduced[bin].fisher, step);
+        for (int a = count; a < size; a++) {
+            step[a] = moving ? move[move_of(a - count, count, problem->axes)] : 0;
+        }
+        back_substitute(size, count, refiner->reduced[bin].fisher, step);
         for (int j = 0; j < count; j++) {
             levels->power[j] = stepped(levels->power[j], step[j], LEAST_POWER);
         }
@@ -167,4 +248,29 @@ void refine(struct refiner *refiner, struct fit_model *model, double tolerance, 
         }
     }
     model_assess(refiner->likelihood, model);
+}
+
+bool position_variances(struct refiner *refiner, const struct fit_model *model, double *variances) {
+    if (!eliminate_all_powers(refiner, model, 1e-9)) {
+        return false;
+    }
+    int moves = gather_moves(refiner, model, 0);
+    double *upper = refiner->positions.fisher, *column = refiner->positions.descent;
+    if (!eliminate(moves, moves, upper, column)) {
+        return false;
+    }
+    /* The matrix is now U in U^T D^-1 U, with D its diagonal. */
+    for (int a = 0; a < refiner->likelihood->problem->axes * model->count; a++) {
+        memset(column, 0, moves * sizeof *column);
+        column[a] = 1;
+        variances[a] = 0;
+        for (int k = a; k < moves; k++) {
+            double share = column[k] / upper[k * moves + k];
+            variances[a] += column[k] * share;
+            for (int i = k + 1; i < moves; i++) {
+                column[i] -= share * upper[k * moves + i];
+            }
+        }
+    }
+    return true;
 }

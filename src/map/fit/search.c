@@ -14,8 +14,12 @@ static bool finish_area(struct search *search, struct scan_area *area) {
     const struct sound_field *field = search->likelihood->problem->task->field;
     int count = grid_size(&area->grid);
     area->gain = NEW(search->arena, double, count);
-    return !search->arena->failed && focus_create(search->arena, field, area->points, count,
-                                                  TYTO_STEERING_TRUE_LOCATION, &area->focus);
+    return !search->arena->failed &&
+           focus_create(search->arena, field, area->points, count, TYTO_STEERING_TRUE_LOCATION,
+                        &area->focus) &&
+           (search->likelihood->problem->shared == 0 ||
+            focus_create_echo(search->arena, field, search->ground_y, area->points, &area->focus,
+                              &area->echo));
 }
 
 /* Evenly spaced in the sine of the direction, as the array's resolution is. */
@@ -39,7 +43,8 @@ static bool build_beyond(struct search *search) {
     return finish_area(search, area);
 }
 
-bool search_create(struct arena *arena, struct likelihood *likelihood, struct search *search) {
+bool search_create(struct arena *arena, struct likelihood *likelihood, double ground_y,
+                   struct search *search) {
     const struct fit_problem *problem = likelihood->problem;
     const struct map_task *task = problem->task;
     const tyto_region *region = &task->region;
@@ -47,6 +52,7 @@ bool search_create(struct arena *arena, struct likelihood *likelihood, struct se
     *search = (struct search){
         .arena = arena,
         .likelihood = likelihood,
+        .ground_y = ground_y,
         .region.grid = {*region, task->z, points_along(region->x_max - region->x_min, step),
                         points_along(region->y_max - region->y_min, step)},
         .bins = min_int(problem->bins, MAX_SCANNED_BINS),
@@ -57,7 +63,7 @@ bool search_create(struct arena *arena, struct likelihood *likelihood, struct se
     }
     const struct focus *focus = &search->region.focus;
     search->matrices = NEW(arena, float, focus_matrix_size(focus) * 2 * search->bins);
-    search->vectors = NEW(arena, float, focus_tile_size(focus) * task->threads);
+    search->vectors = NEW(arena, float, 2 * focus_tile_size(focus) * task->threads);
     return !arena->failed;
 }
 
@@ -94,20 +100,39 @@ static void pack_residual(void *data, int index, int worker) {
     }
 }
 
+static void steer(const struct scan *scan, int tile, double wavelength, float *vectors) {
+    const struct fit_problem *problem = scan->search->likelihood->problem;
+    size_t size = focus_tile_size(&scan->area->focus);
+    focus_steer(&scan->area->focus, tile, wavelength, vectors);
+    if (problem->shared > 0) {
+        float reflection = (float)scan->model->reflection;
+        focus_steer(&scan->area->echo, tile, wavelength, vectors + size);
+        for (size_t i = 0; i < size; i++) {
+            vectors[i] += reflection * vectors[size + i];
+        }
+    }
+    for (int row = 0; row < problem->microphones; row++) {
+        float weight = (float)problem->weight[row];
+        for (int i = 2 * TILE * row; weight != 1 && i < 2 * TILE * (row + 1); i++) {
+            vectors[i] *= weight;
+        }
+    }
+}
+
 /* A source at a, with the best power, lowers the cost by r - 1 - log r, where
  * r = a^H P C P a / a^H P a. */
 static void scan_tile(void *data, int tile, int worker) {
     const struct scan *scan = data;
     const struct search *search = scan->search;
     const struct focus *focus = &scan->area->focus;
-    float *vectors = search->vectors + worker * focus_tile_size(focus);
+    float *vectors = search->vectors + 2 * focus_tile_size(focus) * worker;
     float rounding = 2e-5F / (float)focus->microphones; /* matters on top of a source */
     double gain[TILE] = {0};
     for (int i = 0; i < search->bins; i++) {
         const struct fit_bin *bin = &search->likelihood->problem->bin[search->bin[i]];
         const float *pair = search->matrices + focus_matrix_size(focus) * 2 * i;
         float expected[TILE], seen[TILE];
-        focus_steer(focus, tile, bin->wavelength, vectors);
+        steer(scan, tile, bin->wavelength, vectors);
         beam_kernels()->hermitian_form(focus->rows, pair, vectors, expected);
         beam_kernels()->hermitian_form(focus->rows, pair + focus_matrix_size(focus), vectors, seen);
         for (int lane = 0; lane < TILE; lane++) {
@@ -120,9 +145,10 @@ static void scan_tile(void *data, int tile, int worker) {
     }
 }
 
-static int scan_area(struct search *search, const struct scan_area *area, int most, int *peaks) {
+static int scan_area(struct search *search, const struct fit_model *model,
+                     const struct scan_area *area, int most, int *peaks) {
     parallel_for(search->likelihood->problem->task->threads, area->focus.tiles, scan_tile,
-                 &(struct scan){.search = search, .area = area});
+                 &(struct scan){search, model, area});
     return grid_peaks(&area->grid, area->gain, most, peaks);
 }
 
@@ -136,27 +162,46 @@ static double gain_at_best(const struct search *search, const struct fit_model *
     return gain;
 }
 
+/* Moves the point to the best range in its direction. Ranges are even in their reciprocals, as the
+ * curvature of the wave is. */
+static void choose_range(struct search *search, const struct fit_model *model, tyto_point *point) {
+    tyto_point centre = geometry_centroid(&search->likelihood->problem->task->field->array);
+    struct scan_area ray = {.grid = {.nx = TILE, .ny = 1},
+                            .points = NEW(search->arena, tyto_point, TILE)};
+    for (int i = 0; ray.points && i < TILE; i++) {
+        ray.points[i] =
+            point_plus(centre, point_scaled(point_minus(*point, centre), 7.0 / (i + 2)));
+    }
+    int best = 0;
+    if (finish_area(search, &ray) && scan_area(search, model, &ray, 1, &best) > 0) {
+        *point = ray.points[best];
+    }
+}
+
 int search_candidates(struct search *search, const struct fit_model *model,
                       tyto_point *candidates) {
     const struct fit_problem *problem = search->likelihood->problem;
     choose_bins(search, model);
-    likelihood_place(search->likelihood, model);
+    paths_trace(&search->likelihood->paths, model);
     parallel_for(problem->workers, search->bins, pack_residual,
                  &(struct scan){.search = search, .model = model});
     int peaks[MAX_CANDIDATES], far_peak = 0, count = 0;
-    int found = scan_area(search, &search->region, MAX_CANDIDATES, peaks);
+    int found = scan_area(search, model, &search->region, MAX_CANDIDATES, peaks);
     double best = found > 0 ? search->region.gain[peaks[0]] : 0;
 
     /* A source beyond the region has to be modelled, or its side lobes would pass for sources.
      * It must do clearly better, because a grating lobe does just as well. */
     if (problem->rank > 0 && best < 0.4 * gain_at_best(search, model) &&
         (search->beyond.points || build_beyond(search)) &&
-        scan_area(search, &search->beyond, 1, &far_peak) > 0 &&
+        scan_area(search, model, &search->beyond, 1, &far_peak) > 0 &&
         search->beyond.gain[far_peak] > 2 * best) {
         candidates[count++] = search->beyond.points[far_peak];
     }
     for (int i = 0; i < found && count < MAX_CANDIDATES; i++) {
         candidates[count++] = search->region.points[peaks[i]];
+    }
+    for (int i = 0; i < count && problem->axes > 2; i++) {
+        choose_range(search, model, &candidates[i]);
     }
     return count;
 }

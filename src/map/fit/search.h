@@ -11,21 +11,23 @@ enum { MAX_CANDIDATES = 3, MAX_SCANNED_BINS = 8 };
 struct scan_area {
     struct grid grid;
     tyto_point *points;
-    struct focus focus;
+    struct focus focus, echo;
     double *gain;
 };
 
 struct search {
     struct arena *arena;
     struct likelihood *likelihood;
+    double ground_y;
     struct scan_area region;
     struct scan_area beyond; /* the rest of the plane; built when first needed */
     int bins, bin[MAX_SCANNED_BINS];
     float *matrices; /* [bins][inverse, sandwich] */
-    float *vectors;  /* a tile per thread */
+    float *vectors;  /* two tiles per thread */
 };
 
-bool search_create(struct arena *arena, struct likelihood *likelihood, struct search *search);
+bool search_create(struct arena *arena, struct likelihood *likelihood, double ground_y,
+                   struct search *search);
 
 /* Writes up to MAX_CANDIDATES points, best first, and counts them. The model must be assessed.
  * Check the arena. */

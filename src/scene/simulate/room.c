@@ -96,7 +96,7 @@ static void add_arrival(const struct listener *listener, tyto_point image, doubl
     }
 }
 
-static double mirrored(double position, double size, int index) {
+static double image_coordinate(double position, double size, int index) {
     return index * size + (index % 2 == 0 ? position : size - position);
 }
 
@@ -110,9 +110,9 @@ static void add_images(const struct listener *listener, const struct room *room,
         for (int y = -ny; y <= ny; y++) {
             double walls = pow(kept.x, abs(x)) * pow(kept.y, abs(y));
             for (int z = -nz; z <= nz; z++) {
-                tyto_point image = point_minus((tyto_point){mirrored(source.x, size.x, x),
-                                                            mirrored(source.y, size.y, y),
-                                                            mirrored(source.z, size.z, z)},
+                tyto_point image = point_minus((tyto_point){image_coordinate(source.x, size.x, x),
+                                                            image_coordinate(source.y, size.y, y),
+                                                            image_coordinate(source.z, size.z, z)},
                                                room->centre);
                 bool is_early = abs(x) + abs(y) + abs(z) <= EARLY_ORDER;
                 if (early ? is_early : !is_early && point_length(image) < EXACT_METRES) {

@@ -1,0 +1,104 @@
+/* What a mapping's rows do not show. Each kind of warning names the band where it matters most. */
+#include "api/map_result.h"
+
+#define NOTABLE_SHARE 0.3
+#define UNSEEN_RANGE 0.25 /* an uncertainty of more than this share of the distance */
+
+struct worst_band {
+    int count;
+    double size;
+    const struct case_record *parent;
+    const struct band_record *record;
+};
+
+/* `size` is positive where there is something to say. */
+static struct worst_band find_worst(const tyto_map_result *result,
+                                    double (*size)(const struct case_record *,
+                                                   const struct band_record *)) {
+    struct worst_band worst = {0};
+    for (const struct case_record *parent = result->first; parent; parent = parent->next) {
+        for (const struct band_record *record = parent->band; record < parent->band + parent->bands;
+             record++) {
+            double own = record->method == TYTO_METHOD_FIT ? size(parent, record) : 0;
+            worst =
+                own > worst.size ? (struct worst_band){worst.count, own, parent, record} : worst;
+            worst.count += own > 0;
+        }
+    }
+    return worst;
+}
+
+static double from_outside(const struct case_record *parent, const struct band_record *record) {
+    (void)parent;
+    return record->summary.outside - NOTABLE_SHARE;
+}
+
+static double misfit(const struct case_record *parent, const struct band_record *record) {
+    (void)parent;
+    return record->summary.misfit - NOTABLE_SHARE;
+}
+
+static double extended(const struct case_record *parent, const struct band_record *record) {
+    (void)parent;
+    return record->band.extended ? tyto_band_power(&record->band, NULL) : 0;
+}
+
+static double coherent(const struct case_record *parent, const struct band_record *record) {
+    (void)parent;
+    return record->summary.coherent && !record->band.extended ? tyto_band_power(&record->band, NULL)
+                                                              : 0;
+}
+
+static double echoing(const struct case_record *parent, const struct band_record *record) {
+    return parent->field.has_ground ? 0 : record->band.reflection;
+}
+
+static double rangeless(const struct case_record *parent, const struct band_record *record) {
+    (void)parent;
+    double most = 0;
+    for (int i = 0; i < record->band.source_count; i++) {
+        const tyto_source *source = &record->band.sources[i];
+        most = fmax(most, source->uncertainty.z / fabs(source->position.z) - UNSEEN_RANGE);
+    }
+    return most;
+}
+
+static void warn(tyto_context *context, struct worst_band worst, const char *what,
+                 const char *advice) {
+    if (worst.count > 0) {
+        context_warn(context, "in %d band%s %s, as at %g Hz in %s; %s", worst.count,
+                     worst.count == 1 ? "" : "s", what, worst.record->band.frequency_hz,
+                     worst.parent->input, advice);
+    }
+}
+
+void warn_of_findings(tyto_context *context, const tyto_map_result *result) {
+    char advice[MESSAGE_SIZE];
+    struct worst_band worst = find_worst(result, from_outside);
+    if (worst.count > 0) {
+        const struct fit_summary *summary = &worst.record->summary;
+        format_into(advice, sizeof advice,
+                    "%.0f %% is from about x = %.2f m, y = %.2f m, which --region can take in",
+                    100 * fmin(summary->outside, 1), summary->strongest_outside.x,
+                    summary->strongest_outside.y);
+        warn(context, worst, "much of the sound comes from outside the region and is not listed",
+             advice);
+    }
+    worst = find_worst(result, echoing);
+    if (worst.count > 0) {
+        format_into(advice, sizeof advice,
+                    "levels include the echo, and --ground y=%.3f says so for all bands",
+                    worst.record->band.ground_y_m);
+        warn(context, worst, "a plane seems to reflect the sound", advice);
+    }
+    warn(context, find_worst(result, misfit), "point sources leave much of the sound unexplained",
+         "unless the room is reverberant, check the distance, the speed of sound and the order of "
+         "the channels");
+    warn(context, find_worst(result, extended),
+         "the sources are extended, or points do not explain them",
+         "single rows mean little there, but sums over regions hold");
+    warn(context, find_worst(result, coherent), "some sources are coherent",
+         "one may be the echo of another, and their levels do not add up");
+    warn(context, find_worst(result, rangeless), "the array cannot see a source's range",
+         "its direction holds, but not its z; use higher bands or give --distance");
+}

@@ -1,0 +1,18 @@
+/* Photographs, through gdk-pixbuf. */
+#ifndef TYTO_IO_PHOTO_H
+#define TYTO_IO_PHOTO_H
+
+#include "base/arena.h"
+#include "base/context.h"
+
+/* Grey and upright, row by row from the top. */
+struct photo {
+    int width, height;
+    uint8_t *pixels;
+};
+
+/* JPEG or PNG. A large one is scaled down. */
+tyto_status read_photo(tyto_context *context, struct arena *arena, const char *path,
+                       struct photo *photo);
+
+#endif
