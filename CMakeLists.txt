@@ -1,29 +1,37 @@
 cmake_minimum_required(VERSION 3.22)
-project(tyto VERSION 0.1.0 LANGUAGES C)
+project(tyto VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Where the sounds in a microphone-array recording come from, and what they are")
 
 option(TYTO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(TYTO_TESTS "Build the tests" ON)
+option(TYTO_DEVELOP "Build the tests, tools and benchmarks, and make warnings errors" ON)
+option(TYTO_FUZZ "Build the fuzzers, which need clang" OFF)
+option(TYTO_MPI "Let the command share its work under mpirun, if Open MPI is found" ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/dependencies.cmake)
 
 # Not -ffast-math: the code tests for NaN, and rounds by adding and subtracting.
-add_compile_options(-Wall -Wextra -Werror -ffp-contract=fast -fno-math-errno -fno-trapping-math
+add_compile_options(-Wall -Wextra $<$<BOOL:${TYTO_DEVELOP}>:-Werror> -ffp-contract=fast
+                    -fno-math-errno -fno-trapping-math -fno-semantic-interposition
                     $<$<C_COMPILER_ID:GNU>:-fcx-limited-range>)
 add_compile_definitions(_GNU_SOURCE)
 if(TYTO_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g -O2)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1 -O2)
   add_link_options(-fsanitize=address,undefined)
+endif()
+if(TYTO_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 add_library(tyto_library STATIC ${library_sources})
-set_target_properties(tyto_library PROPERTIES OUTPUT_NAME tyto)
 target_include_directories(tyto_library PUBLIC include PRIVATE src)
 target_compile_definitions(tyto_library PRIVATE TYTO_VERSION="${PROJECT_VERSION}"
                            TYTO_MODELS="${PROJECT_SOURCE_DIR}/models")
@@ -47,13 +55,38 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   endforeach()
 endif()
 
+# The shared library is the static one with only the public names showing.
+add_library(tyto_shared SHARED $<TARGET_OBJECTS:tyto_library>)
+foreach(isa AVX2 AVX512)
+  if(TARGET kernels_${isa})
+    target_sources(tyto_shared PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
+  endif()
+endforeach()
+target_link_libraries(tyto_shared PRIVATE tyto_dependencies)
+target_link_options(tyto_shared PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(tyto_shared PROPERTIES OUTPUT_NAME tyto EXPORT_NAME tyto)
+
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(tyto ${command_sources})
 target_link_libraries(tyto PRIVATE tyto_library)
+if(TYTO_MPI)
+  find_package(MPI QUIET COMPONENTS C)
+  if(MPI_FOUND)
+    target_compile_definitions(tyto PRIVATE TYTO_MPI)
+    target_link_libraries(tyto PRIVATE MPI::MPI_C)
+  endif()
+endif()
 
-add_subdirectory(tools)
+include(cmake/install.cmake)
 
-if(TYTO_TESTS)
+if(TYTO_DEVELOP)
+  # Programs that reach into the library.
+  add_library(tyto_insides INTERFACE)
+  target_include_directories(tyto_insides INTERFACE src)
+  target_link_libraries(tyto_insides INTERFACE tyto_library tyto_dependencies)
   enable_testing()
-  add_subdirectory(tests/c)
+  add_subdirectory(tools)
+  add_subdirectory(bench)
+  add_subdirectory(examples)
+  add_subdirectory(tests)
 endif()

@@ -32,7 +32,18 @@ class Bench:
         options += ["--array", "vogel64", "--he", he, "--preset", preset, "--set", settings]
         if steps == 0:
             options += ["--learning-rate", "1e-9"]
-        self.run("train", "map", "-o", run, "--steps", max(steps, 1), *options, *self.threads)
+        self.run(
+            "train",
+            "map",
+            "-o",
+            run,
+            "--steps",
+            max(steps, 1),
+            "--validation-cases",
+            128,
+            *options,
+            *self.threads,
+        )
         return ["--model", str(run / "model.safetensors"), "--raw"]
 
     def dataset(self, domain: str, he: str) -> Path:
@@ -55,8 +66,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tyto")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=1000, help="for each default model")
-    parser.add_argument("--small-steps", type=int, default=6000, help="for each small model")
+    parser.add_argument("--steps", type=int, default=400, help="for each default model")
+    parser.add_argument("--small-steps", type=int, default=1500, help="for each small model")
     parser.add_argument("--cases", type=int, default=1000, help="for each figure")
     parser.add_argument("--threads")
     args = parser.parse_args()

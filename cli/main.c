@@ -10,6 +10,7 @@ static const struct {
 } commands[] = {
     {"map", "", "find the positions and levels of the sources in a measurement", run_map},
     {"scene", "", "separate, name and follow the sounds round a small array", run_scene},
+    {"check", "", "test an array and its channels", run_check},
     {"simulate", "map", "make a data set or a recording with known sources", run_simulate_map},
     {"simulate", "scene", "make room scenes with known sounds", run_simulate_scene},
     {"train", "map", "train a Transformer for an array", run_train_map},
@@ -48,6 +49,7 @@ int main(int argc, char **argv) {
         if (strcmp(argv[1], commands[i].verb) == 0) {
             int words = *commands[i].job ? 2 : 1;
             if (words == 1 || strcmp(job, commands[i].job) == 0) {
+                session.shared = strstr("map scene train", commands[i].verb) != NULL;
                 return commands[i].run(argc - words, argv + words);
             }
             possible_job = commands[i].job;

@@ -1,4 +1,5 @@
-#include "session.h"
+#include "inputs.h"
+#include "team.h"
 
 #include <limits.h>
 #include <math.h>
@@ -95,7 +96,8 @@ static const struct flag flags[] = {
      &options.calibration, NULL},
     {"start", "S", "skip the recording up to here", read_double, &options.start_s, NULL},
     {"stop", "S", "and from here", read_positive, &options.stop_s, NULL},
-    {"rate", "HZ", "for a file that states no sample rate", read_positive, &options.rate_hz, NULL},
+    {"interval", "S", "map each such stretch apart; default: 1 for JSON lines from -",
+     read_positive, &options.interval_s, NULL},
     {"block", "N", "samples; default: about 50 ms", read_count, &options.block, NULL},
     {"window", "", "default: hann", read_choice, &options.window, tyto_window_names},
     {"overlap", "PERCENT", "default: 50", read_double, &options.overlap_percent, NULL},
@@ -122,9 +124,9 @@ static const struct command command = {
     "map",
     "INPUT... --array A --distance M [-o DIR]\n\n"
     "Finds the sources in each band. An INPUT is a multichannel audio file, a folder of mono\n"
-    "files, or HDF5 as Acoular, AcouPipe or the AIAA benchmarks write it.",
-    (const struct flag *const[]){array_flags, channel_flags, flags, format_flags, thread_flags,
-                                 NULL},
+    "files, or HDF5 as Acoular, AcouPipe or the AIAA benchmarks write it. - is standard input.",
+    (const struct flag *const[]){array_flags, channel_flags, input_flags, flags, line_format_flags,
+                                 thread_flags, NULL},
     1,
     INT_MAX,
 };
@@ -143,7 +145,8 @@ int run_map(int argc, char **argv) {
     static tyto_point flow, level_point;
     static tyto_region area;
     options = tyto_map_defaults();
-    int inputs = parse_command_line(&command, argc, argv);
+    int count = parse_command_line(&command, argc, argv);
+    const tyto_input *inputs = describe_inputs(command.name, count, argv);
     if (!isnan(celsius)) {
         apply_temperature();
     }
@@ -155,11 +158,13 @@ int run_map(int argc, char **argv) {
     }
     tyto_context *context = session_begin();
     options.sums = sums;
+    options.interval_s += session.live && session.format == FORMAT_LINES && options.interval_s == 0;
     options.ground_y_m = isnan(ground_y) ? NULL : &ground_y;
     options.shear_layer_z_m = isnan(shear_z) ? NULL : &shear_z;
     saving.listen = listened;
     area = region_of(&region);
     options.array = session.array;
+    options.on_line = session.format == FORMAT_LINES ? session_line : NULL;
     options.frequencies_hz = frequencies.value;
     options.frequency_count = frequencies.count;
     memcpy(options.range_hz, range.value, sizeof options.range_hz);
@@ -170,12 +175,11 @@ int run_map(int argc, char **argv) {
     options.with_maps = folder != NULL;
 
     tyto_map_result *result = NULL;
-    tyto_status status =
-        tyto_map_files(context, (const char *const *)argv, inputs, &options, &result);
-    if (status == TYTO_OK && folder) {
+    tyto_status status = tyto_map_inputs(context, inputs, count, &options, &result);
+    if (status == TYTO_OK && folder && team_leader()) {
         status = tyto_map_save(context, result, folder, &saving);
     }
-    if (status == TYTO_OK) {
+    if (status == TYTO_OK && !options.on_line) {
         char *text = NULL;
         status = tyto_map_text(context, result, session.format, &text);
         session_print(text);

@@ -1,6 +1,9 @@
 #include "session.h"
 
+#include "team.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,12 +18,26 @@ struct session session;
 
 static const char *const format_names[] = {"table", "csv", "json", NULL};
 
+static const char *const line_format_names[] = {"table", "csv", "json", "jsonl", NULL};
+
+static bool read_format(const struct flag *flag, const char *text) {
+    session.format_given = true;
+    return read_choice(flag, text);
+}
+
+const struct flag line_format_flags[] = {
+    {"format", "", "of standard output; default: table, or jsonl for the input -", read_format,
+     &session.format, line_format_names},
+    {0},
+};
 const struct flag array_flags[] = {
     {"array", "NAME|FILE", "a preset (uma16, tetra, ...), or an XML or CSV geometry", read_string,
      &session.array.name, NULL},
     {"unit", "", "of a geometry file", read_choice, &session.array.unit, tyto_unit_names},
     {"aperture", "M", "rescale the array to this size", read_positive, &session.array.aperture_m,
      NULL},
+    {"flip", "", "mirror it, by negating that coordinate", read_choice, &session.array.flip,
+     tyto_flip_names},
     {"yaw", "DEG", "turn it counter-clockwise about z", read_double, &session.array.yaw_deg, NULL},
     {0},
 };
@@ -33,6 +50,8 @@ const struct flag baffle_flags[] = {
 const struct flag channel_flags[] = {
     {"channels", "N,N-N,...", "the channel, from 0, of each microphone", read_channels,
      &session.channels, NULL},
+    {"trust-channels", NULL, "use channels that seem faulty too", read_switch,
+     &session.array.trust_channels, NULL},
     {"exclude", "N,N-N,...", "channels to leave out", read_channels, &session.exclude, NULL},
     {0},
 };
@@ -67,7 +86,11 @@ static void clear_bar(void) {
 }
 
 static void on_signal(int number) {
-    interrupted = number;
+    int saved = errno, nothing = session.live ? open("/dev/null", O_RDONLY) : -1;
+    if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0) {
+        interrupted = number;
+    }
+    errno = saved;
 }
 
 static void on_warning(void *user, const char *message) {
@@ -109,7 +132,8 @@ tyto_context *session_begin(void) {
     session.array.channel_count = session.channels.count;
     session.array.exclude = session.exclude.channel;
     session.array.exclude_count = session.exclude.count;
-    bar.wanted = isatty(STDERR_FILENO);
+    team_join(context, session.shared);
+    bar.wanted = isatty(STDERR_FILENO) && !session.live && team_leader();
     bar.drawn = now();
     tyto_context_set_threads(context, session.threads);
     tyto_context_on_warning(context, on_warning, NULL);
@@ -119,28 +143,45 @@ tyto_context *session_begin(void) {
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    /* A closed pipe or a size limit then fails a write, which leaves no temporary file behind. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     return context;
 }
 
 void session_print(char *text) {
     clear_bar();
-    if (text && (fputs(text, stdout) < 0 || fflush(stdout) != 0)) {
+    if (text && team_leader() && (fputs(text, stdout) < 0 || fflush(stdout) != 0)) {
         print_error = errno;
     }
     tyto_text_free(text);
 }
 
+bool session_line(void *user, const char *line) {
+    (void)user;
+    clear_bar();
+    if (puts(line) < 0 || fflush(stdout) != 0) {
+        print_error = errno;
+    }
+    return !print_error;
+}
+
 int session_end(tyto_context *context, const char *command, tyto_status status) {
     clear_bar();
-    if (status != TYTO_OK) {
-        fprintf(stderr, "tyto: %s\n", tyto_context_error(context));
-    } else if (print_error) {
+    if (print_error) {
         fprintf(stderr, "tyto: cannot write to standard output: %s\n", strerror(print_error));
+    } else if (status != TYTO_OK) {
+        fprintf(stderr, "tyto: %s\n", tyto_context_error(context));
     }
-    tyto_context_destroy(context);
     if (status == TYTO_BAD_ARGUMENT) {
         fprintf(stderr, "Try 'tyto %s --help'.\n", command);
-        return EXIT_USAGE;
     }
-    return status == TYTO_OK && !print_error ? EXIT_SUCCESS : EXIT_FAILURE;
+    tyto_context_destroy(context);
+    int exit_status = status == TYTO_BAD_ARGUMENT         ? EXIT_USAGE
+                      : status == TYTO_OK && !print_error ? EXIT_SUCCESS
+                                                          : EXIT_FAILURE;
+    /* An interrupted training is agreed on by all, and its leader may still be saving. */
+    team_leave(exit_status,
+               status == TYTO_CANCELLED && strncmp(command, "train", strlen("train")) == 0);
+    return exit_status;
 }

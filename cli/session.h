@@ -4,25 +4,33 @@
 
 #include "options.h"
 
+#define FORMAT_LINES ((tyto_format)(TYTO_FORMAT_JSON + 1))
+
 struct session {
     int threads;
-    tyto_format format;
+    tyto_format format; /* or FORMAT_LINES */
+    bool format_given;
+    bool live;   /* the input is standard input */
+    bool shared; /* the command can share its work among processes */
     tyto_array_options array;
     struct channel_list channels, exclude;
 };
 
 extern struct session session;
 extern const struct flag array_flags[], baffle_flags[], channel_flags[], format_flags[],
-    thread_flags[];
+    line_format_flags[], thread_flags[];
 
 /* Call once the options are read. Exits if memory runs out. */
 tyto_context *session_begin(void);
 /* Prints a result and frees it. */
 void session_print(char *text);
+/* A tyto_line_callback that prints. */
+bool session_line(void *user, const char *line);
 /* Reports a failure, frees the context and gives the exit status. */
 int session_end(tyto_context *context, const char *command, tyto_status status);
 
 int run_map(int argc, char **argv);
+int run_check(int argc, char **argv);
 int run_scene(int argc, char **argv);
 int run_simulate_map(int argc, char **argv);
 int run_simulate_scene(int argc, char **argv);

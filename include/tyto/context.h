@@ -3,6 +3,7 @@
 #define TYTO_CONTEXT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -37,6 +38,19 @@ void tyto_context_destroy(tyto_context *context);
 void tyto_context_set_threads(tyto_context *context, int threads);
 void tyto_context_on_warning(tyto_context *context, tyto_warning_callback callback, void *user);
 void tyto_context_on_progress(tyto_context *context, tyto_progress_callback callback, void *user);
+
+/* Several processes that make the same calls, as under MPI. Training then shares out each batch,
+ * and only rank 0 writes. Mappings and scenes share out their inputs, and every rank gets the whole
+ * result. If a call fails on one rank, the caller must end the others. */
+typedef struct tyto_team {
+    int rank, size;
+    void *user;
+    /* Leaves the sum over all ranks, of floats or doubles, on each. */
+    void (*sum)(void *user, void *values, size_t count, bool doubles);
+    void (*broadcast)(void *user, int root, void *bytes, size_t size);
+} tyto_team;
+
+void tyto_context_set_team(tyto_context *context, const tyto_team *team);
 
 /* Why the last call failed. The context owns the text. */
 const char *tyto_context_error(const tyto_context *context);

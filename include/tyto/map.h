@@ -4,6 +4,7 @@
 
 #include "tyto/array.h"
 #include "tyto/context.h"
+#include "tyto/input.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -85,11 +86,16 @@ typedef struct tyto_map_options {
     const tyto_point *reference;   /* where power is stated */
     const char *calibration;       /* XML or CSV file of factors from samples to pascals */
 
-    double rate_hz; /* for a file that states none */
     int block;
     double overlap_percent; /* 0 means none */
     tyto_window window;
     double start_s, stop_s;
+    double interval_s; /* each stretch of this length is a case of its own */
+
+    /* Gets each case as soon as it is mapped. Unless `with_maps`, the result then keeps none, so
+     * that a stream can go on for ever. */
+    tyto_line_callback on_line;
+    void *line_user;
 } tyto_map_options;
 
 typedef struct tyto_source {
@@ -125,9 +131,9 @@ typedef struct tyto_map_result tyto_map_result;
 
 tyto_map_options tyto_map_defaults(void);
 
-/* Each input is a file or a folder of mono files. Free the result with tyto_map_destroy. */
-tyto_status tyto_map_files(tyto_context *context, const char *const *inputs, int input_count,
-                           const tyto_map_options *options, tyto_map_result **result);
+/* Free the result with tyto_map_destroy. */
+tyto_status tyto_map_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
+                            const tyto_map_options *options, tyto_map_result **result);
 void tyto_map_destroy(tyto_map_result *result);
 
 /* Bands come case by case, in rising frequency. The result owns them. */
@@ -151,7 +157,7 @@ typedef struct tyto_save_options {
     const char *photo;
     double field_of_view_deg;
     /* Points whose sound is wanted as audio; a z that is NAN means the source plane. The
-     * recordings are read again. */
+     * recordings are read again, so they must be files. */
     const tyto_point *listen;
     int listen_count;
 } tyto_save_options;

@@ -4,6 +4,7 @@
 
 #include "tyto/array.h"
 #include "tyto/context.h"
+#include "tyto/input.h"
 
 #include <stdint.h>
 
@@ -78,13 +79,14 @@ tyto_status tyto_scene_finish(tyto_scene_stream *stream);
 typedef struct tyto_scene_options {
     tyto_array_options array;
     const char *model;  /* NULL for the shipped one */
-    double rate_hz;     /* for a file that states none */
     const char *folder; /* for the results; NULL writes nothing */
     bool pad;           /* object files are as long as the input */
     bool no_audio, no_report;
     bool cartesian; /* event lists have the official DCASE scorer's seven columns */
-    /* Also told of everything as it is found, but of no audio. */
+    /* Either may be told of everything as it is found. */
     const tyto_scene_callbacks *callbacks;
+    tyto_line_callback on_line;
+    void *line_user;
 } tyto_scene_options;
 
 typedef struct tyto_scene {
@@ -96,10 +98,10 @@ typedef struct tyto_scene {
 
 typedef struct tyto_scene_result tyto_scene_result;
 
-/* Each input is a file or a folder of mono files. Its results take the place of an earlier run's
+/* Each input's results take the place of an earlier run's
  * as soon as they are whole. Free the result with tyto_scene_destroy. */
-tyto_status tyto_scene_files(tyto_context *context, const char *const *inputs, int input_count,
-                             const tyto_scene_options *options, tyto_scene_result **result);
+tyto_status tyto_scene_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
+                              const tyto_scene_options *options, tyto_scene_result **result);
 void tyto_scene_destroy(tyto_scene_result *result);
 
 /* The result owns it. NULL past the last input. */

@@ -3,7 +3,9 @@
 #define TYTO_TYTO_H
 
 #include "tyto/array.h"
+#include "tyto/check.h"
 #include "tyto/context.h"
+#include "tyto/input.h"
 #include "tyto/map.h"
 #include "tyto/scene.h"
 #include "tyto/score.h"

@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "base/text.h"
+#include "io/json.h"
 #include "tyto/map.h"
 
 struct bounded {
@@ -28,5 +29,9 @@ tyto_status check_region(tyto_context *context, const tyto_region *region);
 
 /* Gives the text to the caller, who frees it with tyto_text_free. */
 tyto_status hand_over_text(tyto_context *context, struct text *built, char **text);
+
+/* Gives the callback the object's members after its "type". Takes over the object. */
+tyto_status tell_line(tyto_context *context, tyto_line_callback callback, void *user,
+                      const char *type, json_t *object);
 
 #endif

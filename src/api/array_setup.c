@@ -36,14 +36,14 @@ static tyto_status adjust(tyto_context *context, const tyto_array_options *optio
                          origin, written);
     }
     double scale = options->aperture_m > 0 ? options->aperture_m / written : metres[unit];
-    geometry_transform(geometry, scale, options->yaw_deg);
+    geometry_transform(geometry, scale, options->flip, options->yaw_deg);
     return TYTO_OK;
 }
 
 static tyto_status load_carried_array(tyto_context *context, struct arena *arena,
                                       const tyto_array_options *options, struct geometry *named) {
     struct measurement measurement;
-    TRY(measurement_open(context, arena, options->name, &measurement));
+    TRY(measurement_open(context, arena, &(tyto_input){.path = options->name}, &measurement));
     *named = measurement.stated.array;
     return named->count > 0
                ? adjust(context, options, options->name, options->unit, named)
@@ -55,8 +55,18 @@ tyto_status load_named_array(tyto_context *context, struct arena *arena,
     *named = (struct geometry){0};
     TRY(CHECK_BOUNDS(context, {"--aperture", options->aperture_m, 1e-4, LONGEST_M, true},
                      {"--yaw", options->yaw_deg, -720, 720, false},
+                     {"--flip", options->flip, TYTO_FLIP_NONE, TYTO_FLIP_Y, false},
                      {"--unit", options->unit, TYTO_UNIT_AUTO, TYTO_UNIT_MM, false}));
     const char *name = options->name;
+    if (options->positions) {
+        TRY(CHECK_BOUNDS(context, {"the number of microphones", options->position_count, 1,
+                                   MAX_CHANNELS, false}));
+        *named =
+            (struct geometry){.count = options->position_count,
+                              .position = COPY(arena, options->positions, options->position_count)};
+        return named->position ? adjust(context, options, "the array", options->unit, named)
+                               : NO_MEMORY(context);
+    }
     if (!name) {
         return TYTO_OK;
     }
@@ -95,7 +105,7 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
     if (named->count > 0) {
         if (carried->count > 0 && positions_differ(named, carried)) {
             context_warn(context, "%s carries other microphone positions than %s, which is used",
-                         input, options->name);
+                         input, options->name ? options->name : "the array given");
         }
         *geometry = *named;
         return TYTO_OK;
@@ -110,8 +120,8 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
                               : NO_MEMORY(context);
 }
 
-static bool is_ambisonic(const tyto_array_options *options) {
-    return options->name && strcmp(options->name, AMBISONIC_NAME) == 0;
+bool is_ambisonic(const tyto_array_options *options) {
+    return !options->positions && options->name && strcmp(options->name, AMBISONIC_NAME) == 0;
 }
 
 tyto_status load_small_array(tyto_context *context, struct arena *arena,
@@ -122,6 +132,10 @@ tyto_status load_small_array(tyto_context *context, struct arena *arena,
     if (!is_ambisonic(options)) {
         return load_named_array(context, arena, options, named);
     }
+    if (options->flip != TYTO_FLIP_NONE) {
+        return BAD_ARGUMENT(context,
+                            "--flip is for microphone positions, which ambisonics has not");
+    }
     *named = (struct geometry){.count = 4, .position = NEW(arena, tyto_point, 4)};
     return named->position ? TYTO_OK : NO_MEMORY(context);
 }
@@ -129,7 +143,7 @@ tyto_status load_small_array(tyto_context *context, struct arena *arena,
 tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options *options,
                                 const struct geometry *geometry, bool steered,
                                 struct receiver *receiver) {
-    const char *name = options->name ? options->name : "the input's array";
+    const char *name = options->name ? options->name : "the array";
     int least = steered ? MIN_STEERED_CHANNELS : 2,
         most = steered ? MAX_STEERED_CHANNELS : MAX_RECEIVER_CHANNELS;
     if (is_ambisonic(options)) {

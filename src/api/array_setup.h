@@ -19,6 +19,8 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
 
 #define AMBISONIC_NAME "foa"
 
+bool is_ambisonic(const tyto_array_options *options);
+
 /* As load_named_array, for scenes: ambisonics is four microphones in one place. */
 tyto_status load_small_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named);
@@ -36,5 +38,9 @@ tyto_status load_receiver(tyto_context *context, struct arena *arena,
 
 /* A square round the array's axis, as wide as the larger of its aperture and its distance to z. */
 tyto_region usual_region(const struct geometry *array, double z);
+
+static inline bool array_is_given(const tyto_array_options *options) {
+    return options->name || options->positions;
+}
 
 #endif

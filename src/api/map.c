@@ -1,5 +1,6 @@
+#include "api/arguments.h"
 #include "api/map_batch.h"
-#include "io/json.h"
+#include "base/team.h"
 
 #include <stdlib.h>
 
@@ -7,12 +8,13 @@ tyto_map_options tyto_map_defaults(void) {
     return (tyto_map_options){.distance_m = NAN, .overlap_percent = 50};
 }
 
-static void remember_request(tyto_map_result *result, const char *const *inputs, int count,
+static void remember_request(tyto_map_result *result, const tyto_input *inputs, int count,
                              const tyto_map_options *options) {
     struct arena *arena = &result->arena;
     result->options = *options;
     result->options.array.name = result->options.calibration = result->options.model = NULL;
     result->options.array.channels = result->options.array.exclude = NULL;
+    result->options.array.positions = NULL;
     result->options.frequencies_hz = NULL;
     result->options.region = NULL;
     result->options.mach = result->options.reference = NULL;
@@ -30,28 +32,70 @@ static void remember_request(tyto_map_result *result, const char *const *inputs,
     const char *named[] = {options->array.name, options->calibration, options->model,
                            options->background};
     result->files = NEW(arena, const char *, count + COUNT_OF(named));
-    for (int i = 0; result->files && i < count + COUNT_OF(named); i++) {
-        const char *path = i < count ? inputs[i] : named[i - count];
-        if (path) {
-            result->files[result->file_count++] = arena_format(arena, "%s", path);
+    result->inputs = NEW(arena, tyto_input, count);
+    result->file_count = count + COUNT_OF(named);
+    for (int i = 0; i < result->file_count && !arena->failed; i++) {
+        const char *path = i >= count                 ? named[i - count]
+                           : is_in_memory(&inputs[i]) ? NULL
+                                                      : inputs[i].path;
+        result->files[i] = path ? arena_format(arena, "%s", path) : NULL;
+        if (i < count) {
+            result->inputs[i] = (tyto_input){.path = result->files[i],
+                                             .rate_hz = inputs[i].rate_hz,
+                                             .channels = inputs[i].channels,
+                                             .raw = inputs[i].raw};
         }
     }
 }
 
-static tyto_status add_input(struct map_batch *batch, struct arena *arena, const char *path,
-                             int number, int inputs) {
-    struct map_input input;
-    TRY(map_input_open(batch->request, arena, path, &input));
-    input.index = number;
-    for (int i = 0; i < input.measurement.cases; i++) {
-        batch->done_after = (number + (i + 1.0) / input.measurement.cases) / inputs;
-        TRY(batch_add(batch, &input, i));
+void append_case(tyto_map_result *result, struct case_record *record) {
+    *(result->last ? &result->last->next : &result->first) = record;
+    result->last = record;
+    record->next = NULL;
+    record->index = result->cases++;
+    for (int i = 0; i < record->bands; i++) {
+        record->band[i].band.case_index = record->index;
+    }
+    result->bands += record->bands;
+}
+
+/* Maps the one case that is waiting, and tells the caller. */
+static tyto_status tell_case(struct map_batch *batch) {
+    tyto_context *context = batch->request->context;
+    tyto_map_result *result = batch->result;
+    TRY(batch_run(batch));
+    TRY(tell_line(context, result->options.on_line, result->options.line_user, "map",
+                  case_json(result, result->last)));
+    if (!result->options.with_maps && !result->options.difference) {
+        warn_of_findings(context, result);
+        arena_release(&result->findings);
+        result->first = result->last = NULL;
+        result->bands = 0;
     }
     return TYTO_OK;
 }
 
+static tyto_status add_input(struct map_batch *batch, struct arena *arena, const tyto_input *given,
+                             int number, int inputs) {
+    struct map_input input;
+    TRY(map_input_open(batch->request, arena, given, &input));
+    input.index = number;
+    for (int i = 0;; i++) {
+        double done = 0;
+        TRY(find_case(&input, i, &done));
+        if (done < 0) {
+            return TYTO_OK;
+        }
+        batch->done_after = (number + done) / inputs;
+        TRY(batch_add(batch, &input, i));
+        TRY(batch->result->options.on_line ? tell_case(batch) : TYTO_OK);
+    }
+}
+
 static tyto_status complete(tyto_context *context, tyto_map_result *result) {
-    warn_of_findings(context, result);
+    if (team_leads(context)) {
+        warn_of_findings(context, result);
+    }
     result->warnings = context->warnings.count;
     result->warning = NEW(&result->arena, const char *, result->warnings);
     const tyto_band **band = result->band = NEW(&result->arena, const tyto_band *, result->bands);
@@ -66,22 +110,28 @@ static tyto_status complete(tyto_context *context, tyto_map_result *result) {
     return result->arena.failed ? NO_MEMORY(context) : TYTO_OK;
 }
 
-static tyto_status map_all(struct map_batch *batch, const char *const *inputs, int count) {
+static tyto_status map_all(struct map_batch *batch, const tyto_input *inputs, int count) {
+    tyto_context *context = batch->request->context;
+    if (context->team.size > 1 && batch->result->options.on_line) {
+        return BAD_ARGUMENT(context, "JSON lines come from one process only");
+    }
     for (int i = 0; i < count; i++) {
         struct arena arena = {0};
-        tyto_status status = add_input(batch, &arena, inputs[i], i, count);
+        tyto_status status =
+            team_owns(context, i) ? add_input(batch, &arena, &inputs[i], i, count) : TYTO_OK;
         arena_release(&arena);
         TRY(status);
     }
     TRY(batch_run(batch));
+    TRY(join_cases(context, batch->result, count));
     if (batch->result->options.difference && batch->result->cases < 2) {
         return BAD_ARGUMENT(batch->request->context, "--difference needs at least two cases");
     }
     return complete(batch->request->context, batch->result);
 }
 
-tyto_status tyto_map_files(tyto_context *context, const char *const *inputs, int input_count,
-                           const tyto_map_options *options, tyto_map_result **result) {
+tyto_status tyto_map_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
+                            const tyto_map_options *options, tyto_map_result **result) {
     context_begin(context);
     *result = NULL;
     if (input_count < 1) {
@@ -109,6 +159,7 @@ tyto_status tyto_map_files(tyto_context *context, const char *const *inputs, int
 
 void tyto_map_destroy(tyto_map_result *result) {
     if (result) {
+        arena_release(&result->findings);
         arena_release(&result->arena);
         free(result);
     }

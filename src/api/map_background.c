@@ -8,13 +8,13 @@ static tyto_status load_background(const struct map_input *input, struct arena *
     tyto_map_options whole = *input->request->options;
     struct map_request request = *input->request;
     struct map_input run;
-    whole.start_s = whole.stop_s = 0;
+    whole.start_s = whole.stop_s = whole.interval_s = 0;
     whole.find_distance = false;
     whole.distance_m = input->z;
     whole.speed_of_sound = input->field.speed;
     whole.mach = &input->field.mach;
     request.options = &whole;
-    TRY(map_input_open(&request, scratch, whole.background, &run));
+    TRY(map_input_open(&request, scratch, &(tyto_input){.path = whole.background}, &run));
     if (run.measurement.cases != 1) {
         return BAD_INPUT(request.context, "%s has %d cases, but a background is one",
                          whole.background, run.measurement.cases);

@@ -98,9 +98,9 @@ void keep_findings(tyto_map_result *result, const struct case_record *parent, in
             10 * log10(sources->source[count].power / case_unit_power(parent));
     }
     record->band.source_count = count;
-    record->band.sources = count > 0 ? COPY(&result->arena, sources->source, count) : NULL;
+    record->band.sources = count > 0 ? COPY(&result->findings, sources->source, count) : NULL;
     if (result->options.with_maps) {
-        record->das = keep_map(&result->arena, findings->das, grid_size(&parent->grid));
-        record->points = keep_map(&result->arena, findings->points, grid_size(&parent->grid));
+        record->das = keep_map(&result->findings, findings->das, grid_size(&parent->grid));
+        record->points = keep_map(&result->findings, findings->points, grid_size(&parent->grid));
     }
 }

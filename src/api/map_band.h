@@ -24,7 +24,7 @@ struct band_findings {
 bool analyse_band(const struct map_task *task, const struct band_tools *tools,
                   struct band_record *record, struct band_findings *findings);
 
-/* Copies them into the result. Check its arena. */
+/* Copies them into the result. Check its arena of findings. */
 void keep_findings(tyto_map_result *result, const struct case_record *parent, int band,
                    struct band_findings *findings);
 

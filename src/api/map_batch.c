@@ -59,21 +59,18 @@ static void record_microphones(tyto_map_result *result, const struct map_input *
         record->channel = previous->channel;
         return;
     }
-    tyto_point *position = NEW(&result->arena, tyto_point, wiring->count);
-    for (int i = 0; position && i < wiring->count; i++) {
-        position[i] = input->field.array.position[wiring->microphone[i]];
-    }
-    record->field.array = (struct geometry){.count = wiring->count, .position = position};
-    record->channel = COPY(&result->arena, wiring->channel, wiring->count);
+    record->field.array = wired_geometry(&input->field.array, wiring,
+                                         NEW(&result->findings, tyto_point, wiring->count));
+    record->channel = COPY(&result->findings, wiring->channel, wiring->count);
 }
 
 static tyto_status add_record(tyto_map_result *result, const struct map_input *input, int index,
                               struct waiting_case *waiting) {
-    struct arena *arena = &result->arena;
+    struct arena *arena = &result->findings;
     const struct loaded_case *loaded = &waiting->loaded;
     struct case_record draft = {
-        .index = result->cases,
-        .input = index > 0 ? result->last->input : valid_utf8(arena, input->measurement.path),
+        .input = index > 0 && result->last ? result->last->input
+                                           : valid_utf8(arena, input->measurement.path),
         .group = loaded->group ? valid_utf8(arena, loaded->group) : NULL,
         .input_index = input->index,
         .gain = loaded->rate > 0 ? COPY(arena, loaded->gain, loaded->wiring.count) : NULL,
@@ -81,6 +78,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
         .aperture = input->aperture,
         .calibrated = loaded->calibrated,
         .width = loaded->plan.width,
+        .start = loaded->rate > 0 ? (double)loaded->start / loaded->rate : 0,
         .rate = loaded->rate,
         .seconds = loaded->seconds,
         .snapshots = loaded->spectra.snapshots,
@@ -102,7 +100,6 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
         const struct band *band = &loaded->plan.band[i];
         record->band[i].method = input->request->method;
         record->band[i].band = (tyto_band){
-            .case_index = record->index,
             .frequency_hz = band->name_hz,
             .low_hz = band->low_hz,
             .high_hz = band->high_hz,
@@ -114,10 +111,8 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
             .ground_y_m = NAN,
         };
     }
-    *(result->last ? &result->last->next : &result->first) = record;
-    result->last = waiting->record = record;
-    result->cases++;
-    result->bands += record->bands;
+    append_case(result, record);
+    waiting->record = record;
     return TYTO_OK;
 }
 
@@ -233,6 +228,6 @@ tyto_status batch_run(struct map_batch *batch) {
     arena_release(&batch->arena);
     *batch = (struct map_batch){batch->request, batch->result, .done = batch->done_after,
                                 .done_after = batch->done_after};
-    return work.status == TYTO_NO_MEMORY || batch->result->arena.failed ? NO_MEMORY(context)
-                                                                        : work.status;
+    return work.status == TYTO_NO_MEMORY || batch->result->findings.failed ? NO_MEMORY(context)
+                                                                           : work.status;
 }

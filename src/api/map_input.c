@@ -52,7 +52,7 @@ static tyto_status check_options(tyto_context *context, const tyto_map_options *
     TRY(CHECK_BOUNDS(
         context,
         {"--distance", isnan(o->distance_m) ? 0 : o->distance_m, -LONGEST_M, LONGEST_M, false},
-        SPEED_BOUNDS(o->speed_of_sound), {"--rate", o->rate_hz, 1, HIGHEST_HZ, true},
+        SPEED_BOUNDS(o->speed_of_sound), {"--interval", o->interval_s, 0.01, 1e9, true},
         {"--block", o->block, MIN_BLOCK, MAX_BLOCK, true},
         {"--overlap", o->overlap_percent, 0, 95, false}, {"--start", o->start_s, 0, 1e9, false},
         {"--stop", o->stop_s, o->start_s, 1e9, true},
@@ -205,14 +205,14 @@ static tyto_status set_plane(struct map_input *input) {
     return choose_region(input, input->z, &input->region);
 }
 
-tyto_status map_input_open(const struct map_request *request, struct arena *arena, const char *path,
-                           struct map_input *input) {
+tyto_status map_input_open(const struct map_request *request, struct arena *arena,
+                           const tyto_input *given, struct map_input *input) {
     tyto_context *context = request->context;
     const tyto_map_options *options = request->options;
     *input = (struct map_input){.request = request};
     struct geometry *array = &input->field.array;
-    TRY(measurement_open(context, arena, path, &input->measurement));
-    TRY(choose_array(context, arena, &options->array, &request->array, path,
+    TRY(measurement_open(context, arena, given, &input->measurement));
+    TRY(choose_array(context, arena, &options->array, &request->array, input->measurement.path,
                      &input->measurement.stated.array, array));
     input->aperture = geometry_aperture(array);
     input->field.reference = options->reference

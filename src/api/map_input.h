@@ -33,8 +33,8 @@ struct map_input {
 
 tyto_status map_request_create(tyto_context *context, struct arena *arena,
                                const tyto_map_options *options, struct map_request *request);
-tyto_status map_input_open(const struct map_request *request, struct arena *arena, const char *path,
-                           struct map_input *input);
+tyto_status map_input_open(const struct map_request *request, struct arena *arena,
+                           const tyto_input *given, struct map_input *input);
 
 /* For sources at z. It ends at the ground. */
 tyto_status choose_region(const struct map_input *input, double z, tyto_region *region);

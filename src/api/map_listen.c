@@ -5,6 +5,8 @@
 #include "dsp/convolver.h"
 #include "io/audio.h"
 
+#include <sys/stat.h>
+
 #define LONGEST_LEAD 5e4 /* samples */
 
 struct listening {
@@ -13,6 +15,7 @@ struct listening {
     const tyto_map_result *result;
     const struct case_record *record;
     struct measurement measurement;
+    struct wiring wiring;
     int lead; /* samples by which the beam is late */
     struct convolver *convolver;
     struct audio_writer *writer;
@@ -58,12 +61,13 @@ static tyto_status stream_beam(struct listening *l) {
     if (l->arena.failed) {
         return NO_MEMORY(context);
     }
-    int64_t start = llround(l->result->options.start_s * record->rate),
+    int64_t start = llround(record->start * record->rate),
             length = llround(record->seconds * record->rate);
     for (int64_t at = 0; at < length + l->lead; at += (int64_t)frames) {
         int got = 0;
         TRY(context_progress(context, "listening", (double)at / (double)(length + l->lead)));
-        TRY(read_samples(context, &l->measurement, start + at, (int)frames, block, &got));
+        TRY(read_samples(context, &l->measurement, &l->wiring, start + at, (int)frames, block,
+                         &got));
         for (size_t i = 0; i < used * frames; i++) {
             planes[i] = i % frames < (size_t)got
                             ? block[i % frames * channels + record->channel[i / frames]]
@@ -80,15 +84,19 @@ static tyto_status stream_beam(struct listening *l) {
 static tyto_status listen_to(struct listening *l, tyto_point point, int number) {
     tyto_context *context = l->output->context;
     const struct case_record *record = l->record;
-    const char *path = l->result->files[record->input_index], *temporary = NULL;
-    if (record->rate == 0) {
-        return BAD_INPUT(context, "--listen needs a recording, but %s holds matrices", path);
+    const tyto_input *input = &l->result->inputs[record->input_index];
+    const char *path = record->input, *temporary = NULL;
+    struct stat status;
+    if (record->rate == 0 || !input->path || stat(input->path, &status) != 0 ||
+        !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+        return BAD_INPUT(context, "--listen needs a recording in a file, which %s is not", path);
     }
     point.z = isnan(point.z) ? record->grid.z : point.z;
     TRY(CHECK_BOUNDS(context,
                      {"the distance of --listen", point_length(point), 0, LONGEST_M, false}));
-    TRY(open_recording(context, &l->arena, path, record->rate, &l->measurement));
+    TRY(open_recording(context, &l->arena, input, &l->measurement));
     for (int i = 0; i < record->field.array.count; i++) {
+        l->wiring.channel[l->wiring.count++] = record->channel[i];
         if (record->channel[i] >= l->measurement.channels) {
             return BAD_INPUT(context, "%s has changed since it was mapped", path);
         }

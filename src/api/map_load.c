@@ -1,16 +1,13 @@
 #include "api/map_load.h"
 
-#include "dsp/linalg.h"
+#include "api/channel_tests.h"
 #include "dsp/welch.h"
-
-#include <stdlib.h>
 
 #define USUAL_BLOCK_SECONDS 0.05
 #define TRANSITS_PER_BLOCK 8.0 /* of sound across the array */
 #define HIGHEST_HELMHOLTZ 40.0
 #define HIGHEST_AUDIBLE_HZ 20000.0
 #define LARGEST_MATRICES_GB 8.0
-#define LARGEST_SAMPLE 1e15F /* whose products still fit a float */
 enum { FEWEST_MICROPHONES = 3, FRAMES_PER_READ = 4096 };
 
 tyto_status check_enough_channels(const struct map_input *input, int count) {
@@ -21,9 +18,8 @@ tyto_status check_enough_channels(const struct map_input *input, int count) {
                            input->measurement.path, FEWEST_MICROPHONES, count);
 }
 
-/* Wires the channels and gives each its gain. */
-static tyto_status connect_channels(const struct map_input *input, int channels, double full_scale,
-                                    struct loaded_case *loaded) {
+tyto_status connect_channels(const struct map_input *input, int channels, double full_scale,
+                             struct loaded_case *loaded) {
     double *gain = loaded->gain;
     const struct map_request *request = input->request;
     const struct calibration *calibration = &request->calibration;
@@ -48,7 +44,7 @@ static tyto_status connect_channels(const struct map_input *input, int channels,
     return TYTO_OK;
 }
 
-static tyto_status check_memory(const struct map_input *input, const struct loaded_case *loaded) {
+tyto_status check_memory(const struct map_input *input, const struct loaded_case *loaded) {
     double gigabytes = 16e-9 * loaded->plan.bins * square(loaded->wiring.count);
     if (gigabytes > LARGEST_MATRICES_GB) {
         return BAD_INPUT(input->request->context,
@@ -57,6 +53,43 @@ static tyto_status check_memory(const struct map_input *input, const struct load
                          input->measurement.path, loaded->plan.bins, loaded->wiring.count,
                          gigabytes, LARGEST_MATRICES_GB);
     }
+    return TYTO_OK;
+}
+
+void keep_channels(struct loaded_case *loaded, const int *kept, int count) {
+    struct wiring *wiring = &loaded->wiring;
+    for (int i = 0; i < count; i++) {
+        wiring->channel[i] = wiring->channel[kept[i]];
+        wiring->microphone[i] = wiring->microphone[kept[i]];
+        loaded->gain[i] = loaded->gain[kept[i]];
+    }
+    if (count < wiring->count) {
+        spectra_keep_channels(&loaded->spectra, kept, count);
+    }
+    wiring->count = count;
+}
+
+/* A recording's channels are tested on samples from all over it, and again, like a stored matrix's,
+ * on the bins that are mapped. */
+static tyto_status drop_faulty_channels(const struct map_input *input, struct loaded_case *loaded,
+                                        bool sampled) {
+    tyto_context *context = input->request->context;
+    struct channel_test test = {.name = input->measurement.path,
+                                .geometry = &input->field.array,
+                                .wiring = &loaded->wiring,
+                                .speed = input->field.speed,
+                                .options = &input->request->options->array};
+    tyto_channel_health health[MAX_CHANNELS];
+    TRY(sampled ? test_recording(context, &test, &input->measurement, loaded->start, loaded->frames,
+                                 health)
+                : test_matrices(context, &test, &loaded->spectra, health));
+    int kept[MAX_CHANNELS], count = 0;
+    for (int i = 0; i < loaded->wiring.count; i++) {
+        kept[count] = i;
+        count += judge_channel(context, &test, &health[i], false) != 0;
+    }
+    TRY(check_enough_channels(input, count));
+    keep_channels(loaded, kept, count);
     return TYTO_OK;
 }
 
@@ -93,28 +126,6 @@ static tyto_status choose_block(const struct map_input *input, const struct band
     return TYTO_OK;
 }
 
-static tyto_status check_samples(const struct map_input *input, const struct loaded_case *loaded,
-                                 const float *samples, int frames, int64_t first) {
-    int channels = input->measurement.channels, suspects = 0;
-    for (int i = 0; i < frames * channels; i++) {
-        suspects += !(fabsf(samples[i]) < LARGEST_SAMPLE);
-    }
-    for (int frame = 0; frame < frames && suspects > 0; frame++) {
-        for (int i = 0; i < loaded->wiring.count; i++) {
-            float sample = samples[frame * channels + loaded->wiring.channel[i]];
-            if (!(fabsf(sample) < LARGEST_SAMPLE)) {
-                return BAD_INPUT(input->request->context,
-                                 "%s: channel %d has a sample that is %s at %.3f s; leave the "
-                                 "channel out with --exclude",
-                                 input->measurement.path, loaded->wiring.channel[i],
-                                 isnan(sample) ? "NaN" : "infinite or huge",
-                                 (double)(first + frame) / loaded->rate);
-            }
-        }
-    }
-    return TYTO_OK;
-}
-
 static tyto_status stream(const struct map_input *input, struct welch *welch, float *samples,
                           int64_t first, int64_t frames, struct loaded_case *loaded) {
     tyto_context *context = input->request->context;
@@ -125,31 +136,17 @@ static tyto_status stream(const struct map_input *input, struct welch *welch, fl
         TRY(context_progress(context, "reading", (double)done / (double)frames));
         TRY(measurement->recording.read(measurement->recording.source, first + done, wanted,
                                         samples, &got));
-        TRY(check_samples(input, loaded, samples, got, first + done));
+        TRY(check_wired_samples(context, measurement->path, loaded->rate, first + done, got,
+                                measurement->channels, &loaded->wiring, samples));
         welch_push(welch, samples, got, measurement->channels, loaded->wiring.channel);
     }
     loaded->seconds = (double)done / loaded->rate;
     if (done < loaded->block) {
         return BAD_INPUT(context, "%s is cut off before its first block ends", measurement->path);
     }
-    if (done < frames) {
+    if (done < frames && !measurement->recording.peek) {
         context_warn(context, "%s is cut off at %.3f s, and is read that far", measurement->path,
                      (double)(first + done) / loaded->rate);
-    }
-    return TYTO_OK;
-}
-
-static tyto_status find_rate(const struct map_input *input, struct loaded_case *loaded) {
-    tyto_context *context = input->request->context;
-    double stated = input->measurement.recording.rate, given = input->request->options->rate_hz;
-    loaded->rate = given > 0 ? given : stated;
-    if (!(loaded->rate >= 1 && loaded->rate <= 1e8)) {
-        return BAD_INPUT(context, "%s states no usable sample rate (sample_freq): give --rate",
-                         input->measurement.path);
-    }
-    if (stated > 0 && loaded->rate != stated) {
-        context_warn(context, "%s states %g Hz, but --rate %g is used", input->measurement.path,
-                     stated, given);
     }
     return TYTO_OK;
 }
@@ -175,21 +172,52 @@ static tyto_status plan_recording(const struct map_input *input, struct arena *a
     return check_memory(input, loaded);
 }
 
+static tyto_status find_stretch(const struct map_input *input, int index, int64_t *first,
+                                int64_t *frames) {
+    const tyto_map_options *options = input->request->options;
+    const struct recording *recording = &input->measurement.recording;
+    double start = options->start_s + index * options->interval_s;
+    double stop = fmin(options->stop_s > 0 ? options->stop_s : INFINITY,
+                       options->interval_s > 0 ? start + options->interval_s : INFINITY);
+    *first = (int64_t)fmin(round(start * recording->rate), (double)ENDLESS);
+    *frames = (int64_t)fmin(round(stop * recording->rate),
+                            fmin((double)recording->frames, (double)ENDLESS)) -
+              *first;
+    int count = 0;
+    bool ends = false;
+    TRY(recording->peek ? recording->peek(recording->source, *first, &count, &ends) : TYTO_OK);
+    *frames = ends && count < *frames ? count : *frames;
+    return TYTO_OK;
+}
+
+tyto_status find_case(const struct map_input *input, int index, double *done) {
+    const struct measurement *measurement = &input->measurement;
+    double interval = input->request->options->interval_s * measurement->recording.rate;
+    *done = index < measurement->cases ? (index + 1.0) / measurement->cases : -1;
+    if (interval > 0 && !measurement->open_case) {
+        int64_t first = 0, frames = 0;
+        TRY(find_stretch(input, index, &first, &frames));
+        /* A remnant would give a poorer case than the others. */
+        *done = index == 0 || (double)frames >= interval / 2
+                    ? (double)(first + frames) / fmax((double)measurement->recording.frames, 1)
+                    : -1;
+    }
+    return TYTO_OK;
+}
+
 static tyto_status load_recording(const struct map_input *input, struct arena *arena,
-                                  struct arena *scratch, struct loaded_case *loaded) {
+                                  struct arena *scratch, int index, struct loaded_case *loaded) {
     tyto_context *context = input->request->context;
     const tyto_map_options *options = input->request->options;
     const struct measurement *measurement = &input->measurement;
-    double length = (double)measurement->recording.frames;
     TRY(connect_channels(input, measurement->channels, measurement->recording.full_scale, loaded));
-    TRY(find_rate(input, loaded));
-    double first = round(options->start_s * loaded->rate);
-    double end = options->stop_s > 0 ? fmin(round(options->stop_s * loaded->rate), length) : length;
-    if (first > 0 && first >= length) {
-        return BAD_INPUT(context, "%s ends at %.3f s, before --start", measurement->path,
-                         length / loaded->rate);
+    loaded->rate = measurement->recording.rate;
+    TRY(find_stretch(input, index, &loaded->start, &loaded->frames));
+    if (loaded->start > 0 && loaded->frames <= 0) {
+        return BAD_INPUT(context, "%s ends before --start", measurement->path);
     }
-    TRY(plan_recording(input, arena, scratch, (int64_t)(end - first), loaded));
+    TRY(plan_recording(input, arena, scratch, loaded->frames, loaded));
+    TRY(drop_faulty_channels(input, loaded, true));
     struct welch_settings settings = {
         .channels = loaded->wiring.count,
         .block = loaded->block,
@@ -205,154 +233,8 @@ static tyto_status load_recording(const struct map_input *input, struct arena *a
     if (!welch || !samples) {
         return NO_MEMORY(context);
     }
-    TRY(stream(input, welch, samples, (int64_t)first, (int64_t)(end - first), loaded));
+    TRY(stream(input, welch, samples, loaded->start, loaded->frames, loaded));
     welch_finish(welch, loaded->gain);
-    return TYTO_OK;
-}
-
-struct stored_line {
-    double frequency;
-    int index; /* in the file */
-};
-
-static int by_frequency(const void *first, const void *second) {
-    const struct stored_line *a = first, *b = second;
-    return (a->frequency > b->frequency) - (a->frequency < b->frequency);
-}
-
-/* Leaves the plan's bins as indices into the file. */
-static tyto_status plan_stored(const struct map_input *input, struct arena *arena,
-                               struct arena *scratch, const struct stored_case *stored,
-                               struct loaded_case *loaded) {
-    tyto_context *context = input->request->context;
-    struct stored_line *lines = NEW(scratch, struct stored_line, stored->bins);
-    double *rising = NEW(scratch, double, stored->bins);
-    if (scratch->failed) {
-        return NO_MEMORY(context);
-    }
-    struct bin_supply supply = {input->measurement.path, rising, 0, stored->bin_width, 0};
-    for (int i = 0; i < stored->bins; i++) {
-        if (stored->frequency[i] > 0) {
-            lines[supply.bins++] = (struct stored_line){stored->frequency[i], i};
-        }
-    }
-    qsort(lines, supply.bins, sizeof *lines, by_frequency);
-    for (int i = 0; i < supply.bins; i++) {
-        rising[i] = lines[i].frequency;
-        if (i > 0 && rising[i] == rising[i - 1]) {
-            return BAD_INPUT(context, "%s has two matrices at %g Hz", supply.input, rising[i]);
-        }
-    }
-    struct band_request bands = request_of_stored(input->request->options);
-    TRY(plan_bands(context, arena, &bands, &supply, &loaded->plan));
-    for (int i = 0; i < loaded->plan.bins; i++) {
-        loaded->plan.bin[i] = lines[loaded->plan.bin[i]].index;
-    }
-    return check_memory(input, loaded);
-}
-
-static tyto_status check_matrix(const struct map_input *input, const struct loaded_case *loaded,
-                                int bin) {
-    const double complex *matrix = spectra_matrix(&loaded->spectra, bin);
-    int size = loaded->spectra.channels;
-    double total = 0, asymmetry = 0;
-    for (int i = 0; i < size; i++) {
-        for (int j = 0; j <= i; j++) {
-            total += norm2(matrix[i * size + j]) + norm2(matrix[j * size + i]);
-            asymmetry += norm2(matrix[i * size + j] - conj(matrix[j * size + i]));
-        }
-    }
-    const char *fault = !(total < 1e60)            ? "has values that are NaN, infinite or huge"
-                        : asymmetry > 1e-4 * total ? "is not Hermitian"
-                        : total > 0 && spectra_mean_power(&loaded->spectra, bin) <= 0
-                            ? "has no power on its diagonal"
-                            : NULL;
-    return fault ? BAD_INPUT(input->request->context, "%s: the matrix%s%s at %g Hz %s",
-                             input->measurement.path, loaded->group ? " of group " : "",
-                             loaded->group ? loaded->group : "", loaded->spectra.frequency[bin],
-                             fault)
-                 : TYTO_OK;
-}
-
-static tyto_status load_stored(const struct map_input *input, struct arena *arena,
-                               struct arena *scratch, int index, struct loaded_case *loaded) {
-    struct stored_case stored;
-    double *gain = loaded->gain;
-    TRY(input->measurement.open_case(input->measurement.source, scratch, index, &stored));
-    loaded->group = stored.name;
-    TRY(connect_channels(input, stored.channels, 1, loaded));
-    TRY(plan_stored(input, arena, scratch, &stored, loaded));
-    size_t size = loaded->wiring.count, bins = loaded->plan.bins;
-    struct spectra *spectra = &loaded->spectra;
-    *spectra = (struct spectra){
-        .channels = loaded->wiring.count,
-        .bins = loaded->plan.bins,
-        .frequency = NEW(arena, double, bins),
-        .matrix = NEW(arena, double complex, bins *size *size),
-        .snapshots = stored.snapshots >= 1 ? stored.snapshots : 0,
-        .block_seconds = stored.block_seconds > 0 ? stored.block_seconds : 0,
-        .lag_loss = window_lag_loss(TYTO_WINDOW_HANN),
-    };
-    double complex *whole = NEW(scratch, double complex, stored.channels *stored.channels);
-    if (arena->failed || !whole) {
-        return NO_MEMORY(input->request->context);
-    }
-    for (size_t i = 0; i < size; i++) {
-        gain[i] *= sqrt(stored.to_power);
-    }
-    for (int bin = 0; bin < spectra->bins; bin++) {
-        spectra->frequency[bin] = stored.frequency[loaded->plan.bin[bin]];
-        TRY(stored.read(stored.source, loaded->plan.bin[bin], whole));
-        matrix_pick(whole, stored.channels, loaded->wiring.channel, gain, spectra->channels,
-                    spectra_matrix(spectra, bin));
-        TRY(check_matrix(input, loaded, bin));
-    }
-    return TYTO_OK;
-}
-
-void keep_channels(struct loaded_case *loaded, const int *kept, int count) {
-    struct wiring *wiring = &loaded->wiring;
-    for (int i = 0; i < count; i++) {
-        wiring->channel[i] = wiring->channel[kept[i]];
-        wiring->microphone[i] = wiring->microphone[kept[i]];
-        loaded->gain[i] = loaded->gain[kept[i]];
-    }
-    if (count < wiring->count) {
-        spectra_keep_channels(&loaded->spectra, kept, count);
-    }
-    wiring->count = count;
-}
-
-static tyto_status drop_silent_channels(const struct map_input *input, struct loaded_case *loaded) {
-    tyto_context *context = input->request->context;
-    const char *path = input->measurement.path;
-    struct wiring *wiring = &loaded->wiring;
-    int kept[MAX_CHANNELS], count = 0;
-    for (int i = 0; i < wiring->count; i++) {
-        if (!spectra_channel_is_silent(&loaded->spectra, i)) {
-            kept[count++] = i;
-        }
-    }
-    if (count == 0) {
-        context_warn(context, "%s is silent", path);
-    }
-    if (count == 0 || count == wiring->count) {
-        return TYTO_OK;
-    }
-    if (count < FEWEST_MICROPHONES) {
-        return BAD_INPUT(context, "%s: all but %d of its channels are zero", path, count);
-    }
-    for (int i = 0, next = 0; i < wiring->count; i++) {
-        if (next < count && kept[next] == i) {
-            wiring->channel[next] = wiring->channel[i];
-            wiring->microphone[next++] = wiring->microphone[i];
-        } else {
-            context_warn(context, "%s: channel %d is all zeros, and is left out", path,
-                         wiring->channel[i]);
-        }
-    }
-    wiring->count = count;
-    spectra_keep_channels(&loaded->spectra, kept, count);
     return TYTO_OK;
 }
 
@@ -362,7 +244,7 @@ tyto_status load_case(const struct map_input *input, struct arena *arena, int in
     struct arena scratch = {0};
     tyto_status status = input->measurement.open_case
                              ? load_stored(input, arena, &scratch, index, loaded)
-                             : load_recording(input, arena, &scratch, loaded);
+                             : load_recording(input, arena, &scratch, index, loaded);
     arena_release(&scratch);
-    return status == TYTO_OK ? drop_silent_channels(input, loaded) : status;
+    return status == TYTO_OK ? drop_faulty_channels(input, loaded, false) : status;
 }

@@ -15,14 +15,26 @@ struct loaded_case {
     struct spectra spectra;
     struct spectra background; /* that was subtracted; no bins if none was */
     bool calibrated;
-    double rate, seconds; /* 0 for stored matrices, */
-    int block;            /* and this too */
+    double rate, seconds;  /* 0 for stored matrices */
+    int64_t start, frames; /* of a recording: the part that is analysed */
+    int block;
 };
+
+/* Gives the share of the input that is done after this case, or -1 if there is no such case. */
+tyto_status find_case(const struct map_input *input, int index, double *done);
 
 /* The plan and the spectra go into `arena`. */
 tyto_status load_case(const struct map_input *input, struct arena *arena, int index,
                       struct loaded_case *loaded);
 
+/* The same for stored matrices alone, with every channel that is wired. */
+tyto_status load_stored(const struct map_input *input, struct arena *arena, struct arena *scratch,
+                        int index, struct loaded_case *loaded);
+
+/* Wires the channels and gives each its gain. */
+tyto_status connect_channels(const struct map_input *input, int channels, double full_scale,
+                             struct loaded_case *loaded);
+tyto_status check_memory(const struct map_input *input, const struct loaded_case *loaded);
 tyto_status check_enough_channels(const struct map_input *input, int count);
 
 /* `kept` rise, and count the channels that are wired. */

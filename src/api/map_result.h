@@ -34,6 +34,7 @@ struct case_record {
     struct grid grid;
     bool calibrated;
     tyto_band_width width;
+    double start;                    /* seconds into a recording */
     double rate, seconds, snapshots; /* each 0 if unknown */
     int block;
     int bands;
@@ -42,10 +43,12 @@ struct case_record {
 
 struct tyto_map_result {
     struct arena arena;
+    struct arena findings;    /* the cases */
     tyto_map_options options; /* without its pointers, but for a copy of the sums */
     const char *array_name, *calibration, *model, *background; /* valid UTF-8, or NULL */
     const char **files;                                        /* all that were read */
     int file_count;
+    tyto_input *inputs; /* those that are files; the others have no path */
     struct case_record *first, *last;
     int cases, bands;
     const tyto_band **band;
@@ -60,6 +63,12 @@ static inline double case_unit_power(const struct case_record *record) {
 static inline const char *case_level_unit(const struct case_record *record) {
     return record->calibrated ? "dB SPL" : "dBFS";
 }
+
+/* Numbers the case and its bands. */
+void append_case(tyto_map_result *result, struct case_record *record);
+
+/* Gives every member of the team all cases, in the order of the inputs. */
+tyto_status join_cases(tyto_context *context, tyto_map_result *result, int inputs);
 
 /* Says what the rows of some bands do not show. */
 void warn_of_findings(tyto_context *context, const tyto_map_result *result);

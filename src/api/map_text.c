@@ -122,7 +122,7 @@ static json_t *band_json(const struct band_record *record) {
 static json_t *setup_json(const struct case_record *record) {
     const tyto_region *region = &record->grid.region;
     return json_pack(
-        "{sososo sfsfs[ffff]s[ii]sfsososssosososo}", "ground_y_m",
+        "{sf sososo sfsfs[ffff]s[ii]sfsososssosososo}", "start_s", record->start, "ground_y_m",
         json_finite(record->field.has_ground ? record->field.ground_y : NAN), "shear_layer_z_m",
         json_finite(record->field.has_shear_layer ? record->field.shear_z : NAN), "channels",
         json_integers(record->channel, record->field.array.count), "aperture_m", record->aperture,
@@ -148,14 +148,14 @@ json_t *case_json(const tyto_map_result *result, const struct case_record *recor
 static json_t *settings_json(const tyto_map_result *result) {
     const tyto_map_options *o = &result->options;
     return json_pack(
-        "{sb ss? ss ss? sb ss? ss so sf ss? ss ss ss sf sf so}", "find_distance", o->find_distance,
-        "background", result->background, "method", tyto_method_names[o->method], "model",
-        result->model, "raw", o->raw_estimates, "array", result->array_name, "unit",
-        tyto_unit_names[o->array.unit], "aperture_m", known(o->array.aperture_m), "yaw_deg",
-        o->array.yaw_deg, "calibration", result->calibration, "steering",
-        tyto_steering_names[o->steering], "diagonal", o->keep_diagonal ? "keep" : "remove",
-        "window", tyto_window_names[o->window], "overlap_percent", o->overlap_percent, "start_s",
-        o->start_s, "stop_s", known(o->stop_s));
+        "{ss sb ss? ss ss? sb ss? ss so sf ss? ss ss ss sf sf so}", "flip",
+        tyto_flip_names[o->array.flip], "find_distance", o->find_distance, "background",
+        result->background, "method", tyto_method_names[o->method], "model", result->model, "raw",
+        o->raw_estimates, "array", result->array_name, "unit", tyto_unit_names[o->array.unit],
+        "aperture_m", known(o->array.aperture_m), "yaw_deg", o->array.yaw_deg, "calibration",
+        result->calibration, "steering", tyto_steering_names[o->steering], "diagonal",
+        o->keep_diagonal ? "keep" : "remove", "window", tyto_window_names[o->window],
+        "overlap_percent", o->overlap_percent, "start_s", o->start_s, "stop_s", known(o->stop_s));
 }
 
 void print_map_json(struct text *text, const tyto_map_result *result) {

@@ -2,6 +2,7 @@
 #include "api/map_result.h"
 
 #define NOTABLE_SHARE 0.3
+#define NOTABLE_DB 0.5
 #define UNSEEN_RANGE 0.25 /* an uncertainty of more than this share of the distance */
 
 struct worst_band {
@@ -47,6 +48,11 @@ static double coherent(const struct case_record *parent, const struct band_recor
     (void)parent;
     return record->summary.coherent && !record->band.extended ? tyto_band_power(&record->band, NULL)
                                                               : 0;
+}
+
+static double directive(const struct case_record *parent, const struct band_record *record) {
+    (void)parent;
+    return record->band.extended ? 0 : record->summary.directivity_db - NOTABLE_DB;
 }
 
 static double echoing(const struct case_record *parent, const struct band_record *record) {
@@ -99,6 +105,9 @@ void warn_of_findings(tyto_context *context, const tyto_map_result *result) {
          "single rows mean little there, but sums over regions hold");
     warn(context, find_worst(result, coherent), "some sources are coherent",
          "one may be the echo of another, and their levels do not add up");
+    warn(context, find_worst(result, directive),
+         "a source is directional, or extended and coherent",
+         "its level holds at the reference alone");
     warn(context, find_worst(result, rangeless), "the array cannot see a source's range",
          "its direction holds, but not its z; use higher bands or give --distance");
 }

@@ -79,13 +79,14 @@ static tyto_status read_audio(tyto_context *context, struct arena *arena,
     struct measurement file;
     struct excerpt excerpt = {(int64_t)first * FRAME_SAMPLES, scene->frames * FRAME_SAMPLES,
                               set->channels, own->channel, scene->mixture};
-    TRY(open_recording(context, arena, own->path, 0, &file));
+    TRY(open_recording(context, arena, &(tyto_input){.path = own->path}, &file));
     TRY(read_excerpt(context, &file, &excerpt));
     int channels = file.channels;
     excerpt.channels = scene->image_channels;
     for (int s = 0; s < scene->sources && scene->image_channels > 0; s++) {
         const char *path = arena_format(arena, "%s/" IMAGE_NAME, set->images, own->name, number[s]);
-        TRY(path ? open_recording(context, arena, path, 0, &file) : NO_MEMORY(context));
+        TRY(path ? open_recording(context, arena, &(tyto_input){.path = path}, &file)
+                 : NO_MEMORY(context));
         if (file.channels != channels) {
             return BAD_INPUT(context, "%s has %d channels, but its mixture has %d", path,
                              file.channels, channels);
@@ -143,7 +144,7 @@ static tyto_status measure(tyto_context *context, struct arena *scratch,
                            struct recorded_scene *scene) {
     struct measurement file;
     struct wiring wiring;
-    TRY(open_recording(context, scratch, scene->path, 0, &file));
+    TRY(open_recording(context, scratch, &(tyto_input){.path = scene->path}, &file));
     TRY(wire_channels(context, scene->path, file.channels, geometry, array, &wiring));
     if (wiring.count != geometry->count) {
         return BAD_ARGUMENT(context, "training uses every microphone of the array");

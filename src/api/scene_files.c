@@ -1,22 +1,21 @@
 /* Scenes from files to files. */
 #include "api/arguments.h"
 #include "api/array_setup.h"
+#include "api/channel_tests.h"
 #include "api/excerpt.h"
 #include "api/scene_result.h"
-#include "io/dcase.h"
-#include "io/folder.h"
+#include "array/propagation.h"
+#include "base/team.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-enum { BLOCK_FRAMES = 4096 };
+#define BLOCK_SECONDS 0.05 /* for which a stream is waited on */
 
 struct scene_call {
     tyto_context *context;
     const tyto_scene_options *options;
     tyto_scene_result *result;
+    const tyto_input *inputs;
     const char **files; /* all that are read */
     int file_count;
     const char **name; /* of each input's results, as the file system has it */
@@ -40,13 +39,28 @@ struct analysis {
 
 static tyto_status on_audio(void *user, int number, int64_t first, const float *samples,
                             int count) {
-    return stem_files_write(&((struct analysis *)user)->stems, number, first, samples, count);
+    struct analysis *a = user;
+    const tyto_scene_options *options = a->call->options;
+    TRY(options->folder && !options->no_audio
+            ? stem_files_write(&a->stems, number, first, samples, count)
+            : TYTO_OK);
+    return a->caller.audio ? a->caller.audio(&a->relay, number, first, samples, count) : TYTO_OK;
+}
+
+static tyto_status tell(const struct analysis *a, const char *type, json_t *members) {
+    const struct scene_call *call = a->call;
+    return tell_line(call->context, call->options->on_line, call->options->line_user, type,
+                     json_updated(json_pack("{si}", "input", a->index), members));
 }
 
 static tyto_status on_event(void *user, const struct event *event) {
     struct analysis *a = user;
     if (a->call->options->folder) {
         text_append(&a->events, event, sizeof *event);
+    }
+    if (a->call->options->on_line) {
+        tyto_object object = public_object(a->relay.follower, event->source);
+        TRY(tell(a, "event", event_json(event, &object)));
     }
     return a->events.failed  ? TYTO_NO_MEMORY
            : a->caller.event ? a->caller.event(&a->relay, event)
@@ -55,33 +69,50 @@ static tyto_status on_event(void *user, const struct event *event) {
 
 static tyto_status on_ended(void *user, int number) {
     struct analysis *a = user;
+    tyto_object object = public_object(a->relay.follower, number);
     TRY(stem_files_end(&a->stems, number));
+    TRY(a->call->options->on_line ? tell(a, "object", object_json(&object)) : TYTO_OK);
     return a->caller.ended ? a->caller.ended(&a->relay, number) : TYTO_OK;
 }
 
 static tyto_status on_hint(void *user, int frame, const tyto_point *directions, int count) {
     struct analysis *a = user;
-    return a->caller.hint(&a->relay, frame, directions, count);
+    TRY(a->call->options->on_line ? tell(a, "hint", hint_json(frame, directions, count)) : TYTO_OK);
+    return a->caller.hint ? a->caller.hint(&a->relay, frame, directions, count) : TYTO_OK;
+}
+
+static tyto_status test_channels(struct analysis *a) {
+    tyto_context *context = a->call->context;
+    const struct recording *recording = &a->measurement.recording;
+    struct channel_test test = {a->input.name, &a->input.geometry, &a->input.wiring,
+                                DEFAULT_SPEED_OF_SOUND, &a->call->options->array};
+    tyto_channel_health health[MAX_CHANNELS];
+    TRY(test_recording(context, &test, &a->measurement, 0, recording->frames, health));
+    for (int i = 0; i < a->input.wiring.count; i++) {
+        a->input.sign[i] = (float)judge_channel(context, &test, &health[i], true);
+    }
+    return TYTO_OK;
 }
 
 static tyto_status prepare(struct analysis *a) {
     struct scene_call *call = a->call;
     tyto_context *context = call->context;
     const tyto_scene_options *options = call->options;
-    const char *path = call->files[a->index];
-    TRY(open_recording(context, &a->arena, path, options->rate_hz, &a->measurement));
+    TRY(open_recording(context, &a->arena, &call->inputs[a->index], &a->measurement));
+    const char *path = a->measurement.path;
     a->input = (struct scene_input){.name = a->measurement.path,
                                     .rate = a->measurement.recording.rate,
                                     .channels = a->measurement.channels};
     TRY(choose_array(context, &a->arena, &options->array, &call->named, path,
                      &a->measurement.stated.array, &a->input.geometry));
     TRY(wire_scene_input(context, &options->array, &a->input));
+    TRY(test_channels(a));
     a->relay = (struct callback_relay){.context = context};
     a->relay.callbacks = options->callbacks ? *options->callbacks : a->relay.callbacks;
     a->caller = relay_sink(&a->relay);
-    bool with_audio = options->folder && !options->no_audio;
+    bool with_audio = (options->folder && !options->no_audio) || a->caller.audio;
     struct follower_sink sink = {a, with_audio ? on_audio : NULL, on_event, on_ended,
-                                 a->caller.hint ? on_hint : NULL};
+                                 a->caller.hint || options->on_line ? on_hint : NULL};
     TRY(follow_input(context, &a->arena, call->result->model, &options->array, &a->input,
                      &call->cache, sink, &a->relay.follower));
     if (!options->folder) {
@@ -103,14 +134,16 @@ static tyto_status prepare(struct analysis *a) {
 
 static tyto_status listen(struct analysis *a) {
     tyto_context *context = a->call->context;
-    float *block = NEW(&a->arena, float, (size_t)BLOCK_FRAMES * a->input.channels);
+    int frames = (int)lround(BLOCK_SECONDS * a->input.rate);
+    float *block = NEW(&a->arena, float, (size_t)frames * a->input.channels);
     if (!block) {
         return NO_MEMORY(context);
     }
-    for (int got = BLOCK_FRAMES; got == BLOCK_FRAMES; a->length += got) {
+    for (int got = frames; got == frames; a->length += got) {
         double done = (double)a->length / ((double)a->measurement.recording.frames + 1);
         TRY(context_progress(context, "listening", (a->index + done) / a->call->result->scenes));
-        TRY(read_samples(context, &a->measurement, a->length, BLOCK_FRAMES, block, &got));
+        TRY(read_samples(context, &a->measurement, &a->input.wiring, a->length, frames, block,
+                         &got));
         TRY(follower_status(context, follower_push(a->relay.follower, block, got)));
     }
     if (a->length == 0) {
@@ -149,72 +182,18 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
     return arena->failed ? NO_MEMORY(a->call->context) : TYTO_OK;
 }
 
-static bool is_earlier_result(const char *name) {
-    int end = 0;
-    (void)sscanf(name, "object-%*[0-9].wav%n", &end);
-    return (end > 0 && name[end] == '\0') || strcmp(name, RESIDUAL_FILE) == 0 ||
-           strcmp(name, "report.html") == 0;
-}
-
-static tyto_status save(struct analysis *a, const struct scene_record *record) {
-    const struct scene_call *call = a->call;
-    struct event_list events = {(int)(a->events.length / sizeof(struct event)),
-                                (struct event *)(void *)a->events.data};
-    struct output beside = a->output;
-    beside.folder = call->options->folder;
-    beside.newest = NULL;
-    const char *list_name = arena_format(&a->arena, "%s.csv", call->name[a->index]);
-    if (!list_name) {
-        return NO_MEMORY(call->context);
-    }
-    struct text text = {0};
-    for (int i = 0; i < events.count; i++) {
-        events.event[i].class_index = record->scene.objects[events.event[i].source - 1].class_index;
-        print_event(&text, &events.event[i], call->options->cartesian);
-    }
-    TRY(output_write_text(&beside, list_name, &text));
-    json_print(&text, scene_json(call->result, record));
-    TRY(output_write_text(&a->output, "objects.json", &text));
-    if (!call->options->no_report) {
-        tyto_status status =
-            print_scene_report(call->context, call->result, record, &events, &a->stems, &text);
-        status = status == TYTO_OK ? output_write_text(&a->output, "report.html", &text) : status;
-        text_release(&text);
-        TRY(status);
-    }
-    TRY(output_commit(&a->output, is_earlier_result));
-    return output_commit(&beside, NULL);
-}
-
 static tyto_status analyse(struct analysis *a) {
     struct scene_record *record = &a->call->result->record[a->index];
     TRY(prepare(a));
     TRY(listen(a));
     TRY(make_record(a, record));
-    return a->call->options->folder ? save(a, record) : TYTO_OK;
+    return a->call->options->folder ? save_scene(a->call->options, a->call->result, record,
+                                                 a->call->name[a->index], &a->events, &a->stems)
+                                    : TYTO_OK;
 }
 
-/* NAME is a folder and NAME.csv a file, and some file systems ignore case. */
-static bool names_clash(const char *a, const char *b) {
-    size_t shorter = strlen(a) < strlen(b) ? strlen(a) : strlen(b);
-    const char *rest = strlen(a) > shorter ? a + shorter : b + shorter;
-    return strncasecmp(a, b, shorter) == 0 && (*rest == '\0' || strcasecmp(rest, ".csv") == 0);
-}
-
-static const char *free_name(struct arena *arena, const struct scene_call *call, int index) {
-    const char *stem = path_stem(arena, call->files[index]);
-    stem = stem && (stem[strspn(stem, ".")] == '\0' || strcmp(stem, "-") == 0) ? "input" : stem;
-    const char *name = stem;
-    for (int other = 0, copy = 1; name && other < index; other++) {
-        if (names_clash(name, call->name[other])) {
-            name = arena_format(arena, "%s-%d", stem, ++copy);
-            other = -1;
-        }
-    }
-    return name;
-}
-
-static tyto_status run(struct scene_call *call, const char *const *inputs) {
+static tyto_status run(struct scene_call *call) {
+    const tyto_input *inputs = call->inputs;
     tyto_context *context = call->context;
     const tyto_scene_options *options = call->options;
     tyto_scene_result *result = call->result;
@@ -230,8 +209,10 @@ static tyto_status run(struct scene_call *call, const char *const *inputs) {
     call->files = NEW(arena, const char *, result->scenes + 2);
     call->name = NEW(arena, const char *, result->scenes);
     for (; call->file_count < result->scenes && !arena->failed; call->file_count++) {
-        call->files[call->file_count] = inputs[call->file_count];
-        call->name[call->file_count] = free_name(arena, call, call->file_count);
+        call->files[call->file_count] =
+            is_in_memory(&inputs[call->file_count]) ? NULL : inputs[call->file_count].path;
+        call->name[call->file_count] =
+            free_name(arena, inputs[call->file_count].path, call->name, call->file_count);
     }
     if (arena->failed) {
         return NO_MEMORY(context);
@@ -240,25 +221,26 @@ static tyto_status run(struct scene_call *call, const char *const *inputs) {
     call->files[call->file_count++] = options->model;
     for (int i = 0; i < result->scenes; i++) {
         struct analysis a = {.call = call, .index = i};
-        tyto_status status = analyse(&a);
+        tyto_status status = team_owns(context, i) ? analyse(&a) : TYTO_OK;
         arena_release(&a.arena);
         text_release(&a.events);
         text_release(&a.stems.files);
         TRY(status);
     }
-    return TYTO_OK;
+    return join_scenes(context, result);
 }
 
-tyto_status tyto_scene_files(tyto_context *context, const char *const *inputs, int input_count,
-                             const tyto_scene_options *options, tyto_scene_result **result) {
+tyto_status tyto_scene_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
+                              const tyto_scene_options *options, tyto_scene_result **result) {
     context_begin(context);
     *result = calloc(1, sizeof **result);
     if (!*result) {
         return NO_MEMORY(context);
     }
     (*result)->scenes = input_count;
-    struct scene_call call = {.context = context, .options = options, .result = *result};
-    tyto_status status = run(&call, inputs);
+    struct scene_call call = {
+        .context = context, .options = options, .inputs = inputs, .result = *result};
+    tyto_status status = run(&call);
     arena_release(&call.cache.arena);
     if (status != TYTO_OK) {
         tyto_scene_destroy(*result);

@@ -32,6 +32,8 @@ struct tyto_scene_result {
 #define OBJECT_FILE "object-%d.wav"
 #define RESIDUAL_FILE "residual.wav"
 
+json_t *hint_json(int frame, const tyto_point *directions, int count);
+json_t *event_json(const struct event *event, const tyto_object *object);
 json_t *object_json(const tyto_object *object);
 json_t *scene_json(const tyto_scene_result *result, const struct scene_record *record);
 
@@ -61,5 +63,17 @@ tyto_status stem_files_finish(struct stem_files *files, int64_t length);
 tyto_status print_scene_report(tyto_context *context, const tyto_scene_result *result,
                                const struct scene_record *record, const struct event_list *events,
                                const struct stem_files *files, struct text *page);
+
+/* The name for an input's results, which clashes with none that is taken. NULL if memory runs out.
+ */
+const char *free_name(struct arena *arena, const char *path, const char *const *taken, int count);
+
+/* `found` holds the events. Commits the audio too. */
+tyto_status save_scene(const tyto_scene_options *options, const tyto_scene_result *result,
+                       const struct scene_record *record, const char *name,
+                       const struct text *found, const struct stem_files *stems);
+
+/* Gives every member of the team all records. */
+tyto_status join_scenes(tyto_context *context, tyto_scene_result *result);
 
 #endif

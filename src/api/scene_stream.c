@@ -1,7 +1,6 @@
 /* Scenes from samples in memory. */
 #include "api/arguments.h"
 #include "api/array_setup.h"
-#include "api/excerpt.h"
 #include "api/scene_setup.h"
 
 #include <stdlib.h>
@@ -71,8 +70,8 @@ tyto_status tyto_scene_push(tyto_scene_stream *stream, const float *samples, int
     tyto_context *context = stream->relay.context;
     const struct scene_input *input = &stream->input;
     TRY(close_stream(stream));
-    TRY(check_samples(context, input->name, input->rate, stream->frames, count, input->channels,
-                      samples));
+    TRY(check_wired_samples(context, input->name, input->rate, stream->frames, count,
+                            input->channels, &input->wiring, samples));
     TRY(follower_status(context, follower_push(stream->relay.follower, samples, count)));
     stream->frames += max_int(count, 0);
     stream->closed = false;

@@ -38,6 +38,26 @@ static void print_rows(struct text *text, const tyto_scene *scene) {
     }
 }
 
+static json_t *direction_json(tyto_point direction) {
+    return json_pack("{sfsf}", "azimuth_deg", round(10 * azimuth_deg(direction)) / 10,
+                     "elevation_deg", round(10 * elevation_deg(direction)) / 10);
+}
+
+json_t *hint_json(int frame, const tyto_point *directions, int count) {
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++) {
+        list = json_appended(list, direction_json(directions[i]));
+    }
+    return json_pack("{sfso}", "time_s", (frame + 1.0) / FRAME_RATE, "directions", list);
+}
+
+json_t *event_json(const struct event *event, const tyto_object *object) {
+    return json_updated(json_pack("{sfsisssfsb}", "time_s", (double)event->frame / FRAME_RATE, "id",
+                                  object->id, "class", object->class_name, "confidence",
+                                  object->confidence, "doubtful", object->doubtful),
+                        direction_json(event->direction));
+}
+
 json_t *object_json(const tyto_object *o) {
     return json_pack("{si ss si sf sb sf sf sf sf sf so}", "id", o->id, "class", o->class_name,
                      "class_index", o->class_index, "confidence", o->confidence, "doubtful",

@@ -25,7 +25,7 @@ struct comparison {
 static tyto_status read_signal(struct comparison *c, struct arena *arena, const char *path,
                                int channel, int64_t first, float **signal) {
     struct measurement file;
-    TRY(open_recording(c->context, arena, path, 0, &file));
+    TRY(open_recording(c->context, arena, &(tyto_input){.path = path}, &file));
     if (c->rate == 0) {
         c->rate = file.recording.rate;
         c->length = (int)fmin((double)file.recording.frames, LONGEST_SIGNAL);
@@ -42,7 +42,7 @@ static tyto_status read_signal(struct comparison *c, struct arena *arena, const 
     }
     for (int64_t at = 0; at < file.recording.frames; at += BLOCK_FRAMES) {
         int got = 0;
-        TRY(read_samples(c->context, &file, at,
+        TRY(read_samples(c->context, &file, NULL, at,
                          (int)fmin(BLOCK_FRAMES, (double)(file.recording.frames - at)), block,
                          &got));
         for (size_t i = 0; i < (size_t)got; i++) {

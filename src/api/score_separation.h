@@ -11,7 +11,7 @@ struct separation_tally {
     double si_sdri, sdri;
 };
 
-/* `images` is a folder with a file for each source, and `objects` one that tyto_scene_files wrote.
+/* `images` is a folder with a file for each source, and `objects` one that tyto_scene_inputs wrote.
  * The mixture stands in for a missing object. */
 tyto_status tally_separation(tyto_context *context, struct arena *arena, const char *mixture,
                              const char *images, const char *objects,

@@ -117,7 +117,7 @@ static tyto_status plan_scenes(struct scene_writer *w, const tyto_scene_simulati
     ranges.sources[0] = (int)sources[0];
     ranges.sources[1] = (int)sources[1];
     tyto_array_options array = s->array;
-    array.name = array.name ? array.name : "tetra";
+    array.name = array_is_given(&array) ? array.name : "tetra";
     struct receiver receiver;
     TRY(load_receiver(w->context, &w->arena, &array, false, &receiver));
     w->renderer = scene_renderer_create(&w->arena);

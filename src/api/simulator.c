@@ -45,7 +45,7 @@ tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulat
         return BAD_ARGUMENT(context, "a simulation has one channel for each microphone");
     }
     if (simulation->responses) {
-        if (simulation->array.name || simulation->array.aperture_m != 0 ||
+        if (array_is_given(&simulation->array) || simulation->array.aperture_m != 0 ||
             simulation->distance_m != 0 || simulation->speed_of_sound != 0) {
             return BAD_ARGUMENT(context,
                                 "--responses fixes the array, the distance and the speed of sound");
@@ -53,7 +53,7 @@ tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulat
         return open_measured(simulator, simulation->responses);
     }
     tyto_array_options options = simulation->array;
-    options.name = options.name ? options.name : "vogel64";
+    options.name = array_is_given(&options) ? options.name : "vogel64";
     struct geometry array;
     TRY(load_named_array(context, &simulator->arena, &options, &array));
     simulator->space = monopole_space(

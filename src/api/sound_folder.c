@@ -77,7 +77,7 @@ tyto_status name_classes(tyto_context *context, struct arena *arena, const char 
 static tyto_status load_clip(tyto_context *context, struct arena *arena, struct arena *scratch,
                              const char *path, struct clip *clip) {
     struct measurement file;
-    TRY(open_recording(context, scratch, path, 0, &file));
+    TRY(open_recording(context, scratch, &(tyto_input){.path = path}, &file));
     double seconds = (double)file.recording.frames / file.recording.rate;
     if (seconds > LONGEST_CLIP_S) {
         context_warn(context, "%s is long; its first %g s are used", path, LONGEST_CLIP_S);

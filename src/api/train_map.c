@@ -95,7 +95,7 @@ static tyto_status describe(tyto_context *context, struct arena *arena, const vo
     if (training->array.channel_count > 0 || training->array.exclude_count > 0) {
         return BAD_ARGUMENT(context, "training uses every microphone of the array");
     }
-    if (!training->array.name) {
+    if (!array_is_given(&training->array)) {
         if (!earlier || training->distance_m != 0 || training->region ||
             training->frequencies[1] != 0) {
             return BAD_ARGUMENT(context, "say with --array which array the model is for");

@@ -91,7 +91,7 @@ static tyto_status describe(tyto_context *context, struct arena *arena, const vo
     } else {
         TRY(name_recorded_classes(context, arena, training->data, &names));
     }
-    if (training->array.name || training->data || (!steered && !earlier)) {
+    if (array_is_given(&training->array) || training->data || (!steered && !earlier)) {
         TRY(load_receiver(context, arena, &training->array, steered, &state->receiver));
     }
     *recipe = earlier ? *recipe : preset->recipe;

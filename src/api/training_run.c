@@ -56,7 +56,7 @@ static tyto_status save_run(void *saver, bool best) {
     struct arena arena = {0};
     struct output output = {
         .context = run->context, .arena = &arena, .folder = run->options->folder};
-    tyto_status status = write_run(&output, run, best);
+    tyto_status status = team_leads(run->context) ? write_run(&output, run, best) : TYTO_OK;
     arena_release(&arena);
     return status;
 }
@@ -199,8 +199,7 @@ static tyto_status prepare(struct run *run) {
     }
     TRY(options->resume ? plan_resumed_run(run, checkpoint) : plan_new_run(run, checkpoint, model));
     TRY(build_learner(run));
-    if (!stepper_create(run->arena, &run->learner, &run->recipe, context->threads,
-                        &run->trainer.stepper)) {
+    if (!stepper_create(run->arena, &run->learner, &run->recipe, context, &run->trainer.stepper)) {
         return NO_MEMORY(context);
     }
     if (options->resume) {

@@ -75,3 +75,34 @@ tyto_status wire_channels(tyto_context *context, const char *input, int input_ch
     wiring->count = kept;
     return TYTO_OK;
 }
+
+struct geometry wired_geometry(const struct geometry *geometry, const struct wiring *wiring,
+                               tyto_point *position) {
+    for (int i = 0; position && i < wiring->count; i++) {
+        position[i] = geometry->position[wiring->microphone[i]];
+    }
+    return (struct geometry){.count = wiring->count, .position = position};
+}
+
+tyto_status check_wired_samples(tyto_context *context, const char *input, double rate,
+                                int64_t first, int count, int stride, const struct wiring *wiring,
+                                const float *samples) {
+    const float largest = 1e15F; /* whose products still fit a float */
+    int suspect = 0;
+    for (int64_t i = 0; i < (int64_t)count * stride; i++) {
+        suspect |= !(fabsf(samples[i]) < largest);
+    }
+    for (int frame = 0; frame < count && suspect; frame++, samples += stride) {
+        for (int i = 0; i < (wiring ? wiring->count : stride); i++) {
+            int channel = wiring ? wiring->channel[i] : i;
+            if (!(fabsf(samples[channel]) < largest)) {
+                return BAD_INPUT(context, "%s: channel %d has a sample that is %s at %.3f s%s",
+                                 input, channel,
+                                 isnan(samples[channel]) ? "NaN" : "infinite or huge",
+                                 (double)(first + frame) / rate,
+                                 wiring ? "; leave the channel out with --exclude" : "");
+            }
+        }
+    }
+    return TYTO_OK;
+}

@@ -16,4 +16,14 @@ tyto_status wire_channels(tyto_context *context, const char *input, int input_ch
                           const struct geometry *geometry, const tyto_array_options *options,
                           struct wiring *wiring);
 
+/* The microphones of the wired channels, in `position`. */
+struct geometry wired_geometry(const struct geometry *geometry, const struct wiring *wiring,
+                               tyto_point *position);
+
+/* Refuses samples[count][stride] of wired channels that are not finite, or absurdly large. With a
+ * NULL wiring, all count. */
+tyto_status check_wired_samples(tyto_context *context, const char *input, double rate,
+                                int64_t first, int count, int stride, const struct wiring *wiring,
+                                const float *samples);
+
 #endif

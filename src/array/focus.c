@@ -1,34 +1,28 @@
 #include "array/focus.h"
 
-/* The four formulations of Sarradj (2012), for a transfer of size `transfer` = r0 / r. */
-static double steering_gain(tyto_steering steering, double transfer, double energy, int count) {
-    switch (steering) {
-    case TYTO_STEERING_CLASSIC:
-        return 1.0 / count;
-    case TYTO_STEERING_INVERSE:
-        return 1 / (count * transfer);
-    case TYTO_STEERING_TRUE_LOCATION:
-        return transfer / sqrt(count * energy);
-    default:
-        return transfer / energy;
-    }
-}
-
+/* By one of the four formulations of Sarradj (2012). */
 static void aim(const struct sound_field *field, tyto_point point, tyto_steering steering,
                 float *length, float *gain) {
     const double touching_m = 1e-6;
     int count = field->array.count;
     double to_reference = path_length(field, point, field->reference);
-    double path[MAX_CHANNELS], energy = 0;
-    bool touches = to_reference < touching_m;
+    double path[MAX_CHANNELS], transfer[MAX_CHANNELS], unused[3 * MAX_CHANNELS],
+        energy = 0, nearest = to_reference;
+    trace_paths(field, point, path, unused);
+#pragma omp simd reduction(+ : energy) reduction(min : nearest)
     for (int i = 0; i < count; i++) {
-        path[i] = path_length(field, point, field->array.position[i]);
-        energy += square(to_reference / path[i]);
-        touches |= path[i] < touching_m;
+        transfer[i] = to_reference / path[i];
+        energy += square(transfer[i]);
+        nearest = path[i] < nearest ? path[i] : nearest;
     }
-    for (int i = 0; i < count && !touches; i++) {
+    double scale = steering == TYTO_STEERING_TRUE_LEVEL      ? 1 / energy
+                   : steering == TYTO_STEERING_TRUE_LOCATION ? 1 / sqrt(count * energy)
+                                                             : 1.0 / count;
+    for (int i = 0; i < count && nearest >= touching_m; i++) {
         length[i * TILE] = (float)(path[i] - to_reference);
-        gain[i * TILE] = (float)steering_gain(steering, to_reference / path[i], energy, count);
+        gain[i * TILE] = (float)(scale * (steering == TYTO_STEERING_CLASSIC   ? 1
+                                          : steering == TYTO_STEERING_INVERSE ? 1 / transfer[i]
+                                                                              : transfer[i]));
     }
 }
 
@@ -60,11 +54,12 @@ bool focus_create_echo(struct arena *arena, const struct sound_field *field, dou
     echo->length = NEW(arena, float, echo->tiles *tile_size);
     echo->gain = NEW(arena, float, echo->tiles *tile_size);
     for (int point = 0; point < echo->points && !arena->failed; point++) {
-        double to_reference = path_length(field, points[point], field->reference);
+        double to_reference = path_length(field, points[point], field->reference),
+               paths[MAX_CHANNELS], unused[3 * MAX_CHANNELS];
+        trace_paths(field, mirrored(points[point], ground_y), paths, unused);
         size_t at = point / TILE * tile_size + point % TILE;
         for (int i = 0; i < echo->microphones; i++, at += TILE) {
-            double path =
-                path_length(field, mirrored(points[point], ground_y), field->array.position[i]);
+            double path = paths[i];
             echo->length[at] = (float)(path - to_reference);
             echo->gain[at] =
                 (float)(direct->gain[at] * (direct->length[at] + to_reference) / fmax(path, 1e-6));

@@ -46,11 +46,25 @@ bool geometry_is_linear(const struct geometry *geometry) {
     return xx * yy - xy * xy <= 1e-6 * square(xx + yy);
 }
 
-void geometry_transform(struct geometry *geometry, double scale, double yaw_deg) {
-    double cosine = cos(yaw_deg * PI / 180), sine = sin(yaw_deg * PI / 180);
-    for (int i = 0; i < geometry->count; i++) {
-        tyto_point p = point_scaled(geometry->position[i], scale);
-        geometry->position[i] =
-            (tyto_point){cosine * p.x - sine * p.y, sine * p.x + cosine * p.y, p.z};
+void geometry_transform(struct geometry *geometry, double scale, tyto_flip flip, double yaw_deg) {
+    double cosine = scale * cos(yaw_deg * PI / 180), sine = scale * sin(yaw_deg * PI / 180);
+    for (tyto_point *p = geometry->position; p < geometry->position + geometry->count; p++) {
+        double x = flip == TYTO_FLIP_X ? -p->x : p->x, y = flip == TYTO_FLIP_Y ? -p->y : p->y;
+        *p = (tyto_point){cosine * x - sine * y, sine * x + cosine * y, scale * p->z};
+    }
+}
+
+void geometry_neighbours(const struct geometry *geometry, int microphone, int count, int *nearest) {
+    double apart[MAX_CHANNELS];
+    for (int i = 0, filled = 0; i < geometry->count; i++) {
+        tyto_point line = point_minus(geometry->position[i], geometry->position[microphone]);
+        apart[i] = point_dot(line, line);
+        if (i != microphone && (filled < count || apart[i] < apart[nearest[count - 1]])) {
+            int place = filled < count ? filled++ : count - 1;
+            for (; place > 0 && apart[nearest[place - 1]] > apart[i]; place--) {
+                nearest[place] = nearest[place - 1];
+            }
+            nearest[place] = i;
+        }
     }
 }

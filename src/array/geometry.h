@@ -66,7 +66,10 @@ int geometry_central_microphone(const struct geometry *geometry);
 /* True if, seen along z, all microphones lie on one line. */
 bool geometry_is_linear(const struct geometry *geometry);
 
-/* Scales about the origin, and turns counter-clockwise about z. */
-void geometry_transform(struct geometry *geometry, double scale, double yaw_deg);
+/* Scales about the origin, flips, and turns counter-clockwise about z. */
+void geometry_transform(struct geometry *geometry, double scale, tyto_flip flip, double yaw_deg);
+
+/* The `count` microphones nearest to one, nearest first. */
+void geometry_neighbours(const struct geometry *geometry, int microphone, int count, int *nearest);
 
 #endif

@@ -2,6 +2,14 @@
 
 #include "base/beam_kernels.h"
 
+static double uniform_path(tyto_point source, tyto_point receiver, tyto_point mach,
+                           tyto_point *slope) {
+    double length = 0, slopes[3];
+    beam_kernels_baseline.trace(1, &receiver, source, mach, &length, slopes);
+    *slope = (tyto_point){slopes[0], slopes[1], slopes[2]};
+    return length;
+}
+
 /* Adds the second derivatives of a uniform path by x and y: xx, xy and yy. */
 static void add_curvature(tyto_point line, tyto_point mach, double curvature[3]) {
     double along = point_dot(mach, line), beta2 = 1 - point_dot(mach, mach);
@@ -14,8 +22,8 @@ static void add_curvature(tyto_point line, tyto_point mach, double curvature[3])
 
 /* By Fermat's principle the sound crosses the layer where that takes least time. The time is convex
  * in that point, so Newton's method finds it if its steps are kept short. */
-double refracted_path(const struct sound_field *field, tyto_point source, tyto_point receiver,
-                      tyto_point *slope) {
+static double refracted_path(const struct sound_field *field, tyto_point source,
+                             tyto_point receiver, tyto_point *slope) {
     enum { MOST_STEPS = 50 };
     const tyto_point still = {0, 0, 0};
     double inside = source.z - field->shear_z, outside = field->shear_z - receiver.z;
@@ -40,6 +48,28 @@ double refracted_path(const struct sound_field *field, tyto_point source, tyto_p
                            (h[1] * gx - h[0] * gy) / determinant, 0};
         crossing = point_plus(
             crossing, point_scaled(move, fmin(1, 0.4 * fmin(first, second) / point_length(move))));
+    }
+}
+
+double path_length(const struct sound_field *field, tyto_point source, tyto_point receiver) {
+    tyto_point unused;
+    return field->has_shear_layer ? refracted_path(field, source, receiver, &unused)
+                                  : uniform_path(source, receiver, field->mach, &unused);
+}
+
+void trace_paths(const struct sound_field *field, tyto_point source, double *length,
+                 double *slopes) {
+    int count = field->array.count;
+    if (!field->has_shear_layer) {
+        beam_kernels()->trace(count, field->array.position, source, field->mach, length, slopes);
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        tyto_point slope;
+        length[i] = refracted_path(field, source, field->array.position[i], &slope);
+        slopes[i] = slope.x;
+        slopes[count + i] = slope.y;
+        slopes[2 * count + i] = slope.z;
     }
 }
 

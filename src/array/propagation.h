@@ -17,32 +17,13 @@ struct sound_field {
     double ground_y; /* of a plane that reflects */
 };
 
-/* The travel time times the speed of sound, and its derivative by the source's position. */
-static inline double uniform_path(tyto_point source, tyto_point receiver, tyto_point mach,
-                                  tyto_point *slope) {
-    tyto_point line = point_minus(receiver, source);
-    double along = point_dot(mach, line), beta2 = 1 - point_dot(mach, mach);
-    double root = sqrt(along * along + beta2 * point_dot(line, line)), inverse = 1 / root,
-           stretch = 1 / beta2;
-    *slope = point_minus(point_scaled(mach, (1 - along * inverse) * stretch),
-                         point_scaled(line, inverse));
-    return (root - along) * stretch;
-}
+/* The travel time times the speed of sound. */
+double path_length(const struct sound_field *field, tyto_point source, tyto_point receiver);
 
-double refracted_path(const struct sound_field *field, tyto_point source, tyto_point receiver,
-                      tyto_point *slope);
-
-static inline double trace_path(const struct sound_field *field, tyto_point source,
-                                tyto_point receiver, tyto_point *slope) {
-    return field->has_shear_layer ? refracted_path(field, source, receiver, slope)
-                                  : uniform_path(source, receiver, field->mach, slope);
-}
-
-static inline double path_length(const struct sound_field *field, tyto_point source,
-                                 tyto_point receiver) {
-    tyto_point unused;
-    return trace_path(field, source, receiver, &unused);
-}
+/* The same to every microphone, with the derivatives by the source's position: slopes[x, y,
+ * z][microphones]. */
+void trace_paths(const struct sound_field *field, tyto_point source, double *length,
+                 double *slopes);
 
 static inline tyto_point mirrored(tyto_point point, double ground_y) {
     return (tyto_point){point.x, 2 * ground_y - point.y, point.z};

@@ -26,6 +26,22 @@ static void phasors(int count, const double *length, const double *gain, double 
     }
 }
 
+static void trace(int count, const tyto_point *receivers, tyto_point source, tyto_point mach,
+                  double *length, double *slopes) {
+    const double *at = (const double *)receivers;
+    double beta2 = 1 - mach.x * mach.x - mach.y * mach.y - mach.z * mach.z, stretch = 1 / beta2;
+#pragma omp simd
+    for (long i = 0; i < count; i++) {
+        double x = at[3 * i] - source.x, y = at[3 * i + 1] - source.y, z = at[3 * i + 2] - source.z;
+        double along = mach.x * x + mach.y * y + mach.z * z;
+        double root = sqrt(along * along + beta2 * (x * x + y * y + z * z)), inverse = 1 / root;
+        length[i] = (root - along) * stretch;
+        slopes[i] = (mach.x * length[i] - x) * inverse;
+        slopes[count + i] = (mach.y * length[i] - y) * inverse;
+        slopes[2L * count + i] = (mach.z * length[i] - z) * inverse;
+    }
+}
+
 static void aim_tile(int rows, const float *microphones, const float *x, const float *y,
                      float *length, float *gain) {
     float energy[TILE] = {0};
@@ -108,6 +124,7 @@ static void rank_one_form(int rows, const float *v, const float *own, const floa
 
 const struct beam_kernels THIS_TABLE(beam_kernels) = {
     .phasors = phasors,
+    .trace = trace,
     .aim_tile = aim_tile,
     .steer_tile = steer_tile,
     .hermitian_form = hermitian_form,

@@ -7,6 +7,7 @@
 #define TYTO_BASE_BEAM_KERNELS_H
 
 #include "base/isa.h"
+#include "tyto/array.h"
 
 #include <complex.h>
 
@@ -16,6 +17,9 @@ struct beam_kernels {
     /* out[i] = gain[i] exp(-2 pi j length[i] / wavelength), in double precision. */
     void (*phasors)(int count, const double *length, const double *gain, double wavelength,
                     double complex *out);
+    /* The paths from one source in a uniform flow, and their slopes[x, y, z][count]. */
+    void (*trace)(int count, const tyto_point *receivers, tyto_point source, tyto_point mach,
+                  double *length, double *slopes);
     /* The real tiles of unit vectors towards the points (x, y, 0), in still air. `microphones` is
      * [rows][x, y, z]. */
     void (*aim_tile)(int rows, const float *microphones, const float *x, const float *y,

@@ -14,6 +14,7 @@ struct warning_list {
 
 struct tyto_context {
     int threads;
+    tyto_team team;
     char error[MESSAGE_SIZE];
     struct warning_list warnings; /* of the current call */
     tyto_warning_callback on_warning;

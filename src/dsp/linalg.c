@@ -1,19 +1,19 @@
 #include "dsp/linalg.h"
 
+#include "dsp/complex_kernels.h"
+
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 
 void multiply(enum operand op_a, enum operand op_b, int m, int n, int k, double alpha,
               const double complex *a, const double complex *b, double beta, double complex *c) {
-    if (m == 0 || n == 0) {
-        return;
+    struct complex_product product = {m, n, k, alpha, beta, a, b, c};
+    if (op_a == ADJOINT) {
+        complex_kernels()->multiply_adjoint(&product);
+    } else {
+        complex_kernels()->multiply(&product, op_b == ADJOINT);
     }
-    double complex complex_alpha = alpha, complex_beta = beta;
-    cblas_zgemm(CblasColMajor, op_a == ADJOINT ? CblasConjTrans : CblasNoTrans,
-                op_b == ADJOINT ? CblasConjTrans : CblasNoTrans, m, n, k, &complex_alpha, a,
-                max_int(1, op_a == ADJOINT ? k : m), b, max_int(1, op_b == ADJOINT ? n : k),
-                &complex_beta, c, m);
 }
 
 void outer_product_by_rows(int size, int columns, const double complex *factor,

@@ -23,7 +23,8 @@ static inline double real_dot(const double complex *a, const double complex *b, 
 
 enum operand { AS_IS, ADJOINT };
 
-/* c[m, n] = alpha op(a) op(b) + beta c, with k the inner size. No matrix is padded. */
+/* c[m, n] = alpha op(a) op(b) + beta c, with k the inner size. No matrix is padded, and only one
+ * may be ADJOINT. */
 void multiply(enum operand op_a, enum operand op_b, int m, int n, int k, double alpha,
               const double complex *a, const double complex *b, double beta, double complex *c);
 

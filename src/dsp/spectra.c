@@ -1,5 +1,9 @@
 #include "dsp/spectra.h"
 
+#include "dsp/linalg.h"
+
+#include <string.h>
+
 double spectra_mean_power(const struct spectra *spectra, int bin) {
     const double complex *matrix = spectra_matrix(spectra, bin);
     double sum = 0;
@@ -7,18 +11,6 @@ double spectra_mean_power(const struct spectra *spectra, int bin) {
         sum += creal(matrix[i * spectra->channels + i]);
     }
     return sum / spectra->channels;
-}
-
-bool spectra_channel_is_silent(const struct spectra *spectra, int channel) {
-    for (int bin = 0; bin < spectra->bins; bin++) {
-        const double complex *row = spectra_matrix(spectra, bin) + channel * spectra->channels;
-        for (int j = 0; j < spectra->channels; j++) {
-            if (row[j] != 0) {
-                return false;
-            }
-        }
-    }
-    return true;
 }
 
 void matrix_pick(const double complex *from, int size, const int *kept, const double *gain,
@@ -45,4 +37,28 @@ struct spectra spectra_copy(struct arena *arena, const struct spectra *spectra) 
         COPY(arena, spectra->matrix, (size_t)spectra->bins * spectra->channels * spectra->channels);
     copy.padding = spectra->padding ? COPY(arena, spectra->padding, spectra->bins) : NULL;
     return copy;
+}
+
+void strongest_wave(const struct spectra *spectra, int bin, double complex *wave) {
+    int size = spectra->channels, loudest = 0;
+    double complex next[MAX_CHANNELS];
+    for (int i = 0; i < size; i++) {
+        loudest = auto_power(spectra, bin, i) > auto_power(spectra, bin, loudest) ? i : loudest;
+    }
+    memcpy(next, spectra_matrix(spectra, bin) + loudest * size, size * sizeof *wave);
+    for (int round = 0; round < 6; round++) {
+        double scale = 1 / sqrt(real_dot(next, next, size) + 1e-300);
+        for (int i = 0; i < size; i++) {
+            wave[i] = scale * next[i];
+        }
+        multiply(AS_IS, AS_IS, size, 1, size, 1, spectra_matrix(spectra, bin), wave, 0, next);
+    }
+}
+
+double wave_purity(const struct spectra *spectra, int bin) {
+    const double complex *matrix = spectra_matrix(spectra, bin);
+    double trace = spectra->channels * spectra_mean_power(spectra, bin);
+    return trace > 0
+               ? real_dot(matrix, matrix, spectra->channels * spectra->channels) / square(trace)
+               : 0;
 }

@@ -7,6 +7,7 @@
 #include "dsp/window.h"
 
 #include <complex.h>
+#include <math.h>
 
 struct spectra {
     int channels, bins;
@@ -24,7 +25,6 @@ static inline double complex *spectra_matrix(const struct spectra *spectra, int 
 
 /* The auto-power of one bin, averaged over the channels. */
 double spectra_mean_power(const struct spectra *spectra, int bin);
-bool spectra_channel_is_silent(const struct spectra *spectra, int channel);
 
 /* Copies the rows and columns `kept` of one matrix, each times its gain (NULL for 1). With rising
  * indices, `to` may be `from` or lie before it. */
@@ -36,5 +36,22 @@ void spectra_keep_channels(struct spectra *spectra, const int *kept, int count);
 
 /* Check the arena. */
 struct spectra spectra_copy(struct arena *arena, const struct spectra *spectra);
+
+static inline double auto_power(const struct spectra *spectra, int bin, int channel) {
+    return creal(spectra_matrix(spectra, bin)[channel * (spectra->channels + 1)]);
+}
+
+/* The cross-spectrum over the root of both auto-powers. */
+static inline double complex coherency(const struct spectra *spectra, int bin, int a, int b) {
+    double both = auto_power(spectra, bin, a) * auto_power(spectra, bin, b);
+    return both > 0 ? spectra_matrix(spectra, bin)[a * spectra->channels + b] * (1 / sqrt(both))
+                    : 0;
+}
+
+/* The conjugate of the bin's strongest eigenvector, by a few steps of power iteration. */
+void strongest_wave(const struct spectra *spectra, int bin, double complex *wave);
+
+/* 1 if one wave carries the whole bin, and about 1 / n for n equal ones. */
+double wave_purity(const struct spectra *spectra, int bin);
 
 #endif

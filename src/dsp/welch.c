@@ -1,20 +1,20 @@
 #include "dsp/welch.h"
 
 #include "base/parallel.h"
+#include "dsp/complex_kernels.h"
 #include "dsp/fft.h"
 
-#include <cblas.h>
 #include <string.h>
 
 enum {
-    MAX_BATCH = 64,          /* blocks per matrix product */
+    MAX_BATCH = 96,          /* blocks per matrix product */
     BATCH_SAMPLES = 1 << 23, /* fewer blocks where they would hold more samples than this */
     FRAME_GROUP = 64
 };
 
 struct welch_worker {
     float *windowed;
-    float complex *bins, *product;
+    float complex *bins; /* of a group of channels */
 };
 
 struct welch {
@@ -25,7 +25,9 @@ struct welch {
     int batch, capacity, filled; /* blocks; frames; frames */
     int stride;                  /* of `pending`: no power of two, to spare the cache */
     float *pending;              /* [channel][stride] */
-    float complex *transformed;  /* [bin][channel][block] */
+    int padded;                  /* the channels, in whole groups */
+    size_t bin_size;             /* of `transformed`, likewise no power of two */
+    float *transformed;          /* [bin][block][real, imaginary][padded] */
     int blocks_in_batch;
     struct welch_worker *workers;
 };
@@ -45,11 +47,12 @@ struct welch *welch_create(struct arena *scratch, struct arena *results,
     welch->fft = fft_create(scratch, block);
     welch->window = NEW(scratch, float, block);
     welch->pending = NEW(scratch, float, (size_t)channels * welch->stride);
-    welch->transformed = NEW(scratch, float complex, (size_t)bins *channels * welch->batch);
+    welch->padded = round_up(channels, CHANNEL_GROUP);
+    welch->bin_size = (size_t)2 * welch->padded * welch->batch + CHANNEL_GROUP;
+    welch->transformed = NEW(scratch, float, bins * welch->bin_size);
     for (int i = 0; i < settings->threads; i++) {
         workers[i].windowed = NEW(scratch, float, block);
-        workers[i].bins = NEW(scratch, float complex, 8 * round_up(block / 2 + 1, 8));
-        workers[i].product = NEW(scratch, float complex, channels *channels);
+        workers[i].bins = NEW(scratch, float complex, CHANNEL_GROUP *round_up(block / 2 + 1, 8));
     }
     *spectra = (struct spectra){
         .channels = channels,
@@ -71,47 +74,45 @@ struct welch *welch_create(struct arena *scratch, struct arena *results,
     return welch;
 }
 
-/* Eight blocks at a time, so that each bin's results fill a cache line. */
-static void transform_channel(void *data, int channel, int worker) {
+/* One block of a group of channels, so that each bin's results fill cache lines. */
+static void transform_group(void *data, int index, int worker) {
     const struct welch *welch = data;
     const struct welch_settings *settings = &welch->settings;
     const struct welch_worker *own = &welch->workers[worker];
-    const float *samples = welch->pending + (size_t)channel * welch->stride;
+    int block = index % welch->blocks_in_batch,
+        first = index / welch->blocks_in_batch * CHANNEL_GROUP;
     int spacing = round_up(settings->block / 2 + 1, 8);
-    for (int first = 0; first < welch->blocks_in_batch; first += 8) {
-        int count = min_int(8, welch->blocks_in_batch - first);
-        for (int k = 0; k < count; k++) {
-            const float *block = samples + (first + k) * settings->hop;
-            for (int i = 0; i < settings->block; i++) {
-                own->windowed[i] = block[i] * welch->window[i];
-            }
-            fft_forward(welch->fft, own->windowed, own->bins + k * spacing);
+    for (int k = 0; k < min_int(CHANNEL_GROUP, settings->channels - first); k++) {
+        const float *samples =
+            welch->pending + (size_t)(first + k) * welch->stride + block * settings->hop;
+#pragma omp simd
+        for (int i = 0; i < settings->block; i++) {
+            own->windowed[i] = samples[i] * welch->window[i];
         }
-        for (int bin = 0; bin < settings->bin_count; bin++) {
-            float complex *row =
-                welch->transformed + ((size_t)bin * settings->channels + channel) * welch->batch;
-            for (int k = 0; k < count; k++) {
-                row[first + k] = own->bins[k * spacing + settings->bins[bin]];
-            }
+        fft_forward(welch->fft, own->windowed, own->bins + k * spacing);
+    }
+    float *real = welch->transformed + (size_t)block * 2 * welch->padded + first;
+    for (int bin = 0; bin < settings->bin_count; bin++, real += welch->bin_size) {
+        const float *from = (const float *)(own->bins + settings->bins[bin]);
+        float parts[2][CHANNEL_GROUP];
+        for (int k = 0; k < CHANNEL_GROUP; k++) {
+            parts[0][k] = from[2 * k * spacing];
+            parts[1][k] = from[2 * k * spacing + 1];
         }
+        memcpy(real, parts[0], sizeof parts[0]);
+        memcpy(real + welch->padded, parts[1], sizeof parts[1]);
     }
 }
 
 /* Each batch is summed in single precision and the batches in double, so length costs no
- * accuracy. */
+ * accuracy. Until the finish, a row of a matrix holds its real parts and then its imaginary ones.
+ */
 static void accumulate_bin(void *data, int bin, int worker) {
+    (void)worker;
     const struct welch *welch = data;
-    int channels = welch->settings.channels;
-    float complex *product = welch->workers[worker].product;
-    cblas_cherk(CblasRowMajor, CblasLower, CblasNoTrans, channels, welch->blocks_in_batch, 1,
-                welch->transformed + (size_t)bin * channels * welch->batch, welch->batch, 0,
-                product, channels);
-    double complex *sum = spectra_matrix(welch->spectra, bin);
-    for (int i = 0; i < channels; i++) {
-        for (int j = 0; j <= i; j++) {
-            sum[i * channels + j] += product[i * channels + j];
-        }
-    }
+    complex_kernels()->add_outer_products(
+        welch->settings.channels, welch->padded, welch->blocks_in_batch,
+        welch->transformed + bin * welch->bin_size, (double *)spectra_matrix(welch->spectra, bin));
 }
 
 static void consume_whole_blocks(struct welch *welch) {
@@ -120,7 +121,8 @@ static void consume_whole_blocks(struct welch *welch) {
         return;
     }
     welch->blocks_in_batch = (welch->filled - settings->block) / settings->hop + 1;
-    parallel_for(settings->threads, settings->channels, transform_channel, welch);
+    parallel_for(settings->threads, welch->blocks_in_batch * welch->padded / CHANNEL_GROUP,
+                 transform_group, welch);
     parallel_for(settings->threads, settings->bin_count, accumulate_bin, welch);
     welch->spectra->snapshots += welch->blocks_in_batch;
     int used = welch->blocks_in_batch * settings->hop;
@@ -166,8 +168,12 @@ void welch_finish(struct welch *welch, const double *gain) {
             (has_mirror ? 2 : 1) / (settings->block * window_energy * spectra->snapshots);
         double complex *matrix = spectra_matrix(spectra, bin);
         for (int i = 0; i < channels; i++) {
+            double row[2 * MAX_CHANNELS];
+            memcpy(row, matrix + i * channels, channels * sizeof *matrix);
+            row[channels + i] = 0;
             for (int j = 0; j <= i; j++) {
-                matrix[i * channels + j] *= scale * (gain ? gain[i] * gain[j] : 1);
+                matrix[i * channels + j] =
+                    CMPLX(row[j], row[channels + j]) * (scale * (gain ? gain[i] * gain[j] : 1));
                 matrix[j * channels + i] = conj(matrix[i * channels + j]);
             }
         }

@@ -86,16 +86,6 @@ static tyto_status open_case(void *source, struct arena *arena, int index,
     return TYTO_OK;
 }
 
-static double even_spacing(const double *frequency, int bins) {
-    double spacing = bins > 1 ? (frequency[bins - 1] - frequency[0]) / (bins - 1) : 0;
-    for (int bin = 1; bin < bins; bin++) {
-        if (!(fabs(frequency[bin] - frequency[bin - 1] - spacing) < 0.01 * spacing)) {
-            return 0;
-        }
-    }
-    return spacing;
-}
-
 static tyto_status open_matrices(const struct h5_file *file, struct arena *arena,
                                  struct measurement *measurement) {
     tyto_context *context = file->context;

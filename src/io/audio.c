@@ -1,6 +1,7 @@
 #include "io/audio.h"
 
 #include "io/folder.h"
+#include "io/stream.h"
 
 #include <ctype.h>
 #include <sndfile.h>
@@ -58,10 +59,22 @@ static void warn_truncated(const struct audio_file *file, int64_t frames) {
                  (double)frames / file->info.samplerate);
 }
 
-static tyto_status open_file(tyto_context *context, struct arena *arena, const char *path,
-                             struct audio_file *file) {
+static tyto_status open_file(tyto_context *context, struct arena *arena, const tyto_input *input,
+                             const char *path, struct audio_file *file) {
+    static const int subtypes[] = {0, SF_FORMAT_PCM_16, SF_FORMAT_PCM_24, SF_FORMAT_PCM_32,
+                                   SF_FORMAT_FLOAT};
     *file = (struct audio_file){.context = context, .path = path};
-    file->handle = sf_open(path, SFM_READ, &file->info);
+    if (input->raw != TYTO_SAMPLES_NOT_RAW) {
+        if ((unsigned)input->raw > TYTO_SAMPLES_F32 || input->rate_hz == 0 || input->channels < 1 ||
+            input->channels > MAX_CHANNELS) {
+            return BAD_ARGUMENT(context,
+                                "raw samples need --sample-format, --rate and --input-channels");
+        }
+        file->info = (SF_INFO){.samplerate = (int)input->rate_hz,
+                               .channels = input->channels,
+                               .format = SF_FORMAT_RAW | SF_ENDIAN_LITTLE | subtypes[input->raw]};
+    }
+    file->handle = sf_open(input->path, SFM_READ, &file->info);
     if (!file->handle) {
         return BAD_INPUT(context, "%s is neither audio nor HDF5 that can be read: %s", path,
                          sf_strerror(NULL));
@@ -69,7 +82,7 @@ static tyto_status open_file(tyto_context *context, struct arena *arena, const c
     if (!arena_own(arena, close_file, file)) {
         return NO_MEMORY(context);
     }
-    if (is_truncated(file->handle)) {
+    if (file->info.seekable && is_truncated(file->handle)) {
         warn_truncated(file, file->info.frames);
     }
     return TYTO_OK;
@@ -89,17 +102,23 @@ static tyto_status read_frames(void *source, int64_t first, int count, float *sa
     return TYTO_OK;
 }
 
-tyto_status audio_open(tyto_context *context, struct arena *arena,
+static int read_block(void *source, float *samples, int count) {
+    const struct audio_file *file = source;
+    return (int)sf_readf_float(file->handle, samples, count);
+}
+
+tyto_status audio_open(tyto_context *context, struct arena *arena, const tyto_input *input,
                        struct measurement *measurement) {
     struct audio_file *file = NEW(arena, struct audio_file, 1);
     if (!file) {
         return NO_MEMORY(context);
     }
-    TRY(open_file(context, arena, measurement->path, file));
+    TRY(open_file(context, arena, input, measurement->path, file));
     measurement->channels = file->info.channels;
     measurement->recording =
-        (struct recording){file->info.samplerate, file->info.frames, 1, read_frames, file};
-    return TYTO_OK;
+        (struct recording){file->info.samplerate, file->info.frames, 1, read_frames, file, NULL};
+    return file->info.seekable ? TYTO_OK
+                               : stream_open(context, arena, read_block, file, measurement);
 }
 
 static tyto_status read_folder(void *source, int64_t first, int count, float *samples, int *got) {
@@ -152,13 +171,14 @@ tyto_status audio_open_folder(tyto_context *context, struct arena *arena,
                          MAX_CHANNELS);
     }
     for (struct audio_file *file = folder->files; file < folder->files + count; file++) {
-        TRY(open_file(context, arena, list.path[file - folder->files], file));
+        const char *own = list.path[file - folder->files];
+        TRY(open_file(context, arena, &(tyto_input){.path = own}, own, file));
         TRY(check_matches(file, folder->files));
     }
     const SF_INFO *info = &folder->files[0].info;
     measurement->channels = count;
     measurement->recording =
-        (struct recording){info->samplerate, info->frames, 1, read_folder, folder};
+        (struct recording){info->samplerate, info->frames, 1, read_folder, folder, 0};
     return TYTO_OK;
 }
 

@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "io/measurement.h"
 
-/* Both open measurement->path. A folder's mono files are its channels, in natural order. */
-tyto_status audio_open(tyto_context *context, struct arena *arena, struct measurement *measurement);
+/* A pipe becomes a stream. */
+tyto_status audio_open(tyto_context *context, struct arena *arena, const tyto_input *input,
+                       struct measurement *measurement);
+/* Opens measurement->path. Its mono files are the channels, in natural order. */
 tyto_status audio_open_folder(tyto_context *context, struct arena *arena,
                               struct measurement *measurement);
 

@@ -5,6 +5,7 @@
 #include "array/geometry.h"
 #include "base/arena.h"
 #include "base/context.h"
+#include "tyto/input.h"
 
 #include <complex.h>
 
@@ -16,23 +17,28 @@ struct stated_setup {
     tyto_point mach;       /* of a uniform flow */
 };
 
+#define ENDLESS ((int64_t)1 << 52)
+
 struct recording {
     double rate;       /* 0 if unstated */
-    int64_t frames;    /* as the header says */
+    int64_t frames;    /* as the header says; ENDLESS for a stream */
     double full_scale; /* the sample value that is 0 dBFS */
     /* Reads up to `count` frames into samples[count][channels]; fewer where the file ends. */
     tyto_status (*read)(void *source, int64_t first, int count, float *samples, int *got);
     void *source;
+    /* For a stream, else NULL. It makes `count` frames from `first` on readable in any order, and
+     * says whether they are the last. Otherwise a stream is read forwards only. */
+    tyto_status (*peek)(void *source, int64_t first, int *count, bool *ends);
 };
 
 struct stored_case {
     const char *name; /* its group in a data set, or NULL */
     int channels, bins;
-    double *frequency;    /* in the file's order */
-    double bin_width;     /* 0 unless the bins form an even spectrum */
-    double snapshots;     /* 0 if unstated */
-    double block_seconds; /* 0 if unstated */
-    double to_power;      /* from the stored values to mean squares per bin */
+    const double *frequency; /* in the file's order */
+    double bin_width;        /* 0 unless the bins form an even spectrum */
+    double snapshots;        /* 0 if unstated */
+    double block_seconds;    /* 0 if unstated */
+    double to_power;         /* from the stored values to mean squares per bin */
     /* Reads matrix[i][j] = E[p_i conj(p_j)]. */
     tyto_status (*read)(void *source, int bin, double complex *matrix);
     void *source;
@@ -55,7 +61,14 @@ struct measurement {
 enum { MAX_STORED_BINS = 1 << 17 };
 
 /* Tells the format by content. The input stays open until the arena is released. */
-tyto_status measurement_open(tyto_context *context, struct arena *arena, const char *path,
+tyto_status measurement_open(tyto_context *context, struct arena *arena, const tyto_input *input,
                              struct measurement *measurement);
+
+/* The step between the frequencies, or 0 if they have none. */
+double even_spacing(const double *frequency, int bins);
+
+static inline bool is_in_memory(const tyto_input *input) {
+    return input->samples || input->read || input->matrices;
+}
 
 #endif

@@ -11,6 +11,7 @@ struct fit_summary {
     double outside;     /* from sources beyond the region, which are not listed */
     tyto_point strongest_outside;
     double reflection, ground_y; /* NAN without a ground, given or found */
+    double directivity_db;       /* the most that a source at the reference differs from its mean */
     bool extended;               /* the points stand for lines or patches, or explain too little */
     bool coherent;               /* there are more of them than independent signals */
 };

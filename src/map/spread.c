@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define LEAST_DESCENT 2e-3 /* of the first */
+#define MARGIN_BEAMS 2.0
 #define FILTER_LOAD 1e-3
 enum { MOST_POINTS = 96, MOST_STEPS = 3 * MOST_POINTS };
 
@@ -215,15 +216,33 @@ static void spread_bin(void *data, int bin, int worker) {
     }
 }
 
+/* Sound from beyond the region would pile up on its edges, so the grid goes on for a beam or two.
+ */
+static struct grid widened(const struct map_task *task, const struct grid *grid, int *extra_x,
+                           int *extra_y) {
+    tyto_region region = grid->region;
+    double reach = MARGIN_BEAMS * beam_width(task->field, task->z, task_frequency(task, 0));
+    double dx = (region.x_max - region.x_min) / (grid->nx - 1),
+           dy = (region.y_max - region.y_min) / (grid->ny - 1);
+    int most = max_int(grid->nx, grid->ny) / 4;
+    *extra_x = (int)fmin(reach / dx, most);
+    *extra_y = (int)fmin(reach / dy, most);
+    region = (tyto_region){region.x_min - *extra_x * dx, region.x_max + *extra_x * dx,
+                           region.y_min - *extra_y * dy, region.y_max + *extra_y * dy};
+    return (struct grid){region, grid->z, grid->nx + 2 * *extra_x, grid->ny + 2 * *extra_y};
+}
+
 bool spread_power(const struct map_task *task, const struct grid *grid, bool coherent,
                   double *map) {
+    int extra_x = 0, extra_y = 0;
+    struct grid wide = widened(task, grid, &extra_x, &extra_y);
     int bins = task->band->count, workers = min_int(task->threads, bins);
     struct arena scratch = {0};
     struct beamformer beamformer;
     const struct focus *focus = &beamformer.focus;
     struct spreading spreading = {coherent, NEW(&scratch, struct spread, workers),
                                   NEW(&scratch, struct spread_point, (size_t)bins * MOST_POINTS)};
-    beamformer_create(&scratch, task->field, grid, TYTO_STEERING_TRUE_LEVEL, false, &beamformer);
+    beamformer_create(&scratch, task->field, &wide, TYTO_STEERING_TRUE_LEVEL, false, &beamformer);
     for (int i = 0; i < workers && !scratch.failed; i++) {
         size_t points = (size_t)focus->tiles * TILE, m = focus->microphones;
         float *rows = NEW(&scratch, float, (MOST_POINTS + 2) * points);
@@ -243,9 +262,13 @@ bool spread_power(const struct map_task *task, const struct grid *grid, bool coh
     bool allocated = !scratch.failed;
     if (allocated) {
         parallel_for(workers, bins, spread_bin, &spreading);
-        memset(map, 0, focus->points * sizeof *map);
+        memset(map, 0, grid_size(grid) * sizeof *map);
         for (int i = 0; i < bins * MOST_POINTS; i++) {
-            map[spreading.found[i].point] += spreading.found[i].power;
+            int x = spreading.found[i].point / wide.ny - extra_x,
+                y = spreading.found[i].point % wide.ny - extra_y;
+            if (x >= 0 && x < grid->nx && y >= 0 && y < grid->ny) {
+                map[x * grid->ny + y] += spreading.found[i].power;
+            }
         }
     }
     arena_release(&scratch);

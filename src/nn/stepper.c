@@ -32,12 +32,15 @@ static int count_shards(const struct recipe *recipe, int cases) {
 }
 
 bool stepper_create(struct arena *arena, const struct learner *learner, const struct recipe *recipe,
-                    int threads, struct stepper *stepper) {
+                    const tyto_context *context, struct stepper *stepper) {
     const struct weights *weights = learner->weights;
-    int shards = count_shards(recipe, recipe->batch), workers = min_int(threads, shards);
+    int shards =
+        (count_shards(recipe, recipe->batch) + context->team.size - 1) / context->team.size;
+    int workers = min_int(context->threads, shards);
     *stepper = (struct stepper){
         .learner = *learner,
         .recipe = recipe,
+        .team = context->team,
         .workers = workers,
         .shards = shards,
         .tapes = NEW(arena, struct tape, workers),
@@ -89,7 +92,7 @@ static void run_shard(void *data, int shard, int worker) {
     struct batch_work *work = data;
     struct stepper *stepper = work->stepper;
     const struct weights *weights = stepper->learner.weights;
-    int skipped = shard * stepper->recipe->shard;
+    int skipped = (shard * stepper->team.size + stepper->team.rank) * stepper->recipe->shard;
     struct shard_work own = {.learner = &stepper->learner, .range = work->range};
     own.range.first += skipped;
     own.range.count = min_int(stepper->recipe->shard, work->range.count - skipped);
@@ -101,7 +104,7 @@ static void run_shard(void *data, int shard, int worker) {
     if (tape->gradient) {
         memset(tape->gradient, 0, weights->size * sizeof(float));
     }
-    if (!tape_run(tape, shard_pass, &own)) {
+    if (own.range.count > 0 && !tape_run(tape, shard_pass, &own)) {
         work->failed = true;
     }
     stepper->shard_loss[shard] = own.loss;
@@ -109,11 +112,15 @@ static void run_shard(void *data, int shard, int worker) {
 
 bool stepper_loss(struct stepper *stepper, struct case_range range, double *loss) {
     struct batch_work work = {stepper, range, false};
-    int shards = count_shards(stepper->recipe, range.count);
+    int shards =
+        (count_shards(stepper->recipe, range.count) + stepper->team.size - 1) / stepper->team.size;
     parallel_for(stepper->workers, shards, run_shard, &work);
     *loss = 0;
     for (int shard = 0; shard < shards; shard++) {
         *loss += stepper->shard_loss[shard] / range.count;
+    }
+    if (!work.failed) {
+        team_sum_doubles(&stepper->team, loss, 1);
     }
     return !work.failed;
 }
@@ -121,12 +128,19 @@ bool stepper_loss(struct stepper *stepper, struct case_range range, double *loss
 static void gather_span(void *data, int index, int worker) {
     (void)worker;
     const struct stepper *stepper = data;
-    struct span *span = &stepper->spans[index];
+    const struct span *span = &stepper->spans[index];
     float *sum = stepper->gradients + span->offset;
     for (int shard = 1; shard < stepper->shards; shard++) {
         row_kernels()->add(span->size, sum + shard * stepper->learner.weights->size, sum);
     }
-    span->square_sum = row_kernels()->dot(span->size, sum, sum);
+}
+
+static void measure_span(void *data, int index, int worker) {
+    (void)worker;
+    const struct stepper *stepper = data;
+    struct span *span = &stepper->spans[index];
+    span->square_sum = row_kernels()->dot(span->size, stepper->gradients + span->offset,
+                                          stepper->gradients + span->offset);
 }
 
 struct update {
@@ -173,6 +187,8 @@ static void update_span(void *data, int index, int worker) {
 bool stepper_update(struct stepper *stepper, int step, double rate) {
     const struct recipe *recipe = stepper->recipe;
     parallel_for(stepper->workers, stepper->span_count, gather_span, stepper);
+    team_sum_floats(&stepper->team, stepper->gradients, stepper->learner.weights->size);
+    parallel_for(stepper->workers, stepper->span_count, measure_span, stepper);
     double square_sum = 0;
     for (int i = 0; i < stepper->span_count; i++) {
         square_sum += stepper->spans[i].square_sum;

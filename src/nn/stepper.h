@@ -5,12 +5,14 @@
 #ifndef TYTO_NN_STEPPER_H
 #define TYTO_NN_STEPPER_H
 
+#include "base/team.h"
 #include "nn/learner.h"
 
 struct stepper {
     struct learner learner;
     const struct recipe *recipe;
-    int workers, shards;
+    tyto_team team;        /* whose members take the shards in turn */
+    int workers, shards;   /* of this member */
     struct tape *tapes;    /* [workers] */
     float *gradients;      /* [shards][weights] */
     float *first, *second; /* Adam's moments, laid out as the weights */
@@ -22,7 +24,7 @@ struct stepper {
 };
 
 bool stepper_create(struct arena *arena, const struct learner *learner, const struct recipe *recipe,
-                    int threads, struct stepper *stepper);
+                    const tyto_context *context, struct stepper *stepper);
 
 /* The mean loss of the cases. Unless they are for validation, they must be one batch, and their
  * gradients stay for stepper_update. False if memory runs out. */

@@ -80,27 +80,37 @@ static tyto_status report(const struct trainer *trainer, double seconds) {
     char stage[64];
     format_into(stage, sizeof stage, "training step %d, loss %.4f", state->step,
                 recent > 0 ? state->loss_sum / recent : state->row[state->rows - 1].training_loss);
-    return context_progress(
-        trainer->context, stage,
-        trainer->most_seconds > 0 ? clamp(seconds / trainer->most_seconds, done, 1) : done);
+    double cancelled =
+        context_progress(trainer->context, stage,
+                         trainer->most_seconds > 0 ? clamp(seconds / trainer->most_seconds, done, 1)
+                                                   : done) != TYTO_OK;
+    team_sum_doubles(&trainer->context->team, &cancelled, 1);
+    return cancelled > 0 ? FAIL(trainer->context, TYTO_CANCELLED, "interrupted") : TYTO_OK;
+}
+
+/* A team goes by its leader's clock, so that all its members take the same decisions. */
+static double team_time(const struct trainer *trainer) {
+    double now = team_leads(trainer->context) ? omp_get_wtime() : 0;
+    team_sum_doubles(&trainer->context->team, &now, 1);
+    return now;
 }
 
 tyto_status train(struct trainer *trainer) {
     const struct recipe *recipe = trainer->stepper.recipe;
     struct run_state *state = &trainer->state;
-    double began = omp_get_wtime(), saved = began, earlier_seconds = state->seconds;
+    double began = team_time(trainer), saved = began, earlier_seconds = state->seconds;
     double rested = began; /* until then, a timed run does not validate again */
     while (run_progress(recipe, state) < 1) {
         double before = run_progress(recipe, state), rate = next_rate(recipe, state);
         TRY(take_step(trainer, rate));
-        double now = omp_get_wtime();
+        double now = team_time(trainer);
         state->seconds = earlier_seconds + now - began;
         bool due = floor(run_progress(recipe, state) * recipe->validations) >
                    floor(before * recipe->validations);
         due &= recipe->steps > 0 || now >= rested || run_progress(recipe, state) == 1;
         if (due) {
             TRY(validate(trainer, rate));
-            rested = now + (omp_get_wtime() - now) / MOST_VALIDATION_SHARE;
+            rested = now + (team_time(trainer) - now) / MOST_VALIDATION_SHARE;
         }
         tyto_status status = report(trainer, now - began);
         bool stopping =

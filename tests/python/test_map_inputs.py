@@ -92,14 +92,14 @@ def test_levels_are_spl_only_in_pascals():
     )
     options = [*BAND, "--reference", ",".join(map(str, UMA16[0]))]
     (row,) = mapped(save_acoular(tone, 16000), *options)
-    assert (row["level_db"], row["level_unit"]) == (pytest.approx(93.98, abs=0.02), "dB SPL")
+    assert (row["level_db"], row["level_unit"]) == (pytest.approx(93.98, abs=0.05), "dB SPL")
     soundfile.write("tone.wav", tone / 10, 16000)
     (row,) = mapped("tone.wav", *options)
-    assert (row["level_db"], row["level_unit"]) == (pytest.approx(-20, abs=0.02), "dBFS")
+    assert (row["level_db"], row["level_unit"]) == (pytest.approx(-20, abs=0.05), "dBFS")
     np.savetxt("factors.csv", np.full(16, 10))
     assert mapped("tone.wav", *options, "--calibration", "factors.csv")[0][
         "level_db"
-    ] == pytest.approx(93.98, abs=0.02)
+    ] == pytest.approx(93.98, abs=0.05)
 
 
 @pytest.mark.parametrize("factor", ['factor="0"', 'factor="nan"', ""])

@@ -137,3 +137,19 @@ def test_acoulars_own_time_file(shared):
     with h5py.File(shared / "formats/beamformer_traj_time_data.h5") as file:
         assert case["setup"]["rate_hz"] == file["time_data"].attrs["sample_freq"]
     assert case["level_unit"] == "dB SPL"
+
+
+def test_airfoil_is_loud_on_its_trailing_edge_and_flow_moves_it(shared):
+    def edges(*options):
+        rows = mapped(*airfoil(shared), *options)
+        for hertz in sorted(set(column(rows, "frequency_hz"))):
+            band = [row for row in rows if row["frequency_hz"] == hertz]
+            x, power = column(band, "x_m"), column(band, "power")
+            near = (x > -0.25) & (x < 0.45)
+            assert power[near].sum() > 0.5 * power.sum()
+            yield np.average(x[near], weights=power[near])
+
+    for still, flowing in zip(
+        edges(), edges("--mach", "0.148,0,0", "--shear-layer", "z=0.8"), strict=True
+    ):
+        assert abs(flowing) < abs(still)

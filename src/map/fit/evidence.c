@@ -5,7 +5,6 @@
 #define COHERENT_SHARE 0.08 /* that lets a source in without an eigenvalue of its own */
 #define SMEAR_MARGIN 3.0
 #define CHANCE_GAIN 6.5
-#define OWN_EIGENVALUE_BONUS 2.0 /* the eigenvalue is evidence too */
 
 static double degrees_of_freedom(const struct fit_problem *problem, const struct fit_model *model) {
     return square(problem->microphones) - (1 + problem->axes) * model->count - 1;
@@ -67,7 +66,6 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
         return 0;
     }
     double sum = 0, freedom = degrees_of_freedom(problem, larger);
-    bool own_eigenvalue = true;
     for (int bin = 0; bin < problem->bins; bin++) {
         double gain = smaller->levels[bin].cost - larger->levels[bin].cost;
         gain *= bin_snapshots(problem, larger, bin);
@@ -77,8 +75,13 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
         }
         bool counts = gain < 0 || prominent || larger->levels[bin].within_rank;
         sum += counts ? problem->bin[bin].weight * gain : 0;
-        own_eigenvalue &=
-            larger->count <= problem->bin[bin].rank && problem->bin[bin].noise > 2 * DIAGONAL_LOAD;
     }
-    return sum / chance_gain(problem) * (own_eigenvalue ? OWN_EIGENVALUE_BONUS : 1);
+    return sum / chance_gain(problem);
+}
+
+bool leaves_room(struct likelihood *likelihood, const struct fit_model *model) {
+    const struct fit_problem *problem = likelihood->problem;
+    return problem->task->spectra->block_seconds == 0 ||
+           misfit_share(problem, model) >
+               SMEAR_MARGIN * smear_power(likelihood, model) / problem->power;
 }

@@ -12,4 +12,8 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
 /* The snapshots that would leave the model's misfit by chance, averaged over the bins. */
 double effective_snapshots(const struct fit_problem *problem, const struct fit_model *model);
 
+/* False if all that the model leaves could be the smear of its own sources, or is too little to
+ * hide anything. */
+bool leaves_room(struct likelihood *likelihood, const struct fit_model *model);
+
 #endif

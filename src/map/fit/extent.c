@@ -5,8 +5,7 @@
 #define COHERENT_SHARE 0.04 /* of the power, in the model's eigenvalues beyond the data's */
 #define LINE_THINNESS 0.06  /* its deviation across, over that along */
 #define LINE_UNEVENNESS 0.3 /* the deviation of the steps between neighbours, over their mean */
-#define PATCH_UNEVENNESS 0.12
-enum { LEAST_ON_LINE = 5, LEAST_IN_PATCH = 7, MOST_IN_CLUSTER = 14 };
+enum { LEAST_ON_LINE = 5, MOST_IN_CLUSTER = 11 };
 
 bool has_coherent_sources(struct likelihood *likelihood, const struct fit_model *model) {
     const struct fit_problem *problem = likelihood->problem;
@@ -59,7 +58,8 @@ bool looks_extended(const struct fit_problem *problem, const struct fit_model *m
     int cluster[FIT_MAX_SOURCES];
     double beam = beam_width(problem->task->field, problem->task->z, problem->frequency);
     int clusters = find_clusters(model->position, model->count, CLUSTER_BEAMS * beam, cluster);
-    bool extended = model->count == problem->capacity && model->count > LEAST_IN_PATCH;
+    bool extended = (model->count == problem->capacity && model->count > MOST_IN_CLUSTER) ||
+                    (coherent && model->count > 2 * problem->rank);
     for (int c = 0; c < clusters && !extended; c++) {
         tyto_point point[FIT_MAX_SOURCES];
         int count = 0;
@@ -68,7 +68,7 @@ bool looks_extended(const struct fit_problem *problem, const struct fit_model *m
             count += cluster[j] == c;
         }
         extended = count > MOST_IN_CLUSTER || (count > 1 && coherent) ||
-                   (count >= LEAST_IN_PATCH && unevenness(point, count) < PATCH_UNEVENNESS) ||
+
                    (count >= LEAST_ON_LINE && thinness(point, count) < LINE_THINNESS &&
                     unevenness(point, count) < LINE_UNEVENNESS);
     }

@@ -2,6 +2,7 @@
 
 #include "base/beam_kernels.h"
 #include "dsp/linalg.h"
+#include "map/fit/directivity.h"
 #include "map/fit/extent.h"
 #include "map/fit/ground.h"
 #include "map/fit/polish.h"
@@ -10,16 +11,6 @@
 #define GROUND_MISFIT 0.5 /* of the misfit without it, that a ground which was found may leave */
 #define BACKGROUND_MARGIN 4.0 /* standard deviations of its level */
 #define USUAL_SNAPSHOTS 500.0
-
-/* The share of the band that is neither the model's nor white noise. */
-static double misfit_share(const struct fit_problem *problem, const struct fit_model *model) {
-    double sum = 0;
-    for (int i = 0; i < problem->bins; i++) {
-        sum += problem->bin[i].weight * problem->bin[i].scale *
-               fmax(model->levels[i].noise - problem->bin[i].noise, 0);
-    }
-    return sum / problem->power;
-}
 
 struct fit {
     struct selection *selection;
@@ -130,6 +121,9 @@ static void summarise(struct fit fit, const tyto_point *uncertainty, struct sour
         }
         if (in_region(&task->region, seen_on_plane(geometry_centroid(&task->field->array),
                                                    source.position, task->z))) {
+            double factor = directivity_at_reference(&fit.selection->likelihood, model, j);
+            summary->directivity_db = fmax(summary->directivity_db, fabs(10 * log10(factor)));
+            source.power *= factor;
             listed += power;
             sources->source[sources->count++] = source;
             continue;
@@ -144,9 +138,12 @@ static void summarise(struct fit fit, const tyto_point *uncertainty, struct sour
     summary->misfit = misfit_share(problem, model);
     summary->reflection = problem->shared > 0 && model->count > 0 ? model->reflection : NAN;
     summary->ground_y = problem->shared > 0 ? model->ground_y : NAN;
-    summary->coherent = has_coherent_sources(&fit.selection->likelihood, model);
-    summary->extended = sources->count > 0 && (summary->misfit > MOST_MISFIT ||
-                                               looks_extended(problem, model, summary->coherent));
+    /* A large panel is one wave that no point matches. */
+    bool one_wave = problem->rank == 1 && model->count == 0 && summary->misfit > MOST_MISFIT;
+    summary->coherent = one_wave || has_coherent_sources(&fit.selection->likelihood, model);
+    summary->extended =
+        one_wave || (sources->count > 0 && (summary->misfit > MOST_MISFIT ||
+                                            looks_extended(problem, model, summary->coherent)));
 }
 
 static bool fit_in(struct arena *scratch, struct arena *results, const struct map_task *task,

@@ -93,20 +93,12 @@ static double echo_share(const struct probe *p, double ground_y, double *reflect
     return along > 0 ? square(along) / (size * total) : 0;
 }
 
-static bool leaves_enough(const struct fit_problem *problem, const struct fit_model *model) {
-    double left = 0;
-    for (int i = 0; i < problem->bins; i++) {
-        left += problem->bin[i].weight * problem->bin[i].scale *
-                (model->levels[i].noise - problem->bin[i].noise);
-    }
-    return left > LEAST_LEFT * problem->power || model->count > problem->rank;
-}
-
 bool suspect_ground(struct arena *arena, struct selection *s, const struct fit_model *model,
                     struct fit_model *ground) {
     const struct fit_problem *problem = &s->problem;
     const struct geometry *array = &problem->task->field->array;
-    if (problem->shared > 0 || model->count == 0 || !leaves_enough(problem, model)) {
+    if (problem->shared > 0 || model->count == 0 ||
+        (misfit_share(problem, model) < LEAST_LEFT && model->count <= problem->rank)) {
         return false;
     }
     struct probe p = {.problem = problem, .bins = min_int(problem->bins, MOST_BINS)};

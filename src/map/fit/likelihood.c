@@ -230,6 +230,29 @@ void model_assess(struct likelihood *likelihood, struct fit_model *model) {
                  &(struct assessment){likelihood, model});
 }
 
+void likelihood_signature(const struct likelihood *likelihood, int bin, int worker,
+                          const struct fit_levels *levels, int source, double complex *ratio) {
+    const struct workspace *w = &likelihood->workspaces[worker];
+    const struct fit_bin *data = &likelihood->problem->bin[bin];
+    int m = likelihood->problem->microphones;
+    build_filter(likelihood, w, data->wavelength, data->matrix, levels);
+    for (int i = 0, at = source * m; i < m; i++, at++) {
+        ratio[i] =
+            w->response[at] * conj(w->basis[at]) / (norm2(w->basis[at]) * levels->power[source]);
+    }
+}
+
+/* Of an error in the vector h, the share that is in its phases, which alone move a source. */
+static double phase_share(const double complex *error, const double complex *h, int count) {
+    double phase = 0, whole = 1e-300;
+    for (int i = 0; i < count; i++) {
+        double complex turned = error[i] * conj(h[i]);
+        phase += square(cimag(turned));
+        whole += norm2(turned);
+    }
+    return fmax(phase / whole, 0.5);
+}
+
 /* With v = (C - R) P h, each of the entries of v that lie outside the model has a variance of
  * h^H P h / K after whitening. */
 void likelihood_scatter(const struct likelihood *likelihood, int bin, int worker,
@@ -247,7 +270,8 @@ void likelihood_scatter(const struct likelihood *likelihood, int bin, int worker
     for (int j = 0; j < count; j++) {
         double seen = real_dot(w->response + j * m, w->whitened + j * m, m) / levels->noise;
         double expected = real_dot(w->basis + j * m, w->filter + j * m, m) * levels->power[j];
-        scatter[j] = fmax(seen, 0) / (expected * fmax(m - 1.0 - 0.5 * count, 1));
+        scatter[j] = fmax(seen, 0) / (expected * fmax(m - 1.0 - 0.5 * count, 1)) * 2 *
+                     phase_share(w->whitened + j * m, w->basis + j * m, m);
     }
 }
 

@@ -23,7 +23,7 @@ struct likelihood {
 bool likelihood_create(struct arena *arena, const struct fit_problem *problem,
                        struct likelihood *likelihood);
 
-/* The next four need the model's paths to be traced. */
+/* The next five need the model's paths to be traced. */
 
 /* Sets levels->cost, which is infinite if the model is singular, and fills the system. */
 void likelihood_score(const struct likelihood *likelihood, int bin, int worker,
@@ -37,6 +37,10 @@ void likelihood_residual(const struct likelihood *likelihood, int bin, int worke
 /* For each source, 1 over the snapshots that would leave the misfit of its own steering vector. */
 void likelihood_scatter(const struct likelihood *likelihood, int bin, int worker,
                         const struct fit_levels *levels, double *scatter);
+
+/* What is coherent with one source at each microphone, over the source's steering vector. */
+void likelihood_signature(const struct likelihood *likelihood, int bin, int worker,
+                          const struct fit_levels *levels, int source, double complex *ratio);
 
 /* Those of the sources' part of R, largest first. */
 bool model_eigenvalues(const struct likelihood *likelihood, int bin, int worker,

@@ -27,15 +27,20 @@ struct paths paths_create(struct arena *arena, const struct fit_problem *problem
 /* `turn` is -1 for a source that is mirrored in the ground. */
 static void trace_source(const struct fit_problem *problem, tyto_point source, double turn, int at,
                          const struct path_set *set) {
-    const struct sound_field *field = problem->task->field;
-    for (int i = 0; i < problem->microphones; i++, at++) {
-        tyto_point slope;
-        set->length[at] = trace_path(field, source, field->array.position[i], &slope);
-        double inverse = 1 / set->length[at], slopes[] = {slope.x, turn * slope.y, slope.z};
-        set->gain[at] = problem->weight[i] * inverse;
-        for (int axis = 0; axis < problem->axes; axis++) {
-            set->length_slope[axis][at] = slopes[axis];
-            set->log_gain_slope[axis][at] = -slopes[axis] * inverse;
+    int m = problem->microphones;
+    double slopes[3 * MAX_CHANNELS], inverse[MAX_CHANNELS];
+    trace_paths(problem->task->field, source, set->length + at, slopes);
+#pragma omp simd
+    for (int i = 0; i < m; i++) {
+        inverse[i] = 1 / set->length[at + i];
+        set->gain[at + i] = problem->weight[i] * inverse[i];
+    }
+    for (int axis = 0; axis < problem->axes; axis++) {
+        double sign = axis == 1 ? turn : 1;
+#pragma omp simd
+        for (int i = 0; i < m; i++) {
+            set->length_slope[axis][at + i] = sign * slopes[axis * m + i];
+            set->log_gain_slope[axis][at + i] = -sign * slopes[axis * m + i] * inverse[i];
         }
     }
 }

@@ -2,11 +2,18 @@
 
 #include "map/fit/evidence.h"
 
-#include <stdlib.h>
 #include <string.h>
-#define T(name, value) (getenv(name) ? atof(getenv(name)) : (value))
 
-#define DEVIATIONS_95 T("DEV", 1.96)
+#define DEVIATIONS_95 1.96
+/* Of the whole misfit, that a position is charged with at least. It allows for a second source that
+ * hides in the first. */
+#define LEAST_CHARGE 1.5
+#define PRIOR_BEAMS 0.4
+#define PRIOR_WIDENING 1.15
+/* A hidden source's eigenvalue, over the power of all transfer errors and over that of one
+ * source's: */
+#define LARGEST_HIDDEN 5.0
+#define SMALLEST_HIDDEN 0.02
 #define LEAST_SCATTER 1e-9
 enum { MOST_HIDDEN = 5, MOST_WITH_HIDDEN = 16 };
 
@@ -32,11 +39,11 @@ static double measure_scatter(struct selection *s, const struct fit_model *model
     return mean;
 }
 
-/* From the sources themselves, as if there were two more a beam width away. */
+/* From the sources themselves, as if there were two more nearby. */
 static struct fit_prior choose_prior(const struct fit_problem *problem,
                                      const struct fit_model *model, double scatter) {
-    struct fit_prior prior = {.weight = T("PW", 1) * scatter};
-    double squares = 2 * square(T("PB", 0.4) * problem->beam_width), power = 0;
+    struct fit_prior prior = {.weight = scatter};
+    double squares = 2 * square(PRIOR_BEAMS * problem->beam_width), power = 0;
     for (int j = 0; j < model->count; j++) {
         prior.centre =
             point_plus(prior.centre, point_scaled(model->position[j], 1.0 / model->count));
@@ -45,8 +52,8 @@ static struct fit_prior choose_prior(const struct fit_problem *problem,
     for (int j = 0; j < model->count; j++) {
         squares += square(point_distance(model->position[j], prior.centre)) / 2;
     }
-    prior.spread = T("PS", 1) * sqrt(squares / (model->count + 1));
-    prior.power = problem->bins == 1 ? power / model->count : 0;
+    prior.spread = PRIOR_WIDENING * sqrt(squares / (model->count + 1));
+    prior.power = power / model->count;
     return prior;
 }
 
@@ -66,8 +73,8 @@ static bool hides_a_source(struct selection *s, const struct fit_model *model) {
     }
     double next = bin->excess[model->count],
            smear = smear_power(&s->likelihood, model) / problem->power * problem->microphones;
-    return next > smear && next < T("HI", 5) * errors &&
-           next > T("LO", 0.02) * errors / model->count;
+    return next > smear && next < LARGEST_HIDDEN * errors &&
+           next > SMALLEST_HIDDEN * errors / model->count;
 }
 
 static void try_source(struct selection *s, const struct fit_model *parent, int donor,
@@ -86,8 +93,7 @@ static void try_source(struct selection *s, const struct fit_model *parent, int 
 static void add_hidden_source(struct selection *s, struct fit_model *model,
                               struct fit_model *best) {
     tyto_point candidates[MAX_CANDIDATES];
-    int found = min_int(search_candidates(&s->search, model, candidates), (int)T("NC", 1)),
-        strongest = 0;
+    int found = min_int(search_candidates(&s->search, model, candidates), 1), strongest = 0;
     const double *power = model->levels[0].power;
     for (int j = 1; j < model->count; j++) {
         strongest = power[j] > power[strongest] ? j : strongest;
@@ -116,6 +122,8 @@ void polish(struct arena *arena, struct selection *s, struct fit_model *model,
         return;
     }
     s->refiner.prior = choose_prior(&s->problem, model, measure_scatter(s, model, scatter));
+    /* The prior on the powers holds up hidden sources, but it would also lift weak ones. */
+    s->refiner.prior.power = hides_a_source(s, model) ? s->refiner.prior.power : 0;
     while (hides_a_source(s, model)) {
         add_hidden_source(s, model, &spare);
     }
@@ -124,8 +132,8 @@ void polish(struct arena *arena, struct selection *s, struct fit_model *model,
     bool bounded = position_variances(&s->refiner, model, variances);
     for (int j = 0, n = model->count; j < n; j++) {
         double size =
-            bounded ? DEVIATIONS_95 * sqrt(T("MIX", 0.5) * scatter[j] + (1 - T("MIX", 0.5)) * mean)
-                    : NAN;
+            DEVIATIONS_95 * sqrt(fmax((scatter[j] + mean) / 2,
+                                      LEAST_CHARGE / effective_snapshots(&s->problem, model)));
         uncertainty[j] =
             bounded ? (tyto_point){size * sqrt(variances[j]), size * sqrt(variances[n + j]),
                                    s->problem.axes > 2 ? size * sqrt(variances[2 * n + j]) : NAN}

@@ -1,19 +1,15 @@
 #include "map/fit/problem.h"
 
 #include "base/parallel.h"
+#include "base/sorting.h"
 #include "dsp/linalg.h"
 #include "dsp/rank.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define USUAL_REFLECTION 0.6
 #define EVEN_NOISE_RATIO 3.0 /* the noisiest microphone's over the lower quartile's */
 enum { MOST_WEIGHING_BINS = 4 };
-
-static int rising(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 /* What the other microphones cannot predict of one is its own noise: 1 over the inverse's diagonal.
  * Adds the logarithms, unless the matrix is too near to singular for that to be known. */
@@ -38,18 +34,18 @@ static void weigh_microphones(struct fit_problem *problem, double complex *scrat
     const struct map_task *task = problem->task;
     int size = problem->microphones, bins = task->band->count,
         tried = min_int(bins, MOST_WEIGHING_BINS), used = 0;
-    double noise[MAX_CHANNELS] = {0}, sorted[MAX_CHANNELS], snapshots = task->spectra->snapshots;
+    double noise[MAX_CHANNELS] = {0}, snapshots = task->spectra->snapshots;
     for (int i = 0; i < tried && (snapshots == 0 || snapshots > 1.5 * size); i++) {
         int bin = (2 * i + 1) * bins / (2 * tried);
         used += task_bin_power(task, bin) > 0 && add_own_noise(task, bin, scratch, noise);
     }
     for (int i = 0; i < size; i++) {
-        sorted[i] = noise[i] = exp(noise[i] / max_int(used, 1));
+        noise[i] = exp(noise[i] / max_int(used, 1));
     }
-    qsort(sorted, size, sizeof *sorted, rising);
-    bool even = sorted[size - 1] < EVEN_NOISE_RATIO * sorted[size / 4];
+    double quartile = quantile(noise, size, 0.25);
+    bool even = quantile(noise, size, 1) < EVEN_NOISE_RATIO * quartile;
     for (int i = 0; i < size; i++) {
-        problem->weight[i] = even ? 1 : sqrt(sorted[size / 4] / fmax(noise[i], sorted[size / 4]));
+        problem->weight[i] = even ? 1 : sqrt(quartile / fmax(noise[i], quartile));
     }
 }
 
@@ -221,4 +217,13 @@ double model_source_power(const struct fit_problem *problem, const struct fit_mo
         sum += problem->bin[i].weight * problem->bin[i].scale * model->levels[i].power[source];
     }
     return sum;
+}
+
+double misfit_share(const struct fit_problem *problem, const struct fit_model *model) {
+    double sum = 0;
+    for (int i = 0; i < problem->bins; i++) {
+        sum += problem->bin[i].weight * problem->bin[i].scale *
+               fmax(model->levels[i].noise - problem->bin[i].noise, 0);
+    }
+    return sum / problem->power;
 }

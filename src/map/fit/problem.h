@@ -82,4 +82,7 @@ double model_cost(const struct fit_problem *problem, const struct fit_model *mod
 double model_source_power(const struct fit_problem *problem, const struct fit_model *model,
                           int source);
 
+/* The share of the band that is neither the model's nor white noise. */
+double misfit_share(const struct fit_problem *problem, const struct fit_model *model);
+
 #endif

@@ -1,6 +1,7 @@
 #include "map/fit/search.h"
 
 #include "base/parallel.h"
+#include "map/fit/evidence.h"
 
 #define STEP 0.35        /* beam widths between points */
 #define WIDEST_SINE 0.97 /* of the angle from the axis, beyond the region */
@@ -192,7 +193,7 @@ int search_candidates(struct search *search, const struct fit_model *model,
     /* A source beyond the region has to be modelled, or its side lobes would pass for sources.
      * It must do clearly better, because a grating lobe does just as well. */
     if (problem->rank > 0 && best < 0.4 * gain_at_best(search, model) &&
-        (search->beyond.points || build_beyond(search)) &&
+        leaves_room(search->likelihood, model) && (search->beyond.points || build_beyond(search)) &&
         scan_area(search, model, &search->beyond, 1, &far_peak) > 0 &&
         search->beyond.gain[far_peak] > 2 * best) {
         candidates[count++] = search->beyond.points[far_peak];

@@ -6,7 +6,7 @@
 #include "map/fit/likelihood.h"
 #include "map/grid.h"
 
-enum { MAX_CANDIDATES = 3, MAX_SCANNED_BINS = 8 };
+enum { MAX_CANDIDATES = 3, MAX_SCANNED_BINS = 6 };
 
 struct scan_area {
     struct grid grid;

@@ -28,6 +28,7 @@ static double grow(struct arena *arena, struct selection *s, int count) {
     const struct fit_model *parent = &s->best[count];
     tyto_point candidates[MAX_CANDIDATES];
     int found = search_candidates(&s->search, parent, candidates);
+    found = leaves_room(&s->likelihood, parent) ? found : min_int(found, 1);
     s->best[count + 1] = model_create(arena, &s->problem);
     double strongest = -1;
     for (int i = 0; i < found && strongest <= 1 && !arena->failed; i++) {
@@ -101,7 +102,9 @@ struct fit_model *select_model(struct arena *arena, struct selection *s) {
         }
         count++;
         unsupported = evidence > 1 ? 0 : unsupported + 1;
-        if (unsupported > (count <= s->problem.rank ? LOOK_AHEAD : 0)) {
+        if (unsupported > (count <= s->problem.rank && leaves_room(&s->likelihood, &s->best[count])
+                               ? LOOK_AHEAD
+                               : 0)) {
             break;
         }
     }

@@ -1,0 +1,56 @@
+"""What the benchmarks share."""
+
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+
+def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least of a few runs, after one to warm up."""
+    times = []
+    for _ in range(repeats + 1):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times[1:])
+
+
+def peak_gflops() -> float:
+    """The rate of NumPy's single-precision matrix product, on the threads that it was given."""
+    a = np.ones((1536, 1536), np.float32)
+    return 2 * len(a) ** 3 / best_seconds(lambda: a @ a) / 1e9
+
+
+def run(*command: object) -> str:
+    return subprocess.run(
+        list(map(str, command)), check=True, capture_output=True, text=True
+    ).stdout
+
+
+def peak_megabytes(*command: object) -> float:
+    # A child of this process would begin with its memory, so a small one starts the command.
+    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, capture_output=True)"
+    return (
+        int(
+            run(
+                "python3",
+                "-c",
+                script + "; print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)",
+                *command,
+            )
+        )
+        / 1024
+    )
+
+
+def print_table(*rows: list[str]) -> None:
+    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+        print("|", " | ".join(row), "|")
+    print(flush=True)
+
+
+def tyto_in(build: Path) -> Path:
+    return build.resolve() / "tyto"

@@ -1,0 +1,48 @@
+#include "inputs.h"
+
+static tyto_check_options options;
+static const char *folder;
+static struct numbers source = {.least = 3, .most = 3};
+
+static const struct flag flags[] = {
+    {"source", "X,Y,Z", "where the one loud source was, well off the array's axis", read_numbers,
+     &source, NULL},
+    {"output", "DIR", "write the findings, the array's plot and the spectra there", read_string,
+     &folder, NULL},
+    {"speed-of-sound", "M/S", "default: what the input states, or 343", read_positive,
+     &options.speed_of_sound, NULL},
+    {0},
+};
+
+static const struct command command = {
+    "check",
+    "INPUT --array A [--source X,Y,Z] [-o DIR]\n\n"
+    "Describes the array and tests each channel. With a known source, it also tells whether the\n"
+    "array is mirrored, turned or misordered, and names the option that mends it.",
+    (const struct flag *const[]){array_flags, channel_flags, input_flags, flags, format_flags,
+                                 thread_flags, NULL},
+    1,
+    1,
+};
+
+int run_check(int argc, char **argv) {
+    static tyto_point place;
+    parse_command_line(&command, argc, argv);
+    tyto_format format = session.format;
+    const tyto_input *input = describe_inputs(command.name, 1, argv);
+    tyto_context *context = session_begin();
+    options.array = session.array;
+    options.source = point_of(&source, &place);
+    tyto_check *check = NULL;
+    tyto_status status = tyto_check_input(context, input, &options, &check);
+    if (status == TYTO_OK && folder) {
+        status = tyto_check_save(context, check, folder);
+    }
+    if (status == TYTO_OK) {
+        char *text = NULL;
+        status = tyto_check_text(context, check, format, &text);
+        session_print(text);
+    }
+    tyto_check_destroy(check);
+    return session_end(context, command.name, status);
+}

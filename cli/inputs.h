@@ -1,0 +1,13 @@
+/* The INPUT operands, and the options that describe them. */
+#ifndef TYTO_CLI_INPUTS_H
+#define TYTO_CLI_INPUTS_H
+
+#include "session.h"
+
+extern const struct flag input_flags[];
+
+/* Call before session_begin. For standard input, the default format becomes JSON lines, and a
+ * signal ends the input, not the work. */
+const tyto_input *describe_inputs(const char *command, int count, char **paths);
+
+#endif

@@ -1,0 +1,53 @@
+if(SKBUILD)
+  # In a wheel, the library lies beside the Python package that loads it.
+  install(TARGETS tyto_shared LIBRARY DESTINATION tyto)
+  install(TARGETS tyto RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  set_target_properties(tyto tyto_shared PROPERTIES INSTALL_RPATH "${BLAS_LIBRARY_DIRS}")
+  return()
+endif()
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+# Until version 1, each minor version may change the structures.
+set_target_properties(tyto_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(tyto tyto_shared PROPERTIES INSTALL_RPATH "${BLAS_LIBRARY_DIRS}")
+target_include_directories(tyto_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+add_library(tyto::tyto ALIAS tyto_shared)
+
+install(TARGETS tyto)
+install(TARGETS tyto_shared EXPORT tyto)
+install(DIRECTORY include/tyto TYPE INCLUDE)
+install(DIRECTORY models DESTINATION ${CMAKE_INSTALL_DATADIR}/tyto)
+install(FILES README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+install(FILES scripts/completion.bash RENAME tyto
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tyto)
+install(EXPORT tyto FILE tyto-config.cmake NAMESPACE tyto:: DESTINATION ${package_folder})
+write_basic_package_version_file(tyto-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/tyto-config-version.cmake DESTINATION ${package_folder})
+
+file(RELATIVE_PATH include_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/tyto.pc.in tyto.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/tyto.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT tyto.1 DEPENDS tyto scripts/man-page
+                     COMMAND ${PROJECT_SOURCE_DIR}/scripts/man-page $<TARGET_FILE:tyto> > tyto.1)
+  add_custom_target(man_page ALL DEPENDS tyto.1)
+  install(FILES ${PROJECT_BINARY_DIR}/tyto.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The tyto project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION sound)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-openmp, fonts-dejavu-core")
+include(CPack)

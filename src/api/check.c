@@ -1,0 +1,226 @@
+#include "api/arguments.h"
+#include "api/array_setup.h"
+#include "api/check_result.h"
+#include "api/map_load.h"
+#include "api/map_result.h"
+#include "array/orientation.h"
+
+#include <stdlib.h>
+
+#define HIGHEST_AUDIBLE_HZ 20000.0
+#define USUAL_SINE_SPAN 0.894 /* of a region as wide as it is far */
+#define SMALL_ARRAY_M 0.15
+
+struct checking {
+    tyto_context *context;
+    const tyto_check_options *options;
+    tyto_check *check;
+    struct arena scratch;
+    struct measurement measurement;
+    struct geometry geometry;
+    struct wiring wiring;
+    struct channel_test test;
+    tyto_channel_health *health;
+};
+
+static tyto_status study_matrices(struct checking *c) {
+    tyto_map_options options = tyto_map_defaults();
+    options.array = c->options->array;
+    struct map_request request = {.context = c->context, .options = &options};
+    struct map_input input = {
+        .request = &request, .measurement = c->measurement, .field.array = c->geometry};
+    struct loaded_case *loaded = NEW(&c->scratch, struct loaded_case, 1);
+    TRY(loaded ? load_stored(&input, &c->check->arena, &c->scratch, 0, loaded)
+               : NO_MEMORY(c->context));
+    c->wiring = loaded->wiring;
+    c->check->spectra = loaded->spectra;
+    return test_matrices(c->context, &c->test, &loaded->spectra, c->health);
+}
+
+static tyto_status study(struct checking *c, const tyto_input *input) {
+    tyto_context *context = c->context;
+    const tyto_check_options *options = c->options;
+    struct measurement *measurement = &c->measurement;
+    struct geometry named;
+    TRY(load_small_array(context, &c->scratch, &options->array, &named));
+    TRY(measurement_open(context, &c->scratch, input, measurement));
+    TRY(choose_array(context, &c->scratch, &options->array, &named, measurement->path,
+                     &measurement->stated.array, &c->geometry));
+    double speed = options->speed_of_sound > 0       ? options->speed_of_sound
+                   : measurement->stated.speed >= 10 ? measurement->stated.speed
+                                                     : DEFAULT_SPEED_OF_SOUND;
+    c->test =
+        (struct channel_test){measurement->path, &c->geometry, &c->wiring, speed, &options->array};
+    if (measurement->open_case) {
+        return study_matrices(c);
+    }
+    TRY(wire_channels(context, measurement->path, measurement->channels, &c->geometry,
+                      &options->array, &c->wiring));
+    TRY(c->wiring.count >= 2 ? TYTO_OK : BAD_ARGUMENT(context, "fewer than two channels are left"));
+    TRY(study_recording(context, &c->check->arena, &c->test, measurement, &c->check->spectra,
+                        c->health));
+    return c->check->spectra.snapshots > 0
+               ? TYTO_OK
+               : BAD_INPUT(context, "%s is too short to be tested", measurement->path);
+}
+
+static void describe_array(const struct checking *c) {
+    tyto_check_findings *findings = &c->check->findings;
+    const struct geometry *array = &c->check->array;
+    findings->least_spacing_m = findings->aperture_m = geometry_aperture(array);
+    for (int i = 0, nearest = 0; i < array->count; i++) {
+        geometry_neighbours(array, i, 1, &nearest);
+        findings->least_spacing_m =
+            fmin(findings->least_spacing_m,
+                 point_distance(array->position[i], array->position[nearest]));
+    }
+    findings->usable_hz[0] = findings->usable_hz[1] = NAN;
+    if (findings->aperture_m > 0) {
+        /* A small array listens all round, and needs only a part of a wavelength across it. */
+        bool small = array->count <= 8 && findings->aperture_m < SMALL_ARRAY_M;
+        double lowest = c->test.speed / findings->aperture_m / (small ? 16 : 1);
+        struct sound_field field = {.array = *array, .speed = c->test.speed};
+        findings->usable_hz[0] = lowest;
+        findings->usable_hz[1] = aliasing_frequency(
+            &field, small ? 2 : USUAL_SINE_SPAN,
+            fmin(fmax(HIGHEST_AUDIBLE_HZ, 4 * lowest), 640 * lowest / (small ? 1 : 16)));
+    }
+}
+
+/* A further flip and yaw, after those of the options, as options. */
+static const char *turn_options(struct arena *arena, const tyto_array_options *given,
+                                tyto_flip flip, double yaw_deg) {
+    double yaw = yaw_deg + (flip == TYTO_FLIP_NONE ? given->yaw_deg : -given->yaw_deg);
+    bool cancel = flip != TYTO_FLIP_NONE && given->flip != TYTO_FLIP_NONE;
+    yaw = remainder(yaw + (cancel && flip != given->flip ? 180 : 0), 360);
+    flip = cancel ? TYTO_FLIP_NONE : flip != TYTO_FLIP_NONE ? flip : given->flip;
+    bool with_flip = flip != TYTO_FLIP_NONE || cancel;
+    if (with_flip && yaw == 0 && given->yaw_deg == 0) {
+        return arena_format(arena, "--flip %s", tyto_flip_names[flip]);
+    }
+    return arena_format(arena, "%s%s%s--yaw %g", with_flip ? "--flip " : "",
+                        with_flip ? tyto_flip_names[flip] : "", with_flip ? " " : "",
+                        yaw == -180 ? 180 : yaw);
+}
+
+static const char *order_option(const struct checking *c, const int *order) {
+    struct text list = {0};
+    for (int i = 0; i < c->wiring.count; i++) {
+        text_print(&list, "%s%d", i > 0 ? "," : "", c->wiring.channel[order[i]]);
+    }
+    c->check->arena.failed |= list.failed;
+    const char *option =
+        list.failed ? NULL : arena_format(&c->check->arena, "--channels %s", list.data);
+    text_release(&list);
+    return option;
+}
+
+static tyto_status test_geometry(const struct checking *c) {
+    tyto_check *check = c->check;
+    tyto_check_findings *findings = &check->findings;
+    struct arena *arena = &check->arena;
+    struct orientation found = {0};
+    if (findings->aperture_m == 0 || c->wiring.count < c->geometry.count) {
+        return BAD_ARGUMENT(c->context,
+                            "--source needs the position and the channel of every microphone");
+    }
+    if (!find_orientation(
+            &(struct examination){&check->array, &check->spectra, c->test.speed, c->health},
+            *c->options->source, &found)) {
+        return NO_MEMORY(c->context);
+    }
+    findings->fit = found.fit;
+    findings->mended_fit = found.mended_fit;
+    findings->sound &= found.verdict == AS_DESCRIBED;
+    check->verdict = found.verdict == AS_DESCRIBED
+                         ? "The sound comes from where the source is."
+                         : "The sound does not fit that source, and no turn, flip or order of the "
+                           "channels mends it. "
+                           "Check the source's place, the unit and the speed of sound.";
+    if (found.verdict == TURNED) {
+        const char *other =
+            turn_options(arena, &c->options->array, found.other_flip, found.other_yaw_deg);
+        findings->remedy = turn_options(arena, &c->options->array, found.flip, found.yaw_deg);
+        const char *doubt = other && found.ambiguous
+                                ? arena_format(arena,
+                                               " One source cannot tell that from %s, so check "
+                                               "again with the source elsewhere.",
+                                               other)
+                                : "";
+        check->verdict = arena->failed
+                             ? NULL
+                             : arena_format(arena, "The array is %s: give %s.%s",
+                                            found.flip != TYTO_FLIP_NONE ? "mirrored" : "turned",
+                                            findings->remedy, doubt);
+    } else if (found.verdict == REORDERED) {
+        findings->remedy = order_option(c, found.order);
+        check->verdict = arena->failed ? NULL
+                                       : arena_format(arena,
+                                                      "The channels are misordered: give %s, and "
+                                                      "check again with the source elsewhere.",
+                                                      findings->remedy);
+    }
+    return arena->failed ? NO_MEMORY(c->context) : TYTO_OK;
+}
+
+static tyto_status run(struct checking *c, const tyto_input *input) {
+    tyto_check *check = c->check;
+    const tyto_check_options *options = c->options;
+    struct arena *arena = &check->arena;
+    TRY(CHECK_BOUNDS(c->context, SPEED_BOUNDS(options->speed_of_sound),
+                     {"the distance of --source",
+                      options->source ? point_length(*options->source) : 0, 0, LONGEST_M, false}));
+    check->files[0] =
+        is_in_memory(input) || !input->path ? NULL : arena_format(arena, "%s", input->path);
+    check->files[1] = options->array.name ? arena_format(arena, "%s", options->array.name) : NULL;
+    c->health = NEW(arena, tyto_channel_health, MAX_CHANNELS);
+    tyto_point *position = NEW(arena, tyto_point, MAX_CHANNELS);
+    TRY(arena->failed ? NO_MEMORY(c->context) : study(c, input));
+    check->input = valid_utf8(arena, c->measurement.path);
+    TRY(check->input ? TYTO_OK : NO_MEMORY(c->context));
+    check->array = wired_geometry(&c->geometry, &c->wiring, position);
+    check->unit_power =
+        (c->measurement.in_pascals ? PASCAL2_AT_0_DB : 1) *
+        (c->measurement.open_case ? 1 : square(c->measurement.recording.full_scale));
+    check->findings = (tyto_check_findings){.calibrated = c->measurement.in_pascals,
+                                            .channel_count = c->wiring.count,
+                                            .channels = c->health,
+                                            .fit = NAN,
+                                            .mended_fit = NAN,
+                                            .sound = true};
+    for (int i = 0; i < c->wiring.count; i++) {
+        c->health[i].level_db -= 10 * log10(check->unit_power);
+        c->health[i].fault =
+            c->health[i].level_db == -INFINITY && c->health[i].fault == TYTO_FAULT_NONE
+                ? TYTO_FAULT_DEAD
+                : c->health[i].fault;
+        check->findings.sound &= c->health[i].fault == TYTO_FAULT_NONE && !c->health[i].clipped;
+    }
+    describe_array(c);
+    return options->source ? test_geometry(c) : TYTO_OK;
+}
+
+tyto_status tyto_check_input(tyto_context *context, const tyto_input *input,
+                             const tyto_check_options *options, tyto_check **check) {
+    context_begin(context);
+    *check = calloc(1, sizeof **check);
+    struct checking checking = {.context = context, .options = options, .check = *check};
+    tyto_status status = *check ? run(&checking, input) : NO_MEMORY(context);
+    arena_release(&checking.scratch);
+    if (status != TYTO_OK) {
+        tyto_check_destroy(*check);
+        *check = NULL;
+    }
+    return status;
+}
+
+void tyto_check_destroy(tyto_check *check) {
+    if (check) {
+        arena_release(&check->arena);
+        free(check);
+    }
+}
+
+const tyto_check_findings *tyto_check_findings_of(const tyto_check *check) {
+    return &check->findings;
+}

@@ -1,0 +1,7 @@
+#ifndef TYTO_BASE_SORTING_H
+#define TYTO_BASE_SORTING_H
+
+/* The value at this share of the way from the least to the greatest, of 1 to MAX_CHANNELS. */
+double quantile(const double *values, int count, double share);
+
+#endif

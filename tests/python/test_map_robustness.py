@@ -1,0 +1,229 @@
+"""Measurements that depart from monopoles in free field."""
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+from support import (
+    as_json,
+    column,
+    complex_normal,
+    decibels,
+    mapped,
+    noise_recording,
+    parse_rows,
+    places,
+    run,
+    sample_matrix,
+    save_acoular,
+    save_array,
+    save_matrices,
+    spiral,
+    transfer,
+)
+
+ARRAY = spiral(48)
+POINTS = np.array([(0.21, -0.13, 1), (-0.3, 0.24, 1), (0.02, 0.33, 1)])
+POWERS = np.array([4, 2, 1.0])
+
+
+def map_cases(cases, frequency, *options):
+    done = run(
+        "map",
+        save_matrices(cases, frequency),
+        "--array",
+        save_array(ARRAY),
+        "--distance",
+        1,
+        "--format",
+        "csv",
+        *options,
+    )
+    return parse_rows(done.stdout), done.stderr
+
+
+def level_in(rows, x_min, x_max):
+    return decibels(sum(row["power"] for row in rows if x_min <= row["x_m"] < x_max))
+
+
+def test_uncertainty_covers_the_truth_under_transfer_errors():
+    rng = np.random.default_rng(0)
+    exact = transfer(ARRAY, POINTS, 2000)
+    rows, _ = map_cases(
+        [
+            sample_matrix(rng, exact * (1 + 0.16 * complex_normal(rng, 48, 3)), POWERS)
+            for _ in range(60)
+        ],
+        2000,
+    )
+    assert len(rows) == 180
+    errors = places(rows) - POINTS[cdist(places(rows), POINTS[:, :2]).argmin(1), :2]
+    covered = (
+        np.abs(errors) <= np.c_[column(rows, "x_uncertainty_m"), column(rows, "y_uncertainty_m")]
+    )
+    assert 0.9 <= covered.mean() <= 0.99
+
+
+def test_unequal_noise_neither_hides_nor_invents_sources():
+    rng = np.random.default_rng(0)
+    powers = [1, 0.1, 0.01]
+    matrix = sample_matrix(
+        rng, transfer(ARRAY, POINTS, 2500), powers, 10 ** rng.uniform(-2, 0.7, 48), 2000
+    )
+    rows, _ = map_cases([matrix], 2500)
+    assert places(rows) == pytest.approx(POINTS[:, :2], abs=0.005)
+    assert decibels(column(rows, "power")) == pytest.approx(decibels(powers), abs=0.5)
+
+
+@pytest.mark.parametrize("band", ["narrow", "octave"])
+def test_short_blocks_leave_one_source_at_its_level(band):
+    path = save_acoular(noise_recording(ARRAY, [(0.45, 0.4, 1)], 1, seconds=6), 16000)
+    options = [
+        path,
+        "--array",
+        save_array(ARRAY),
+        "--distance",
+        1,
+        "--freq",
+        2000,
+        "--band",
+        band,
+        "--block",
+        64,
+    ]
+    (row,) = mapped(*options)
+    assert decibels(row["power"]) == pytest.approx(
+        decibels((250 if band == "narrow" else 1414.2) / 8000), abs=0.3
+    )
+
+
+def echoing_matrix(ground_y, reflection, frequency=2800):
+    distances = [cdist(ARRAY, POINTS), cdist(ARRAY, POINTS * [1, -1, 1] + [0, 2 * ground_y, 0])]
+    direct, echo = (np.exp(-2j * np.pi * frequency * r / 343) / r for r in distances)
+    both = (direct + reflection * echo) / direct[0]
+    return sample_matrix(np.random.default_rng(0), both, POWERS), POWERS * np.abs(both[0]) ** 2
+
+
+@pytest.mark.parametrize("options", [("--ground", "y=-0.6"), (), ("--region=-1,1,-2,1",)])
+def test_ground_gives_no_ghosts_whether_mentioned_or_not(options):
+    matrix, with_echo = echoing_matrix(-0.6, 0.8)
+    rows, warnings = map_cases([matrix], 2800, *options)
+    rows.sort(key=lambda row: -row["direct_power"])
+    assert places(rows) == pytest.approx(POINTS[:, :2], abs=0.003)
+    assert decibels(column(rows, "direct_power")) == pytest.approx(decibels(POWERS), abs=0.2)
+    assert decibels(column(rows, "power")) == pytest.approx(decibels(with_echo), abs=0.3)
+    assert rows[0]["reflection"] == pytest.approx(0.8, abs=0.02)
+    assert ("--ground y=-0.600" in warnings) == ("--ground" not in options)
+
+
+@pytest.mark.parametrize("shape", ["line", "patch"])
+def test_extended_sources_give_their_regions_level(shape):
+    rng = np.random.default_rng(0)
+    width = 0 if shape == "line" else 0.3
+    points = np.c_[
+        -0.2 + width * rng.uniform(-0.5, 0.5, 400), np.linspace(-0.3, 0.3, 400), np.ones(400)
+    ]
+    transfers = transfer(ARRAY, np.vstack([points, (0.35, 0, 1)]), 3000)
+    rows, warnings = map_cases(
+        [sample_matrix(rng, transfers, [*np.full(400, 1 / 400), 0.25], 0.01, 2000)], 3000
+    )
+    assert "extended" in warnings
+    assert all(row["extended"] for row in rows)
+    assert [level_in(rows, -1, 0.15), level_in(rows, 0.15, 1)] == pytest.approx([0, -6], abs=0.7)
+
+
+def test_coherent_pair_gives_each_level():
+    pair = transfer(ARRAY, [(-0.25, 0.05, 1), (0.25, -0.05, 1)], 3000) @ [1, 0.7j]
+    rows, warnings = map_cases([sample_matrix(np.random.default_rng(0), pair[:, None], [1])], 3000)
+    assert "coherent" in warnings
+    assert [level_in(rows, -1, 0), level_in(rows, 0, 1)] == pytest.approx([0, -3.1], abs=0.7)
+
+
+@pytest.mark.parametrize("length", [0.1, 0.25, 0.5])
+def test_coherent_line_gives_its_level_at_the_reference(length):
+    line = np.c_[np.full(60, 0.1), np.linspace(-length / 2, length / 2, 60), np.ones(60)]
+    distance = cdist(ARRAY, line)
+    field = np.sum(np.exp(-2j * np.pi * 3000 * distance / 343) / distance, 1)
+    rows, warnings = map_cases(
+        [sample_matrix(np.random.default_rng(0), (field / field[0])[:, None], [1], 1e-3)], 3000
+    )
+    assert "extended" in warnings
+    assert level_in(rows, -1, 1) == pytest.approx(0, abs=1)
+
+
+def test_distance_is_found_for_each_source():
+    points = np.array([(0.1, -0.1, 0.7), (-0.3, 0.2, 1.3)])
+    rows, warnings = map_cases(
+        [sample_matrix(np.random.default_rng(0), transfer(ARRAY, points, 3000), [2, 1])],
+        3000,
+        "--distance",
+        "auto",
+    )
+    assert np.c_[places(rows), column(rows, "z_m")] == pytest.approx(points, abs=0.01)
+    assert "range" not in warnings
+
+
+def test_a_far_source_has_a_direction_but_no_range():
+    matrix = sample_matrix(
+        np.random.default_rng(0), transfer(ARRAY, [(20, -10, 100)], 700), [1], 0.3
+    )
+    (row,), warnings = map_cases([matrix], 700, "--distance", "auto")
+    assert places([row])[0] / row["z_m"] == pytest.approx((0.2, -0.1), abs=0.01)
+    assert "cannot see a source's range" in warnings
+
+
+def test_shear_layer_refracts():
+    def path(microphone):
+        def time(crossing):
+            inside, outside = np.r_[crossing, 0.6] - POINTS[0], microphone - np.r_[crossing, 0.6]
+            along = 0.25 * inside[0]
+            return (np.sqrt(along**2 + (1 - 0.25**2) * inside @ inside) - along) / (
+                1 - 0.25**2
+            ) + np.linalg.norm(outside)
+
+        return minimize(time, POINTS[0, :2], tol=1e-9).fun
+
+    paths = np.array([path(microphone) for microphone in ARRAY])
+    matrix = sample_matrix(
+        np.random.default_rng(0), (np.exp(-2j * np.pi * 3000 * paths / 343) / paths)[:, None], [1]
+    )
+    for method in ("fit", "das"):
+        rows, _ = map_cases(
+            [matrix],
+            3000,
+            "--mach",
+            "0.25,0,0",
+            "--shear-layer",
+            "z=0.6",
+            "--method",
+            method,
+            "--grid",
+            0.01,
+        )
+        assert places(rows)[0] == pytest.approx(POINTS[0, :2], abs=1e-3)
+    assert places(map_cases([matrix], 3000)[0])[0, 0] > POINTS[0, 0] + 0.08
+
+
+def test_background_is_subtracted():
+    rng, transfers = np.random.default_rng(0), transfer(ARRAY, POINTS, 2500)
+    for _ in range(4):
+        background = sample_matrix(rng, transfers[:, 1:], 10 + 0.4 * rng.normal(size=2), 1, 600)
+        total = sample_matrix(rng, transfers, [1, 10, 10], 1, 600)
+        (row,), _ = map_cases(
+            [total], 2500, "--background", save_matrices([background], 2500, "background.h5")
+        )
+        assert (row["x_m"], row["y_m"]) == pytest.approx(POINTS[0, :2], abs=0.005)
+        assert decibels(row["power"]) == pytest.approx(0, abs=0.5)
+    assert (
+        as_json(
+            "map",
+            "background.h5",
+            "--array",
+            "array.csv",
+            "--distance",
+            1,
+            "--background",
+            "background.h5",
+        )["cases"][0]["bands"][0]["sources"]
+        == []
+    )
