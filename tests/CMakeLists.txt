@@ -1,0 +1,25 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+foreach(subject api dsp gradients kernels)
+  add_executable(test-${subject} c/test_${subject}.c)
+  target_link_libraries(test-${subject} PRIVATE tyto_insides PkgConfig::CMOCKA)
+  add_test(NAME ${subject} COMMAND test-${subject})
+endforeach()
+
+# A locale with a decimal comma, whether or not the machine has one.
+add_test(NAME locale COMMAND localedef -i de_DE -f ISO-8859-1 ${CMAKE_CURRENT_BINARY_DIR}/de_DE)
+set_tests_properties(locale PROPERTIES FIXTURES_SETUP locale)
+set_tests_properties(api PROPERTIES FIXTURES_REQUIRED locale
+                     ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
+
+# Without libFuzzer, the same programs replay their starting inputs and those that made them fail.
+foreach(subject geometry hdf5 labels model)
+  add_executable(fuzz-${subject} fuzz/${subject}.c fuzz/harness.c)
+  target_link_libraries(fuzz-${subject} PRIVATE tyto_insides)
+  if(TYTO_FUZZ)
+    target_link_options(fuzz-${subject} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz-${subject} PRIVATE fuzz/replay.c)
+  endif()
+  file(GLOB corpus CONFIGURE_DEPENDS fuzz/corpus/${subject}/*)
+  add_test(NAME corpus-${subject} COMMAND fuzz-${subject} ${corpus})
+endforeach()

@@ -162,8 +162,8 @@ typedef struct tyto_save_options {
     int listen_count;
 } tyto_save_options;
 
-/* Writes the tables, maps.h5, the pictures and report.html into the folder, in
- * place of an earlier run's. */
+/* Writes the tables, maps.h5, the pictures and report.html into the folder, in place of an earlier
+ * run's. */
 tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, const char *folder,
                           const tyto_save_options *options);
 

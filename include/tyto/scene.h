@@ -50,7 +50,8 @@ typedef struct tyto_scene_callbacks {
     void *user;
     /* samples[count][microphones]. Id 0 is the residual; with it, the objects add up to the input.
      * An object's blocks may have gaps, which are silent. */
-    bool (*audio)(void *user, int id, int64_t first_sample, const float *samples, int count);
+    bool (*audio)(void *user, int id, int64_t first_sample, const float *samples, int count,
+                  int microphones);
     /* `object` is as it stands so far. */
     bool (*event)(void *user, const tyto_event *event, const tyto_object *object);
     /* The object is final, and will not return. */
@@ -67,8 +68,6 @@ tyto_status tyto_scene_stream_create(tyto_context *context, const tyto_scene_mod
                                      const tyto_scene_callbacks *callbacks,
                                      tyto_scene_stream **stream);
 void tyto_scene_stream_destroy(tyto_scene_stream *stream);
-/* The channels of the audio that the callback gets. */
-int tyto_scene_microphones(const tyto_scene_stream *stream);
 
 /* samples[count][channels], in blocks of any size. After a failure or the finish, a stream can only
  * be destroyed. */
@@ -98,8 +97,8 @@ typedef struct tyto_scene {
 
 typedef struct tyto_scene_result tyto_scene_result;
 
-/* Each input's results take the place of an earlier run's
- * as soon as they are whole. Free the result with tyto_scene_destroy. */
+/* Each input's results take the place of an earlier run's as soon as they are whole. Free the
+ * result with tyto_scene_destroy. */
 tyto_status tyto_scene_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
                               const tyto_scene_options *options, tyto_scene_result **result);
 void tyto_scene_destroy(tyto_scene_result *result);

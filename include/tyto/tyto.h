@@ -1,4 +1,5 @@
-/* tyto: where the sounds in a microphone-array recording come from, and how loud they are. */
+/* tyto: where the sounds in a microphone-array recording come from, how loud they are and what
+ * they are. */
 #ifndef TYTO_TYTO_H
 #define TYTO_TYTO_H
 

@@ -1,1 +1,32 @@
-"""tyto: where the sounds in a microphone-array recording come from."""
+"""Where the sounds in a microphone-array recording come from, how loud and what they are."""
+
+from ._call import ArgumentError, InputError, TytoError, TytoWarning, WriteError
+from ._checking import check
+from ._inputs import Array, Matrices, Recording
+from ._mapping import MapResult, Source, map
+from ._scenes import SceneResult, SoundObject, scene
+from ._scoring import score_map, score_scene
+from ._simulation import simulate_dataset, simulate_recording, simulate_scenes
+
+__all__ = [
+    "ArgumentError",
+    "Array",
+    "InputError",
+    "MapResult",
+    "Matrices",
+    "Recording",
+    "SceneResult",
+    "SoundObject",
+    "Source",
+    "TytoError",
+    "TytoWarning",
+    "WriteError",
+    "check",
+    "map",
+    "scene",
+    "score_map",
+    "score_scene",
+    "simulate_dataset",
+    "simulate_recording",
+    "simulate_scenes",
+]

@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 
-#define SURE_CONFIDENCE 0.6
 #define HIGHEST_RATE 192000.0
 #define LOWEST_RATE 8000.0
 
@@ -151,14 +150,13 @@ tyto_object public_object(const struct follower *follower, int number) {
         .class_index = record->class_index,
         .class_name = model->class_name[record->class_index],
         .confidence = record->confidence,
-        .doubtful =
-            record->confidence<SURE_CONFIDENCE, .start_s = (double)record->first_frame / FRAME_RATE,
-                               .end_s = (record->last_frame + 1.0) / FRAME_RATE,
-                               .active_s = (double)record->active_frames / FRAME_RATE,
-                               .direction = public_direction(record->direction_sum),
-                               .level_db = record->power_sum> 0
-                ? 10 * log10(record->power_sum / record->active_frames)
-                : NAN,
+        .doubtful = (record->confidence < SURE_CONFIDENCE),
+        .start_s = (double)record->first_frame / FRAME_RATE,
+        .end_s = (record->last_frame + 1.0) / FRAME_RATE,
+        .active_s = (double)record->active_frames / FRAME_RATE,
+        .direction = public_direction(record->direction_sum),
+        .level_db =
+            (record->power_sum > 0) ? 10 * log10(record->power_sum / record->active_frames) : NAN,
     };
 }
 
@@ -169,8 +167,8 @@ static tyto_status go_on(const struct callback_relay *relay, bool wanted) {
 static tyto_status relay_audio(void *user, int number, int64_t first, const float *samples,
                                int count) {
     const struct callback_relay *relay = user;
-    return go_on(relay,
-                 relay->callbacks.audio(relay->callbacks.user, number, first, samples, count));
+    return go_on(relay, relay->callbacks.audio(relay->callbacks.user, number, first, samples, count,
+                                               follower_microphones(relay->follower)));
 }
 
 static tyto_status relay_event(void *user, const struct event *event) {

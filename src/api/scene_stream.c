@@ -55,10 +55,6 @@ void tyto_scene_stream_destroy(tyto_scene_stream *stream) {
     }
 }
 
-int tyto_scene_microphones(const tyto_scene_stream *stream) {
-    return stream->input.wiring.count;
-}
-
 static tyto_status close_stream(tyto_scene_stream *stream) {
     bool was_closed = stream->closed;
     stream->closed = true;

@@ -114,6 +114,12 @@ tyto_status audio_open(tyto_context *context, struct arena *arena, const tyto_in
         return NO_MEMORY(context);
     }
     TRY(open_file(context, arena, input, measurement->path, file));
+    if (!file->info.seekable && file->info.frames == 0) {
+        return BAD_INPUT(
+            context,
+            "%s has a header that announces no samples; send raw ones, with --sample-format",
+            measurement->path);
+    }
     measurement->channels = file->info.channels;
     measurement->recording =
         (struct recording){file->info.samplerate, file->info.frames, 1, read_frames, file, NULL};

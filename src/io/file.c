@@ -3,7 +3,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -162,6 +165,23 @@ static bool reaches_disk(const char *path) {
     return close(descriptor) == 0 && synced;
 }
 
+/* A draft, NAME.PID.part, that a killed run left behind. */
+static bool is_abandoned(const char *name, bool (*is_stale)(const char *name)) {
+    char final[NAME_MAX + 1];
+    format_into(final, sizeof final, "%s", name);
+    if (!has_extension(final, "part")) {
+        return false;
+    }
+    *strrchr(final, '.') = '\0';
+    char *dot = strrchr(final, '.'), *end = NULL;
+    long process = dot ? strtol(dot + 1, &end, 10) : 0;
+    if (process <= 0 || *end != '\0') {
+        return false;
+    }
+    *dot = '\0';
+    return is_stale(final) && kill((pid_t)process, 0) != 0 && errno == ESRCH;
+}
+
 static tyto_status remove_stale(struct output *output, bool (*is_stale)(const char *name)) {
     DIR *folder = opendir(output->folder);
     if (!folder) {
@@ -169,7 +189,7 @@ static tyto_status remove_stale(struct output *output, bool (*is_stale)(const ch
     }
     tyto_status status = TYTO_OK;
     for (struct dirent *entry; status == TYTO_OK && (entry = readdir(folder));) {
-        if (is_stale(entry->d_name)) {
+        if (is_stale(entry->d_name) || is_abandoned(entry->d_name, is_stale)) {
             const char *path = path_of(output, entry->d_name);
             if (!path) {
                 status = NO_MEMORY(output->context);

@@ -97,6 +97,21 @@ static bool is_stored_elsewhere(hid_t array) {
     return elsewhere;
 }
 
+static double value_count(const struct h5_shape *shape) {
+    double count = 1;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        count *= (double)shape->size[axis];
+    }
+    return count;
+}
+
+/* HDF5 reads zeros where nothing was written, so a tiny file can claim any size. */
+static bool is_mostly_unwritten(const struct h5_array *array) {
+    enum { HARMLESS_VALUES = 1 << 26, BEST_COMPRESSION = 1 << 12 };
+    return value_count(&array->shape) >
+           HARMLESS_VALUES + BEST_COMPRESSION * (double)H5Dget_storage_size(array->id);
+}
+
 static bool describe(struct h5_array *array) {
     hid_t type = H5Dget_type(array->id), space = H5Dget_space(array->id);
     H5T_class_t kind = H5Tget_class(type);
@@ -134,6 +149,11 @@ tyto_status h5_open_array(const struct h5_file *file, struct arena *arena, const
     if (!describe(array)) {
         return BAD_INPUT(file->context, "%s: %s is not an array of numbers with at most %d axes",
                          file->path, name, H5_MAX_RANK);
+    }
+    if (is_mostly_unwritten(array)) {
+        return BAD_INPUT(file->context,
+                         "%s: %s claims %.3g values, but the file does not hold them", file->path,
+                         name, value_count(&array->shape));
     }
     return TYTO_OK;
 }
@@ -177,10 +197,7 @@ tyto_status h5_read_numbers(const struct h5_file *file, struct arena *arena, con
                             int limit, struct h5_numbers *numbers) {
     struct h5_array array;
     TRY(h5_open_array(file, arena, name, &array));
-    double count = 1;
-    for (int axis = 0; axis < array.shape.rank; axis++) {
-        count *= (double)array.shape.size[axis];
-    }
+    double count = value_count(&array.shape);
     if (count < 1 || count > limit) {
         return BAD_INPUT(file->context, "%s: %s has %.0f values; 1 to %d are possible", file->path,
                          name, count, limit);

@@ -217,7 +217,7 @@ static void spread_bin(void *data, int bin, int worker) {
 }
 
 /* Sound from beyond the region would pile up on its edges, so the grid goes on for a beam or two.
- */
+ * Coherent sources get no such margin: they would cancel each other in it. */
 static struct grid widened(const struct map_task *task, const struct grid *grid, int *extra_x,
                            int *extra_y) {
     tyto_region region = grid->region;
@@ -235,7 +235,7 @@ static struct grid widened(const struct map_task *task, const struct grid *grid,
 bool spread_power(const struct map_task *task, const struct grid *grid, bool coherent,
                   double *map) {
     int extra_x = 0, extra_y = 0;
-    struct grid wide = widened(task, grid, &extra_x, &extra_y);
+    struct grid wide = coherent ? *grid : widened(task, grid, &extra_x, &extra_y);
     int bins = task->band->count, workers = min_int(task->threads, bins);
     struct arena scratch = {0};
     struct beamformer beamformer;

@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from support import ROOT
+from support import BUILD, ROOT
+
+os.environ["TYTO_LIBRARY"] = str(BUILD / "libtyto.so")
 
 
 @pytest.fixture(scope="session")

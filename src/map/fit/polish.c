@@ -8,6 +8,7 @@
 /* Of the whole misfit, that a position is charged with at least. It allows for a second source that
  * hides in the first. */
 #define LEAST_CHARGE 1.5
+#define CLOSE_BEAMS 0.6
 #define PRIOR_BEAMS 0.4
 #define PRIOR_WIDENING 1.15
 /* A hidden source's eigenvalue, over the power of all transfer errors and over that of one
@@ -77,6 +78,19 @@ static bool hides_a_source(struct selection *s, const struct fit_model *model) {
            next > SMALLEST_HIDDEN * errors / model->count;
 }
 
+/* The prior on the powers shares them out between close sources. It would only lift a weak one that
+ * stands alone. The next source to be added counts as close. */
+static void hold_close_sources(struct selection *s, const struct fit_model *model) {
+    for (int j = 0; j < min_int(model->count + 1, FIT_MAX_SOURCES) && s->problem.bins == 1; j++) {
+        bool *held = &s->refiner.prior.held[j];
+        *held = j == model->count;
+        for (int other = 0; other < model->count && !*held; other++) {
+            *held = other != j && point_distance(model->position[j], model->position[other]) <
+                                      CLOSE_BEAMS * s->problem.beam_width;
+        }
+    }
+}
+
 static void try_source(struct selection *s, const struct fit_model *parent, int donor,
                        tyto_point place, struct fit_model *best) {
     model_copy(&s->problem, parent, &s->trial);
@@ -122,10 +136,10 @@ void polish(struct arena *arena, struct selection *s, struct fit_model *model,
         return;
     }
     s->refiner.prior = choose_prior(&s->problem, model, measure_scatter(s, model, scatter));
-    /* The prior on the powers holds up hidden sources, but it would also lift weak ones. */
-    s->refiner.prior.power = hides_a_source(s, model) ? s->refiner.prior.power : 0;
+    hold_close_sources(s, model);
     while (hides_a_source(s, model)) {
         add_hidden_source(s, model, &spare);
+        hold_close_sources(s, model);
     }
     refine(&s->refiner, model, 1e-3 / effective_snapshots(&s->problem, model), 0);
     double mean = measure_scatter(s, model, scatter);

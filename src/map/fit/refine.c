@@ -60,7 +60,7 @@ double refiner_cost(const struct refiner *refiner, const struct fit_model *model
             sum += square(off_centre(refiner, model->position[j], axis)) / 2;
         }
         double power = model->levels[0].power[j];
-        sum += prior->power > 0 ? power / prior->power - log(power / prior->power) : 0;
+        sum += prior->held[j] ? power / prior->power - log(power / prior->power) : 0;
     }
     return model_cost(problem, model) + prior->weight * sum;
 }
@@ -89,7 +89,10 @@ static bool eliminate_powers(const struct refiner *refiner, const struct fit_mod
     int count = model->count, size = problem_blocks(problem) * count;
     memcpy(reduced->fisher, system->fisher, sizeof(double) * size * size);
     memcpy(reduced->descent, system->descent, sizeof(double) * size);
-    for (int j = 0; j < count && prior->power > 0; j++) {
+    for (int j = 0; j < count; j++) {
+        if (!prior->held[j]) {
+            continue;
+        }
         double weight = prior->weight / problem->bin[bin].weight;
         reduced->fisher[j * size + j] += weight / square(power[j]);
         reduced->descent[j] += weight * (1 / power[j] - 1 / prior->power);

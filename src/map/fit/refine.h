@@ -10,7 +10,8 @@ struct fit_prior {
     double weight; /* against the cost of one snapshot; 0 for none */
     tyto_point centre;
     double spread;
-    double power; /* the usual one, for a band of one bin; 0 for no assumption */
+    double power;               /* the usual one, in a band of one bin */
+    bool held[FIT_MAX_SOURCES]; /* near that power */
 };
 
 struct refiner {

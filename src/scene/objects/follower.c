@@ -391,6 +391,10 @@ const struct roster *follower_roster(const struct follower *follower) {
     return &follower->roster;
 }
 
+int follower_microphones(const struct follower *follower) {
+    return follower->settings.channels;
+}
+
 const struct ear *follower_ear(const struct follower *follower) {
     return &follower->settings.ear;
 }

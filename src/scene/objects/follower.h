@@ -43,6 +43,7 @@ tyto_status follower_push(struct follower *follower, const float *samples, int c
 tyto_status follower_finish(struct follower *follower);
 
 const struct roster *follower_roster(const struct follower *follower);
+int follower_microphones(const struct follower *follower);
 const struct ear *follower_ear(const struct follower *follower);
 
 #endif

@@ -12,6 +12,7 @@
 #define LEAST_ACTIVITY T("ACT", 0.5)
 #define LEAST_SHARE_OF_PEAK T("PEAK", 0.7) /* of activity, in an object that is never sure */
 #define DIFFERENT_CLASSES T("DIFF", 0.03)  /* the chance that two parts have the same one */
+#define FAINT T("FAINT", 0.03)             /* of the loudest object's power */
 #define GLANCE_CONFIDENCE 0.4F
 #define BLIND_ACTIVITY 0.5
 enum { PARTING_PAUSE = 3, LEAST_PART = 3 }; /* frames */
@@ -159,6 +160,40 @@ static void part_sounds(struct tape *tape, const struct scene_model *model,
     }
 }
 
+static double mean_power(const struct steered_input *input, const struct heard_object *object) {
+    double energy = 0;
+    for (int cell = 0; cell < input->power->columns; cell++) {
+        energy += square(object->mask[cell]) * input->power->value[cell];
+    }
+    int active = 0;
+    for (int frame = 0; frame < input->frames; frame++) {
+        active += object->active[frame];
+    }
+    return energy / active;
+}
+
+/* A room's own noise seldom comes from all sides alike, so it can have a track. A sound that is far
+ * below the loudest, and like none of the classes, is left with the noise. */
+static void drop_background(const struct steered_input *input, int classes,
+                            struct hearing *hearing) {
+    double power[MAX_SLOTS], loudest = 0;
+    for (int i = 0; i < hearing->objects; i++) {
+        power[i] = mean_power(input, &hearing->object[i]);
+        loudest = fmax(loudest, power[i]);
+    }
+    int kept = 0;
+    for (int i = 0; i < hearing->objects; i++) {
+        bool sure = false;
+        for (int class = 0; class < classes; class ++) {
+            sure |= hearing->object[i].class_chance[class] >= T("SURE", SURE_CONFIDENCE);
+        }
+        if (sure || power[i] > FAINT * loudest) {
+            hearing->object[kept++] = hearing->object[i];
+        }
+    }
+    hearing->objects = kept;
+}
+
 /* What the rejected tracks had goes to the objects and the noise, in proportion to their shares. */
 static void share_out(struct tape *tape, const struct steered_outputs *outputs, const bool *kept) {
     int cells = outputs->masks->columns;
@@ -202,6 +237,7 @@ static void hear_steered(struct tape *tape, struct ear *ear, const float *mixtur
         }
     }
     share_out(tape, &outputs, kept);
+    drop_background(&input, model->design.classes, hearing);
     for (int i = hearing->objects - 1; i >= 0; i--) {
         part_sounds(tape, model, &input, &hearing->object[i], hearing);
     }

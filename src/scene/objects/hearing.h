@@ -5,6 +5,7 @@
 #include "scene/model.h"
 
 enum { MAX_BAFFLES = 2 };
+#define SURE_CONFIDENCE 0.6 /* below it, a class is doubtful */
 
 /* A model and an array. Where the array may be open or on a sphere, the sound so far decides. */
 struct ear {

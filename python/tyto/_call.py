@@ -1,0 +1,121 @@
+"""One call into the library: its arguments' memory, its warnings and its errors."""
+
+import ctypes
+import json
+import os
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
+from ctypes import byref, c_char_p, c_void_p
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ._native import ProgressCallback, WarningCallback, library
+
+PathName = str | os.PathLike[str]
+JSON_FORMAT = 2
+
+
+class TytoError(Exception):
+    """The base of the errors that the library reports."""
+
+
+class InputError(TytoError):
+    """An input is missing or damaged, or does not fit the others."""
+
+
+class ArgumentError(TytoError, ValueError):
+    """An option is out of range, or a needed one is missing."""
+
+
+class WriteError(TytoError, OSError):
+    """A result could not be written."""
+
+
+class TytoWarning(UserWarning):
+    """Something about the input that the result allows for, such as a dead channel."""
+
+
+# By tyto_status. The binding's own callbacks cancel a call only when memory runs out.
+ERRORS = {1: InputError, 2: ArgumentError, 3: WriteError, 4: MemoryError, 5: MemoryError}
+
+
+def encoded(path: PathName | None) -> bytes | None:
+    if path is not None and b"\0" in os.fsencode(path):
+        raise ArgumentError(f"{path!r} holds a null character")
+    return None if path is None else os.fsencode(path)
+
+
+def enum_value(kind: str, name: str) -> int:
+    """By the library's list tyto_KIND_names."""
+    first = ctypes.pointer(c_char_p.in_dll(library(), f"tyto_{kind}_names"))
+    listed, names = ctypes.cast(first, ctypes.POINTER(c_char_p)), list[str]()
+    while entry := listed[len(names)]:
+        names.append(entry.decode())
+    if name not in names:
+        raise ArgumentError(f"{kind} is {name!r}, but must be one of {', '.join(names)}")
+    return names.index(name)
+
+
+class Call(AbstractContextManager["Call"]):
+    def __init__(self, threads: int = 0) -> None:
+        self._held: list[object] = []
+        self._warnings: list[str] = []
+        self._going = True
+        self._context = c_void_p(library().tyto_context_create())
+        if not self._context:
+            raise MemoryError
+        self._cleanup = ExitStack()
+        self._cleanup.callback(library().tyto_context_destroy, self._context)
+        on_warning = WarningCallback(lambda _, text: self._warnings.append(os.fsdecode(text)))
+        on_progress = ProgressCallback(lambda *_: self._going)
+        self._held += [on_warning, on_progress]
+        library().tyto_context_set_threads(self._context, threads)
+        library().tyto_context_on_warning(self._context, on_warning, None)
+        library().tyto_context_on_progress(self._context, on_progress, None)
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+        for message in self._warnings:
+            warnings.warn(message, TytoWarning, stacklevel=3)
+
+    def hold(
+        self, values: ArrayLike | None, size: int | None = None, kind: DTypeLike = np.float64
+    ) -> int | None:
+        """The address of the values, which last as long as the call."""
+        if values is None:
+            return None
+        array = np.ascontiguousarray(values, kind)
+        if size is not None and array.size != size:
+            raise ArgumentError(f"{values!r} must have {size} values")
+        self._held.append(array)
+        return array.ctypes.data
+
+    def run(self, function: str, *arguments: object) -> None:
+        # On a thread of its own, so that this one is free to take Ctrl-C and cancel it.
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(getattr(library(), function), self._context, *arguments)
+            try:
+                status = running.result()
+            except BaseException:
+                self._going = False
+                raise
+        if status != 0:
+            message = os.fsdecode(library().tyto_context_error(self._context))
+            raise ERRORS.get(status, TytoError)(message)
+
+    def create(self, function: str, kind: str, *arguments: object) -> c_void_p:
+        """A handle that tyto_KIND_destroy frees at the end."""
+        handle = c_void_p()
+        self._cleanup.callback(getattr(library(), f"tyto_{kind}_destroy"), handle)
+        self.run(function, *arguments, byref(handle))
+        return handle
+
+    def document(self, kind: str, handle: c_void_p) -> dict[str, Any]:
+        """What the command prints with --format json."""
+        text = c_char_p()
+        self._cleanup.callback(library().tyto_text_free, text)
+        self.run(f"tyto_{kind}_text", handle, JSON_FORMAT, byref(text))
+        return dict(json.loads(text.value or b""))

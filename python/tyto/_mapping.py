@@ -1,0 +1,117 @@
+"""Source positions and levels."""
+
+import math
+from collections.abc import Mapping, Sequence
+from ctypes import byref
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._call import Call, PathName, encoded, enum_value
+from ._inputs import Geometry, Measurement, array_options, native_input
+
+
+@dataclass(frozen=True)
+class Source:
+    case: int
+    frequency_hz: float
+    x_m: float
+    y_m: float
+    z_m: float
+    power: float
+    level_db: float
+    level_unit: str
+    uncertainty_m: Sequence[float | None]
+    direct_power: float | None
+
+
+@dataclass(frozen=True)
+class MapResult:
+    sources: list[Source]  # by case and band, strongest first
+    document: dict[str, Any] = field(repr=False)  # all that sources.json holds
+
+
+def map(
+    *inputs: Measurement,
+    array: Geometry = None,
+    distance: float | Literal["auto"] = math.nan,
+    method: str = "auto",
+    model: PathName | None = None,
+    freq: ArrayLike | None = None,
+    range: tuple[float, float] = (0, 0),
+    band: str = "auto",
+    region: ArrayLike | None = None,
+    grid: float | tuple[int, int] = 0,
+    steering: str = "true-level",
+    keep_diagonal: bool = False,
+    sums: Mapping[str, Sequence[float]] | None = None,
+    difference: bool = False,
+    speed_of_sound: float = 0,
+    mach: ArrayLike | None = None,
+    shear_layer_z: float | None = None,
+    ground_y: float | None = None,
+    background: PathName | None = None,
+    reference: ArrayLike | None = None,
+    calibration: PathName | None = None,
+    block: int = 0,
+    overlap: float = 50,
+    window: str = "hann",
+    start: float = 0,
+    stop: float = 0,
+    interval: float = 0,
+    output: PathName | None = None,
+    report: bool = True,
+    threads: int = 0,
+) -> MapResult:
+    """Finds the sources in each band. The arguments are the options of `tyto map`."""
+    named = [_native.NamedRegion(encoded(k), tuple(v)) for k, v in (sums or {}).items()]
+    with Call(threads) as call:
+        options = _native.MapOptions(
+            array=array_options(call, array),
+            distance_m=math.nan if distance == "auto" else distance,
+            find_distance=distance == "auto",
+            method=enum_value("method", method),
+            model=encoded(model),
+            frequencies_hz=call.hold(freq),
+            frequency_count=0 if freq is None else np.size(freq),
+            range_hz=tuple(range),
+            band=enum_value("band", band),
+            region=call.hold(region, 4),
+            grid_step_m=0 if isinstance(grid, tuple) else grid,
+            grid_points=grid if isinstance(grid, tuple) else (0, 0),
+            steering=enum_value("steering", steering),
+            keep_diagonal=keep_diagonal,
+            with_maps=output is not None,
+            sums=(_native.NamedRegion * len(named))(*named),
+            sum_count=len(named),
+            difference=difference,
+            speed_of_sound=speed_of_sound,
+            mach=call.hold(mach, 3),
+            shear_layer_z_m=call.hold(shear_layer_z, 1),
+            ground_y_m=call.hold(ground_y, 1),
+            background=encoded(background),
+            reference=call.hold(reference, 3),
+            calibration=encoded(calibration),
+            block=block,
+            overlap_percent=overlap,
+            window=enum_value("window", window),
+            start_s=start,
+            stop_s=stop,
+            interval_s=interval,
+        )
+        listed = (_native.Input * len(inputs))(*(native_input(call, each) for each in inputs))
+        result = call.create("tyto_map_inputs", "map", listed, len(inputs), byref(options))
+        if output is not None:
+            saving = _native.SaveOptions(no_report=not report)
+            call.run("tyto_map_save", result, encoded(output), byref(saving))
+        document = call.document("map", result)
+    sources = [
+        Source(case["case"], found["frequency_hz"], level_unit=case["level_unit"], **source)
+        for case in document["cases"]
+        for found in case["bands"]
+        for source in found["sources"]
+    ]
+    return MapResult(sources, document)

@@ -1,0 +1,158 @@
+"""The structures and functions of include/tyto, for ctypes. A test compares the layouts."""
+
+import functools
+import os
+from ctypes import (
+    CDLL,
+    CFUNCTYPE,
+    POINTER,
+    Structure,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int,
+    c_int64,
+    c_uint64,
+    c_void_p,
+)
+from pathlib import Path
+
+WarningCallback = CFUNCTYPE(None, c_void_p, c_char_p)
+ProgressCallback = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_double)
+AudioCallback = CFUNCTYPE(c_bool, c_void_p, c_int, c_int64, POINTER(c_float), c_int, c_int)
+EventCallback = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_void_p)
+
+
+def _layout(name: str, *groups: tuple[type, str]) -> type[Structure]:
+    """Each group is a type and the names of the members that have it."""
+    members = [(member, kind) for kind, names in groups for member in names.split()]
+    return type(name, (Structure,), {"_fields_": members})
+
+
+ArrayOptions = _layout(
+    "tyto_array_options",
+    (c_char_p, "name"),
+    (c_void_p, "positions"),
+    (c_int, "position_count unit"),
+    (c_double, "aperture_m yaw_deg"),
+    (c_void_p, "channels"),
+    (c_int, "channel_count"),
+    (c_void_p, "exclude"),
+    (c_int, "exclude_count flip"),
+    (c_bool, "trust_channels"),
+    (c_int, "baffle"),
+)
+Input = _layout(
+    "tyto_input",
+    (c_char_p, "path"),
+    (c_double, "rate_hz"),
+    (c_int, "channels raw"),
+    (c_bool, "in_pascals"),
+    (c_void_p, "samples"),
+    (c_int64, "frames"),
+    (c_void_p, "read user matrices frequencies_hz"),
+    (c_int, "bins"),
+    (c_double, "snapshots"),
+)
+NamedRegion = _layout("tyto_named_region", (c_char_p, "name"), (c_double * 4, "region"))
+MapOptions = _layout(
+    "tyto_map_options",
+    (ArrayOptions, "array"),
+    (c_double, "distance_m"),
+    (c_bool, "find_distance"),
+    (c_int, "method"),
+    (c_char_p, "model"),
+    (c_bool, "raw_estimates"),
+    (c_void_p, "frequencies_hz"),
+    (c_int, "frequency_count"),
+    (c_double * 2, "range_hz"),
+    (c_int, "band"),
+    (c_void_p, "region"),
+    (c_double, "grid_step_m"),
+    (c_int * 2, "grid_points"),
+    (c_int, "steering"),
+    (c_bool, "keep_diagonal with_maps with_matrices"),
+    (POINTER(NamedRegion), "sums"),
+    (c_int, "sum_count"),
+    (c_bool, "difference"),
+    (c_double, "speed_of_sound"),
+    (c_void_p, "mach shear_layer_z_m ground_y_m"),
+    (c_char_p, "background"),
+    (c_void_p, "reference"),
+    (c_char_p, "calibration"),
+    (c_int, "block"),
+    (c_double, "overlap_percent"),
+    (c_int, "window"),
+    (c_double, "start_s stop_s interval_s"),
+    (c_void_p, "on_line line_user"),
+)
+SaveOptions = _layout(
+    "tyto_save_options",
+    (c_bool, "no_report mirror"),
+    (c_char_p, "photo"),
+    (c_double, "field_of_view_deg"),
+    (c_void_p, "listen"),
+    (c_int, "listen_count"),
+)
+Event = _layout("tyto_event", (c_int, "frame id"), (c_double * 2, "direction"))
+SceneCallbacks = _layout(
+    "tyto_scene_callbacks",
+    (c_void_p, "user"),
+    (AudioCallback, "audio"),
+    (EventCallback, "event"),
+    (c_void_p, "ended hint"),
+)
+SceneOptions = _layout(
+    "tyto_scene_options",
+    (ArrayOptions, "array"),
+    (c_char_p, "model folder"),
+    (c_bool, "pad no_audio no_report cartesian"),
+    (POINTER(SceneCallbacks), "callbacks"),
+    (c_void_p, "on_line line_user"),
+)
+CheckOptions = _layout(
+    "tyto_check_options",
+    (ArrayOptions, "array"),
+    (c_void_p, "source"),
+    (c_double, "speed_of_sound"),
+)
+Simulation = _layout(
+    "tyto_simulation",
+    (ArrayOptions, "array"),
+    (c_char_p, "responses"),
+    (c_double, "distance_m speed_of_sound"),
+    (c_uint64, "seed"),
+)
+DatasetOptions = _layout(
+    "tyto_dataset_options",
+    (c_int, "mode domain cases"),
+    (c_void_p, "frequencies"),
+    (c_int, "frequency_count"),
+    (c_bool, "helmholtz"),
+)
+RecordingOptions = _layout(
+    "tyto_recording_options",
+    (c_void_p, "sources"),
+    (c_int, "source_count"),
+    (c_double, "noise_db seconds rate_hz"),
+)
+SceneSimulation = _layout(
+    "tyto_scene_simulation",
+    (ArrayOptions, "array"),
+    (c_char_p, "sounds"),
+    (c_int, "scenes"),
+    (c_double, "seconds"),
+    (c_void_p, "sources reverberation_s snr_db"),
+    (c_bool, "still wide"),
+    (c_uint64, "seed"),
+)
+
+
+@functools.cache
+def library() -> CDLL:
+    """Loaded on first use, since the twins run where there is none."""
+    loaded = CDLL(os.environ.get("TYTO_LIBRARY", str(Path(__file__).with_name("libtyto.so"))))
+    loaded.tyto_context_create.restype = c_void_p
+    loaded.tyto_context_error.restype = c_char_p
+    return loaded

@@ -1,0 +1,130 @@
+"""The sounds round a small array."""
+
+import ctypes
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._call import Call, PathName, encoded
+from ._inputs import Geometry, Measurement, array_options, native_input
+
+FRAME_RATE = 10
+RESIDUAL = 0
+Samples = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class SoundObject:
+    id: int
+    class_name: str
+    confidence: float
+    doubtful: bool
+    start_s: float
+    end_s: float
+    azimuth_deg: float
+    elevation_deg: float
+    level_dbfs: float | None
+    track: NDArray[np.float64] = field(repr=False)  # rows of time, azimuth and elevation
+    start_sample: int
+    audio: Samples | None = field(repr=False)  # (samples, microphones), from start_sample on
+
+
+@dataclass(frozen=True)
+class SceneResult:
+    objects: list[SoundObject]
+    rate_hz: float
+    residual: Samples | None = field(repr=False)
+    document: dict[str, Any] = field(repr=False)  # all that objects.json holds
+
+
+class Collector:
+    """Keeps what the library's callbacks tell."""
+
+    def __init__(self) -> None:
+        self.blocks: dict[int, list[tuple[int, Samples]]] = defaultdict(list)
+        self.tracks: dict[int, list[tuple[float, float, float]]] = defaultdict(list)
+
+    def on_audio(
+        self,
+        _: int,
+        number: int,
+        first: int,
+        samples: "ctypes._Pointer[ctypes.c_float]",
+        count: int,
+        microphones: int,
+    ) -> bool:
+        try:
+            block = np.ctypeslib.as_array(samples, (count, microphones)).copy()
+            self.blocks[number].append((first, block))
+        except MemoryError:
+            return False
+        return True
+
+    def on_event(self, _: int, address: int, _object: int) -> bool:
+        event = _native.Event.from_address(address)
+        self.tracks[event.id].append((event.frame / FRAME_RATE, *event.direction))
+        return True
+
+    def audio(self, number: int) -> tuple[int, Samples | None]:
+        """The first sample's index, and the samples from there to the last."""
+        blocks = self.blocks.pop(number, None)
+        if not blocks:
+            return 0, None
+        (start, _), (last_start, last) = blocks[0], blocks[-1]
+        whole = np.zeros((last_start + len(last) - start, last.shape[1]), np.float32)
+        for first, block in blocks:
+            whole[first - start :][: len(block)] = block
+        return start, whole
+
+    def sound_object(self, entry: dict[str, Any]) -> SoundObject:
+        figures = "confidence doubtful start_s end_s azimuth_deg elevation_deg level_dbfs"
+        start, audio = self.audio(entry["id"])
+        return SoundObject(
+            entry["id"],
+            entry["class"],
+            **{name: entry[name] for name in figures.split()},
+            track=np.array(self.tracks[entry["id"]]),
+            start_sample=start,
+            audio=audio,
+        )
+
+
+def scene(
+    input: Measurement,
+    *,
+    array: Geometry = None,
+    model: PathName | None = None,
+    audio: bool = True,
+    output: PathName | None = None,
+    pad: bool = False,
+    cartesian: bool = False,
+    report: bool = True,
+) -> SceneResult:
+    """Separates, names and follows the sounds. The arguments are the options of `tyto scene`.
+
+    With `audio`, the result holds each object's samples, so its memory grows with the recording.
+    Files in `output` have their audio either way.
+    """
+    collector = Collector()
+    callbacks = _native.SceneCallbacks(event=_native.EventCallback(collector.on_event))
+    if audio:
+        callbacks.audio = _native.AudioCallback(collector.on_audio)
+    with Call() as call:
+        options = _native.SceneOptions(
+            array=array_options(call, array),
+            model=encoded(model),
+            folder=encoded(output),
+            pad=pad,
+            no_report=not report,
+            cartesian=cartesian,
+            callbacks=ctypes.pointer(callbacks),
+        )
+        given = ctypes.byref(native_input(call, input))
+        result = call.create("tyto_scene_inputs", "scene", given, 1, ctypes.byref(options))
+        (document,) = call.document("scene", result)["scenes"]
+    objects = [collector.sound_object(entry) for entry in document["objects"]]
+    return SceneResult(objects, document["rate_hz"], collector.audio(RESIDUAL)[1], document)

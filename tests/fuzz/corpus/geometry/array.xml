@@ -1,0 +1,1 @@
+<?xml version="1.0"?><MicArray name="a"><pos Name="1" x="0.1" y="0" z="0"/><pos x="0" y="0,2" z="0"/></MicArray>

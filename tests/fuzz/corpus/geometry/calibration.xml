@@ -1,0 +1,1 @@
+<Calib><pos Name="1" factor="2"/><pos Name="2" factor="0.5"/></Calib>

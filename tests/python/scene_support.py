@@ -1,0 +1,55 @@
+"""Scenes made without tyto, and reading what it writes."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from scipy.signal import butter, sosfilt
+from support import TETRA, propagate, unit
+
+
+def bursts(seconds, rate=16000, seed=0):
+    """Noise that is switched on and off four times a second."""
+    t = np.arange(int(seconds * rate)) / rate
+    noise = sosfilt(
+        butter(2, (300, 3000), "band", fs=rate, output="sos"),
+        np.random.default_rng(seed).normal(size=len(t)),
+    )
+    return noise * np.exp(-25 * (t % 0.25)) * 0.3
+
+
+def chime(seconds, rate=16000):
+    t = np.arange(int(seconds * rate)) / rate
+    partials = sum(np.sin(2 * np.pi * 620 * k * t) / k for k in (1, 2, 2.76, 4.1, 5.4, 8.9))
+    return 0.08 * partials * np.exp(-2 * (t % 0.8))
+
+
+def place(signal, azimuth, elevation=0, array=TETRA, rate=16000):
+    return propagate(array, 2 * unit(azimuth, elevation)[None], signal[None], rate)
+
+
+def save_scene(*images, rate=16000, path="in.wav", hiss=1e-3):
+    mixture = sum(images)
+    mixture = mixture + hiss * np.random.default_rng(9).normal(size=mixture.shape)
+    soundfile.write(path, mixture, rate, "FLOAT")
+    return path
+
+
+def read_objects(folder):
+    """Each entry of objects.json, with its `audio` at full length; and the residual."""
+    folder = Path(folder)
+    residual = soundfile.read(folder / "residual.wav", always_2d=True)[0]
+    objects = json.loads((folder / "objects.json").read_text())["objects"]
+    for entry in objects:
+        audio, start = soundfile.read(folder / entry["file"])[0], entry["start_sample"]
+        entry["audio"] = np.pad(audio, ((start, len(residual) - start - len(audio)), (0, 0)))
+    return objects, residual
+
+
+def direction(entry):
+    return entry["azimuth_deg"], entry["elevation_deg"]
+
+
+def snr_db(truth, estimate):
+    return 10 * np.log10(np.sum(truth**2) / np.sum((estimate - truth) ** 2))

@@ -1,0 +1,253 @@
+"""tyto scene with the shipped model."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from scene_support import bursts, chime, direction, place, read_objects, save_scene, snr_db
+from support import TETRA, as_json, degrees_between, parse_rows, refusal, run, save_array, unit
+
+
+def objects_of(*arguments):
+    return as_json("scene", *arguments)["scenes"][0]["objects"]
+
+
+def two_sounds(seconds=3, rate=16000, array=TETRA):
+    return place(bursts(seconds, rate), 60, 20, array, rate), place(
+        chime(seconds, rate), -100, 5, array, rate
+    )
+
+
+@pytest.mark.parametrize(
+    ("rate", "seconds", "gain"), [(16000, 4, 1), (44100, 5.3217, 1e-4), (8000, 2.5, 100)]
+)
+def test_two_sounds_are_separated_and_add_up(rate, seconds, gain):
+    images = [gain * image for image in two_sounds(seconds, rate)]
+    run("scene", save_scene(*images, rate=rate, hiss=1e-3 * gain), "--array", "tetra", "-o", "out")
+    objects, residual = read_objects("out/in")
+    assert len(objects) == 2
+    objects.sort(key=lambda entry: -entry["azimuth_deg"])
+    for entry, image, wanted in zip(objects, images, [(60, 20), (-100, 5)], strict=True):
+        assert degrees_between(direction(entry), wanted) < 8
+        assert snr_db(image, entry["audio"]) > 8
+        assert soundfile.info(f"out/in/{entry['file']}").samplerate == rate
+    assert (
+        snr_db(soundfile.read("in.wav")[0], residual + sum(entry["audio"] for entry in objects))
+        > 100
+    )
+    rows = np.loadtxt("out/in.csv", delimiter=",", dtype=int)
+    assert {(c, s) for c, s in rows[:, 1:3]} == {
+        (entry["class_index"], entry["id"]) for entry in objects
+    }
+
+
+def test_objects_keep_the_full_bandwidth():
+    t = np.arange(3 * 48000) / 48000
+    image = place(
+        0.2 * np.random.default_rng(0).normal(size=len(t)) * np.exp(-25 * (t % 0.25)),
+        30,
+        rate=48000,
+    )
+    run("scene", save_scene(image, rate=48000), "--array", "tetra", "-o", "out")
+    (entry,), _ = read_objects("out/in")
+    assert snr_db(image, entry["audio"]) > 10
+
+
+CLOUD = np.random.default_rng(3).uniform(-0.07, 0.07, (5, 3))
+TRIANGLE = 0.04 * unit(np.array([0, 120, 240]), np.zeros(3))
+
+
+@pytest.mark.parametrize("array", [CLOUD, TRIANGLE], ids=["cloud", "triangle"])
+def test_other_arrays(array):
+    (entry,) = objects_of(
+        save_scene(place(bursts(2), -140, 25, array)), "--array", save_array(array)
+    )
+    assert degrees_between(direction(entry), (-140, 25)) < 12
+
+
+def test_ambisonics_and_its_yaw():
+    x, y, z = unit(50, -30)
+    path = save_scene(bursts(2)[:, None] * [1, y, z, x])
+    assert degrees_between(direction(objects_of(path, "--array", "foa")[0]), (50, -30)) < 8
+    assert (
+        degrees_between(direction(objects_of(path, "--array", "foa", "--yaw", 90)[0]), (140, -30))
+        < 8
+    )
+
+
+def test_respeaker_picks_its_channels_and_says_that_it_is_flat():
+    square = 0.032 * unit(np.array([180, -90, 0, 90]), np.zeros(4))
+    samples = np.pad(place(bursts(2), 70, -40, square), ((0, 0), (1, 1)), constant_values=0.3)
+    done = run("scene", save_scene(samples), "--array", "respeaker-usb", "-o", "out")
+    assert "cannot tell above from below" in done.stderr
+    (entry,), residual = read_objects("out/in")
+    assert degrees_between(direction(entry), (70, 40)) < 12
+    assert residual.shape[1] == 4
+    assert "has 5 channels, but the array has 4" in refusal(
+        "scene", save_scene(samples[:, :5]), "--array", "respeaker-usb"
+    )
+
+
+def test_a_sound_that_pauses_is_one_object_and_its_file_covers_its_span():
+    signal = np.r_[
+        np.zeros(32000), bursts(3), np.zeros(7 * 16000), bursts(3, seed=1), np.zeros(32000)
+    ]
+    path = save_scene(place(signal, 120))
+    run("scene", path, "--array", "tetra", "-o", "out")
+    (entry,), _ = read_objects("out/in")
+    assert (entry["start_s"], entry["end_s"]) == pytest.approx((2, 15), abs=0.3)
+    assert 16000 < entry["start_sample"] <= 32000
+    assert set(np.loadtxt("out/in.csv", delimiter=",")[:, 2]) == {1}
+    run("scene", path, "--array", "tetra", "-o", "out", "--pad", "--cartesian")
+    assert np.array_equal(soundfile.read("out/in/object-1.wav")[0], entry["audio"])
+    assert np.loadtxt("out/in.csv", delimiter=",")[:, 3:].mean(0) == pytest.approx(
+        [*unit(120, 0), 0], abs=0.1
+    )
+
+
+def test_another_sound_from_the_same_place_is_another_object():
+    objects = objects_of(
+        save_scene(place(np.r_[bursts(4), np.zeros(48000), chime(4)], 120)), "--array", "tetra"
+    )
+    assert [round(entry["start_s"]) for entry in objects] == [0, 7]
+
+
+@pytest.mark.parametrize("level", [0, 0.1])
+def test_silence_and_noise_give_no_objects(level):
+    run("scene", save_scene(np.zeros((50000, 4)), hiss=level), "--array", "tetra", "-o", "out")
+    objects, residual = read_objects("out/in")
+    assert objects == []
+    assert np.array_equal(residual, soundfile.read("in.wav")[0])
+    assert Path("out/in.csv").read_text() == ""
+
+
+def test_a_tone_and_a_tiny_file():
+    (entry,) = objects_of(
+        save_scene(place(0.1 * np.sin(2 * np.pi * 1500 * np.arange(32000) / 16000), 30)),
+        "--array",
+        "tetra",
+    )
+    assert degrees_between(direction(entry), (30, 0)) < 15
+    for samples in (1, 300):
+        run("scene", save_scene(place(bursts(1), 30)[:samples]), "--array", "tetra", "-o", "out")
+        assert len(read_objects("out/in")[1]) == samples
+
+
+@pytest.mark.parametrize("fault", ["dead", "inverted", "noise"])
+def test_a_faulty_channel_does_not_mislead(fault):
+    samples = place(bursts(2), -140, 25, CLOUD)
+    samples[:, 0] = {
+        "dead": 0,
+        "inverted": -samples[:, 0],
+        "noise": np.random.default_rng(5).normal(0, 0.03, 32000),
+    }[fault]
+    soundfile.write(
+        "in.wav",
+        samples + 1e-4 * np.random.default_rng(1).normal(size=samples.shape),
+        16000,
+        "FLOAT",
+    )
+    done = run("scene", "in.wav", "--array", save_array(CLOUD), "-o", "out")
+    assert "channel 0 is" in done.stderr
+    (entry,), residual = read_objects("out/in")
+    assert degrees_between(direction(entry), (-140, 25)) < 12
+    assert residual.shape[1] == 5
+
+
+def test_results_never_overwrite_each_other_or_go_stale():
+    Path("other").mkdir()
+    paths = [
+        save_scene(*two_sounds(2)),
+        save_scene(two_sounds(2)[0], path="other/in.wav"),
+        "...wav",
+    ]
+    shutil.copy("in.wav", "...wav")
+    rows = parse_rows(
+        run("scene", *paths, "--array", "tetra", "-o", "out", "--format", "csv").stdout
+    )
+    assert [row["name"] for row in rows] == ["in", "in", "in-2", "input", "input"]
+    run("scene", paths[1], "--array", "tetra", "-o", "out", "--no-report")
+    assert {p.name for p in Path("out/in").iterdir()} == {
+        "object-1.wav",
+        "objects.json",
+        "residual.wav",
+    }
+    run("scene", paths[1], "--array", "tetra", "-o", "out", "--no-audio")
+    assert {p.name for p in Path("out/in").iterdir()} == {"objects.json", "report.html"}
+
+
+def test_bad_input_names_its_cause():
+    samples = two_sounds(2)[0]
+    samples[16000, 3] = np.nan
+    assert "channel 3 has a sample that is NaN at 1.000 s" in refusal(
+        "scene", save_scene(samples), "--array", "tetra", "-o", "out"
+    )
+    assert not [p for p in Path("out").rglob("*") if p.is_file()]
+    assert "3 to 8 are possible" in refusal(
+        "scene", save_scene(np.zeros((999, 16))), "--array", "uma16"
+    )
+    assert "check --unit" in refusal(
+        "scene", save_scene(np.zeros((999, 4))), "--array", save_array(100 * TETRA)
+    )
+
+
+@pytest.mark.release
+def test_report_works_in_a_browser():
+    run(
+        "scene",
+        save_scene(*two_sounds(), path="<script>alert(1)<.wav"),
+        "--array",
+        "tetra",
+        "-o",
+        "out",
+    )
+    page = Path("out/<script>alert(1)</report.html").read_text()
+    assert "<script" not in page
+    assert set(re.findall(r'(?:src|href)="(.{1,5})', page)) == {"data:"}
+    probe = """<script>onload = async () => {
+        const sounds = [...document.querySelectorAll('audio')];
+        await Promise.all(sounds.map(s => s.readyState || new Promise(done => s.onloadedmetadata = done)));
+        document.body.textContent = JSON.stringify([[...document.images].map(i => i.naturalWidth), sounds.map(s => s.duration)]);
+    }</script>"""
+    Path("page.html").write_text(page + probe)
+    browser = [
+        "chromium",
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--disable-background-networking",
+        f"--user-data-dir={Path('profile').resolve()}",
+    ]
+    shown = subprocess.run(
+        [
+            *browser,
+            "--virtual-time-budget=20000",
+            "--dump-dom",
+            Path("page.html").resolve().as_uri(),
+        ],
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=120,
+    ).stdout
+    widths, seconds = json.loads(re.search(r"<body>(.*)</body>", shown)[1])
+    assert widths == [1200, 900, 900]
+    assert seconds == pytest.approx([3, 3], abs=0.3)
+
+
+def test_real_recordings(shared):
+    for name, array in (("tau2019-mic.wav", "tetra"), ("tau2019-foa.wav", "foa")):
+        (entry,) = objects_of(shared / "measured" / name, "--array", array)
+        assert degrees_between(direction(entry), (-10, -10)) < 12
+    objects = objects_of(
+        shared / "measured/respeaker-two-sources.wav", "--array", "respeaker-usb", "--yaw", 45
+    )
+    assert len(objects) <= 4
+    assert max(objects, key=lambda entry: entry["level_dbfs"] + 10 * np.log10(entry["active_s"]))[
+        "azimuth_deg"
+    ] == pytest.approx(-45, abs=12)
