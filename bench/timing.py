@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -31,19 +32,10 @@ def run(*command: object) -> str:
 
 
 def peak_megabytes(*command: object) -> float:
-    # A child of this process would begin with its memory, so a small one starts the command.
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, capture_output=True)"
-    return (
-        int(
-            run(
-                "python3",
-                "-c",
-                script + "; print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)",
-                *command,
-            )
-        )
-        / 1024
-    )
+    # A child of this process would begin with its memory, so GNU time starts the command.
+    with tempfile.NamedTemporaryFile() as peak:
+        run("time", "-f%M", "-o", peak.name, *command)
+        return int(peak.read()) / 1024
 
 
 def print_table(*rows: list[str]) -> None:

@@ -12,6 +12,7 @@
 #define NEAR_PHASE 1.2  /* radians, over which no sound can turn its sign */
 #define LEAST_COHERENCY 0.3
 #define PLANE_WAVE_FIT 0.9
+#define LEAKAGE_MARGIN 1e4 /* allows for weaker tones nearer by */
 enum { NEIGHBOURS = 4, WAVE_NEIGHBOURS = 7, LEAST_DELAY_BINS = 24, MOST_WAVE_STEPS = 12 };
 
 /* Neighbours that could be compared. */
@@ -106,14 +107,33 @@ bool find_late_channels(const struct examination *e) {
     return allocated;
 }
 
+static int loudest_bin(const struct spectra *spectra) {
+    int loudest = 0;
+    for (int bin = 1; bin < spectra->bins; bin++) {
+        loudest =
+            spectra_mean_power(spectra, bin) > spectra_mean_power(spectra, loudest) ? bin : loudest;
+    }
+    return loudest;
+}
+
+/* What a strong tone leaks into a bin has the phases of another wavelength. */
+static bool is_own_sound(const struct spectra *spectra, int bin, int loudest, int channel) {
+    double apart =
+        fabs(spectra->frequency[bin] - spectra->frequency[loudest]) * spectra->block_seconds;
+    return auto_power(spectra, bin, channel) > LEAKAGE_MARGIN *
+                                                   auto_power(spectra, loudest, channel) *
+                                                   window_leakage(spectra->lag_loss, apart);
+}
+
 /* -1 if a and b are opposed where the wavelength is too long for that, 1 if they agree, else 0. */
-static int near_sign(const struct examination *e, int a, int b) {
+static int near_sign(const struct examination *e, int loudest, int a, int b) {
     const struct spectra *spectra = e->spectra;
     double highest = NEAR_PHASE * e->speed / (2 * PI * spacing(e, a, b)), along = 0, size = 0;
     double least =
         fmax(square(LEAST_COHERENCY), spectra->snapshots > 0 ? 6 / spectra->snapshots : 0);
     for (int bin = 0; bin < spectra->bins && spectra->frequency[bin] < highest; bin++) {
-        double complex z = coherency(spectra, bin, a, b);
+        double complex z =
+            is_own_sound(spectra, bin, loudest, a) ? coherency(spectra, bin, a, b) : 0;
         along += norm2(z) > least ? norm2(z) * creal(z) : 0;
         size += norm2(z) > least ? norm2(z) * sqrt(norm2(z)) : 0;
     }
@@ -161,11 +181,11 @@ static bool opposes_wave(const struct examination *e, const double complex *wave
 }
 
 /* One wave must carry most of the bin, or its pattern could be that of several. */
-static int clearest_bin(const struct spectra *spectra) {
+static int clearest_bin(const struct spectra *spectra, int loudest) {
     int clearest = -1;
     double most = 0.6;
     for (int bin = 0; bin < spectra->bins; bin += 1 + spectra->bins / 16) {
-        double purity = wave_purity(spectra, bin);
+        double purity = is_own_sound(spectra, bin, loudest, 0) ? wave_purity(spectra, bin) : 0;
         clearest = purity > most ? bin : clearest;
         most = purity > most ? 1.2 * purity : most;
     }
@@ -175,7 +195,8 @@ static int clearest_bin(const struct spectra *spectra) {
 void find_inverted_channels(const struct examination *e) {
     const struct spectra *spectra = e->spectra;
     bool inverted[MAX_CHANNELS] = {0};
-    int bin = spectra->channels > WAVE_NEIGHBOURS + 1 ? clearest_bin(spectra) : -1;
+    int loudest = loudest_bin(spectra);
+    int bin = spectra->channels > WAVE_NEIGHBOURS + 1 ? clearest_bin(spectra, loudest) : -1;
     double complex wave[MAX_CHANNELS];
     if (bin >= 0) {
         strongest_wave(spectra, bin, wave);
@@ -184,7 +205,7 @@ void find_inverted_channels(const struct examination *e) {
         int nearest[NEIGHBOURS], count = sound_neighbours(e, channel, NEIGHBOURS, nearest),
                                  told = 0, against = 0;
         for (int i = 0; i < count; i++) {
-            int sign = near_sign(e, channel, nearest[i]);
+            int sign = near_sign(e, loudest, channel, nearest[i]);
             told += sign != 0;
             against += sign < 0;
         }

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+import tyto
 from scene_support import bursts, place, save_scene, snr_db
 from support import ROOT, TETRA, UMA16, as_json, degrees_between, noise_recording, save_acoular
-
-import tyto
 from tyto import _native
 
 pytestmark = pytest.mark.release

@@ -189,3 +189,25 @@ def test_check_describes_the_array():
         "channels.png",
         "microphones.png",
     }
+
+
+@pytest.mark.parametrize("array", ["vogel64", "uma16"])
+@pytest.mark.parametrize("hertz", [700, 2000, 5311])
+def test_pure_tones_make_no_channel_seem_faulty(array, hertz):
+    tones = ["--source", f"0.2,0.1,70,{hertz}", "--source", f"-0.3,0,60,{0.6 * hertz}"]
+    run(
+        "simulate",
+        "map",
+        "--array",
+        array,
+        "--distance",
+        1,
+        *tones,
+        "--seconds",
+        0.5,
+        "--rate",
+        16000,
+        "-o",
+        "time.h5",
+    )
+    assert {channel["fault"] for channel in as_json("check", "time.h5")["channels"]} == {"ok"}

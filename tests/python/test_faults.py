@@ -66,25 +66,27 @@ def test_a_kill_in_mid_write_leaves_earlier_results_whole_and_the_next_run_tidie
     os.mkfifo("pipe")
     os.rename("in.wav", "whole.wav")
     os.rename("pipe", "in.wav")
-    with subprocess.Popen(
-        [
-            TYTO,
-            *map(str, SCENE),
-            "-o",
-            "out",
-            "--sample-format",
-            "f32",
-            "--rate",
-            "16000",
-            "--input-channels",
-            "4",
-        ]
-    ) as process:
-        with open("in.wav", "wb") as pipe:
-            pipe.write(place(bursts(4.5), 30).astype("<f4").tobytes())
-            while not list(Path("out").rglob("*.part")) and process.poll() is None:
-                time.sleep(0.01)
-            process.kill()
+    with (
+        subprocess.Popen(
+            [
+                TYTO,
+                *map(str, SCENE),
+                "-o",
+                "out",
+                "--sample-format",
+                "f32",
+                "--rate",
+                "16000",
+                "--input-channels",
+                "4",
+            ]
+        ) as process,
+        open("in.wav", "wb") as pipe,
+    ):
+        pipe.write(place(bursts(4.5), 30).astype("<f4").tobytes())
+        while not list(Path("out").rglob("*.part")) and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
     assert {name: data for name, data in contents().items() if not name.endswith(".part")} == before
     os.replace("whole.wav", "in.wav")
     run(*SCENE, "-o", "out")
@@ -162,9 +164,8 @@ def test_no_input_reads_another_file():
 
 
 def peak_kilobytes(*arguments):
-    script = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, capture_output=True)"
-    script += "; print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    return int(subprocess.check_output([sys.executable, "-c", script, TYTO, *map(str, arguments)]))
+    subprocess.run(["time", "-f%M", "-o", "peak", TYTO, *map(str, arguments)], check=True)
+    return int(Path("peak").read_text())
 
 
 @pytest.mark.release

@@ -198,3 +198,10 @@ def test_transformer_finds_sources_at_any_scale():
     assert (
         len(as_json("map", "cases.h5", *options, "--raw")["cases"][0]["bands"][0]["sources"]) == 10
     )
+
+
+@pytest.mark.parametrize("seed", [2, 5, 7, 8])
+def test_the_spread_within_a_bin_does_not_split_a_clean_source(seed):
+    samples = noise_recording(UMA16, [(0.2, -0.05, 0.5)], 0.1, seconds=5, seed=seed)
+    options = ["--array", "uma16", "--distance", 0.5, "--freq", 2500, "--block", 1024]
+    assert len(mapped(save_acoular(samples, 16000), *options)) == 1

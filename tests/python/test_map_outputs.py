@@ -10,12 +10,12 @@ from PIL import Image
 from scipy.signal import butter, sosfiltfilt
 from support import (
     noise_recording,
-    propagate,
-    save_acoular,
     parse_rows,
+    propagate,
     refusal,
     run,
     sample_matrix,
+    save_acoular,
     save_array,
     save_matrices,
     spiral,

@@ -211,8 +211,10 @@ def test_report_works_in_a_browser():
     assert set(re.findall(r'(?:src|href)="(.{1,5})', page)) == {"data:"}
     probe = """<script>onload = async () => {
         const sounds = [...document.querySelectorAll('audio')];
-        await Promise.all(sounds.map(s => s.readyState || new Promise(done => s.onloadedmetadata = done)));
-        document.body.textContent = JSON.stringify([[...document.images].map(i => i.naturalWidth), sounds.map(s => s.duration)]);
+        const loaded = s => s.readyState || new Promise(done => s.onloadedmetadata = done);
+        await Promise.all(sounds.map(loaded));
+        const widths = [...document.images].map(i => i.naturalWidth);
+        document.body.textContent = JSON.stringify([widths, sounds.map(s => s.duration)]);
     }</script>"""
     Path("page.html").write_text(page + probe)
     browser = [

@@ -70,40 +70,42 @@ def test_a_rigid_sphere_shades_its_far_side():
         assert energy[facing.argmax()] > 1.5 * energy[facing.argmin()]
 
 
+def coherence(samples):
+    """Of the first two channels, every 500 Hz."""
+    cross = signal.csd(samples[:, 0], samples[:, 1], nperseg=32, detrend=False)[1]
+    return cross.real / np.sqrt(
+        signal.welch(samples[:, :2].T, nperseg=32, detrend=False)[1].prod(0)
+    )
+
+
+def late_part(response):
+    tail = response[2000:4500]
+    return tail / np.sqrt(np.convolve(tail[:, 0] ** 2, np.ones(400), "same"))[:, None]
+
+
 @pytest.mark.release
-def test_reverberation_time_is_that_of_pyroomacoustics():
+def test_reverberation_is_as_long_and_as_diffuse_as_in_pyroomacoustics():
     import pyroomacoustics as pra
 
-    absorption, order = pra.inverse_sabine(0.4, (6.5, 6.5, 3.5))
-    room = pra.ShoeBox(
-        (6.5, 6.5, 3.5), fs=16000, materials=pra.Material(absorption), max_order=order
-    )
-    room.add_microphone((3.1, 3.4, 1.7)).add_source((1.3, 4.6, 1.1)).compute_rir()
-    theirs = pra.experimental.measure_rt60(room.rir[0][0], 16000, 20)
+    size = (6.5, 6.5, 3.5)
+    absorption, order = pra.inverse_sabine(0.4, size)
+    room = pra.ShoeBox(size, fs=16000, materials=pra.Material(absorption), max_order=order)
+    room.add_microphone_array((TETRA[:2] + np.array([3.1, 3.4, 1.7])).T)
+    for source in np.random.default_rng(0).uniform(0.5, np.subtract(size, 0.5), (4, 3)):
+        room.add_source(source)
+    room.compute_rir()
+    theirs = [np.c_[a[:9000], b[:9000]] for a, b in zip(*room.rir, strict=True)]
     ours = [
-        pra.experimental.measure_rt60(response[:, 0], 16000, 20)
+        response[np.argmax(np.abs(response[:, 0]) > 1e-3) :]
         for response, _ in responses("--reverberation", 0.4)
     ]
-    assert np.mean(ours) == pytest.approx(theirs, rel=0.15)
-
-
-def coherence_error(samples):
-    options = {"fs": 16000, "nperseg": 128}
-    hertz, cross = signal.csd(samples[:, 0], samples[:, 1], **options)
-    own = signal.welch(samples[:, :2].T, **options)[1]
-    return np.mean(
-        np.abs(
-            cross.real / np.sqrt(own.prod(0)) - np.sinc(2 * hertz * cdist(TETRA, TETRA)[0, 1] / 343)
-        )
-    )
-
-
-def test_late_reverberation_is_diffuse():
-    tails = []
-    for response, _ in responses("--reverberation", 0.6):
-        tail = response[2500:6000]
-        tails.append(tail / np.sqrt(np.convolve(tail[:, 0] ** 2, np.ones(400), "same"))[:, None])
-    assert coherence_error(np.vstack(tails)) < 0.08
+    times, tails = [], []
+    for side in (ours, theirs):
+        times.append(np.mean([pra.experimental.measure_rt60(r[:, 0], 16000, 20) for r in side]))
+        tails.append(coherence(np.vstack([late_part(r) for r in side])))
+    assert times[0] == pytest.approx(times[1], rel=0.15)
+    # Level paths meet the fewest walls, so a shoebox's tail is not quite the diffuse field's sinc.
+    assert np.mean(np.abs(tails[0] - tails[1])) < 0.07
 
 
 def test_noise_is_diffuse_and_at_its_level(sounds):
@@ -129,7 +131,8 @@ def test_noise_is_diffuse_and_at_its_level(sounds):
     assert 10 * np.log10(
         frames[frames > frames.max() / 100].mean() / noise[:, 0].var()
     ) == pytest.approx(10, abs=0.3)
-    assert coherence_error(noise) < 0.06
+    diffuse = np.sinc(2 * 500 * np.arange(17) * cdist(TETRA, TETRA)[0, 1] / 343)
+    assert np.mean(np.abs(coherence(noise) - diffuse)) < 0.04
 
 
 def test_seed_classes_and_movement(sounds):
@@ -162,7 +165,8 @@ def test_seed_classes_and_movement(sounds):
 
 
 SHORT = ["--steps", 2, "--batch", 2, "--validation-cases", 1, "--array", "tetra"]
-TINY = "frames=10,width=16,blocks=1,heads=1,head_width=8,mamba_width=16,mamba_state=8,hidden=16,class_width=4,direction_width=4"
+TINY = "frames=10,width=16,blocks=1,heads=1,head_width=8,mamba_width=16,mamba_state=8,hidden=16"
+TINY += ",class_width=4,direction_width=4"
 
 
 @pytest.mark.parametrize("preset", ["default", "paper", "seldnet"])

@@ -8,7 +8,6 @@ import pytest
 import safetensors.torch
 import torch
 from support import BUILD, ROOT, as_json, run
-
 from tyto.twins.batches import Generator, pack_sounds
 from tyto.twins.files import Model
 from tyto.twins.training import model_loss, train

@@ -1,1 +1,1 @@
-"""PyTorch twins of tyto's networks: their independent check, their speed peer, and the way onto a GPU."""
+"""PyTorch twins of tyto's networks: their check, their speed peer, and the way onto a GPU."""

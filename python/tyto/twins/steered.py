@@ -1,4 +1,4 @@
-"""The steered network and its loss. Scenes of one length run together, their objects side by side."""
+"""The steered network and its loss. Scenes of one length run together."""
 
 import itertools
 import math
@@ -123,7 +123,7 @@ def count_frames(scene: Tensors) -> int:
 
 def steered_loss(net: Layer, design: Design, scenes: list[Tensors]) -> tuple[Tensor, Tensors]:
     """Summed over the scenes, with the last one's outputs."""
-    losses, outputs = [], {}
+    losses, outputs = [], Tensors()
     if design["train_objects"]:
         for _, alike in itertools.groupby(scenes, count_frames):
             group = list(alike)

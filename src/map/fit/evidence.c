@@ -3,7 +3,6 @@
 #define MOST_SNAPSHOTS 1e5
 #define WEAKEST_SHARE 1e-6  /* of the band's power, that a source must explain */
 #define COHERENT_SHARE 0.08 /* that lets a source in without an eigenvalue of its own */
-#define SMEAR_MARGIN 3.0
 #define CHANCE_GAIN 6.5
 
 static double degrees_of_freedom(const struct fit_problem *problem, const struct fit_model *model) {

@@ -9,6 +9,8 @@
 double evidence_for(struct likelihood *likelihood, const struct fit_model *larger,
                     const struct fit_model *smaller);
 
+#define SMEAR_MARGIN 3.0 /* by which a source must outweigh what short blocks smear */
+
 /* The snapshots that would leave the model's misfit by chance, averaged over the bins. */
 double effective_snapshots(const struct fit_problem *problem, const struct fit_model *model);
 

@@ -74,7 +74,7 @@ static bool hides_a_source(struct selection *s, const struct fit_model *model) {
     }
     double next = bin->excess[model->count],
            smear = smear_power(&s->likelihood, model) / problem->power * problem->microphones;
-    return next > smear && next < LARGEST_HIDDEN * errors &&
+    return next > SMEAR_MARGIN * smear && next < LARGEST_HIDDEN * errors &&
            next > SMALLEST_HIDDEN * errors / model->count;
 }
 

@@ -12,7 +12,7 @@
 #define LEAST_ACTIVITY T("ACT", 0.5)
 #define LEAST_SHARE_OF_PEAK T("PEAK", 0.7) /* of activity, in an object that is never sure */
 #define DIFFERENT_CLASSES T("DIFF", 0.03)  /* the chance that two parts have the same one */
-#define FAINT T("FAINT", 0.03)             /* of the loudest object's power */
+#define FAINT T("FAINT", 0.06)             /* of the loudest object's power */
 #define GLANCE_CONFIDENCE 0.4F
 #define BLIND_ACTIVITY 0.5
 enum { PARTING_PAUSE = 3, LEAST_PART = 3 }; /* frames */
