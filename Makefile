@@ -1,9 +1,9 @@
 # Each target first installs the Debian packages that it lacks.
 PYTHON := .venv/bin/python
 PYTEST := $(PYTHON) -m pytest -q -n auto
-C_FILES = $(shell find include src cli tools bench tests examples -name '*.[ch]' 2>/dev/null)
+C_FILES = $(shell find include src cli tools bench tests examples -name '*.[ch]')
 
-.PHONY: all demo test sanitize lint clean
+.PHONY: all demo test sanitize lint packages clean
 all:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake -S . -B build -G Ninja
@@ -31,6 +31,10 @@ lint: all .venv/ready
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
+
+packages: demo
+	@scripts/install-packages test
+	scripts/check-packages
 
 .venv/ready: requirements-test.txt
 	@scripts/install-packages test
