@@ -22,7 +22,8 @@ sanitize: all .venv/ready
 	@test -f build-sanitize/build.ninja || cmake -S . -B build-sanitize -G Ninja -DTYTO_SANITIZE=ON
 	@cmake --build build-sanitize
 	ctest --test-dir build-sanitize --output-on-failure -j 2
-	TYTO_BUILD=build-sanitize $(PYTEST) -m 'not release'
+	LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.supp:print_suppressions=0 \
+	    TYTO_BUILD=build-sanitize $(PYTEST) -m 'not release'
 
 lint: all .venv/ready
 	@scripts/install-packages lint

@@ -8,8 +8,7 @@ endforeach()
 # A locale with a decimal comma, whether or not the machine has one.
 add_test(NAME locale COMMAND localedef -i de_DE -f ISO-8859-1 ${CMAKE_CURRENT_BINARY_DIR}/de_DE)
 set_tests_properties(locale PROPERTIES FIXTURES_SETUP locale)
-set_tests_properties(api PROPERTIES FIXTURES_REQUIRED locale
-                     ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
+set_tests_properties(api PROPERTIES FIXTURES_REQUIRED locale)
 
 # Without libFuzzer, the same programs replay their starting inputs and those that made them fail.
 foreach(subject geometry hdf5 labels model)

@@ -5,6 +5,7 @@
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
+#include <string.h>
 
 void multiply(enum operand op_a, enum operand op_b, int m, int n, int k, double alpha,
               const double complex *a, const double complex *b, double beta, double complex *c) {
@@ -124,4 +125,19 @@ void back_substitute(int size, int count, const double *matrix, double *right) {
         }
         right[k] /= row[k];
     }
+}
+
+/* The matrix is U in U^T D^-1 U, with D its diagonal. */
+double inverse_entry(int size, const double *eliminated, int index, double *scratch) {
+    memset(scratch, 0, size * sizeof *scratch);
+    scratch[index] = 1;
+    double sum = 0;
+    for (int k = index; k < size; k++) {
+        double share = scratch[k] / eliminated[k * size + k];
+        sum += scratch[k] * share;
+        for (int i = k + 1; i < size; i++) {
+            scratch[i] -= share * eliminated[k * size + i];
+        }
+    }
+    return sum;
 }

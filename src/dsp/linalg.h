@@ -52,5 +52,7 @@ void symmetric_power(int size, double *matrix, double load, double power, double
 bool eliminate(int size, int count, double *matrix, double *right);
 /* Given the later unknowns in right[count..size), replaces the first ones by their solution. */
 void back_substitute(int size, int count, const double *matrix, double *right);
+/* A diagonal entry of the inverse, once all unknowns are eliminated. `scratch` holds a row. */
+double inverse_entry(int size, const double *eliminated, int index, double *scratch);
 
 #endif

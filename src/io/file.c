@@ -145,7 +145,7 @@ tyto_status output_write(struct output *output, const char *name, const void *by
     if (!file) {
         return cannot_write(output, output->newest->path);
     }
-    bool whole = fwrite(bytes, 1, size, file) == size;
+    bool whole = size == 0 || fwrite(bytes, 1, size, file) == size;
     return fclose(file) == 0 && whole ? TYTO_OK : cannot_write(output, output->newest->path);
 }
 

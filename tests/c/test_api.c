@@ -5,7 +5,7 @@
 #include <locale.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum { RATE = 16000, CHANNELS = 4, SAMPLES = 5 * RATE + 123, THREADS = 3 };
 
@@ -143,7 +143,10 @@ static void a_decimal_comma_locale_changes_nothing(void **state) {
     (void)state;
     struct mapping plain = {"locale.h5", 0.1, 0, NULL}, german = plain;
     simulate_and_map(&plain);
+    /* CTest makes the locale in the working folder. With LOCPATH left set, glibc leaks. */
+    setenv("LOCPATH", ".", 1);
     assert_non_null(setlocale(LC_NUMERIC, "de_DE"));
+    unsetenv("LOCPATH");
     simulate_and_map(&german);
     setlocale(LC_NUMERIC, "C");
     assert_string_equal(german.csv, plain.csv);

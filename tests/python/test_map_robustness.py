@@ -227,3 +227,16 @@ def test_background_is_subtracted():
         )["cases"][0]["bands"][0]["sources"]
         == []
     )
+
+
+@pytest.mark.parametrize(
+    ("error_columns", "tolerance_db"), [(3, 0.6), (1, 2)], ids=["own", "shared"]
+)
+def test_a_close_pair_shares_its_power_rightly_under_transfer_errors(error_columns, tolerance_db):
+    rng = np.random.default_rng(1)
+    points = np.array([(0, 0, 1), (0.06, 0, 1), (-0.3, 0.24, 1)])
+    exact = transfer(ARRAY, points, 1400)
+    flawed = [exact * (1 + 0.15 * complex_normal(rng, 48, error_columns)) for _ in range(20)]
+    rows, _ = map_cases([sample_matrix(rng, each, POWERS) for each in flawed], 1400)
+    levels = [level_in([row for row in rows if row["case"] == case], 0.03, 1) for case in range(20)]
+    assert np.median(np.abs(levels - decibels(POWERS[1]))) < tolerance_db

@@ -1,13 +1,14 @@
 #include "map/fit/polish.h"
 
 #include "map/fit/evidence.h"
+#include "map/fit/unmix.h"
 
 #include <string.h>
 
 #define DEVIATIONS_95 1.96
 /* Of the whole misfit, that a position is charged with at least. It allows for a second source that
  * hides in the first. */
-#define LEAST_CHARGE 1.5
+#define LEAST_CHARGE 2.0
 #define CLOSE_BEAMS 0.6
 #define PRIOR_BEAMS 0.4
 #define PRIOR_WIDENING 1.15
@@ -128,6 +129,18 @@ static void add_hidden_source(struct selection *s, struct fit_model *model,
     model_copy(&s->problem, best, model);
 }
 
+/* Those of one snapshot, times the scatter of each source. */
+static bool scatter_variances(struct selection *s, const struct fit_model *model,
+                              double *variances) {
+    double scatter[FIT_MAX_SOURCES], mean = measure_scatter(s, model, scatter);
+    double least = LEAST_CHARGE / effective_snapshots(&s->problem, model);
+    bool bounded = position_variances(&s->refiner, model, variances);
+    for (int i = 0; bounded && i < s->problem.axes * model->count; i++) {
+        variances[i] *= fmax((scatter[i % model->count] + mean) / 2, least);
+    }
+    return bounded;
+}
+
 void polish(struct arena *arena, struct selection *s, struct fit_model *model,
             tyto_point *uncertainty) {
     double scatter[FIT_MAX_SOURCES], variances[3 * FIT_MAX_SOURCES];
@@ -142,15 +155,20 @@ void polish(struct arena *arena, struct selection *s, struct fit_model *model,
         hold_close_sources(s, model);
     }
     refine(&s->refiner, model, 1e-3 / effective_snapshots(&s->problem, model), 0);
-    double mean = measure_scatter(s, model, scatter);
-    bool bounded = position_variances(&s->refiner, model, variances);
+    bool bounded = scatter_variances(s, model, variances);
+    double unmixed[3 * FIT_MAX_SOURCES];
+    if (unmix(arena, &s->refiner, model, unmixed)) {
+        /* Its own curvature is too hopeful for close sources, and the first fit's too wary. */
+        for (int i = 0; bounded && i < s->problem.axes * model->count; i++) {
+            variances[i] = sqrt(variances[i] * unmixed[i]);
+        }
+    }
     for (int j = 0, n = model->count; j < n; j++) {
-        double size =
-            DEVIATIONS_95 * sqrt(fmax((scatter[j] + mean) / 2,
-                                      LEAST_CHARGE / effective_snapshots(&s->problem, model)));
-        uncertainty[j] =
-            bounded ? (tyto_point){size * sqrt(variances[j]), size * sqrt(variances[n + j]),
-                                   s->problem.axes > 2 ? size * sqrt(variances[2 * n + j]) : NAN}
-                    : (tyto_point){NAN, NAN, NAN};
+        tyto_point deviation = {NAN, NAN, NAN};
+        if (bounded) {
+            deviation = (tyto_point){sqrt(variances[j]), sqrt(variances[n + j]),
+                                     s->problem.axes > 2 ? sqrt(variances[2 * n + j]) : NAN};
+        }
+        uncertainty[j] = point_scaled(deviation, DEVIATIONS_95);
     }
 }

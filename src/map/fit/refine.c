@@ -42,27 +42,33 @@ static void score_bin(void *data, int bin, int worker) {
 }
 
 /* Range is assumed to be far less alike than the rest. */
-static double prior_spread(const struct refiner *refiner, int axis) {
+double prior_spread(const struct refiner *refiner, int axis) {
     return axis < 2 ? refiner->prior.spread : 3 * fabs(refiner->likelihood->problem->task->z);
 }
 
-static double off_centre(const struct refiner *refiner, tyto_point position, int axis) {
+double off_centre(const struct refiner *refiner, tyto_point position, int axis) {
     tyto_point offset = point_minus(position, refiner->prior.centre);
     return (axis == 0 ? offset.x : axis == 1 ? offset.y : offset.z) / prior_spread(refiner, axis);
 }
 
-double refiner_cost(const struct refiner *refiner, const struct fit_model *model) {
+double prior_cost(const struct refiner *refiner, const struct fit_model *model) {
     const struct fit_problem *problem = refiner->likelihood->problem;
     const struct fit_prior *prior = &refiner->prior;
     double sum = 0;
-    for (int j = 0; j < model->count && prior->weight > 0; j++) {
+    for (int j = 0; j < model->count; j++) {
         for (int axis = 0; axis < problem->axes; axis++) {
             sum += square(off_centre(refiner, model->position[j], axis)) / 2;
         }
         double power = model->levels[0].power[j];
         sum += prior->held[j] ? power / prior->power - log(power / prior->power) : 0;
     }
-    return model_cost(problem, model) + prior->weight * sum;
+    return sum;
+}
+
+double refiner_cost(const struct refiner *refiner, const struct fit_model *model) {
+    double weight = refiner->prior.weight;
+    return model_cost(refiner->likelihood->problem, model) +
+           (weight > 0 ? weight * prior_cost(refiner, model) : 0);
 }
 
 static double score_trial(struct refiner *refiner) {
@@ -262,18 +268,8 @@ bool position_variances(struct refiner *refiner, const struct fit_model *model, 
     if (!eliminate(moves, moves, upper, column)) {
         return false;
     }
-    /* The matrix is now U in U^T D^-1 U, with D its diagonal. */
     for (int a = 0; a < refiner->likelihood->problem->axes * model->count; a++) {
-        memset(column, 0, moves * sizeof *column);
-        column[a] = 1;
-        variances[a] = 0;
-        for (int k = a; k < moves; k++) {
-            double share = column[k] / upper[k * moves + k];
-            variances[a] += column[k] * share;
-            for (int i = k + 1; i < moves; i++) {
-                column[i] -= share * upper[k * moves + i];
-            }
-        }
+        variances[a] = inverse_entry(moves, upper, a, column);
     }
     return true;
 }

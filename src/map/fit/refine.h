@@ -24,6 +24,12 @@ struct refiner {
 
 bool refiner_create(struct arena *arena, struct likelihood *likelihood, struct refiner *refiner);
 
+double prior_spread(const struct refiner *refiner, int axis);
+/* In units of that spread. */
+double off_centre(const struct refiner *refiner, tyto_point position, int axis);
+/* The negative logarithm of the prior, without its weight. */
+double prior_cost(const struct refiner *refiner, const struct fit_model *model);
+
 /* Stops when a step lowers the cost by less than `tolerance`, or by less than `share` of all that
  * the steps before it gained. Leaves the model assessed. */
 void refine(struct refiner *refiner, struct fit_model *model, double tolerance, double share);
