@@ -28,7 +28,9 @@ sanitize: all .venv/ready
 lint: all .venv/ready
 	@scripts/install-packages lint
 	@clang-format --dry-run -Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 8 -P $$(nproc) clang-tidy --quiet -p build
+	@mkdir -p build/tidy
+	@sed 's/ -fcx-limited-range//' build/compile_commands.json >build/tidy/compile_commands.json
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P $$(nproc) clang-tidy --quiet -p build/tidy
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
@@ -40,7 +42,7 @@ packages: demo
 .venv/ready: requirements-test.txt
 	@scripts/install-packages test
 	python3 -m venv .venv
-	$(PYTHON) -m pip install -q -r $<
+	$(PYTHON) -m pip install -q --no-compile -r $<
 	@touch $@
 
 clean:

@@ -35,7 +35,7 @@ tyto_status run_training(tyto_context *context, const struct job *job,
 #define EMBED_MODEL(symbol, file)                                                                  \
     __asm__(".pushsection .rodata\n.balign 8\n" #symbol ":\n.incbin \"" TYTO_MODELS "/" file       \
             "\"\n" #symbol "_end:\n.popsection");                                                  \
-    extern const char symbol[] __attribute__((visibility("hidden"))),                              \
+    extern const char(symbol)[] __attribute__((visibility("hidden"))),                             \
         symbol##_end[] __attribute__((visibility("hidden")))
 
 #endif

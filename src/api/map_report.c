@@ -51,6 +51,9 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
 void draw_spectra(const tyto_map_result *result, bool differences, struct text *png) {
     struct arena arena = {0};
     struct curve curves[MAX_CURVES];
+    const char *label = differences
+                            ? "Level less that of case 0, dB"
+                            : arena_format(&arena, "Level, %s", case_level_unit(result->first));
     int count = 0, spectra = count_spectra(result);
     for (const struct case_record *record = differences ? result->first->next : result->first;
          record; record = record->next) {
@@ -67,9 +70,7 @@ void draw_spectra(const tyto_map_result *result, bool differences, struct text *
                 record->bands, x, y};
         }
     }
-    const char *label = differences
-                            ? "Level less that of case 0, dB"
-                            : arena_format(&arena, "Level, %s", case_level_unit(result->first));
+
     png->failed |= arena.failed;
     if (!arena.failed) {
         draw_spectrum_curves(curves, count, label, png);

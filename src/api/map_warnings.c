@@ -71,7 +71,7 @@ static double rangeless(const struct case_record *parent, const struct band_reco
 
 static void warn(tyto_context *context, struct worst_band worst, const char *what,
                  const char *advice) {
-    if (worst.count > 0) {
+    if (worst.record) {
         context_warn(context, "in %d band%s %s, as at %g Hz in %s; %s", worst.count,
                      worst.count == 1 ? "" : "s", what, worst.record->band.frequency_hz,
                      worst.parent->input, advice);
@@ -81,7 +81,7 @@ static void warn(tyto_context *context, struct worst_band worst, const char *wha
 void warn_of_findings(tyto_context *context, const tyto_map_result *result) {
     char advice[MESSAGE_SIZE];
     struct worst_band worst = find_worst(result, from_outside);
-    if (worst.count > 0) {
+    if (worst.record) {
         const struct fit_summary *summary = &worst.record->summary;
         format_into(advice, sizeof advice,
                     "%.0f %% is from about x = %.2f m, y = %.2f m, which --region can take in",
@@ -91,7 +91,7 @@ void warn_of_findings(tyto_context *context, const tyto_map_result *result) {
              advice);
     }
     worst = find_worst(result, echoing);
-    if (worst.count > 0) {
+    if (worst.record) {
         format_into(advice, sizeof advice,
                     "levels include the echo, and --ground y=%.3f says so for all bands",
                     worst.record->band.ground_y_m);

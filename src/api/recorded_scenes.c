@@ -113,7 +113,8 @@ static const struct manifold *draw(const void *source, struct tape *tape,
                                    const struct scene_order *order, struct labelled_scene *scene) {
     const struct recorded_set *set = source;
     const struct recorded_scene *own = pick(set, order);
-    int frames = min_int(order->frames, max_int(own->frames, LEAST_FRAMES)), number[MAX_SLOTS];
+    int frames = min_int(order->frames, max_int(own->frames, LEAST_FRAMES)),
+        number[MAX_SLOTS] = {0};
     int first = random_below(order->random, max_int(own->frames - frames, 0) + 1);
     size_t samples = (size_t)frames * FRAME_SAMPLES,
            directions = sizeof(tyto_point) * MAX_SLOTS * frames;

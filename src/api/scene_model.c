@@ -14,7 +14,7 @@ static const struct json_field design_fields[] = {
     {DESIGN(heads, FIELD_INT, 1, 16)},
     {DESIGN(head_width, FIELD_INT, 1, 128)},
     {DESIGN(mamba_width, FIELD_INT, SCAN_HEAD, 2048)},
-    {DESIGN(mamba_state, FIELD_INT, SCAN_HEAD / 2, MAX_SCAN_STATE)},
+    {DESIGN(mamba_state, FIELD_INT, SCAN_HEAD / 2.0, MAX_SCAN_STATE)},
     {DESIGN(hidden, FIELD_INT, 1, 2048)},
     {DESIGN(class_width, FIELD_INT, 1, 128)},
     {DESIGN(direction_width, FIELD_INT, 1, 128)},

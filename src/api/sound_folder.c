@@ -21,7 +21,7 @@ struct class_names dcase_classes(void) {
 
 static int find_class(struct class_names names, const char *name) {
     for (int i = 0; i < names.count; i++) {
-        if (strcmp(names.name[i], name) == 0) {
+        if (names.name[i] && strcmp(names.name[i], name) == 0) {
             return i;
         }
     }

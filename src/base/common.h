@@ -9,6 +9,10 @@
 #define PI 3.14159265358979323846
 #define MAX_CHANNELS 1024
 
+#ifdef __clang__ /* glibc defines it for GCC only */
+#define CMPLX(real, imaginary) __builtin_complex((double)(real), (double)(imaginary))
+#endif
+
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 

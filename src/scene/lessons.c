@@ -140,6 +140,9 @@ static double learn_objects(const struct scene_model *model, struct tape *tape,
                                   .shares = batch_find(batch, "shares"),
                                   .tracks = batch_find(batch, "tracks"),
                                   .cues = batch_find(batch, "cues")};
+    if (!input.power || !input.features || !input.tracks) {
+        return NAN;
+    }
     input.steps = input.power->columns / (BANDS * TOKEN_CELLS);
     input.objects = input.features->rows / (BANDS * input.steps);
     input.frames = input.tracks->rows / input.objects;

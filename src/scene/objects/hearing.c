@@ -4,15 +4,14 @@
 #include "scene/simulate/sounds.h"
 #include "scene/steered/feedback.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#define T(name, value) (getenv(name) ? atof(getenv(name)) : (value))
-#define LEAST_PRESENCE T("PRES", 0.5)
-#define LEAST_ACTIVITY T("ACT", 0.5)
-#define LEAST_SHARE_OF_PEAK T("PEAK", 0.7) /* of activity, in an object that is never sure */
-#define DIFFERENT_CLASSES T("DIFF", 0.03)  /* the chance that two parts have the same one */
-#define FAINT T("FAINT", 0.06)             /* of the loudest object's power */
+#define LEAST_PRESENCE 0.5
+#define LEAST_ACTIVITY 0.5
+#define LEAST_SHARE_OF_PEAK 0.7 /* of activity, in an object that is never sure */
+#define DIFFERENT_CLASSES 0.03  /* the chance that two parts have the same one */
+#define FAINT 0.06              /* of the loudest object's power */
+#define LEAST_KEPT_SHARE 0.1F
 #define GLANCE_CONFIDENCE 0.4F
 #define BLIND_ACTIVITY 0.5
 enum { PARTING_PAUSE = 3, LEAST_PART = 3 }; /* frames */
@@ -185,7 +184,7 @@ static void drop_background(const struct steered_input *input, int classes,
     for (int i = 0; i < hearing->objects; i++) {
         bool sure = false;
         for (int class = 0; class < classes; class ++) {
-            sure |= hearing->object[i].class_chance[class] >= T("SURE", SURE_CONFIDENCE);
+            sure |= hearing->object[i].class_chance[class] >= SURE_CONFIDENCE;
         }
         if (sure || power[i] > FAINT * loudest) {
             hearing->object[kept++] = hearing->object[i];
@@ -197,15 +196,14 @@ static void drop_background(const struct steered_input *input, int classes,
 /* What the rejected tracks had goes to the objects and the noise, in proportion to their shares. */
 static void share_out(struct tape *tape, const struct steered_outputs *outputs, const bool *kept) {
     int cells = outputs->masks->columns;
-    float *factor = tape_zeros(tape, cells), share = (float)T("SHARE", 1),
-          least = (float)T("LEAST", 0.1);
+    float *factor = tape_zeros(tape, cells);
     for (int slot = 0; slot < outputs->masks->rows; slot++) {
         if (!kept[slot]) {
             row_kernels()->add(cells, tensor_row(outputs->masks, slot), factor);
         }
     }
     for (int cell = 0; cell < cells; cell++) {
-        factor[cell] = 1 / fmaxf(1 - share * factor[cell], least);
+        factor[cell] = 1 / fmaxf(1 - factor[cell], LEAST_KEPT_SHARE);
     }
     for (int slot = 0; slot < outputs->masks->rows; slot++) {
         row_kernels()->times(cells, factor, tensor_row(outputs->masks, slot),
