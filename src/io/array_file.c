@@ -189,6 +189,9 @@ tyto_status read_calibration(tyto_context *context, struct arena *arena, const c
                              path, table.columns);
         }
     }
+    if (table.rows > 3 && table_column_counts(&table, column)) {
+        return BAD_INPUT(context, "%s has the channels' numbers, but no factors", path);
+    }
     *calibration = (struct calibration){table.rows, NEW(arena, double, table.rows)};
     if (!calibration->factor) {
         return NO_MEMORY(context);

@@ -110,6 +110,10 @@ static tyto_status parse_events(tyto_context *context, struct arena *arena, stru
                    ? BAD_INPUT(context, "%s has no rows of numbers", path)
                    : TYTO_OK;
     }
+    if (FIND(&table, "azimuth", "azi", "az") == table.columns - 1 &&
+        !layout_from_header(&table, &layout)) {
+        return BAD_INPUT(context, "%s has azimuths, but no elevations", path);
+    }
     if (!layout_from_header(&table, &layout) && !layout_by_position(&table, &layout)) {
         return BAD_INPUT(context,
                          "%s has %d columns of numbers, but labels have 4 to 7, as in "

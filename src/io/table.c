@@ -98,12 +98,19 @@ struct decimal_marks {
     const char *with_point, *with_comma;
 };
 
+/* As accountants write it: (1.5) or 1.5-. A column of those must not pass for one of names. */
+static bool is_odd_negative(const char *cell) {
+    size_t length = strlen(cell);
+    return strspn(cell, "0123456789.,()-") == length && strpbrk(cell, "0123456789") &&
+           (cell[0] == '(' || cell[length - 1] == '-');
+}
+
 static tyto_status add_row(tyto_context *context, const char *path, const struct cell_row *row,
                            const struct layout *layout, struct decimal_marks *marks,
                            struct number_table *table) {
     double *value = table->value + (size_t)table->rows++ * table->columns;
     for (int i = 0; i < layout->cells; i++) {
-        if (!is_data_column(layout, i)) {
+        if (!is_data_column(layout, i) && (i >= row->count || !is_odd_negative(row->text[i]))) {
             continue;
         }
         if (i >= row->count || row->text[i][0] == '\0') {

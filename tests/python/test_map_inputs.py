@@ -109,6 +109,11 @@ def test_bad_calibration_names_the_channel(clean, factor):
     assert "channel 5" in refusal("map", "clean.wav", *BAND, "--calibration", "calib.xml")
 
 
+def test_channel_numbers_are_no_calibration(clean):
+    Path("calib.csv").write_text("channel,factor\n" + "".join(f"{i + 1},\n" for i in range(16)))
+    assert "no factors" in refusal("map", "clean.wav", *BAND, "--calibration", "calib.csv")
+
+
 def lines(form):
     return "".join(
         form.format(i + 1, x, y, 1000 * x, 1000 * y) for i, (x, y, _) in enumerate(UMA16)

@@ -87,6 +87,8 @@ def test_labels_as_people_save_them(head, row):
         ("0.5,0,0,0,0", "frame"),
         ("0,0,0,0,95", "elevation"),
         ("0,0,0", "columns"),
+        ("0,0,0,20,(10)", "(10)"),
+        ("frame,class,source,azimuth\n0,0,0,20", "no elevations"),
     ],
 )
 def test_bad_labels_name_their_cause(row, cause):
