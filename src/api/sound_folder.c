@@ -32,12 +32,15 @@ static tyto_status list_classes(tyto_context *context, struct arena *arena, cons
                                 struct path_list *paths, struct class_names *found) {
     TRY(list_folder(context, arena, folder, LIST_FOLDERS, 0, paths));
     *found = (struct class_names){paths->count, NEW(arena, const char *, paths->count)};
-    for (int i = 0; i < paths->count && !arena->failed; i++) {
-        const char *stem = path_stem(arena, paths->path[i]);
-        found->name[i] = stem ? valid_utf8(arena, stem) : NULL;
-    }
     if (arena->failed) {
         return NO_MEMORY(context);
+    }
+    for (int i = 0; i < paths->count; i++) {
+        const char *stem = path_stem(arena, paths->path[i]);
+        found->name[i] = stem ? valid_utf8(arena, stem) : NULL;
+        if (!found->name[i]) {
+            return NO_MEMORY(context);
+        }
     }
     int classes = found->count - (find_class(*found, NOISE_NAME) >= 0);
     return classes >= 1 && classes <= MAX_CLASSES
