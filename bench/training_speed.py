@@ -18,7 +18,6 @@ import pyroomacoustics as pra
 import torch
 from scipy.signal import fftconvolve
 from timing import best_seconds, peak_gflops, peak_megabytes, print_table, run, tyto_in
-
 from tyto.twins.batches import Generator, pack_sounds
 from tyto.twins.files import Model
 from tyto.twins.training import Optimiser, model_loss
@@ -70,7 +69,8 @@ def render_with_pyroomacoustics() -> None:
     absorption, order = pra.inverse_sabine(0.4, size)
     corners = np.array([(1, 1, 1), (1, -1, -1), (-1, 1, -1), (-1, -1, 1)])
     for _ in range(3):
-        path = np.linspace(*rng.uniform(0.5, size - 0.5, (2, 3)), WAYPOINTS)
+        start, end = rng.uniform(0.5, size - 0.5, (2, 3))
+        path = np.linspace(start, end, WAYPOINTS)
         for reach, points, share in ((order, path[:1], 1), (EARLY_ORDER, path, 2 / WAYPOINTS)):
             room = pra.ShoeBox(size, RATE, materials=pra.Material(absorption), max_order=reach)
             room.add_microphone_array((size / 2 + 0.024 * corners).T)
