@@ -122,7 +122,8 @@ def main() -> None:
         "Scene, reduced paper": (6, [*scene, "--preset", "paper", "--set", REDUCED]),
         "Scene, default": (20, scene),
     }
-    with tempfile.TemporaryDirectory() as scratch:
+    # In memory, since the peers write no files.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         folder = Path(scratch)
         pack_sounds(args.sounds, folder / "sounds")
         print_table(

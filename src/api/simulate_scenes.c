@@ -54,8 +54,10 @@ static tyto_status write_audio(struct output *output, const char *name,
     for (size_t first = 0; first < samples; first += WRITE_FRAMES) {
         float block[WRITE_FRAMES * MAX_RECEIVER_CHANNELS];
         int count = min_int(WRITE_FRAMES, (int)(samples - first));
-        for (size_t i = 0; i < count * channels; i++) {
-            block[i] = planes[i % channels * samples + first + i / channels];
+        for (size_t channel = 0; channel < channels; channel++) {
+            for (int i = 0; i < count; i++) {
+                block[i * channels + channel] = planes[channel * samples + first + i];
+            }
         }
         TRY(audio_write(writer, block, count));
     }

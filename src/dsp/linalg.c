@@ -5,6 +5,7 @@
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
+#include <omp.h>
 #include <string.h>
 
 void multiply(enum operand op_a, enum operand op_b, int m, int n, int k, double alpha,
@@ -86,7 +87,11 @@ bool hermitian_eigenvalues(int size, double complex *matrix, double *values) {
 void symmetric_power(int size, double *matrix, double load, double power, double *values,
                      float *result) {
     double work[3 * 64], scale[64];
+    /* Outside a parallel loop, OpenBLAS would wake every core for this tiny matrix. */
+    int threads = omp_get_max_threads();
+    omp_set_num_threads(1);
     LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', size, matrix, size, values, work, 3 * size);
+    omp_set_num_threads(threads);
     for (int k = 0; k < size; k++) {
         values[k] = fmax(values[k], 0);
         scale[k] = pow(values[k] + load, power);

@@ -10,7 +10,20 @@
 #define LINEAR 3.4445F
 #define CUBIC (-4.775F)
 #define QUINTIC 2.0315F
-enum { ITERATIONS = 5 };
+enum { ITERATIONS = 5, STRIP = 32 };
+
+/* Multiplies strips of columns down to the diagonal, and mirrors the rest. */
+static void symmetric_product(int n, int depth, struct matrix a, struct matrix b, float *out) {
+    for (int left = 0; left < n; left += STRIP, b.at += STRIP * b.across) {
+        int right = min_int(left + STRIP, n);
+        product_into(right, right - left, depth, a, b, out + left, n, false);
+        for (int i = left; i < right; i++) {
+            for (int j = 0; j < left; j++) {
+                out[i * n + j] = out[j * n + i];
+            }
+        }
+    }
+}
 
 void orthogonalise(int rows, int columns, float *x, float *scratch) {
     size_t size = (size_t)rows * columns;
@@ -23,9 +36,9 @@ void orthogonalise(int rows, int columns, float *x, float *scratch) {
     struct matrix plain = by_rows(x, columns), turned = transposed(x, columns);
     bool wide = rows <= columns;
     for (int iteration = 0; iteration < ITERATIONS; iteration++) {
-        product_into(n, n, max_int(rows, columns), wide ? plain : turned, wide ? turned : plain,
-                     gram, n, false);
-        product_into(n, n, n, by_rows(gram, n), by_rows(gram, n), factor, n, false);
+        symmetric_product(n, max_int(rows, columns), wide ? plain : turned, wide ? turned : plain,
+                          gram);
+        symmetric_product(n, n, by_rows(gram, n), by_rows(gram, n), factor);
         for (int i = 0; i < n * n; i++) {
             factor[i] = CUBIC * gram[i] + QUINTIC * factor[i];
         }

@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import struct
 import subprocess
 import time
@@ -181,3 +182,14 @@ def test_memory_does_not_grow_with_the_recording():
             soundfile.write("long.wav", np.tile(samples, (repeats, 1)), 16000)
             peaks.append(peak_kilobytes(*command))
         assert peaks[1] < 1.25 * peaks[0]
+
+
+@pytest.mark.parametrize(
+    "command", [MAP, SCENE, [*TRAIN, "--batch", 32, "-o", "out"]], ids=["map", "scene", "train"]
+)
+def test_one_thread_means_one_thread(command):
+    # OpenMP then prints a line for each thread of a team of several.
+    showing = os.environ | {"OMP_DISPLAY_AFFINITY": "true", "OMP_NUM_THREADS": "2"}
+    assert "affinity" in run(*command, "--threads", 2, env=showing).stderr
+    shutil.rmtree("out", ignore_errors=True)
+    assert "affinity" not in run(*command, "--threads", 1, env=showing).stderr

@@ -105,17 +105,18 @@ static void add_images(const struct listener *listener, const struct room *room,
     const tyto_point size = room->size, kept = room->reflection;
     int nx = early ? EARLY_ORDER : (int)(EXACT_METRES / size.x) + 1;
     int ny = early ? EARLY_ORDER : (int)(EXACT_METRES / size.y) + 1;
-    int nz = early ? EARLY_ORDER : (int)(EXACT_METRES / size.z) + 1;
+    int nz = (int)(EXACT_METRES / size.z) + 1;
     for (int x = -nx; x <= nx; x++) {
         for (int y = -ny; y <= ny; y++) {
-            double walls = pow(kept.x, abs(x)) * pow(kept.y, abs(y));
-            for (int z = -nz; z <= nz; z++) {
+            int reach = early ? EARLY_ORDER - abs(x) - abs(y) : nz;
+            double walls = reach >= 0 ? pow(kept.x, abs(x)) * pow(kept.y, abs(y)) : 0;
+            for (int z = -reach; z <= reach; z++) {
                 tyto_point image = point_minus((tyto_point){image_coordinate(source.x, size.x, x),
                                                             image_coordinate(source.y, size.y, y),
                                                             image_coordinate(source.z, size.z, z)},
                                                room->centre);
-                bool is_early = abs(x) + abs(y) + abs(z) <= EARLY_ORDER;
-                if (early ? is_early : !is_early && point_length(image) < EXACT_METRES) {
+                if (early || (abs(x) + abs(y) + abs(z) > EARLY_ORDER &&
+                              point_length(image) < EXACT_METRES)) {
                     add_arrival(listener, image, walls * pow(kept.z, abs(z)), buffer);
                 }
             }
