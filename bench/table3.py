@@ -1,6 +1,6 @@
 """Train mapping models on equal budgets, and print Table 3 of Kujawski and Sarradj (2024) for them.
 
-    table3.py TYTO FOLDER [--steps N] [--small-steps N] [--cases N]
+    table3.py TYTO FOLDER [--steps N] [--cases N]
 
 Models stay in FOLDER, so an interrupted run goes on where it stopped.
 """
@@ -66,8 +66,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tyto")
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--steps", type=int, default=400, help="for each default model")
-    parser.add_argument("--small-steps", type=int, default=1500, help="for each small model")
+    parser.add_argument("--steps", type=int, default=400, help="for each model")
     parser.add_argument("--cases", type=int, default=1000, help="for each figure")
     parser.add_argument("--threads")
     args = parser.parse_args()
@@ -86,17 +85,14 @@ def main() -> None:
         for span in ("2,8", "1,16"):
             model = bench.train(span, "default", settings, args.steps)
             bench.row(f"He {span.replace(',', ' to ')}, {kind}", model)
+    for title, preset, settings in (
+        ("The last, without the frequency input", "default", "frequency_input=false"),
+        ("Or without balanced frequencies", "default", "balanced=false"),
+        ("Or with the paper's eigenmode tokens", "small", "randomised=true"),
+    ):
+        bench.row(title, bench.train("1,16", preset, settings, args.steps))
     bench.row("Anchors alone, untrained", bench.train("1,16", "default", "randomised=true", 0))
     bench.row("CLEAN-SC", ["--method", "clean-sc", "--grid", "64x64"])
-
-    additions = {
-        "frequency_input": "with a frequency input",
-        "balanced": "and balanced frequencies",
-        "randomised": "and random flaws",
-    }
-    for count, title in enumerate(["Eigenmode tokens, He 1 to 16", *additions.values()]):
-        settings = ",".join(f"{name}={json.dumps(i < count)}" for i, name in enumerate(additions))
-        bench.row(title, bench.train("1,16", "small", settings, args.small_steps))
 
 
 if __name__ == "__main__":

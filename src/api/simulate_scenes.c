@@ -12,7 +12,7 @@
 #include <string.h>
 
 #define USUAL_SECONDS 4.0
-enum { USUAL_SCENES = 10, MOST_AT_ONCE = 64, WRITE_FRAMES = 256 };
+enum { USUAL_SCENES = 10, MOST_AT_ONCE = 64, WRITE_FLOATS = 1 << 14 };
 
 struct drawn_scene {
     struct tape tape;
@@ -51,9 +51,10 @@ static tyto_status write_audio(struct output *output, const char *name,
     TRY(name ? output_stage(output, name, &temporary) : NO_MEMORY(output->context));
     TRY(audio_create(output->context, output->arena, name, temporary, scene->channels, SCENE_RATE,
                      &writer));
-    for (size_t first = 0; first < samples; first += WRITE_FRAMES) {
-        float block[WRITE_FRAMES * MAX_RECEIVER_CHANNELS];
-        int count = min_int(WRITE_FRAMES, (int)(samples - first));
+    int most = WRITE_FLOATS / scene->channels;
+    for (size_t first = 0; first < samples; first += most) {
+        float block[WRITE_FLOATS];
+        int count = min_int(most, (int)(samples - first));
         for (size_t channel = 0; channel < channels; channel++) {
             for (int i = 0; i < count; i++) {
                 block[i * channels + channel] = planes[channel * samples + first + i];
