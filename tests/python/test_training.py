@@ -144,3 +144,23 @@ def test_outside_its_training_the_model_gives_a_command_that_works(options):
         1,
     )
     run("map", "case.h5", "--model", "new/model.safetensors")
+
+
+@pytest.mark.parametrize("switch", ["frequency_input", "balanced", "randomised"])
+def test_each_switch_changes_what_is_learned(switch):
+    for value in ("true", "false"):
+        options = [
+            "--steps",
+            2,
+            "--batch",
+            4,
+            "--validation-cases",
+            1,
+            "--set",
+            f"{switch}={value}",
+        ]
+        run("train", "map", "--array", "uma16", *options, "-o", value)
+    on, off = (
+        safetensors.numpy.load_file(f"{v}/checkpoint.safetensors") for v in ("true", "false")
+    )
+    assert any((on[name] != off[name]).any() for name in on)

@@ -18,7 +18,7 @@ struct model_domain {
 
 struct network_shape {
     bool anchored;        /* a token describes a peak of the map, not an eigenmode */
-    bool frequency_input; /* anchored tokens always have one */
+    bool frequency_input; /* tokens state the Helmholtz number */
     int width, layers, heads, head_width, hidden;
     int head_hidden; /* of the paper's head, which sees all tokens; 0 for a head per token */
     double dropout;

@@ -124,10 +124,13 @@ static void describe_anchor(const struct observation *seen, const tyto_point *an
     memcpy(features, values, sizeof values);
 }
 
-static void describe_matrix(const struct observation *seen, float *features) {
+static void describe_matrix(const struct network_shape *shape, const struct observation *seen,
+                            float *features) {
     const struct eigenmodes *modes = &seen->modes;
-    features[0] = frequency_feature(seen);
-    features[1] = (float)(2 * fmin(seen->beam / domain_unit(seen->domain), 2));
+    if (shape->frequency_input) {
+        features[0] = frequency_feature(seen);
+        features[1] = (float)(2 * fmin(seen->beam / domain_unit(seen->domain), 2));
+    }
     features[2] = log_feature(modes->signal.noise / seen->reference_power) + 1;
     for (int j = 0; j < modes->count; j++) {
         features[3 + j] = log_feature(modes->value[j] / modes->signal.noise) - 1;
@@ -136,8 +139,8 @@ static void describe_matrix(const struct observation *seen, float *features) {
 }
 
 /* The anchors are dealt round the slots in turn. */
-static void anchored_tokens(struct tape *tape, const struct observation *seen, float *tokens,
-                            float *starts) {
+static void anchored_tokens(struct tape *tape, const struct network_shape *shape,
+                            const struct observation *seen, float *tokens, float *starts) {
     int m = seen->modes.size, count = anchor_count(seen);
     int width = ANCHOR_FEATURES + MATRIX_FEATURES + SLOT_FEATURES;
     double complex *steering = TAPE_NEW(tape, double complex, count *m);
@@ -155,7 +158,7 @@ static void anchored_tokens(struct tape *tape, const struct observation *seen, f
         float *token = tokens + slot * width, *own = token + ANCHOR_FEATURES + MATRIX_FEATURES;
         if (slot < count) {
             describe_anchor(seen, anchors, k, &outputs[k], token + MULTIPOLE_FEATURES);
-            describe_matrix(seen, token + ANCHOR_FEATURES);
+            describe_matrix(shape, seen, token + ANCHOR_FEATURES);
         } else {
             memcpy(token, tokens + k * width, (ANCHOR_FEATURES + MATRIX_FEATURES) * sizeof(float));
         }
@@ -172,7 +175,7 @@ static void anchored_tokens(struct tape *tape, const struct observation *seen, f
 void make_tokens(struct tape *tape, const struct network_shape *shape,
                  const struct observation *seen, float *tokens, float *starts) {
     if (shape->anchored) {
-        anchored_tokens(tape, seen, tokens, starts);
+        anchored_tokens(tape, shape, seen, tokens, starts);
         return;
     }
     eigenmode_tokens(shape, seen, tokens);
