@@ -27,7 +27,8 @@ if(TYTO_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(TYTO_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Instrumented loops cannot be vectorised, which clang warns of.
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-pass-failed)
 endif()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
