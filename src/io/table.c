@@ -20,9 +20,19 @@ tyto_status read_text(tyto_context *context, struct arena *arena, const char *pa
     return TYTO_OK;
 }
 
+/* What a spreadsheet saves for a failed formula: #N/A, #DIV/0!, #NAME? and the like. */
+static bool is_formula_error(const char *cell) {
+    if (cell[0] != '#') {
+        return false;
+    }
+    const char *end = cell + 1 + strspn(cell + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return strcmp(cell, "#N/A") == 0 || strcmp(end, "!") == 0 || strcmp(end, "?") == 0;
+}
+
 static bool is_comment(const struct cell_row *row) {
     const char *first = row->text[0];
-    return (first[0] == '#' || first[0] == '%') && !isdigit((unsigned char)first[1]);
+    return (first[0] == '#' || first[0] == '%') && !isdigit((unsigned char)first[1]) &&
+           !is_formula_error(first);
 }
 
 /* Which cells are numbers, in the data rows. */
@@ -87,10 +97,21 @@ static bool is_pandas_header(const struct cell_row *row) {
     return row->count - skipped >= 2 || skipped;
 }
 
+/* Even a row with no number left is data then, and not a title or a footer. */
+static bool has_failed_formula(const struct cell_row *row, const struct layout *layout) {
+    for (int i = 0; i < min_int(row->count, layout->cells); i++) {
+        if (is_data_column(layout, i) && is_formula_error(row->text[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool starts_data(const struct cell_row *row, const struct layout *layout) {
     bool as_wide = row->count >= 64 - __builtin_clzll(layout->numeric);
     int shared = __builtin_popcountll(row->numeric & layout->numeric);
-    return !is_comment(row) && as_wide && 2 * shared >= __builtin_popcountll(layout->numeric);
+    bool mostly_numbers = 2 * shared >= __builtin_popcountll(layout->numeric);
+    return !is_comment(row) && as_wide && (mostly_numbers || has_failed_formula(row, layout));
 }
 
 /* What is needed to refuse 1,234 beside 0.5. */
@@ -169,7 +190,8 @@ tyto_status parse_number_table(tyto_context *context, struct arena *arena, const
     }
     size_t room = 0;
     for (const struct cell_row *later = row; later; later = later->next, room++) {
-        last = later->numeric & layout.numeric && !is_comment(later) ? later : last;
+        bool has_data = later->numeric & layout.numeric || has_failed_formula(later, &layout);
+        last = has_data && !is_comment(later) ? later : last;
     }
     for (int i = 0; i < layout.cells; i++) {
         table->columns += is_data_column(&layout, i);

@@ -88,6 +88,9 @@ def test_labels_as_people_save_them(head, row):
         ("0,0,0,0,95", "elevation"),
         ("0,0,0", "columns"),
         ("0,0,0,20,(10)", "(10)"),
+        ("#N/A,#N/A,#N/A,#N/A,#N/A\n1,0,0,20,0", 'line 1: "#N/A"'),
+        ("0,0,0,20,0\n#DIV/0!,0,0,20,0\n2,0,0,20,0", 'line 2: "#DIV/0!"'),
+        ("0,0,0,20,0\n#NAME?,#REF!,#REF!,#REF!,#REF!", 'line 2: "#NAME?"'),
         ("frame,class,source,azimuth\n0,0,0,20", "no elevations"),
     ],
 )
