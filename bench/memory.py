@@ -2,7 +2,7 @@
 
     memory.py BUILD SOUNDS
 
-SOUNDS has a folder of clips per class. The recordings and results take about 8 GB of scratch disk.
+SOUNDS has a folder of clips per class. The recordings and results take several GB of scratch disk.
 """
 
 import argparse
@@ -25,11 +25,8 @@ def join_clips(clips: list[Path], seconds: int, path: Path) -> Path:
 
 
 def measure(tyto: Path, sounds: Path, folder: Path) -> None:
-    plane, fan, rooms = (
-        ["--array", "uma16", "--distance", 0.5],
-        folder / "fan.wav",
-        folder / "rooms",
-    )
+    fan, rooms = folder / "fan.wav", folder / "rooms"
+    plane = ["--array", "uma16", "--distance", 0.5]
     length = ["--seconds", CLIP_SECONDS]
     run(tyto, "simulate", "map", "-o", fan, *plane, *length, "--rate", 16000, "--source=0.1,0,70")
     run(tyto, "simulate", "scene", "-o", rooms, "--sounds", sounds, *length, "--scenes", 15)
