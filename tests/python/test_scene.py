@@ -117,6 +117,18 @@ def test_another_sound_from_the_same_place_is_another_object():
     assert [round(entry["start_s"]) for entry in objects] == [0, 7]
 
 
+@pytest.mark.parametrize("apart", [45, 170])
+@pytest.mark.parametrize("turns", [2, 7])
+def test_like_sounds_that_take_turns_are_two_objects(apart, turns):
+    signal = np.concatenate(
+        [np.r_[bursts(1.5, seed=turn), np.zeros(8000)] for turn in range(turns)]
+    )
+    second = np.arange(len(signal)) // 32000 % 2
+    path = save_scene(place(signal * (1 - second), 0), place(signal * second, apart))
+    azimuths = [entry["azimuth_deg"] for entry in objects_of(path, "--array", "tetra")]
+    assert azimuths == pytest.approx([0, apart], abs=8)
+
+
 @pytest.mark.parametrize("level", [0, 0.1])
 def test_silence_and_noise_give_no_objects(level):
     run("scene", save_scene(np.zeros((50000, 4)), hiss=level), "--array", "tetra", "-o", "out")

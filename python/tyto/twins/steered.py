@@ -98,9 +98,8 @@ def object_loss(scene: Tensors, outputs: Tensors) -> Tensor:
     objects, sources = linear_sum_assignment((audio - 6 * nearness).detach().cpu().numpy())
 
     present = torch.as_tensor(np.isin(np.arange(count), objects)).to(courses)
-    loss = (
-        entropy(courses[..., 3].mean(1), present, reduction="sum") + audio[objects, sources].sum()
-    )
+    loss = 3 * entropy(courses[..., 3].mean(1), present, reduction="sum")
+    loss = loss + audio[objects, sources].sum()
     if "overlaps" in scene:
         loss = loss + 0.3 * distortion(scene, outputs["draft"])[objects, sources].sum()
     courses, near = courses[objects], angle[objects, sources] < NEAR

@@ -6,14 +6,29 @@
 
 /* A step costs this much of the map's value per degree. Moving where there is nothing costs more,
  * so that a track does not wander to another source in a pause. */
-#define STEP_COST 0.004F
-#define BLIND_STEP_COST 0.02F
-#define SEEN 0.15F
-#define CLAIMED_DEG 24.0
-enum { SMOOTHING_FRAMES = 12 };
+#define STEP_COST 0.03F
+#define BLIND_STEP_COST 0.1F
+#define SEEN 0.3F
+#define CLAIMED_DEG 17.0
+#define MEASURED_DEG 30.0
+#define JUMP_DEG 25.0 /* beyond what twice the track's pace explains */
+enum { SMOOTHING_FRAMES = 12, PACE_SIGHTINGS = 3 };
 
-static void best_path(const struct sphere *sphere, const float *map, int frames, uint8_t *came_from,
-                      int *path) {
+/* 1 on the map's peaks, and near 0 on their slopes. A loud source's slopes outlast its claim, and
+ * would take the tracks that faint and short sounds need. */
+static void rate_peaks(const struct sphere *sphere, const float *map, float *rating) {
+    for (int d = 0; d < DIRECTIONS; d++) {
+        float highest = 1e-6F;
+        for (int i = 0; i < RING; i++) {
+            highest = fmaxf(highest, map[sphere->neighbour[d][i]]);
+        }
+        float share = map[d] / highest, cubed = share * share * share;
+        rating[d] = share > 0.1F ? cubed * cubed : 0;
+    }
+}
+
+static void best_path(const struct sphere *sphere, const float *map, const float *peak_rating,
+                      int frames, uint8_t *came_from, int *path) {
     float score[2][DIRECTIONS] = {{0}};
     for (int t = 0; t < frames; t++) {
         const float *before = score[t % 2], *here = map + t * DIRECTIONS;
@@ -27,7 +42,7 @@ static void best_path(const struct sphere *sphere, const float *map, int frames,
                 most = value > most ? value : most;
             }
             came_from[t * DIRECTIONS + d] = (uint8_t)best;
-            score[(t + 1) % 2][d] = most + here[d];
+            score[(t + 1) % 2][d] = most + here[d] * peak_rating[t * DIRECTIONS + d];
         }
     }
     int at = 0;
@@ -46,11 +61,47 @@ static void measure(const struct sphere *sphere, const float *map, int at,
     point->confidence = 0;
     for (int i = 0; i < NEIGHBOURS; i++) {
         int d = sphere->neighbour[at][i];
-        double weight = square(map[d]) * exp(-square(sphere->degrees[at][i] / 20));
+        double weight = square(map[d]) * exp(-square(sphere->degrees[at][i] / MEASURED_DEG));
         sum = point_plus(sum, point_scaled(sphere->direction[d], weight));
         point->confidence = i < RING ? fmaxf(point->confidence, map[d]) : point->confidence;
     }
     point->measured = point_unit(sum);
+}
+
+/* The first sighting after the widest jump, or 0. seen[count] lists the frames of the sightings. */
+static int find_jump(const struct track_point *track, const int *seen, int count) {
+    int found = 0;
+    double widest = JUMP_DEG;
+    for (int i = 1; i < count; i++) {
+        int from = seen[i - 1], earlier = seen[max_int(i - 1 - PACE_SIGHTINGS, 0)];
+        int to = seen[i], later = seen[min_int(i + PACE_SIGHTINGS, count - 1)];
+        double pace = (angle_deg(track[earlier].measured, track[from].measured) +
+                       angle_deg(track[to].measured, track[later].measured)) /
+                      max_int(from - earlier + later - to, 1);
+        double jump = angle_deg(track[from].measured, track[to].measured) - 2 * pace * (to - from);
+        found = jump > widest ? i : found;
+        widest = fmax(jump, widest);
+    }
+    return found;
+}
+
+/* No cost of a step keeps a path from joining two long sounds that take turns. So it gives up the
+ * shorter side of each jump, which a later track then finds. `seen` is room for the frames. */
+static void cut_at_jumps(struct track_point *track, int frames, int *seen) {
+    int count = 0;
+    for (int t = 0; t < frames; t++) {
+        seen[count] = t;
+        count += track[t].confidence > SEEN;
+    }
+    for (int jump; (jump = find_jump(track, seen, count)) > 0;) {
+        bool keeps_later = 2 * jump < count;
+        int edge = seen[keeps_later ? jump : jump - 1];
+        for (int t = keeps_later ? 0 : edge + 1; t < (keeps_later ? edge : frames); t++) {
+            track[t] = (struct track_point){.measured = track[edge].measured};
+        }
+        seen += keeps_later ? jump : 0;
+        count = keeps_later ? count - jump : jump;
+    }
 }
 
 /* A narrow kernel, with skirts that bridge the pauses. */
@@ -60,7 +111,7 @@ static void smooth(const struct receiver *receiver, struct track_point *track, i
         for (int other = max_int(t - SMOOTHING_FRAMES, 0);
              other < min_int(t + SMOOTHING_FRAMES + 1, frames); other++) {
             double apart = other - t,
-                   kernel = exp(-square(apart) / 3) + 0.03 * exp(-fabs(apart) / 3);
+                   kernel = exp(-square(apart) / 2) + 0.015 * exp(-fabs(apart) / 3);
             sum = point_plus(sum, point_scaled(track[other].measured,
                                                kernel * (square(track[other].confidence) + 1e-6)));
         }
@@ -80,6 +131,7 @@ struct track_point *find_tracks(struct tape *tape, const struct manifold *manifo
                                 const struct tensor *logits, int count) {
     const struct sphere *sphere = manifold->sphere;
     int frames = logits->rows / DIRECTIONS, *path = TAPE_NEW(tape, int, frames);
+    int *seen = TAPE_NEW(tape, int, frames);
     struct track_point *tracks = TAPE_NEW(tape, struct track_point, count * frames);
     uint8_t *came_from = TAPE_NEW(tape, uint8_t, logits->rows);
     float *map = TAPE_NEW(tape, float, logits->rows);
@@ -87,11 +139,16 @@ struct track_point *find_tracks(struct tape *tape, const struct manifold *manifo
     for (int i = 0; i < logits->rows; i++) {
         map[i] = manifold->is_listed[i % DIRECTIONS] ? map[i] : 0;
     }
+    float *peak_rating = TAPE_NEW(tape, float, logits->rows);
+    for (int t = 0; t < frames; t++) {
+        rate_peaks(sphere, map + t * DIRECTIONS, peak_rating + t * DIRECTIONS);
+    }
     for (struct track_point *track = tracks; track < tracks + count * frames; track += frames) {
-        best_path(sphere, map, frames, came_from, path);
+        best_path(sphere, map, peak_rating, frames, came_from, path);
         for (int t = 0; t < frames; t++) {
             measure(sphere, map + t * DIRECTIONS, path[t], &track[t]);
         }
+        cut_at_jumps(track, frames, seen);
         smooth(&manifold->receiver, track, frames);
         for (int t = 0; t < frames; t++) {
             claim(sphere, track[t].direction, map + t * DIRECTIONS);
