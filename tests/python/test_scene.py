@@ -70,6 +70,14 @@ def test_other_arrays(array):
     assert degrees_between(direction(entry), (-140, 25)) < 12
 
 
+@pytest.mark.parametrize("baffle", ["open", "rigid"])
+def test_the_sound_tells_the_baffle(sounds, baffle):
+    rooms = ["--scenes", 10, "--seconds", 2, "--sources", 1, "--still", "--baffle", baffle]
+    run("simulate", "scene", "--sounds", sounds, *rooms, "-o", "set")
+    scenes = as_json("scene", *Path("set/mix").iterdir(), "--array", "tetra")["scenes"]
+    assert [scene["baffle"] for scene in scenes] == [baffle] * 10
+
+
 def test_ambisonics_and_its_yaw():
     x, y, z = unit(50, -30)
     path = save_scene(bursts(2)[:, None] * [1, y, z, x])

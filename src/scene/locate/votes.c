@@ -131,7 +131,7 @@ static void describe_vote(const struct ballot *b, int f, int t, const float *of_
     float white = plane[WHITE][i], fit = plane[FIT][i];
     const float values[VOTE_FEATURES] = {
         5 * (fit - 0.8F),
-        0.1F / (1.03F - fit),
+        [CLOSE_FIT] = 0.1F / (1.03F - fit),
         0.3F * plane[LEVEL][i] + 0.5F,
         0.4F * limited(white - b->usual[f], 10),
         0.5F * limited(white - plane[WHITE][before], 6),

@@ -8,6 +8,7 @@
 enum {
     VOTE_STFT_SIZE = STFT_SIZE / 2,
     VOTE_FEATURES = 24,
+    CLOSE_FIT = 1, /* the feature that rises steeply as the fit becomes perfect */
     VOTES_PER_FRAME = 500,
     PLACE_FEATURES = 8
 };

@@ -23,6 +23,22 @@ static struct heard_object new_object(struct tape *tape, const struct scene_mode
                                  .class_chance = tape_zeros(tape, model->design.classes + 1)};
 }
 
+int count_active(const struct heard_object *object, int frames) {
+    int count = 0;
+    for (int frame = 0; frame < frames; frame++) {
+        count += object->active[frame];
+    }
+    return count;
+}
+
+bool has_sure_class(const struct heard_object *object, int classes) {
+    bool sure = false;
+    for (int i = 0; i < classes; i++) {
+        sure |= object->class_chance[i] >= SURE_CONFIDENCE;
+    }
+    return sure;
+}
+
 static void hear_blind(struct tape *tape, const struct ear *ear, float *mixture, double gain,
                        struct hearing *hearing) {
     const struct scene_model *model = ear->model;
@@ -55,24 +71,34 @@ static void hear_blind(struct tape *tape, const struct ear *ear, float *mixture,
     }
 }
 
+/* How closely the steering vectors fit the bins that hold direct sound. The height of the map would
+ * not tell, since the locator has learned to forgive a poor fit. */
+static double direct_fit(const struct votes *votes, const struct tensor *map) {
+    double sum = 0;
+    for (int row = 0; row < votes->choices->rows; row++) {
+        int choice = (int)votes->choices->value[row];
+        if (choice >= 0) {
+            sum +=
+                logistic(map->value[choice]) * square(tensor_row(votes->features, row)[CLOSE_FIT]);
+        }
+    }
+    return sum;
+}
+
+/* Adds to the `evidence` for this manifold, unless that is NULL. */
 static struct tensor *locate(struct tape *tape, const struct scene_model *model,
-                             const struct manifold *manifold, const float *mixture, int frames) {
+                             const struct manifold *manifold, const float *mixture, int frames,
+                             double *evidence) {
     struct tensor *kept = new_tensor(tape, frames * DIRECTIONS, 1);
     struct tape_mark mark = tape->top;
     struct votes votes = cast_votes(tape, manifold, &model->vote_stft, mixture, frames);
     const struct tensor *map = run_locator(tape, &model->locator, &model->sphere, &votes, frames);
     memcpy(kept->value, map->value, map->rows * sizeof(float));
+    if (evidence) {
+        *evidence += direct_fit(&votes, map);
+    }
     tape->top = mark;
     return kept;
-}
-
-/* The right steering vectors give the surer map. */
-static double sureness(const struct tensor *map) {
-    double sum = 0;
-    for (int i = 0; i < map->rows; i++) {
-        sum += map->value[i] > -2 ? pow(logistic(map->value[i]), 3) : 0;
-    }
-    return sum;
 }
 
 static struct heard_object describe(struct tape *tape, const struct ear *ear,
@@ -102,11 +128,10 @@ static struct heard_object describe(struct tape *tape, const struct ear *ear,
 }
 
 /* The last frame of the longest pause with enough sound on both sides, or 0. */
-static int parting_frame(const bool *active, int frames) {
-    int total = 0, before = 0, pause = 0, longest = PARTING_PAUSE - 1, found = 0;
-    for (int frame = 0; frame < frames; frame++) {
-        total += active[frame];
-    }
+static int parting_frame(const struct heard_object *object, int frames) {
+    const bool *active = object->active;
+    int total = count_active(object, frames), before = 0, pause = 0, longest = PARTING_PAUSE - 1,
+        found = 0;
     for (int frame = 0; frame < frames; frame++) {
         if (active[frame] && pause > longest && before >= LEAST_PART &&
             total - before >= LEAST_PART) {
@@ -123,7 +148,7 @@ static int parting_frame(const bool *active, int frames) {
 static void part_sounds(struct tape *tape, const struct scene_model *model,
                         const struct steered_input *input, struct heard_object *object,
                         struct hearing *hearing) {
-    int frames = input->frames, parting = parting_frame(object->active, frames),
+    int frames = input->frames, parting = parting_frame(object, frames),
         classes = model->design.classes;
     if (parting == 0 || hearing->objects == MAX_SLOTS) {
         return;
@@ -164,11 +189,7 @@ static double mean_power(const struct steered_input *input, const struct heard_o
     for (int cell = 0; cell < input->power->columns; cell++) {
         energy += square(object->mask[cell]) * input->power->value[cell];
     }
-    int active = 0;
-    for (int frame = 0; frame < input->frames; frame++) {
-        active += object->active[frame];
-    }
-    return energy / active;
+    return energy / count_active(object, input->frames);
 }
 
 /* A room's own noise seldom comes from all sides alike, so it can have a track. A sound that is far
@@ -182,11 +203,7 @@ static void drop_background(const struct steered_input *input, int classes,
     }
     int kept = 0;
     for (int i = 0; i < hearing->objects; i++) {
-        bool sure = false;
-        for (int class = 0; class < classes; class ++) {
-            sure |= hearing->object[i].class_chance[class] >= SURE_CONFIDENCE;
-        }
-        if (sure || power[i] > FAINT * loudest) {
+        if (has_sure_class(&hearing->object[i], classes) || power[i] > FAINT * loudest) {
             hearing->object[kept++] = hearing->object[i];
         }
     }
@@ -217,8 +234,7 @@ static void hear_steered(struct tape *tape, struct ear *ear, const float *mixtur
     int frames = hearing->frames, slots = 0;
     const struct tensor *map[MAX_BAFFLES] = {0};
     for (int i = 0; i < ear->baffles; i++) {
-        map[i] = locate(tape, model, ear->manifold[i], mixture, frames);
-        ear->evidence[i] += sureness(map[i]);
+        map[i] = locate(tape, model, ear->manifold[i], mixture, frames, &ear->evidence[i]);
     }
     const struct manifold *manifold = ear->manifold[likeliest_baffle(ear)];
     const struct track_point *tracks =
@@ -259,8 +275,9 @@ int glance(struct tape *tape, const struct ear *ear, float *mixture, int frames,
     }
     const struct manifold *manifold = ear->manifold[likeliest_baffle(ear)];
     int slots = 0, count = 0;
-    const struct track_point *track = choose_tracks(
-        tape, ear->model, manifold, locate(tape, ear->model, manifold, mixture, frames), &slots);
+    const struct track_point *track =
+        choose_tracks(tape, ear->model, manifold,
+                      locate(tape, ear->model, manifold, mixture, frames, NULL), &slots);
     for (int slot = 0; slot < slots; slot++, track += frames) {
         const struct track_point *best = &track[frames - 1];
         for (int frame = frames - latest; frame < frames; frame++) {

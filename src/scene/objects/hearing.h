@@ -27,6 +27,9 @@ struct heard_object {
     float *audio; /* [channels][samples], from a blind one that separates */
 };
 
+int count_active(const struct heard_object *object, int frames);
+bool has_sure_class(const struct heard_object *object, int classes);
+
 struct hearing {
     int frames, objects;
     struct heard_object object[MAX_SLOTS];

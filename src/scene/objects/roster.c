@@ -9,6 +9,12 @@
 #define DRIFT_DEG 1.0 /* more for each frame of a pause, */
 #define MOST_DRIFT_DEG 15.0
 #define NEUTRAL_SAME_CLASS 0.12 /* a chance */
+enum { SNATCH_FRAMES = 5 };
+
+/* Too short and too doubtful to tell its class, as the start of a word is at a chunk's end. */
+static bool is_snatch(const struct heard_object *object, int frames, int classes) {
+    return count_active(object, frames) <= SNATCH_FRAMES && !has_sure_class(object, classes);
+}
 
 static double link_evidence(const struct roster *roster, const struct remembered *known,
                             const struct heard_object *object, int frames, int first_frame,
@@ -22,11 +28,15 @@ static double link_evidence(const struct roster *roster, const struct remembered
     }
     double drift =
         clamp(DRIFT_DEG * (first_frame + nearest - record->last_frame), 0, MOST_DRIFT_DEG);
-    double place = 1 - square(angle_deg(object->direction[nearest], record->last_direction) /
-                              (NEUTRAL_DEG + drift));
+    /* The mean direction still holds where another sound has pulled the last one aside. */
+    double apart = fmin(
+        angle_deg(object->direction[nearest], record->last_direction) / (NEUTRAL_DEG + drift),
+        angle_deg(object->direction[nearest], point_unit(record->direction_sum)) / NEUTRAL_DEG);
+    double place = 1 - square(apart);
     double same = row_kernels()->dot(roster->classes, known->class_sum, object->class_chance) /
                   record->active_frames;
     double kind = log(same / NEUTRAL_SAME_CLASS + 1e-3) / -log(NEUTRAL_SAME_CLASS);
+    kind = is_snatch(object, frames, roster->classes) ? fmax(kind, 0) : kind;
     if (isnan(likeness)) {
         /* Across a pause, neither can make up for the other. */
         return fmin(place, kind) < 0 ? -1 : place + kind;
