@@ -46,7 +46,7 @@ static tyto_status read_class(struct server *s, const struct safetensors *file, 
                                  ? safetensors_read(s->context, file, key, 1, length, values)
                                  : NO_MEMORY(s->context);
         for (int i = 0; i < length && status == TYTO_OK; i++) {
-            sample[i] = (int16_t)(INT16_MAX * limited(values[i], 1));
+            sample[i] = (int16_t)lrint((double)INT16_MAX * limited(values[i], 1));
         }
         free(values);
         TRY(status);

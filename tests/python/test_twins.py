@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import safetensors.torch
+import soundfile
 import torch
 from support import BUILD, ROOT, as_json, run
 from tyto.twins.batches import Generator, pack_sounds
@@ -38,11 +39,23 @@ DESIGNS = {
 }
 
 
+def in_half_precision(sounds):
+    """The clips as the generator gets them. Any other rounding can move an untrained track."""
+    for clip in sounds.glob("*/*"):
+        samples, rate = soundfile.read(clip)
+        copy = "clips" / clip.relative_to(sounds)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        rounded = (samples / abs(samples).max()).astype("float16")
+        soundfile.write(copy, rounded.astype("float32"), rate, "FLOAT")
+    return Path("clips")
+
+
 class Start:
     """A model with weights that are nowhere zero, and the generator of its cases."""
 
     def __init__(self, name, sounds):
         job, *options = DESIGNS[name]
+        sounds = in_half_precision(sounds)
         self.command = ["train", job, "--batch", 1 if job == "scene" else 20, "--threads", 1]
         self.command += ["--sounds", sounds] if job == "scene" else []
         self.command += ["--validation-cases", 2]
