@@ -5,7 +5,6 @@
 SOUNDS has the folders female_speech and male_speech, with mono clips at 16 kHz.
 """
 
-import argparse
 import tempfile
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import pyroomacoustics as pra
 import soundfile
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
-from timing import print_table, run, tyto_in
+from timing import parse_folders, print_table, run, tyto_in
 
 RATE = 16000
 FRAME = RATE // 10
@@ -94,9 +93,6 @@ def measure(tyto: Path, sounds: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path)
-    parser.add_argument("sounds", type=Path)
-    args = parser.parse_args()
+    args = parse_folders(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         measure(tyto_in(args.build), args.sounds, Path(scratch))

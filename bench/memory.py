@@ -5,13 +5,12 @@
 SOUNDS has a folder of clips per class. The recordings and results take several GB of scratch disk.
 """
 
-import argparse
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
 
 import soundfile
-from timing import peak_megabytes, print_table, run, tyto_in
+from timing import parse_folders, peak_megabytes, print_table, run, tyto_in
 
 CLIP_SECONDS = 4
 
@@ -46,9 +45,6 @@ def measure(tyto: Path, sounds: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path)
-    parser.add_argument("sounds", type=Path)
-    args = parser.parse_args()
+    args = parse_folders(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         measure(tyto_in(args.build), args.sounds, Path(scratch))

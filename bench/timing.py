@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import argparse
 import subprocess
 import tempfile
 import time
@@ -46,3 +47,11 @@ def print_table(*rows: list[str]) -> None:
 
 def tyto_in(build: Path) -> Path:
     return build.resolve() / "tyto"
+
+
+def parse_folders(description: str) -> argparse.Namespace:
+    """The command line BUILD SOUNDS."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("sounds", type=Path)
+    return parser.parse_args()

@@ -9,7 +9,6 @@ import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 
-import argparse
 import tempfile
 from pathlib import Path
 
@@ -17,7 +16,15 @@ import numpy as np
 import pyroomacoustics as pra
 import torch
 from scipy.signal import fftconvolve
-from timing import best_seconds, peak_gflops, peak_megabytes, print_table, run, tyto_in
+from timing import (
+    best_seconds,
+    parse_folders,
+    peak_gflops,
+    peak_megabytes,
+    print_table,
+    run,
+    tyto_in,
+)
 from tyto.twins.batches import Generator, pack_sounds
 from tyto.twins.files import Model
 from tyto.twins.training import Optimiser, model_loss
@@ -110,10 +117,7 @@ def print_inference(build: Path, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path)
-    parser.add_argument("sounds", type=Path)
-    args = parser.parse_args()
+    args = parse_folders(__doc__)
     pra.constants.set("num_threads", 1)
     scene = ["scene", "--sounds", args.sounds, "--array", "tetra", "--batch", 2]
     runs: dict[str, tuple[int, list[object]]] = {
