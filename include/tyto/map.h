@@ -98,14 +98,41 @@ typedef struct tyto_map_options {
     void *line_user;
 } tyto_map_options;
 
+/* A source in one band, or one of the points of an extended source. */
 typedef struct tyto_source {
     tyto_point position;
-    double power;        /* mean squared pressure at the reference */
+    double power;        /* of its direct sound, and a given ground's echo, at the reference */
     double level_db;     /* dB SPL if the band is `calibrated`, else 10 log10(power) */
     double direct_power; /* without the ground's echo; NAN unless there is a ground */
-    /* Half the width of a 95 % interval along each axis; NAN where it is not estimated. */
+    /* Half the width of a 95 % interval along each axis; NAN where it is not estimated. Those of x
+     * and y hold at this z. That of z is INFINITY if the array sees only that the source is at
+     * least this far away. */
     tyto_point uncertainty;
+    int source;    /* its number in all bands of the case; 1 is the loudest, A-weighted */
+    int group;     /* the same for sources that are coherent with each other */
+    bool extended; /* a line or a panel, whose rows share one number */
+    double azimuth_deg, elevation_deg; /* from the array's centroid */
+    /* Re 1 pW, of a monopole in air that gives this direct sound. NAN unless the band is calibrated
+     * and the distance known. */
+    double sound_power_db;
+    double region_x, region_y; /* what decides whether it lies in a region */
 } tyto_source;
+
+/* A source over all the bands of a case that were mapped. */
+typedef struct tyto_ranked_source {
+    int case_index;
+    tyto_source overall; /* an extended source is at its centre of power */
+    double level_dba, sound_power_dba;
+    double share; /* of the A-weighted sum of all sources */
+} tyto_ranked_source;
+
+/* A later copy of a source's sound. It is in no row and no level. */
+typedef struct tyto_echo {
+    int case_index;
+    int source;          /* 0 if that lies outside the region */
+    tyto_point position; /* of the mirror image */
+    double delay_s, relative_db;
+} tyto_echo;
 
 typedef enum tyto_band_state {
     TYTO_BAND_MAPPED, /* which may find no source */
@@ -121,8 +148,8 @@ typedef struct tyto_band {
     bool calibrated;
     double mean_level_db; /* over the microphones; -INFINITY for silence */
     double unexplained;   /* share of their power that the sources leave; NAN unless fitted */
-    bool extended;        /* points do not describe it; with AUTO, the sources are grid points */
-    double reflection, ground_y_m; /* NAN without a ground, whether given or found */
+    bool extended;        /* some of its sources are */
+    double reflection, ground_y_m; /* NAN unless a ground was given */
     int source_count;
     const tyto_source *sources; /* strongest first */
 } tyto_band;
@@ -139,6 +166,12 @@ void tyto_map_destroy(tyto_map_result *result);
 /* Bands come case by case, in rising frequency. The result owns them. */
 int tyto_map_band_count(const tyto_map_result *result);
 const tyto_band *tyto_map_band(const tyto_map_result *result, int index);
+
+/* Likewise case by case, and the loudest first. Delay-and-sum ranks nothing. */
+int tyto_map_ranked_count(const tyto_map_result *result);
+const tyto_ranked_source *tyto_map_ranked(const tyto_map_result *result, int index);
+int tyto_map_echo_count(const tyto_map_result *result);
+const tyto_echo *tyto_map_echo(const tyto_map_result *result, int index);
 
 /* The sum of the band's sources in a region or, with NULL, of all. */
 double tyto_band_power(const tyto_band *band, const tyto_region *region);

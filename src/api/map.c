@@ -56,6 +56,12 @@ void append_case(tyto_map_result *result, struct case_record *record) {
     for (int i = 0; i < record->bands; i++) {
         record->band[i].band.case_index = record->index;
     }
+    for (int i = 0; i < record->ranked; i++) {
+        record->ranking[i].case_index = record->index;
+    }
+    for (int i = 0; i < record->echoes; i++) {
+        record->echo[i].case_index = record->index;
+    }
     result->bands += record->bands;
 }
 
@@ -92,21 +98,39 @@ static tyto_status add_input(struct map_batch *batch, struct arena *arena, const
     }
 }
 
+static void index_findings(tyto_map_result *result) {
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        result->ranked += record->ranked;
+        result->echoes += record->echoes;
+    }
+    result->band = NEW(&result->arena, const tyto_band *, result->bands);
+    result->ranking = NEW(&result->arena, const tyto_ranked_source *, result->ranked);
+    result->echo = NEW(&result->arena, const tyto_echo *, result->echoes);
+    int bands = 0, ranked = 0, echoes = 0;
+    for (const struct case_record *record = result->first; record && !result->arena.failed;
+         record = record->next) {
+        for (int i = 0; i < record->bands; i++) {
+            result->band[bands++] = &record->band[i].band;
+        }
+        for (int i = 0; i < record->ranked; i++) {
+            result->ranking[ranked++] = &record->ranking[i];
+        }
+        for (int i = 0; i < record->echoes; i++) {
+            result->echo[echoes++] = &record->echo[i];
+        }
+    }
+}
+
 static tyto_status complete(tyto_context *context, tyto_map_result *result) {
     if (team_leads(context)) {
         warn_of_findings(context, result);
     }
     result->warnings = context->warnings.count;
     result->warning = NEW(&result->arena, const char *, result->warnings);
-    const tyto_band **band = result->band = NEW(&result->arena, const tyto_band *, result->bands);
     for (int i = 0; result->warning && i < result->warnings; i++) {
         result->warning[i] = valid_utf8(&result->arena, context->warnings.message[i]);
     }
-    for (const struct case_record *record = result->first; band && record; record = record->next) {
-        for (int i = 0; i < record->bands; i++) {
-            *band++ = &record->band[i].band;
-        }
-    }
+    index_findings(result);
     return result->arena.failed ? NO_MEMORY(context) : TYTO_OK;
 }
 
@@ -171,4 +195,20 @@ int tyto_map_band_count(const tyto_map_result *result) {
 
 const tyto_band *tyto_map_band(const tyto_map_result *result, int index) {
     return index >= 0 && index < result->bands ? result->band[index] : NULL;
+}
+
+int tyto_map_ranked_count(const tyto_map_result *result) {
+    return result->ranked;
+}
+
+const tyto_ranked_source *tyto_map_ranked(const tyto_map_result *result, int index) {
+    return index >= 0 && index < result->ranked ? result->ranking[index] : NULL;
+}
+
+int tyto_map_echo_count(const tyto_map_result *result) {
+    return result->echoes;
+}
+
+const tyto_echo *tyto_map_echo(const tyto_map_result *result, int index) {
+    return index >= 0 && index < result->echoes ? result->echo[index] : NULL;
 }

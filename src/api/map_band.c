@@ -22,14 +22,15 @@ static void add_ground(const struct map_task *task, const struct band_record *re
     }
 }
 
-static bool fit(const struct map_task *task, struct band_record *record,
+static bool fit(const struct map_task *task, const struct case_fit *fitted,
+                struct band_record *record,
                 struct band_findings *findings) {
     const struct fit_summary *summary = &record->summary;
-    if (!fit_sources(&findings->arena, task, &findings->sources, &record->summary)) {
+    if (!fit_band(&findings->arena, fitted, task, &findings->sources, &record->summary)) {
         return false;
     }
     record->band.reflection = summary->reflection;
-    record->band.ground_y_m = summary->ground_y;
+    record->band.ground_y_m = task->field->has_ground ? task->field->ground_y : NAN;
     if (record->method == TYTO_METHOD_FIT) {
         record->band.unexplained = summary->unexplained;
         record->band.extended = summary->extended;
@@ -43,9 +44,7 @@ static bool fill_grid(const struct map_task *task, const struct band_tools *tool
     record->on_grid = true;
     findings->points = NEW(&findings->arena, double, grid_size(grid));
     return findings->points &&
-           (record->method == TYTO_METHOD_CLEAN_SC
-                ? clean_sc(task, tools->beamformer, findings->points)
-                : spread_power(task, grid, record->summary.coherent, findings->points)) &&
+           clean_sc(task, tools->beamformer, findings->points) &&
            list_nonzero_points(&findings->arena, grid, findings->points, &findings->sources);
 }
 
@@ -60,12 +59,10 @@ bool analyse_band(const struct map_task *task, const struct band_tools *tools,
             return false;
         }
     }
-    if ((record->method == TYTO_METHOD_FIT || task->field->has_ground) &&
-        !fit(task, record, findings)) {
+    if (tools->fit && !fit(task, tools->fit, record, findings)) {
         return false;
     }
-    if (record->method == TYTO_METHOD_FIT &&
-        !(record->band.extended && tools->options->method == TYTO_METHOD_AUTO)) {
+    if (record->method == TYTO_METHOD_FIT) {
         return true;
     }
     bool done = record->method == TYTO_METHOD_DAS
@@ -98,7 +95,8 @@ void keep_findings(tyto_map_result *result, const struct case_record *parent, in
             10 * log10(sources->source[count].power / case_unit_power(parent));
     }
     record->band.source_count = count;
-    record->band.sources = count > 0 ? COPY(&result->findings, sources->source, count) : NULL;
+    record->rows = count > 0 ? COPY(&result->findings, sources->source, count) : NULL;
+    record->band.sources = record->rows;
     if (result->options.with_maps) {
         record->das = keep_map(&result->findings, findings->das, grid_size(&parent->grid));
         record->points = keep_map(&result->findings, findings->points, grid_size(&parent->grid));

@@ -9,6 +9,7 @@
 struct band_tools {
     const tyto_map_options *options;
     const struct case_record *parent;
+    const struct case_fit *fit;          /* if the method or a ground needs it */
     const struct beamformer *beamformer; /* if the method or the options need maps */
     const struct placement *placement;   /* if the method is the Transformer */
 };

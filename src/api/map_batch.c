@@ -1,6 +1,7 @@
 #include "api/map_batch.h"
 
 #include "api/map_band.h"
+#include "api/map_ranking.h"
 #include "api/model_scope.h"
 #include "base/parallel.h"
 #include "io/json.h"
@@ -20,6 +21,7 @@ struct waiting_case {
     struct loaded_case loaded;
     const struct beamformer *beamformer; /* NULL if no map is needed */
     struct placement placement;
+    struct map_task task; /* without a band */
 };
 
 static tyto_status choose_grid(const struct map_input *input, const struct sound_field *field,
@@ -148,30 +150,66 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
         TRY(place_model(input, &waiting->loaded, &waiting->placement));
     }
     TRY(add_record(batch->result, input, index, waiting));
+    waiting->task = (struct map_task){
+        .field = &waiting->record->field,
+        .spectra = &waiting->loaded.spectra,
+        .region = waiting->record->grid.region,
+        .z = waiting->record->grid.z,
+        .free_range = batch->request->options->find_distance,
+        .speed_stated = batch->request->options->speed_of_sound > 0 ||
+                        input->measurement.stated.speed != 0,
+        .background = waiting->loaded.background.bins > 0 ? &waiting->loaded.background : NULL,
+        .threads = batch->request->context->threads,
+    };
     if (!find_beamformer(batch, waiting)) {
         return NO_MEMORY(batch->request->context);
     }
     const struct spectra *spectra = &waiting->loaded.spectra;
     batch->newest = waiting;
-    batch->jobs += waiting->record->bands;
+    batch->jobs++;
     batch->bytes +=
         sizeof *waiting + sizeof(double complex) * square(spectra->channels) * spectra->bins;
     return batch->bytes > BATCH_BYTES ? batch_run(batch) : TYTO_OK;
 }
 
-struct band_job {
+struct case_job {
     const struct waiting_case *waiting;
-    int band;
-    struct band_findings findings;
+    struct batch_work *work;
+    const struct case_fit *fit;
+    struct band_findings *findings; /* [bands] */
+    struct arena arena;
+    struct echo_list echoes;
 };
 
 struct batch_work {
     const struct map_batch *batch;
-    struct band_job *jobs;
+    struct case_job *jobs;
     _Atomic tyto_status status;
 };
 
-static void run_job(void *data, int index, int worker) {
+/* High bands have the most bins, so they go first. */
+static void run_band(void *data, int index, int worker) {
+    (void)worker;
+    struct case_job *job = data;
+    const struct waiting_case *waiting = job->waiting;
+    int band = waiting->record->bands - 1 - index;
+    struct band_record *record = &waiting->record->band[band];
+    if (job->work->status != TYTO_OK || record->band.state != TYTO_BAND_MAPPED) {
+        return;
+    }
+    struct map_task task = waiting->task;
+    task.band = &waiting->loaded.plan.band[band];
+    struct band_tools tools = {.options = job->work->batch->request->options,
+                               .parent = waiting->record,
+                               .fit = job->fit,
+                               .beamformer = waiting->beamformer,
+                               .placement = &waiting->placement};
+    if (!analyse_band(&task, &tools, record, &job->findings[band])) {
+        job->work->status = TYTO_NO_MEMORY;
+    }
+}
+
+static void run_case(void *data, int index, int worker) {
     struct batch_work *work = data;
     const struct map_batch *batch = work->batch;
     tyto_context *context = batch->request->context;
@@ -180,50 +218,55 @@ static void run_job(void *data, int index, int worker) {
         context_progress(context, "mapping", done) != TYTO_OK) {
         work->status = TYTO_CANCELLED;
     }
-    struct band_job *job = &work->jobs[index];
-    const struct case_record *parent = job->waiting->record;
-    struct band_record *record = &parent->band[job->band];
-    if (work->status != TYTO_OK || record->band.state != TYTO_BAND_MAPPED) {
-        return;
+    struct case_job *job = &work->jobs[index];
+    const struct map_task *task = &job->waiting->task;
+    bool fitted = batch->request->method == TYTO_METHOD_FIT;
+    struct arena scratch = {0};
+    if (work->status == TYTO_OK && (fitted || task->field->has_ground)) {
+        job->fit = fit_case(&scratch, task);
+        if (job->fit && fitted) {
+            job->echoes = fit_echoes(&job->arena, job->fit);
+        }
+        if (!job->fit || job->arena.failed) {
+            work->status = TYTO_NO_MEMORY;
+        }
     }
-    struct map_task task = {
-        .field = &parent->field,
-        .spectra = &job->waiting->loaded.spectra,
-        .band = &job->waiting->loaded.plan.band[job->band],
-        .region = parent->grid.region,
-        .z = parent->grid.z,
-        .free_range = batch->request->options->find_distance,
-        .background =
-            job->waiting->loaded.background.bins > 0 ? &job->waiting->loaded.background : NULL,
-        .threads = context->threads,
-    };
-    struct band_tools tools = {batch->request->options, parent, job->waiting->beamformer,
-                               &job->waiting->placement};
-    if (!analyse_band(&task, &tools, record, &job->findings)) {
-        work->status = TYTO_NO_MEMORY;
+    parallel_for(context->threads, job->waiting->record->bands, run_band, job);
+    arena_release(&scratch);
+}
+
+static void finish_job(tyto_map_result *result, struct case_job *job) {
+    struct case_record *record = job->waiting->record;
+    for (int band = 0; band < record->bands; band++) {
+        if (job->work->status == TYTO_OK) {
+            keep_findings(result, record, band, &job->findings[band]);
+        }
+        arena_release(&job->findings[band].arena);
     }
+    if (job->work->status == TYTO_OK && !result->findings.failed) {
+        rank_sources(result, record, &job->echoes);
+    }
+    arena_release(&job->arena);
 }
 
 tyto_status batch_run(struct map_batch *batch) {
     tyto_context *context = batch->request->context;
-    struct batch_work work = {batch, NEW(&batch->arena, struct band_job, batch->jobs), TYTO_OK};
-    if (!work.jobs) {
+    struct batch_work work = {.batch = batch,
+                              .jobs = NEW(&batch->arena, struct case_job, batch->jobs)};
+    struct case_job *job = work.jobs;
+    for (const struct waiting_case *waiting = batch->newest; job && waiting;
+         waiting = waiting->older) {
+        *job++ = (struct case_job){
+            .waiting = waiting,
+            .work = &work,
+            .findings = NEW(&batch->arena, struct band_findings, waiting->record->bands)};
+    }
+    if (batch->arena.failed) {
         return NO_MEMORY(context);
     }
-    /* High bands have the most bins, so they go first. */
-    struct band_job *job = work.jobs;
-    for (const struct waiting_case *waiting = batch->newest; waiting; waiting = waiting->older) {
-        for (int band = waiting->record->bands - 1; band >= 0; band--) {
-            *job++ = (struct band_job){.waiting = waiting, .band = band};
-        }
-    }
-    parallel_for(context->threads, batch->jobs, run_job, &work);
+    parallel_for(context->threads, batch->jobs, run_case, &work);
     for (int i = 0; i < batch->jobs; i++) {
-        if (work.status == TYTO_OK) {
-            keep_findings(batch->result, work.jobs[i].waiting->record, work.jobs[i].band,
-                          &work.jobs[i].findings);
-        }
-        arena_release(&work.jobs[i].findings.arena);
+        finish_job(batch->result, &work.jobs[i]);
     }
     arena_release(&batch->arena);
     *batch = (struct map_batch){batch->request, batch->result, .done = batch->done_after,

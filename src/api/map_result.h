@@ -14,6 +14,7 @@
 
 struct band_record {
     tyto_band band;
+    tyto_source *rows; /* the band's sources, to write to */
     tyto_method method; /* never AUTO */
     struct fit_summary summary;
     bool on_grid;  /* the sources are many grid points */
@@ -39,6 +40,9 @@ struct case_record {
     int block;
     int bands;
     struct band_record *band;
+    int ranked, echoes;
+    tyto_ranked_source *ranking;
+    tyto_echo *echo;
 };
 
 struct tyto_map_result {
@@ -50,8 +54,10 @@ struct tyto_map_result {
     int file_count;
     tyto_input *inputs; /* those that are files; the others have no path */
     struct case_record *first, *last;
-    int cases, bands;
+    int cases, bands, ranked, echoes;
     const tyto_band **band;
+    const tyto_ranked_source **ranking;
+    const tyto_echo **echo;
     const char **warning;
     int warnings;
 };

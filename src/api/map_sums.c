@@ -5,10 +5,10 @@
 double tyto_band_power(const tyto_band *band, const tyto_region *region) {
     double sum = 0;
     for (int i = 0; i < band->source_count; i++) {
-        tyto_point at = band->sources[i].position;
+        double x = band->sources[i].region_x, y = band->sources[i].region_y;
         /* Half-open, so that regions which adjoin count no grid point twice. */
-        bool inside = !region || (at.x >= region->x_min && at.x < region->x_max &&
-                                  at.y >= region->y_min && at.y < region->y_max);
+        bool inside = !region || (x >= region->x_min && x < region->x_max &&
+                                  y >= region->y_min && y < region->y_max);
         sum += inside ? band->sources[i].power : 0;
     }
     return sum;

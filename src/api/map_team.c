@@ -14,9 +14,12 @@ static void carry_case(struct parcel *parcel, struct case_record *record) {
     CARRY(parcel, record->spectra.frequency, bins);
     CARRY(parcel, record->spectra.padding, bins);
     CARRY(parcel, record->spectra.matrix, (size_t)bins * size * size);
+    CARRY(parcel, record->ranking, record->ranked);
+    CARRY(parcel, record->echo, record->echoes);
     CARRY(parcel, record->band, record->bands);
     for (int i = 0; record->band && i < record->bands; i++) {
-        CARRY(parcel, record->band[i].band.sources, record->band[i].band.source_count);
+        CARRY(parcel, record->band[i].rows, record->band[i].band.source_count);
+        record->band[i].band.sources = record->band[i].rows;
         CARRY(parcel, record->band[i].das, points);
         CARRY(parcel, record->band[i].points, points);
     }

@@ -69,6 +69,14 @@ bool inverse_diagonal(int size, double complex *matrix, double *diagonal) {
     return true;
 }
 
+bool invert_cholesky_factor(int size, double *matrix) {
+    for (int column = 1; column < size; column++) {
+        memset(matrix + column * size, 0, column * sizeof *matrix);
+    }
+    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, matrix, size) == 0 &&
+           LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'L', 'N', size, matrix, size) == 0;
+}
+
 bool hermitian_eigenvalues(int size, double complex *matrix, double *values) {
     double complex work[2 * MAX_CHANNELS];
     double real_work[3 * MAX_CHANNELS];
@@ -130,6 +138,16 @@ void back_substitute(int size, int count, const double *matrix, double *right) {
         }
         right[k] /= row[k];
     }
+}
+
+void solve_eliminated(int size, const double *eliminated, double *right) {
+    for (int k = 0; k < size; k++) {
+        double share = right[k] / eliminated[k * size + k];
+        for (int i = k + 1; i < size; i++) {
+            right[i] -= share * eliminated[k * size + i];
+        }
+    }
+    back_substitute(size, size, eliminated, right);
 }
 
 /* The matrix is U in U^T D^-1 U, with D its diagonal. */

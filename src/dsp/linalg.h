@@ -21,6 +21,14 @@ static inline double real_dot(const double complex *a, const double complex *b, 
     return sum;
 }
 
+static inline double real_trace(const double complex *matrix, int size) {
+    double sum = 0;
+    for (int i = 0; i < size; i++) {
+        sum += creal(matrix[i * size + i]);
+    }
+    return sum;
+}
+
 enum operand { AS_IS, ADJOINT };
 
 /* c[m, n] = alpha op(a) op(b) + beta c, with k the inner size. No matrix is padded, and only one
@@ -38,6 +46,9 @@ bool invert_positive(int size, double complex *matrix, double *log_determinant);
 /* The diagonal of a positive definite matrix's inverse. Destroys the matrix. */
 bool inverse_diagonal(int size, double complex *matrix, double *diagonal);
 
+/* Replaces a real positive definite matrix L L^T by L^-1. */
+bool invert_cholesky_factor(int size, double *matrix);
+
 /* Writes the eigenvalues, largest first, and destroys the matrix. */
 bool hermitian_eigenvalues(int size, double complex *matrix, double *values);
 
@@ -52,6 +63,8 @@ void symmetric_power(int size, double *matrix, double load, double power, double
 bool eliminate(int size, int count, double *matrix, double *right);
 /* Given the later unknowns in right[count..size), replaces the first ones by their solution. */
 void back_substitute(int size, int count, const double *matrix, double *right);
+/* Solves for another right side, once all unknowns are eliminated. */
+void solve_eliminated(int size, const double *eliminated, double *right);
 /* A diagonal entry of the inverse, once all unknowns are eliminated. `scratch` holds a row. */
 double inverse_entry(int size, const double *eliminated, int index, double *scratch);
 

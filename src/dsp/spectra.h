@@ -23,6 +23,12 @@ static inline double complex *spectra_matrix(const struct spectra *spectra, int 
     return spectra->matrix + (size_t)bin * spectra->channels * spectra->channels;
 }
 
+/* Whether the spectra hold every bin of their transform from `first` to `last`. */
+static inline bool bins_adjoin(const struct spectra *spectra, int first, int last) {
+    double apart = (spectra->frequency[last] - spectra->frequency[first]) * spectra->block_seconds;
+    return fabs(apart - (last - first)) < 0.1;
+}
+
 /* The auto-power of one bin, averaged over the channels. */
 double spectra_mean_power(const struct spectra *spectra, int bin);
 

@@ -1,23 +1,32 @@
-/* The grid-free likelihood fit: as many point sources as the band's matrices support. */
+/* The grid-free likelihood fit: one list of sources for all the bands of a case. */
 #ifndef TYTO_MAP_FIT_H
 #define TYTO_MAP_FIT_H
 
+#include "map/grid.h"
 #include "map/task.h"
+
+struct case_fit;
+
+/* Uses every bin of the task's spectra, whatever its band. NULL if memory runs out. */
+struct case_fit *fit_case(struct arena *arena, const struct map_task *task);
 
 /* Shares are of the band's power, averaged over the microphones. */
 struct fit_summary {
     double unexplained; /* by the sources listed */
-    double misfit;      /* that is neither from any source nor white noise */
     double outside;     /* from sources beyond the region, which are not listed */
     tyto_point strongest_outside;
-    double reflection, ground_y; /* NAN without a ground, given or found */
-    double directivity_db;       /* the most that a source at the reference differs from its mean */
-    bool extended;               /* the points stand for lines or patches, or explain too little */
-    bool coherent;               /* there are more of them than independent signals */
+    double reflection;     /* NAN without a ground */
+    double directivity_db; /* the most that a source at the reference differs from its mean */
+    bool extended;         /* some source is a line or a panel */
+    bool coherent;         /* some sources share a group */
 };
 
-/* False if memory runs out. */
-bool fit_sources(struct arena *arena, const struct map_task *task, struct source_list *sources,
-                 struct fit_summary *summary);
+/* Lists the sources that are heard in the task's band, under numbers that hold for the whole case
+ * but have no order yet. Runs on many threads at once. False if memory runs out. */
+bool fit_band(struct arena *arena, const struct case_fit *fit, const struct map_task *task,
+              struct source_list *sources, struct fit_summary *summary);
+
+/* Under the same numbers. Check the arena. */
+struct echo_list fit_echoes(struct arena *arena, const struct case_fit *fit);
 
 #endif

@@ -10,10 +10,11 @@
 struct map_task {
     const struct sound_field *field;
     const struct spectra *spectra;
-    const struct band *band; /* has at least one bin */
+    const struct band *band; /* has at least one bin; NULL for work on the whole case */
     tyto_region region;
     double z;
     bool free_range;                  /* sources may lie off that plane */
+    bool speed_stated;                /* by the user or the input, and so taken as exact */
     const struct spectra *background; /* that was subtracted, or NULL */
     int threads;
 };
@@ -21,6 +22,11 @@ struct map_task {
 struct source_list {
     int count;
     tyto_source *source;
+};
+
+struct echo_list {
+    int count;
+    tyto_echo *echo;
 };
 
 /* `bin` counts from the band's first. */

@@ -1,86 +1,109 @@
 #include "map/fit/evidence.h"
 
-#define MOST_SNAPSHOTS 1e5
-#define WEAKEST_SHARE 1e-6  /* of the band's power, that a source must explain */
-#define COHERENT_SHARE 0.08 /* that lets a source in without an eigenvalue of its own */
-#define CHANCE_GAIN 6.5
+#include "map/fit/tuning.h"
 
-static double degrees_of_freedom(const struct fit_problem *problem, const struct fit_model *model) {
-    return square(problem->microphones) - (1 + problem->axes) * model->count - 1;
+#include <stdlib.h>
+
+double redundancy(int bins) {
+    return 1 + BIN_CORRELATION * (bins - 1);
 }
 
-/* With K snapshots and a true model, each entry of the whitened C - R has variance 1 / K. Read
- * backwards, the misfit gives K. That needs no stated count, and model errors lower it, so the
- * test is sharp on clean data and cautious on poor data. */
-static double bin_snapshots(const struct fit_problem *problem, const struct fit_model *model,
-                            int bin) {
-    double stated = problem->task->spectra->snapshots, most = stated > 0 ? stated : MOST_SNAPSHOTS;
-    return 1 / fmax(model->levels[bin].misfit / degrees_of_freedom(problem, model), 1 / most);
+static int by_falling_value(const void *first, const void *second) {
+    const double *a = first, *b = second;
+    return (*a < *b) - (*a > *b);
 }
 
-double effective_snapshots(const struct fit_problem *problem, const struct fit_model *model) {
-    double sum = 0;
-    for (int bin = 0; bin < problem->bins; bin++) {
-        sum += bin_snapshots(problem, model, bin);
+/* The best few bins pay for the number of ways to choose them. */
+double pooled_gain(double *gains, int count) {
+    qsort(gains, count, sizeof *gains, by_falling_value);
+    double sum = 0, log_ways = 0, best = 0;
+    for (int i = 0; i < count; i++) {
+        sum += fmin(gains[i], 0);
     }
-    return sum / problem->bins;
+    for (int i = 0; i < count; i++) {
+        sum += fmax(gains[i], 0);
+        log_ways += log((double)(count - i) / (i + 1));
+        best = fmax(best, (sum - log_ways) / redundancy(i + 1));
+    }
+    return best;
 }
 
-/* What the best of all positions gains from noise alone, but for about one band in a thousand.
- * Each further bin adds a free power, which gains half a chi-square half of the time. */
-static double chance_gain(const struct fit_problem *problem) {
+/* What the best of all places gains from noise alone. */
+static double chance_gain(const struct fit_problem *problem, const struct fit_point *extra, double nearest) {
     const tyto_region *region = &problem->task->region;
     double beams = (1 + (region->x_max - region->x_min) / problem->beam_width) *
                    (1 + (region->y_max - region->y_min) / problem->beam_width);
-    double further = problem->bins - 1;
-    return CHANCE_GAIN + log(beams) + 0.3 * further + 3.5 * sqrt(further);
-}
-
-/* The band power that moves from the noise to the sources. */
-static double power_explained(const struct fit_problem *problem, const struct fit_model *larger,
-                              const struct fit_model *smaller) {
-    double sum = 0;
-    for (int i = 0; i < problem->bins; i++) {
-        double drop = smaller->levels[i].noise - larger->levels[i].noise;
-        sum += problem->bin[i].weight * problem->bin[i].scale * drop;
+    double chance = nearest < T(SPLIT_BEAMS_,0.6) ? SPLIT_GAIN : CHANCE_GAIN + log(beams);
+    for (int axis = AXIS_NEARNESS; axis < POINT_AXES; axis++) {
+        chance += extra->traits >> axis & 1 ? T(AXIS_GAIN_,2.5) : 0;
     }
-    return sum * (1 - (double)larger->count / problem->microphones);
+    return point_in_region(problem, extra) ? chance : OUTSIDE_FACTOR * chance;
 }
 
-static double power_above_noise(const struct fit_problem *problem) {
+/* The share of a bin that the points round the extra one smear, and which it could absorb. */
+static double smear_nearby(const struct fit_problem *problem, const struct fit_model *model,
+                           int bin, const double *smear, const double *apart) {
     double sum = 0;
-    for (int i = 0; i < problem->bins; i++) {
-        sum += problem->bin[i].weight * problem->bin[i].scale * (1 - problem->bin[i].noise);
+    for (int j = 0; j < model->count; j++) {
+        if (apart[j] < SMEAR_REACH_BEAMS * problem->bin[bin].wavelength) {
+            sum += smear[j] * model->levels[bin].power[j];
+        }
     }
     return sum;
 }
 
-double evidence_for(struct likelihood *likelihood, const struct fit_model *larger,
-                    const struct fit_model *smaller) {
-    const struct fit_problem *problem = likelihood->problem;
-    double explained = power_explained(problem, larger, smaller);
-    bool prominent = explained > COHERENT_SHARE * power_above_noise(problem);
-    if (!prominent && explained < WEAKEST_SHARE * problem->power +
-                                      SMEAR_MARGIN * smear_absorbed(likelihood, smaller, larger)) {
+/* What a point adds to a model, averaged over the bins by its gain in them. */
+struct contribution {
+    double gain;
+    double explained; /* the share of a bin that moves from the noise to the points */
+    double power;     /* the share that it takes for itself */
+    double coherence; /* with the other points */
+};
+
+/* A point that is coherent with the others can mimic the errors of their transfer functions, or
+ * shift them from bin to bin. Unless it is prominent and stands apart, only its own sound counts. */
+static double credit(const struct contribution *sum) {
+    if (!(sum->explained > WEAKEST_SHARE * sum->gain)) {
         return 0;
     }
-    double sum = 0, freedom = degrees_of_freedom(problem, larger);
-    for (int bin = 0; bin < problem->bins; bin++) {
-        double gain = smaller->levels[bin].cost - larger->levels[bin].cost;
-        gain *= bin_snapshots(problem, larger, bin);
-        if (gain > 0 && problem->task->spectra->snapshots == 0) {
-            /* Student's correction: few microphones leave the snapshot count uncertain. */
-            gain = freedom / 2 * log1p(2 * gain / freedom);
-        }
-        bool counts = gain < 0 || prominent || larger->levels[bin].within_rank;
-        sum += counts ? problem->bin[bin].weight * gain : 0;
-    }
-    return sum / chance_gain(problem);
+    bool distinct = sum->explained > fmax(COHERENT_SHARE * sum->gain, RESOLVED_SHARE * sum->power);
+    return distinct ? 1 : pow(clamp(1 - sum->coherence / sum->gain, 0, 1), T(CP_,2));
 }
 
-bool leaves_room(struct likelihood *likelihood, const struct fit_model *model) {
+double evidence_for(struct likelihood *likelihood, const struct fit_model *larger,
+                    const struct fit_model *smaller, int extra) {
     const struct fit_problem *problem = likelihood->problem;
-    return problem->task->spectra->block_seconds == 0 ||
-           misfit_share(problem, model) >
-               SMEAR_MARGIN * smear_power(likelihood, model) / problem->power;
+    double smear[FIT_MAX_POINTS], apart[FIT_MAX_POINTS], gains[FIT_MAX_BINS];
+    double freedom = square(problem->microphones) - square(larger->count);
+    paths_trace(&likelihood->paths, smaller);
+    for (int j = 0; j < smaller->count; j++) {
+        smear[j] = smear_share(&likelihood->paths, j);
+        apart[j] = resolving_wavelength(problem, &larger->point[extra], &smaller->point[j]);
+    }
+    double nearest = INFINITY;
+    for (int j = 0; j < larger->count; j++) {
+        if (j != extra && model_share(problem, larger, extra) > T(SS_,0.15) * model_share(problem, larger, j)) nearest = fmin(nearest, beams_apart(problem, &larger->point[extra], &larger->point[j]));
+    }
+    struct contribution sum = {0};
+    for (int bin = 0; bin < problem->bins; bin++) {
+        const struct fit_levels *with = &larger->levels[bin], *without = &smaller->levels[bin];
+        double gain = with->samples * (without->cost - with->cost);
+        if (gain > 0 && problem->task->spectra->snapshots == 0) {
+            /* Student's correction: few microphones leave the number of samples uncertain. */
+            gain = freedom / 2 * log1p(2 * gain / freedom);
+        }
+        double explained =
+            (without->noise - with->noise) * (1 - (double)larger->count / problem->microphones);
+        double least =
+            SMEAR_MARGIN * smear_nearby(problem, smaller, bin, smear, apart);
+        gains[bin] = gain < 0 || explained > least ? gain : 0;
+        double weight = fmax(gains[bin], 0);
+        sum.gain += weight;
+        sum.explained += weight * explained;
+        sum.power += weight * with->power[extra];
+        sum.coherence += weight * (with->coherence - without->coherence);
+    }
+    if (DEBUG > 1) fprintf(stderr, "  [raw %.1f expl %.4f pow %.4f coh %.2f] ", pooled_gain(gains, problem->bins)/chance_gain(problem, &larger->point[extra], nearest), sum.explained/sum.gain, sum.power/sum.gain, sum.coherence/sum.gain);
+    return credit(&sum) * pooled_gain(gains, problem->bins) /
+                                  chance_gain(problem, &larger->point[extra], nearest);
 }

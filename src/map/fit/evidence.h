@@ -1,21 +1,30 @@
-/* Whether the data support one more source. */
+/* Whether the data support one more point. */
 #ifndef TYTO_MAP_FIT_EVIDENCE_H
 #define TYTO_MAP_FIT_EVIDENCE_H
 
 #include "map/fit/likelihood.h"
 
+/* How many times over this many bins tell the same: they share the room and the microphones. */
+double redundancy(int bins);
+
+/* The log-likelihood that a beam gains from a point of its own, per sample, if it hears `ratio`
+ * times what the model expects. */
+static inline double beam_gain(double ratio) {
+    return ratio > 1 ? ratio - 1 - log(ratio) : 0;
+}
+
+/* The same for a point that the model has, with its power and h^H R^-1 h. */
+static inline double own_gain(double power, double expected) {
+    return beam_gain(1 / fmax(1 - power * expected, 1e-12));
+}
+
+/* The joint worth of the bins' gains in log-likelihood, whether a tone gives one or a noise gives
+ * all. Sorts them. */
+double pooled_gain(double *gains, int count);
+
 /* The log-likelihood that the larger model gains, as a multiple of what chance would give it:
- * above 1, its extra source is real. Both models must be assessed. */
+ * above 1, its extra point is real. Both models must be assessed. */
 double evidence_for(struct likelihood *likelihood, const struct fit_model *larger,
-                    const struct fit_model *smaller);
-
-#define SMEAR_MARGIN 3.0 /* by which a source must outweigh what short blocks smear */
-
-/* The snapshots that would leave the model's misfit by chance, averaged over the bins. */
-double effective_snapshots(const struct fit_problem *problem, const struct fit_model *model);
-
-/* False if all that the model leaves could be the smear of its own sources, or is too little to
- * hide anything. */
-bool leaves_room(struct likelihood *likelihood, const struct fit_model *model);
+                    const struct fit_model *smaller, int extra);
 
 #endif

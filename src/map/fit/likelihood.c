@@ -1,60 +1,86 @@
 #include "map/fit/likelihood.h"
 
-#include "base/beam_kernels.h"
 #include "base/parallel.h"
 #include "dsp/linalg.h"
+#include "map/fit/tuning.h"
 
 #include <string.h>
 
-/* M microphones and J sources. With B = (H^H H + noise / power)^-1, the Woodbury identity gives
- * P = R^-1 = (I - H B H^H) / noise, and P H = H B / power. */
+/* M microphones and J points. With B = (H^H H + noise / power)^-1, the Woodbury identity gives
+ * P = (I - H B H^H) / noise, and P H = H B / power. */
 struct workspace {
-    double complex *basis;     /* [M, unknowns]: H and its derivatives */
-    double complex *echoes;    /* [M, J] */
-    double complex *whitened;  /* [M, unknowns]: P times the basis */
+    double complex *basis;     /* [M, J + unknowns]: H and its derivatives */
+    double complex *whitened;  /* the same size: P times the basis */
     double complex *filter;    /* [M, J]: H B */
     double complex *response;  /* [M, J]: C H B */
-    double complex *small;     /* up to [unknowns, unknowns] */
-    double complex *square[2]; /* [M, M] */
+    double complex *small;     /* up to [J + unknowns, J + unknowns] */
+    double complex *square[3]; /* [M, M] */
 };
 
 bool likelihood_create(struct arena *arena, const struct fit_problem *problem,
                        struct likelihood *likelihood) {
-    size_t m = problem->microphones, j = problem->capacity, unknowns = j * problem_blocks(problem);
-    *likelihood = (struct likelihood){
-        .problem = problem,
-        .paths = paths_create(arena, problem),
-        .workspaces = NEW(arena, struct workspace, problem->workers),
-    };
+    size_t m = problem->microphones, j = problem->capacity, columns = j * (1 + AXES);
+    likelihood->problem = problem;
+    likelihood->workspaces = NEW(arena, struct workspace, problem->workers);
+    paths_create(arena, problem, &likelihood->paths);
     for (int i = 0; i < problem->workers && !arena->failed; i++) {
+        double complex *scratch = problem_scratch(problem, i);
         likelihood->workspaces[i] = (struct workspace){
-            .basis = NEW(arena, double complex, m *unknowns),
-            .whitened = NEW(arena, double complex, m *unknowns),
-            .echoes = NEW(arena, double complex, m *j),
+            .basis = NEW(arena, double complex, m *columns),
+            .whitened = NEW(arena, double complex, m *columns),
             .filter = NEW(arena, double complex, m *j),
             .response = NEW(arena, double complex, m *j),
-            .small = NEW(arena, double complex, unknowns *unknowns),
-            .square = {NEW(arena, double complex, m *m), NEW(arena, double complex, m *m)},
+            .small = NEW(arena, double complex, columns *columns),
+            .square = {scratch, scratch + m * m, scratch + 2 * m * m},
         };
     }
     return !arena->failed;
 }
 
-static double trace(const double complex *matrix, int size) {
-    double sum = 0;
-    for (int i = 0; i < size; i++) {
-        sum += creal(matrix[i * size + i]);
+void likelihood_steer(const struct likelihood *likelihood, const struct fit_bin *bin,
+                      double complex *vectors) {
+    const struct paths *paths = &likelihood->paths;
+    int m = likelihood->problem->microphones;
+    for (int j = 0; j < paths->count; j++, vectors += m) {
+        paths_steer(paths, j, bin->wavelength, paths->reflection, vectors);
+        for (int i = 0; i < m; i++) {
+            vectors[i] *= bin->weight[i];
+        }
     }
-    return sum;
 }
 
-/* Fills H, the filter and its response to `matrix`. Returns log det R, or infinity. */
+static void fill_steering(const struct likelihood *likelihood, const struct workspace *w,
+                          const struct fit_bin *bin) {
+    int m = likelihood->problem->microphones;
+    likelihood_steer(likelihood, bin, bin->diffuse > 0 ? w->whitened : w->basis);
+    if (bin->diffuse > 0) {
+        multiply(AS_IS, AS_IS, m, likelihood->paths.count, m, 1, bin->filter, w->whitened, 0,
+                 w->basis);
+    }
+}
+
+static void fill_derivatives(const struct likelihood *likelihood, const struct workspace *w,
+                             const struct fit_bin *bin, const struct unknowns *unknowns) {
+    int m = likelihood->problem->microphones;
+    double complex *derivatives = w->basis + m * likelihood->paths.count,
+                   *plain = bin->diffuse > 0 ? w->whitened : derivatives;
+    for (int first = 0, end = 0; first < unknowns->count; first = end) {
+        while (end < unknowns->count && unknowns->point[end] == unknowns->point[first]) {
+            end++;
+        }
+        paths_differentiate(&likelihood->paths, bin, unknowns->point[first], unknowns->axis + first,
+                            end - first, plain + first * m);
+    }
+    if (bin->diffuse > 0) {
+        multiply(AS_IS, AS_IS, m, unknowns->count, m, 1, bin->filter, plain, 0, derivatives);
+    }
+}
+
+/* Fills H, the filter and its response. Returns log det R, or infinity. */
 static double build_filter(const struct likelihood *likelihood, const struct workspace *w,
-                           double wavelength, const double complex *matrix,
-                           const struct fit_levels *levels) {
-    const struct paths *paths = &likelihood->paths;
-    int m = likelihood->problem->microphones, count = paths->count;
-    paths_steer(paths, wavelength, w->basis, w->echoes);
+                           const struct fit_bin *bin, const struct fit_levels *levels) {
+    int m = likelihood->problem->microphones, count = likelihood->paths.count;
+    fill_steering(likelihood, w, bin);
     multiply(ADJOINT, AS_IS, count, count, m, 1, w->basis, w->basis, 0, w->small);
     double log_determinant = (m - count) * log(levels->noise), of_small = 0;
     for (int j = 0; j < count; j++) {
@@ -63,93 +89,121 @@ static double build_filter(const struct likelihood *likelihood, const struct wor
     }
     bool regular = invert_positive(count, w->small, &of_small);
     multiply(AS_IS, AS_IS, m, count, count, 1, w->basis, w->small, 0, w->filter);
-    multiply(AS_IS, AS_IS, m, count, m, 1, matrix, w->filter, 0, w->response);
+    multiply(AS_IS, AS_IS, m, count, m, 1, bin->matrix, w->filter, 0, w->response);
     return regular ? log_determinant + of_small : INFINITY;
 }
 
 /* Sets the cost, and returns tr(P C). */
-static double evaluate(const struct likelihood *likelihood, const struct workspace *w, int index,
-                       struct fit_levels *levels) {
-    const struct fit_bin *bin = &likelihood->problem->bin[index];
+static double evaluate(const struct likelihood *likelihood, const struct workspace *w,
+                       const struct fit_bin *bin, struct fit_levels *levels) {
     int m = likelihood->problem->microphones;
-    double log_determinant = build_filter(likelihood, w, bin->wavelength, bin->matrix, levels);
+    double log_determinant = build_filter(likelihood, w, bin, levels);
     double captured = real_dot(w->basis, w->response, m * likelihood->paths.count);
-    double whitened_trace = (trace(bin->matrix, m) - captured) / levels->noise;
+    double whitened_trace = (real_trace(bin->matrix, m) - captured) / levels->noise;
     levels->cost = isfinite(log_determinant) ? log_determinant + whitened_trace : INFINITY;
     return whitened_trace;
 }
 
-/* Completes the basis, whitens it, and leaves basis^H P basis in `small`. */
-static void whiten_basis(const struct likelihood *likelihood, const struct workspace *w,
-                         double wavelength, const struct fit_levels *levels) {
-    const struct paths *paths = &likelihood->paths;
-    int m = likelihood->problem->microphones, count = paths->count, size = m * count;
-    int others = (problem_blocks(likelihood->problem) - 1) * count;
-    paths_differentiate(paths, wavelength, w->basis, w->echoes, w->basis + size);
-    for (int j = 0; j < count; j++) {
+static void whiten_steering(const struct likelihood *likelihood, const struct workspace *w,
+                            const struct fit_levels *levels) {
+    int m = likelihood->problem->microphones;
+    for (int j = 0; j < likelihood->paths.count; j++) {
         for (int i = j * m; i < (j + 1) * m; i++) {
             w->whitened[i] = w->filter[i] * (1 / levels->power[j]);
         }
     }
+}
+
+/* Completes the basis, and P times it. */
+static void whiten_basis(const struct likelihood *likelihood, const struct workspace *w,
+                         const struct fit_bin *bin, const struct unknowns *unknowns,
+                         const struct fit_levels *levels) {
+    int m = likelihood->problem->microphones, count = likelihood->paths.count, size = m * count,
+        others = unknowns->count;
+    fill_derivatives(likelihood, w, bin, unknowns);
+    whiten_steering(likelihood, w, levels);
     memcpy(w->whitened + size, w->basis + size, sizeof *w->basis * m * others);
     multiply(ADJOINT, AS_IS, count, others, m, 1, w->basis, w->basis + size, 0, w->small);
     multiply(AS_IS, AS_IS, m, others, count, -1 / levels->noise, w->filter, w->small,
              1 / levels->noise, w->whitened + size);
-    multiply(ADJOINT, AS_IS, count + others, count + others, m, 1, w->whitened, w->basis, 0,
-             w->small);
 }
 
-/* Entry (a, b) is tr(P dR/da P dR/db). */
-static void fill_fisher(const double complex *gram, const double *power, int count, int size,
-                        double *fisher) {
+/* Entry (a, b) is tr(P dR/da P dR/db). `gram` is basis^H P basis. */
+static void fill_fisher(const double complex *gram, const double *power, int count,
+                        const struct unknowns *unknowns, double *fisher) {
+    int size = count + unknowns->count;
     for (int a = 0; a < size; a++) {
-        int i = a % count;
-        for (int b = a, j = i; b < size; b++, j = j + 1 == count ? 0 : j + 1) {
-            double complex both = gram[i + j * size], crossed = gram[i + b * size];
-            double value = 0;
-            if (b < count) {
-                value = norm2(both);
-            } else if (a < count) {
-                value = 2 * power[j] * creal(crossed * conj(both));
-            } else {
-                value = 2 * power[i] * power[j] *
-                        creal(crossed * gram[j + a * size] + both * gram[b + a * size]);
-            }
-            fisher[a * size + b] = value;
+        int i = a < count ? a : unknowns->point[a - count];
+        for (int b = a; b < count; b++) {
+            fisher[a * size + b] = norm2(gram[b + a * size]);
+        }
+        for (int b = max_int(a, count); b < size; b++) {
+            int j = unknowns->point[b - count];
+            double complex both = gram[j + i * size], crossed = gram[b + i * size];
+            fisher[a * size + b] =
+                a < count ? 2 * power[j] * creal(crossed * conj(both))
+                          : 2 * power[i] * power[j] *
+                                creal(conj(crossed) * gram[j + a * size] +
+                                      conj(both) * gram[b + a * size]);
         }
     }
 }
 
-void likelihood_score(const struct likelihood *likelihood, int bin, int worker,
-                      struct fit_levels *levels, struct bin_system *system) {
+void likelihood_score(const struct likelihood *likelihood, const struct unknowns *unknowns, int bin,
+                      int worker, struct fit_levels *levels, struct bin_system *system) {
     const struct workspace *w = &likelihood->workspaces[worker];
+    const struct fit_bin *data = &likelihood->problem->bin[bin];
     int m = likelihood->problem->microphones, count = likelihood->paths.count,
-        size = problem_blocks(likelihood->problem) * count;
-    double whitened_trace = evaluate(likelihood, w, bin, levels);
-    whiten_basis(likelihood, w, likelihood->problem->bin[bin].wavelength, levels);
-    fill_fisher(w->small, levels->power, count, size, system->fisher);
+        size = count + unknowns->count;
+    double whitened_trace = evaluate(likelihood, w, data, levels);
+    whiten_basis(likelihood, w, data, unknowns, levels);
+    multiply(ADJOINT, AS_IS, size, size, m, 1, w->whitened, w->basis, 0, w->small);
+    fill_fisher(w->small, levels->power, count, unknowns, system->fisher);
 
     /* The gradient by a parameter a is tr((P - P C P) dR/da). */
     double trace_p = m, trace_pcp = whitened_trace, overlap = 0;
-    for (int j = 0; j < count; j++) {
-        double power = levels->power[j];
-        for (int a = j; a < size; a += count) {
-            double seen = real_dot(w->whitened + a * m, w->response + j * m, m) / power;
-            double expected = creal(w->small[a + j * size]);
-            system->descent[a] = (a == j ? 1 : 2 * power) * (seen - expected);
-            trace_p -= a == j ? power * expected : 0;
-            trace_pcp -= a == j ? power * seen : 0;
+    for (int a = 0; a < size; a++) {
+        int j = a < count ? a : unknowns->point[a - count];
+        double power = levels->power[j], expected = creal(w->small[a + j * size]);
+        double seen = real_dot(w->whitened + a * m, w->response + j * m, m) / power;
+        system->descent[a] = (a < count ? 1 : 2 * power) * (seen - expected);
+        if (a < count) {
+            trace_p -= power * expected;
+            trace_pcp -= power * seen;
+            overlap += real_dot(w->whitened + j * m, w->filter + j * m, m);
         }
-        overlap += real_dot(w->whitened + j * m, w->filter + j * m, m);
     }
     system->noise_step = (trace_pcp - trace_p) / (trace_p / levels->noise - overlap);
 }
 
+void likelihood_split_descent(const struct likelihood *likelihood, const struct unknowns *unknowns,
+                              int bin, int worker, const struct fit_levels *levels, double *parts) {
+    const struct workspace *w = &likelihood->workspaces[worker];
+    const struct fit_bin *data = &likelihood->problem->bin[bin];
+    int m = likelihood->problem->microphones, count = likelihood->paths.count;
+    build_filter(likelihood, w, data, levels);
+    whiten_basis(likelihood, w, data, unknowns, levels);
+
+    /* What is coherent with each point, less all that the points could make of it. */
+    double complex *error = w->response;
+    for (int i = 0; i < m * count; i++) {
+        error[i] -= levels->power[i / m] * w->basis[i];
+    }
+    multiply(ADJOINT, AS_IS, count, count, m, 1, w->basis, error, 0, w->small);
+    multiply(AS_IS, AS_IS, m, count, count, -1, w->filter, w->small, 1, error);
+    for (int a = 0; a < unknowns->count; a++) {
+        const double complex *derivative = w->whitened + (count + a) * m;
+        for (int i = 0; i < m; i++) {
+            parts[a * m + i] = 2 * creal(conj(derivative[i]) * error[unknowns->point[a] * m + i]);
+        }
+    }
+}
+
 /* Leaves P C in square[0]. */
-static void whiten_matrix(const struct likelihood *likelihood, const struct workspace *w, int bin,
-                          double noise) {
+static void whiten_matrix(const struct likelihood *likelihood, const struct workspace *w,
+                          const struct fit_bin *bin, double noise) {
     int m = likelihood->problem->microphones;
-    memcpy(w->square[0], likelihood->problem->bin[bin].matrix, sizeof(double complex) * m * m);
+    memcpy(w->square[0], bin->matrix, sizeof(double complex) * m * m);
     multiply(AS_IS, ADJOINT, m, m, likelihood->paths.count, -1 / noise, w->basis, w->response,
              1 / noise, w->square[0]);
 }
@@ -160,44 +214,100 @@ void likelihood_residual(const struct likelihood *likelihood, int bin, int worke
     const struct workspace *w = &likelihood->workspaces[worker];
     const struct fit_bin *data = &likelihood->problem->bin[bin];
     int m = likelihood->problem->microphones, count = likelihood->paths.count;
-    build_filter(likelihood, w, data->wavelength, data->matrix, levels);
-    whiten_matrix(likelihood, w, bin, levels->noise);
+    build_filter(likelihood, w, data, levels);
+    whiten_matrix(likelihood, w, data, levels->noise);
     multiply(AS_IS, AS_IS, m, count, m, 1, w->square[0], w->filter, 0, w->response);
     multiply(AS_IS, ADJOINT, m, m, count, -1, w->response, w->basis, 1, w->square[0]);
     multiply(AS_IS, ADJOINT, m, m, count, -1, w->filter, w->basis, 0, w->square[1]);
     for (int i = 0; i < m; i++) {
         w->square[1][i * m + i] += 1;
     }
+    for (int side = 0; side < 2; side++) {
+        double complex *matrix = w->square[side];
+        if (data->diffuse > 0) {
+            multiply(AS_IS, AS_IS, m, m, m, 1, matrix, data->filter, 0, w->square[2]);
+            multiply(ADJOINT, AS_IS, m, m, m, 1, data->filter, w->square[2], 0, matrix);
+        }
+        for (int i = 0; i < m; i++) {
+            for (int j = 0; j < m; j++) {
+                matrix[i * m + j] *= data->weight[i] * data->weight[j];
+            }
+        }
+    }
     *sandwich = w->square[0];
     *inverse = w->square[1];
 }
 
-bool model_eigenvalues(const struct likelihood *likelihood, int bin, int worker,
-                       const struct fit_levels *levels, double *values) {
-    const struct workspace *w = &likelihood->workspaces[worker];
+/* Writes H^H P H and H^H (P C P - P) H. The filter must be built. */
+static void fill_excess(const struct likelihood *likelihood, const struct workspace *w,
+                        const struct fit_levels *levels, double complex *expected,
+                        double complex *excess) {
     int m = likelihood->problem->microphones, count = likelihood->paths.count;
-    paths_steer(&likelihood->paths, likelihood->problem->bin[bin].wavelength, w->basis, w->echoes);
-    multiply(ADJOINT, AS_IS, count, count, m, 1, w->basis, w->basis, 0, w->small);
-    for (int i = 0; i < count * count; i++) {
-        w->small[i] *= sqrt(levels->power[i / count] * levels->power[i % count]);
+    whiten_steering(likelihood, w, levels);
+    multiply(ADJOINT, AS_IS, count, count, m, 1, w->whitened, w->basis, 0, expected);
+    multiply(ADJOINT, AS_IS, count, count, m, 1, w->whitened, w->response, 0, excess);
+    for (int j = 0; j < count; j++) {
+        for (int i = j * count; i < (j + 1) * count; i++) {
+            excess[i] = excess[i] * (1 / levels->power[j]) - expected[i];
+        }
     }
-    return hermitian_eigenvalues(count, w->small, values);
 }
 
-/* Errors in a source's transfer function do not raise the rank of C, but the sources that would
- * mimic those errors raise the model's. So a model's eigenvalues beyond C's rank have to be small
- * enough to hide among those of the noise. */
-static bool fits_within_rank(const struct likelihood *likelihood, int index, int worker,
-                             const struct fit_levels *levels) {
-    const struct fit_bin *bin = &likelihood->problem->bin[index];
+void likelihood_excess(const struct likelihood *likelihood, int bin, int worker,
+                       const struct fit_levels *levels, double *expected, double complex *excess) {
+    const struct workspace *w = &likelihood->workspaces[worker];
     int count = likelihood->paths.count;
-    double snapshots = likelihood->problem->task->spectra->snapshots;
-    if (count <= bin->rank || (snapshots > 0 && snapshots <= bin->rank)) {
-        return true;
+    build_filter(likelihood, w, &likelihood->problem->bin[bin], levels);
+    fill_excess(likelihood, w, levels, w->small, excess);
+    for (int j = 0; j < count; j++) {
+        expected[j] = creal(w->small[j * count + j]);
     }
-    double values[FIT_MAX_SOURCES];
-    return model_eigenvalues(likelihood, index, worker, levels, values) &&
-           values[bin->rank] <= bin->noise_spread + DIAGONAL_LOAD;
+}
+
+/* tr(matrix^2) */
+static double trace_of_square(const double complex *matrix, int size) {
+    double sum = 0;
+    for (int i = 0; i < size; i++) {
+        sum += creal(matrix[i * size + i] * matrix[i * size + i]);
+        for (int j = 0; j < i; j++) {
+            sum += 2 * creal(matrix[i * size + j] * matrix[j * size + i]);
+        }
+    }
+    return sum;
+}
+
+/* The part of the misfit that coherence between the points would explain. */
+static double coherent_misfit(const struct likelihood *likelihood, const struct workspace *w,
+                              const struct fit_levels *levels) {
+    int count = likelihood->paths.count;
+    double complex *expected = w->small, *excess = expected + count * count,
+                   *ratio = excess + count * count;
+    double unused = 0;
+    fill_excess(likelihood, w, levels, expected, excess);
+    for (int j = 0; j < count; j++) {
+        expected[j * count + j] *= 1 + 1e-6;
+    }
+    if (!invert_positive(count, expected, &unused)) {
+        return 0;
+    }
+    multiply(AS_IS, AS_IS, count, count, count, 1, expected, excess, 0, ratio);
+    return trace_of_square(ratio, count);
+}
+
+/* With K independent samples, each entry of the whitened C - R has the variance 1 / K. Read
+ * backwards, the misfit gives K. So it is the number of blocks for the microphones' own noise, a
+ * few for a room's answer to a noise, and one for its answer to a tone or for a transfer error. */
+static double count_samples(const struct likelihood *likelihood, const struct workspace *w,
+                            const struct fit_bin *bin, const struct fit_levels *levels) {
+    int m = likelihood->problem->microphones, count = likelihood->paths.count;
+    whiten_matrix(likelihood, w, bin, levels->noise);
+    for (int i = 0; i < m; i++) {
+        w->square[0][i * m + i] -= 1;
+    }
+    double misfit = trace_of_square(w->square[0], m) - 2 * levels->coherence;
+    double stated = likelihood->problem->task->spectra->snapshots;
+    double most = stated > 0 ? stated : MOST_SAMPLES;
+    return 1 / fmax(misfit / (square(m) - square(count) - 1), 1 / most);
 }
 
 struct assessment {
@@ -209,141 +319,15 @@ static void assess_bin(void *data, int bin, int worker) {
     const struct assessment *assessment = data;
     const struct likelihood *likelihood = assessment->likelihood;
     const struct workspace *w = &likelihood->workspaces[worker];
+    const struct fit_bin *own = &likelihood->problem->bin[bin];
     struct fit_levels *levels = &assessment->model->levels[bin];
-    int m = likelihood->problem->microphones;
-    evaluate(likelihood, w, bin, levels);
-    whiten_matrix(likelihood, w, bin, levels->noise);
-    double complex *excess = w->square[0];
-    levels->misfit = 0;
-    for (int i = 0; i < m; i++) {
-        excess[i * m + i] -= 1;
-        for (int j = 0; j <= i; j++) {
-            levels->misfit += (i == j ? 1 : 2) * creal(excess[i * m + j] * excess[j * m + i]);
-        }
-    }
-    levels->within_rank = fits_within_rank(likelihood, bin, worker, levels);
+    evaluate(likelihood, w, own, levels);
+    levels->coherence = coherent_misfit(likelihood, w, levels) / 2;
+    levels->samples = count_samples(likelihood, w, own, levels);
 }
 
 void model_assess(struct likelihood *likelihood, struct fit_model *model) {
     paths_trace(&likelihood->paths, model);
     parallel_for(likelihood->problem->workers, likelihood->problem->bins, assess_bin,
-                 &(struct assessment){likelihood, model});
-}
-
-void likelihood_signature(const struct likelihood *likelihood, int bin, int worker,
-                          const struct fit_levels *levels, int source, double complex *ratio) {
-    const struct workspace *w = &likelihood->workspaces[worker];
-    const struct fit_bin *data = &likelihood->problem->bin[bin];
-    int m = likelihood->problem->microphones;
-    build_filter(likelihood, w, data->wavelength, data->matrix, levels);
-    for (int i = 0, at = source * m; i < m; i++, at++) {
-        ratio[i] =
-            w->response[at] * conj(w->basis[at]) / (norm2(w->basis[at]) * levels->power[source]);
-    }
-}
-
-/* Of an error in the vector h, the share that is in its phases, which alone move a source. */
-static double phase_share(const double complex *error, const double complex *h, int count) {
-    double phase = 0, whole = 1e-300;
-    for (int i = 0; i < count; i++) {
-        double complex turned = error[i] * conj(h[i]);
-        phase += square(cimag(turned));
-        whole += norm2(turned);
-    }
-    return fmax(phase / whole, 0.5);
-}
-
-/* With v = (C - R) P h, each of the entries of v that lie outside the model has a variance of
- * h^H P h / K after whitening. */
-void likelihood_scatter(const struct likelihood *likelihood, int bin, int worker,
-                        const struct fit_levels *levels, double *scatter) {
-    const struct workspace *w = &likelihood->workspaces[worker];
-    const struct fit_bin *data = &likelihood->problem->bin[bin];
-    int m = likelihood->problem->microphones, count = likelihood->paths.count;
-    build_filter(likelihood, w, data->wavelength, data->matrix, levels);
-    for (int i = 0; i < m * count; i++) {
-        w->response[i] -= levels->power[i / m] * w->basis[i];
-    }
-    memcpy(w->whitened, w->response, sizeof *w->response * m * count);
-    multiply(ADJOINT, AS_IS, count, count, m, 1, w->basis, w->response, 0, w->small);
-    multiply(AS_IS, AS_IS, m, count, count, -1, w->filter, w->small, 1, w->whitened);
-    for (int j = 0; j < count; j++) {
-        double seen = real_dot(w->response + j * m, w->whitened + j * m, m) / levels->noise;
-        double expected = real_dot(w->basis + j * m, w->filter + j * m, m) * levels->power[j];
-        scatter[j] = fmax(seen, 0) / (expected * fmax(m - 1.0 - 0.5 * count, 1)) * 2 *
-                     phase_share(w->whitened + j * m, w->basis + j * m, m);
-    }
-}
-
-/* The part of tr(matrix) that lies in the span of the model's steering vectors. */
-static double trace_in_span(struct likelihood *likelihood, const struct fit_model *model,
-                            double wavelength, const double complex *matrix) {
-    const struct workspace *w = &likelihood->workspaces[0];
-    struct fit_levels strong = {.noise = 1e-9};
-    for (int j = 0; j < model->count; j++) {
-        strong.power[j] = 1;
-    }
-    paths_trace(&likelihood->paths, model);
-    build_filter(likelihood, w, wavelength, matrix, &strong);
-    return real_dot(w->basis, w->response, likelihood->problem->microphones * model->count);
-}
-
-/* The coherence that a block loses between two microphones. */
-static double lag_loss(const struct fit_problem *problem, const double *length, int a, int b) {
-    const struct spectra *spectra = problem->task->spectra;
-    double lag =
-        fabs(length[a] - length[b]) * (1 / (problem->task->field->speed * spectra->block_seconds));
-    return fmin(lag * (spectra->lag_loss.linear + lag * spectra->lag_loss.quadratic), 0.5);
-}
-
-double smear_share(const struct paths *paths, int source) {
-    int m = paths->problem->microphones;
-    const double *length = paths->direct.length + source * m,
-                 *gain = paths->direct.gain + source * m;
-    double sum = 0;
-    for (int a = 0; a < m && paths->problem->task->spectra->block_seconds > 0; a++) {
-        for (int b = 0; b < a; b++) {
-            sum += 2 * square(gain[a] * gain[b]) * lag_loss(paths->problem, length, a, b);
-        }
-    }
-    return sum / square(m);
-}
-
-double smear_power(struct likelihood *likelihood, const struct fit_model *model) {
-    double sum = 0;
-    paths_trace(&likelihood->paths, model);
-    for (int j = 0; j < model->count; j++) {
-        sum +=
-            smear_share(&likelihood->paths, j) * model_source_power(likelihood->problem, model, j);
-    }
-    return sum;
-}
-
-double smear_absorbed(struct likelihood *likelihood, const struct fit_model *model,
-                      const struct fit_model *other) {
-    const struct fit_problem *problem = likelihood->problem;
-    const struct spectra *spectra = problem->task->spectra;
-    if (spectra->block_seconds == 0) {
-        return 0;
-    }
-    const struct workspace *w = &likelihood->workspaces[0];
-    const struct paths *paths = &likelihood->paths;
-    int m = problem->microphones;
-    double speed = problem->task->field->speed, wavelength = speed / problem->frequency;
-    double complex *smear = w->square[0];
-    memset(smear, 0, sizeof *smear * m * m);
-    paths_trace(&likelihood->paths, model);
-    for (int j = 0; j < model->count; j++) {
-        const double *length = paths->direct.length + j * m;
-        beam_kernels()->phasors(m, length, paths->direct.gain + j * m, -wavelength, w->basis);
-        double power = model_source_power(problem, model, j);
-        for (int b = 0; b < m; b++) {
-            for (int a = 0; a < m; a++) {
-                smear[a + b * m] -=
-                    power * lag_loss(problem, length, a, b) * w->basis[a] * conj(w->basis[b]);
-            }
-        }
-    }
-    double own = trace_in_span(likelihood, model, wavelength, smear);
-    return fmax(trace_in_span(likelihood, other, wavelength, smear) - own, 0) / m;
+                 &(struct assessment){.likelihood = likelihood, .model = model});
 }

@@ -2,133 +2,215 @@
 
 #include "base/beam_kernels.h"
 
-static struct path_set create_set(struct arena *arena, size_t size) {
-    double *values = NEW(arena, double, 8 * size);
-    struct path_set set = {0};
-    for (int axis = 0; values && axis < 3; axis++) {
-        set.length = values;
-        set.gain = values + size;
-        set.length_slope[axis] = values + (2 + axis) * size;
-        set.log_gain_slope[axis] = values + (5 + axis) * size;
-    }
-    return set;
-}
+#include <string.h>
 
-struct paths paths_create(struct arena *arena, const struct fit_problem *problem) {
-    size_t size = (size_t)problem->microphones * problem->capacity;
-    struct paths paths = {.problem = problem, .direct = create_set(arena, size)};
-    if (problem->shared > 0) {
-        paths.echo = create_set(arena, size);
-        paths.ground_slope = NEW(arena, double, size);
-    }
-    return paths;
-}
+#define TOUCHING_M 1e-6 /* keeps a point on a microphone finite */
 
-/* `turn` is -1 for a source that is mirrored in the ground. */
-static void trace_source(const struct fit_problem *problem, tyto_point source, double turn, int at,
-                         const struct path_set *set) {
-    int m = problem->microphones;
-    double slopes[3 * MAX_CHANNELS], inverse[MAX_CHANNELS];
-    trace_paths(problem->task->field, source, set->length + at, slopes);
-#pragma omp simd
-    for (int i = 0; i < m; i++) {
-        inverse[i] = 1 / set->length[at + i];
-        set->gain[at + i] = problem->weight[i] * inverse[i];
-    }
-    for (int axis = 0; axis < problem->axes; axis++) {
-        double sign = axis == 1 ? turn : 1;
-#pragma omp simd
-        for (int i = 0; i < m; i++) {
-            set->length_slope[axis][at + i] = sign * slopes[axis * m + i];
-            set->log_gain_slope[axis][at + i] = -sign * slopes[axis * m + i] * inverse[i];
+static void create_paths(struct arena *arena, const struct fit_problem *problem,
+                         struct path *paths) {
+    size_t size = problem->microphones, rows = 2 + 2 * POINT_AXES;
+    double *values = NEW(arena, double, problem->capacity *rows *size);
+    for (int j = 0; values && j < problem->capacity; j++, values += rows * size) {
+        paths[j].length = values;
+        paths[j].gain = values + size;
+        for (int axis = 0; axis < POINT_AXES; axis++) {
+            paths[j].gain_slope[axis] = values + (2 + 2 * axis) * size;
+            paths[j].length_slope[axis] = values + (3 + 2 * axis) * size;
         }
     }
 }
 
-static void remove_mean(double *direct, double *echo, const double *gain, int count) {
-    double mean = 0;
-#pragma omp simd reduction(+ : mean)
-    for (int i = 0; i < count; i++) {
-        mean += direct[i] * square(gain[i]);
+void paths_create(struct arena *arena, const struct fit_problem *problem, struct paths *paths) {
+    *paths = (struct paths){.problem = problem};
+    create_paths(arena, problem, paths->direct);
+    if (problem->task->field->has_ground) {
+        create_paths(arena, problem, paths->echo);
     }
-    mean /= count;
-    for (int i = 0; i < count; i++) {
-        direct[i] -= mean;
+}
+
+/* Gives the point's directivity towards a place on the array, and its slope along each axis. */
+static inline double directivity(const struct fit_problem *problem, const struct fit_point *point,
+                                 tyto_point place, double slope[POINT_AXES]) {
+    double x = (place.x - problem->centre.x) / problem->aperture,
+           y = (place.y - problem->centre.y) / problem->aperture;
+    slope[AXIS_TILT_X] = x;
+    slope[AXIS_TILT_Y] = y;
+    slope[AXIS_BEAMING] = 4 * (x * x + y * y) - 0.5;
+    return 1 + point->value[AXIS_TILT_X] * x + point->value[AXIS_TILT_Y] * y +
+           point->value[AXIS_BEAMING] * slope[AXIS_BEAMING];
+}
+
+/* Nothing is known of the directivity beyond the array. */
+static double directivity_at_reference(const struct fit_problem *problem,
+                                       const struct fit_point *point) {
+    tyto_point reference = problem->task->field->reference;
+    double unused[POINT_AXES];
+    return point_distance(reference, problem->centre) < 0.6 * problem->aperture
+               ? directivity(problem, point, reference, unused)
+               : 1;
+}
+
+static void trace_path(const struct fit_problem *problem, const struct fit_point *point,
+                       bool reflected, struct path *path) {
+    const struct sound_field *field = problem->task->field;
+    int m = problem->microphones;
+    tyto_point position = point_position(problem, point),
+               from = reflected ? mirrored(position, field->ground_y) : position;
+    double to_centre = path_length(field, position, problem->centre), slopes[3 * MAX_CHANNELS];
+    double farness = 1 / point->value[AXIS_NEARNESS], turn = reflected ? -1 : 1;
+    tyto_point inward = point_scaled(point_minus(problem->centre, position), farness);
+    trace_paths(field, from, path->length, slopes);
+    for (int i = 0; i < m; i++) {
+        double slope[POINT_AXES], spreading = 1 / fmax(path->length[i], TOUCHING_M);
+        double gain = spreading * directivity(problem, point, field->array.position[i], slope);
+        slope[AXIS_X] = farness * slopes[i];
+        slope[AXIS_Y] = farness * turn * slopes[m + i];
+        slope[AXIS_NEARNESS] =
+            inward.x * slopes[i] + inward.y * turn * slopes[m + i] + inward.z * slopes[2 * m + i];
+        for (int axis = 0; axis < POINT_AXES; axis++) {
+            bool moves = axis <= AXIS_NEARNESS;
+            path->gain_slope[axis][i] = slope[axis] * spreading * (moves ? -gain : 1);
+            path->length_slope[axis][i] = moves ? slope[axis] : 0;
+        }
+        path->gain[i] = gain;
+        path->length[i] -= to_centre;
     }
-    for (int i = 0; echo && i < count; i++) {
-        echo[i] -= mean;
+    double to_reference = path_length(field, from, field->reference);
+    path->reference_length = to_reference - to_centre;
+    path->reference_gain =
+        directivity_at_reference(problem, point) / fmax(to_reference, TOUCHING_M);
+}
+
+/* What normalising takes out of each slope: the change of the mean gain, and of the mean length. */
+struct normalisation {
+    double scale, gain_slope[POINT_AXES], length_slope[POINT_AXES];
+};
+
+static struct normalisation measure(const struct path *path, int m) {
+    double energy = 1e-300;
+    for (int i = 0; i < m; i++) {
+        energy += square(path->gain[i]);
     }
+    struct normalisation found = {.scale = sqrt(m / energy)};
+    for (int axis = 0; axis < POINT_AXES; axis++) {
+        double gain = 0, length = 0;
+#pragma omp simd reduction(+ : gain, length)
+        for (int i = 0; i < m; i++) {
+            gain += path->gain[i] * path->gain_slope[axis][i];
+            length += square(path->gain[i]) * path->length_slope[axis][i];
+        }
+        found.gain_slope[axis] = gain / energy;
+        found.length_slope[axis] = length / energy;
+    }
+    return found;
+}
+
+static void normalise(const struct normalisation *by, int m, struct path *path) {
+    for (int i = 0; i < m; i++) {
+        path->gain[i] *= by->scale;
+    }
+    for (int axis = 0; axis < POINT_AXES; axis++) {
+        double *gain = path->gain_slope[axis], *length = path->length_slope[axis];
+#pragma omp simd
+        for (int i = 0; i < m; i++) {
+            gain[i] = by->scale * gain[i] - by->gain_slope[axis] * path->gain[i];
+            length[i] = (length[i] - by->length_slope[axis]) * path->gain[i];
+        }
+    }
+    path->reference_gain *= by->scale;
+}
+
+static bool same_values(const struct fit_point *a, const struct fit_point *b) {
+    for (int axis = 0; axis < POINT_AXES; axis++) {
+        if (a->value[axis] != b->value[axis]) {
+            return false;
+        }
+    }
+    return true;
 }
 
 void paths_trace(struct paths *paths, const struct fit_model *model) {
     const struct fit_problem *problem = paths->problem;
-    const struct path_set *direct = &paths->direct,
-                          *echo = problem->shared > 0 ? &paths->echo : NULL;
-    int m = problem->microphones;
     paths->count = model->count;
     paths->reflection = model->reflection;
-    for (int j = 0, at = 0; j < model->count; j++, at += m) {
-        trace_source(problem, model->position[j], 1, at, direct);
-        double energy = 0;
-        for (int i = at; i < at + m; i++) {
-            energy += square(direct->gain[i]);
+    for (int j = 0; j < model->count; j++) {
+        const struct fit_point *point = &model->point[j];
+        if (same_values(point, &paths->traced[j])) {
+            continue;
         }
-        double scale = paths->scale[j] = sqrt(m / energy);
-        for (int i = at; i < at + m; i++) {
-            direct->gain[i] *= scale;
-        }
-        if (echo) {
-            trace_source(problem, mirrored(model->position[j], model->ground_y), -1, at, echo);
-            for (int i = at; i < at + m; i++) {
-                echo->gain[i] *= scale;
-                paths->ground_slope[i] = -2 * echo->length_slope[1][i];
-            }
-        }
-        for (int axis = 0; axis < problem->axes; axis++) {
-            remove_mean(direct->length_slope[axis] + at,
-                        echo ? echo->length_slope[axis] + at : NULL, direct->gain + at, m);
-            remove_mean(direct->log_gain_slope[axis] + at,
-                        echo ? echo->log_gain_slope[axis] + at : NULL, direct->gain + at, m);
+        paths->traced[j] = *point;
+        trace_path(problem, point, false, &paths->direct[j]);
+        struct normalisation by = measure(&paths->direct[j], problem->microphones);
+        normalise(&by, problem->microphones, &paths->direct[j]);
+        if (problem->task->field->has_ground) {
+            trace_path(problem, point, true, &paths->echo[j]);
+            normalise(&by, problem->microphones, &paths->echo[j]);
         }
     }
 }
 
-void paths_steer(const struct paths *paths, double wavelength, double complex *vectors,
-                 double complex *echoes) {
-    int size = paths->problem->microphones * paths->count;
-    beam_kernels()->phasors(size, paths->direct.length, paths->direct.gain, -wavelength, vectors);
-    if (paths->problem->shared > 0) {
-        beam_kernels()->phasors(size, paths->echo.length, paths->echo.gain, -wavelength, echoes);
-        for (int i = 0; i < size; i++) {
-            vectors[i] += paths->reflection * echoes[i];
+void paths_steer(const struct paths *paths, int point, double wavelength, double reflection,
+                 double complex *vector) {
+    int m = paths->problem->microphones;
+    const struct path *direct = &paths->direct[point], *echo = &paths->echo[point];
+    beam_kernels()->phasors(m, direct->length, direct->gain, -wavelength, vector);
+    if (echo->length) {
+        double complex reflected[MAX_CHANNELS];
+        beam_kernels()->phasors(m, echo->length, echo->gain, -wavelength, reflected);
+        for (int i = 0; i < m; i++) {
+            vector[i] += reflection * reflected[i];
         }
     }
 }
 
-void paths_differentiate(const struct paths *paths, double wavelength,
-                         const double complex *vectors, const double complex *echoes,
-                         double complex *derivatives) {
-    const struct fit_problem *problem = paths->problem;
-    const struct path_set *direct = &paths->direct, *echo = &paths->echo;
-    int size = problem->microphones * paths->count, echoing = problem->shared > 0 ? size : 0;
-    double k = 2 * PI / wavelength;
-    for (int axis = 0; axis < problem->axes; axis++, derivatives += size) {
-        for (int i = 0; i < size; i++) {
-            derivatives[i] = vectors[i] * CMPLX(direct->log_gain_slope[axis][i],
-                                                k * direct->length_slope[axis][i]);
+static void add_derivative(const struct path *path, enum axis axis, int m, double wavenumber,
+                           double factor, const double complex *phasor, double complex *vector) {
+    const double *gain = path->gain_slope[axis], *length = path->length_slope[axis];
+    for (int i = 0; i < m; i++) {
+        vector[i] += phasor[i] * CMPLX(factor * gain[i], factor * wavenumber * length[i]);
+    }
+}
+
+void paths_differentiate(const struct paths *paths, const struct fit_bin *bin, int point,
+                         const enum axis *axes, int count, double complex *vectors) {
+    int m = paths->problem->microphones;
+    const struct path *direct = &paths->direct[point], *echo = &paths->echo[point];
+    double complex phasor[MAX_CHANNELS], reflected[MAX_CHANNELS];
+    double wavenumber = 2 * PI / bin->wavelength;
+    beam_kernels()->phasors(m, direct->length, bin->weight, -bin->wavelength, phasor);
+    if (echo->length) {
+        beam_kernels()->phasors(m, echo->length, bin->weight, -bin->wavelength, reflected);
+    }
+    memset(vectors, 0, sizeof *vectors * m * count);
+    for (int a = 0; a < count; a++, vectors += m) {
+        if (axes[a] != AXIS_REFLECTION) {
+            add_derivative(direct, axes[a], m, wavenumber, 1, phasor, vectors);
         }
-        for (int i = 0; i < echoing; i++) {
-            derivatives[i] +=
-                paths->reflection * echoes[i] *
-                CMPLX(echo->log_gain_slope[axis][i] - direct->log_gain_slope[axis][i],
-                      k * (echo->length_slope[axis][i] - direct->length_slope[axis][i]));
+        if (echo->length && axes[a] != AXIS_REFLECTION) {
+            add_derivative(echo, axes[a], m, wavenumber, paths->reflection, reflected, vectors);
+        }
+        for (int i = 0; echo->length && axes[a] == AXIS_REFLECTION && i < m; i++) {
+            vectors[i] = echo->gain[i] * reflected[i];
         }
     }
-    for (int i = 0; i < echoing; i++) {
-        derivatives[i] = echoes[i];
-        if (problem->shared > 1) {
-            derivatives[size + i] = paths->reflection * paths->ground_slope[i] * echoes[i] *
-                                    CMPLX(-1 / echo->length[i], k);
+}
+
+double complex path_at_reference(const struct path *path, double wavelength) {
+    return path->reference_gain * cexp(I * (2 * PI * path->reference_length / wavelength));
+}
+
+double smear_share(const struct paths *paths, int point) {
+    const struct map_task *task = paths->problem->task;
+    const struct lag_loss *loss = &task->spectra->lag_loss;
+    const double *length = paths->direct[point].length, *gain = paths->direct[point].gain;
+    int m = paths->problem->microphones;
+    double sum = 0, block_m = task->field->speed * task->spectra->block_seconds;
+    for (int a = 0; a < m && block_m > 0; a++) {
+        for (int b = 0; b < a; b++) {
+            double lag = fabs(length[a] - length[b]) / block_m;
+            sum += 2 * square(gain[a] * gain[b]) *
+                   fmin(lag * (loss->linear + lag * loss->quadratic), 0.5);
         }
     }
+    return sum / square(m);
 }

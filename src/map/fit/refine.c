@@ -2,106 +2,155 @@
 
 #include "base/parallel.h"
 #include "dsp/linalg.h"
+#include "map/fit/evidence.h"
+#include "map/fit/tuning.h"
 
 #include <string.h>
 
 enum { MAX_STEPS = 60 };
 #define LONGEST_MOVE 0.4  /* beam widths in one step */
-#define LONGEST_DIVE 0.2F /* of the range */
-#define RANGE_SPAN 20.0   /* how many times nearer or farther than the plane a source may be */
 #define DEEPEST_CUT 0.03  /* the share of a power that one step leaves at least */
+#define WIDEST_TANGENT 8. /* of the angle from the axis, beyond the region */
 
-static struct bin_system *systems_create(struct arena *arena, int count, size_t unknowns) {
+static struct bin_system *systems_create(struct arena *arena, int count, size_t size) {
     struct bin_system *systems = NEW(arena, struct bin_system, count);
-    double *values = NEW(arena, double, count *unknowns *(unknowns + 1));
-    for (int i = 0; i < count && !arena->failed; i++, values += unknowns * (unknowns + 1)) {
-        systems[i] = (struct bin_system){.descent = values, .fisher = values + unknowns};
+    double *values = NEW(arena, double, count *size *(size + 1));
+    for (int i = 0; i < count && !arena->failed; i++, values += size * (size + 1)) {
+        systems[i] = (struct bin_system){.descent = values, .fisher = values + size};
     }
     return systems;
 }
 
-bool refiner_create(struct arena *arena, struct likelihood *likelihood, struct refiner *refiner) {
-    const struct fit_problem *problem = likelihood->problem;
-    size_t unknowns = (size_t)problem->capacity * problem_blocks(problem);
+bool refiner_create(struct arena *arena, struct likelihood *likelihood, int bins,
+                    struct refiner *refiner) {
+    size_t size = (size_t)likelihood->problem->capacity * (1 + AXES);
     *refiner = (struct refiner){
         .likelihood = likelihood,
-        .trial = model_create(arena, problem),
-        .at_model = systems_create(arena, problem->bins, unknowns),
-        .at_trial = systems_create(arena, problem->bins, unknowns),
-        .reduced = systems_create(arena, problem->bins, unknowns),
-        .positions = {.fisher = NEW(arena, double, unknowns *unknowns),
-                      .descent = NEW(arena, double, unknowns)},
+        .usual_reflection = USUAL_REFLECTION,
+        .reflection_spread = 1,
+        .trial = model_create(arena),
+        .at_model = systems_create(arena, bins, size),
+        .at_trial = systems_create(arena, bins, size),
+        .reduced = systems_create(arena, bins, size),
+        .moves = {.fisher = NEW(arena, double, size *size), .descent = NEW(arena, double, size)},
     };
     return !arena->failed;
 }
 
-static void score_bin(void *data, int bin, int worker) {
-    struct refiner *refiner = data;
-    likelihood_score(refiner->likelihood, bin, worker, &refiner->trial.levels[bin],
-                     &refiner->at_trial[bin]);
-}
-
-/* Range is assumed to be far less alike than the rest. */
-double prior_spread(const struct refiner *refiner, int axis) {
-    return axis < 2 ? refiner->prior.spread : 3 * fabs(refiner->likelihood->problem->task->z);
-}
-
-double off_centre(const struct refiner *refiner, tyto_point position, int axis) {
-    tyto_point offset = point_minus(position, refiner->prior.centre);
-    return (axis == 0 ? offset.x : axis == 1 ? offset.y : offset.z) / prior_spread(refiner, axis);
-}
-
-double prior_cost(const struct refiner *refiner, const struct fit_model *model) {
-    const struct fit_problem *problem = refiner->likelihood->problem;
-    const struct fit_prior *prior = &refiner->prior;
-    double sum = 0;
-    for (int j = 0; j < model->count; j++) {
-        for (int axis = 0; axis < problem->axes; axis++) {
-            sum += square(off_centre(refiner, model->position[j], axis)) / 2;
+void refiner_free(struct refiner *refiner, int count, const unsigned *axes) {
+    struct unknowns *unknowns = &refiner->unknowns;
+    bool ground = refiner->likelihood->problem->task->field->has_ground && count > 0;
+    unknowns->count = 0;
+    unknowns->moves = 0;
+    for (int j = 0; j < count; j++) {
+        for (enum axis axis = 0; axis < AXES; axis++) {
+            if (axis == AXIS_REFLECTION ? ground : axes[j] >> axis & 1) {
+                unknowns->point[unknowns->count] = j;
+                unknowns->axis[unknowns->count] = axis;
+                unknowns->move[unknowns->count++] = unknowns->moves;
+                unknowns->moves += axis != AXIS_REFLECTION;
+            }
         }
-        double power = model->levels[0].power[j];
-        sum += prior->held[j] ? power / prior->power - log(power / prior->power) : 0;
+    }
+    for (int a = 0; a < unknowns->count; a++) {
+        if (unknowns->axis[a] == AXIS_REFLECTION) {
+            unknowns->move[a] = unknowns->moves;
+        }
+    }
+    unknowns->moves += ground;
+}
+
+double prior_precision(const struct refiner *refiner, enum axis axis) {
+    const struct map_task *task = refiner->likelihood->problem->task;
+    switch (axis) {
+    case AXIS_X:
+    case AXIS_Y:
+        return refiner->crowd.weight > 0 ? refiner->crowd.weight / square(refiner->crowd.spread)
+                                         : 0;
+    case AXIS_NEARNESS:
+        return 1 / square(task->free_range ? FREE_NEARNESS_SPREAD : NEARNESS_SPREAD);
+    case AXIS_REFLECTION:
+        return 1 / square(refiner->reflection_spread);
+    default:
+        return 1 / square(DIRECTIVITY_SPREAD);
+    }
+}
+
+/* From the prior's mean. */
+static double deviation(const struct refiner *refiner, const struct fit_model *model, int point,
+                        enum axis axis) {
+    if (axis == AXIS_REFLECTION) {
+        return model->reflection - refiner->usual_reflection;
+    }
+    return model->point[point].value[axis] -
+           (axis <= AXIS_Y ? refiner->crowd.centre[axis] : plain_value(axis));
+}
+
+static double total_cost(const struct refiner *refiner, const struct fit_model *model) {
+    const struct fit_problem *problem = refiner->likelihood->problem;
+    const struct crowd_prior *crowd = &refiner->crowd;
+    double sum = 0;
+    for (int bin = 0; bin < problem->bins; bin++) {
+        sum += refiner->weight[bin] * model->levels[bin].cost;
+    }
+    for (int j = 0; j < model->count; j++) {
+        for (enum axis axis = 0; axis < (j == 0 ? AXES : POINT_AXES); axis++) {
+            sum += prior_precision(refiner, axis) * square(deviation(refiner, model, j, axis)) / 2;
+        }
+        for (int bin = 0; bin < problem->bins && crowd->held[j]; bin++) {
+            double ratio = model->levels[bin].power[j] / crowd->power;
+            sum += crowd->weight * (ratio - log(ratio)) / problem->bins;
+        }
     }
     return sum;
 }
 
-double refiner_cost(const struct refiner *refiner, const struct fit_model *model) {
-    double weight = refiner->prior.weight;
-    return model_cost(refiner->likelihood->problem, model) +
-           (weight > 0 ? weight * prior_cost(refiner, model) : 0);
+static void score_bin(void *data, int bin, int worker) {
+    struct refiner *refiner = data;
+    likelihood_score(refiner->likelihood, &refiner->unknowns, bin, worker,
+                     &refiner->trial.levels[bin], &refiner->at_trial[bin]);
 }
 
 static double score_trial(struct refiner *refiner) {
     const struct fit_problem *problem = refiner->likelihood->problem;
     paths_trace(&refiner->likelihood->paths, &refiner->trial);
     parallel_for(problem->workers, problem->bins, score_bin, refiner);
-    return refiner_cost(refiner, &refiner->trial);
+    return total_cost(refiner, &refiner->trial);
 }
 
-static void accept_trial(struct refiner *refiner, struct fit_model *model) {
-    model_copy(refiner->likelihood->problem, &refiner->trial, model);
+static void swap_systems(struct refiner *refiner) {
     struct bin_system *scored = refiner->at_trial;
     refiner->at_trial = refiner->at_model;
     refiner->at_model = scored;
 }
 
-/* Damps one bin's equations and eliminates its powers, which leaves equations in the positions. */
+/* Returns the model's cost, and leaves its equations in `at_model`. */
+static double score_model(struct refiner *refiner, const struct fit_model *model) {
+    const struct fit_problem *problem = refiner->likelihood->problem;
+    for (int bin = 0; bin < problem->bins; bin++) {
+        refiner->weight[bin] = model->levels[bin].samples / redundancy(problem->bins);
+    }
+    model_copy(problem, model, &refiner->trial);
+    double cost = score_trial(refiner);
+    swap_systems(refiner);
+    return cost;
+}
+
+/* Damps one bin's equations and eliminates its powers, which leaves equations in the unknowns. */
 static bool eliminate_powers(const struct refiner *refiner, const struct fit_model *model, int bin,
                              double damping) {
     const struct bin_system *system = &refiner->at_model[bin], *reduced = &refiner->reduced[bin];
-    const struct fit_prior *prior = &refiner->prior;
-    const struct fit_problem *problem = refiner->likelihood->problem;
+    const struct crowd_prior *crowd = &refiner->crowd;
     const double *power = model->levels[bin].power;
-    int count = model->count, size = problem_blocks(problem) * count;
+    int count = model->count, size = count + refiner->unknowns.count;
+    double weight = crowd->weight / (refiner->weight[bin] * refiner->likelihood->problem->bins);
     memcpy(reduced->fisher, system->fisher, sizeof(double) * size * size);
     memcpy(reduced->descent, system->descent, sizeof(double) * size);
     for (int j = 0; j < count; j++) {
-        if (!prior->held[j]) {
-            continue;
+        if (crowd->held[j]) {
+            reduced->fisher[j * size + j] += weight / square(power[j]);
+            reduced->descent[j] += weight * (1 / power[j] - 1 / crowd->power);
         }
-        double weight = prior->weight / problem->bin[bin].weight;
-        reduced->fisher[j * size + j] += weight / square(power[j]);
-        reduced->descent[j] += weight * (1 / power[j] - 1 / prior->power);
     }
     for (int a = 0; a < size; a++) {
         reduced->fisher[a * size + a] *= 1 + damping;
@@ -123,77 +172,83 @@ static bool eliminate_all_powers(const struct refiner *refiner, const struct fit
     return regular;
 }
 
-/* Moves are the positions' unknowns and then the shared ones. `unknown` counts from after the
- * powers. */
-static int move_of(int unknown, int count, int axes) {
-    return unknown < axes * count ? unknown : axes * count + unknown / count - axes;
+static void add_bin_to_moves(struct refiner *refiner, int count, int bin) {
+    const struct unknowns *unknowns = &refiner->unknowns;
+    const struct bin_system *reduced = &refiner->reduced[bin];
+    int size = count + unknowns->count, moves = unknowns->moves;
+    double weight = refiner->weight[bin];
+    for (int a = 0; a < unknowns->count; a++) {
+        const double *row = reduced->fisher + (count + a) * size + count;
+        int i = unknowns->move[a];
+        for (int b = a; b < unknowns->count; b++) {
+            int j = unknowns->move[b];
+            refiner->moves.fisher[min_int(i, j) * moves + max_int(i, j)] +=
+                weight * row[b] * (i == j && a != b ? 2 : 1);
+        }
+        refiner->moves.descent[i] += weight * reduced->descent[count + a];
+    }
 }
 
-/* Sums the bins' reduced equations, and returns their number. */
-static int gather_moves(struct refiner *refiner, const struct fit_model *model, double damping) {
+/* Sums the bins' reduced equations and the priors. */
+static void gather_moves(struct refiner *refiner, const struct fit_model *model, double damping) {
     const struct fit_problem *problem = refiner->likelihood->problem;
-    int count = model->count, axes = problem->axes, size = problem_blocks(problem) * count;
-    int own = axes * count, moves = own + problem->shared;
-    double *fisher = refiner->positions.fisher, *move = refiner->positions.descent;
-    memset(fisher, 0, sizeof(double) * moves * moves);
-    memset(move, 0, sizeof(double) * moves);
+    const struct unknowns *unknowns = &refiner->unknowns;
+    int moves = unknowns->moves;
+    memset(refiner->moves.fisher, 0, sizeof(double) * moves * moves);
+    memset(refiner->moves.descent, 0, sizeof(double) * moves);
     for (int bin = 0; bin < problem->bins; bin++) {
-        const struct bin_system *reduced = &refiner->reduced[bin];
-        double weight = problem->bin[bin].weight;
-        for (int a = 0; a < size - count; a++) {
-            const double *row = reduced->fisher + (count + a) * size + count;
-            int i = move_of(a, count, axes), b = a;
-            for (; b < own; b++) {
-                fisher[i * moves + b] += weight * row[b];
-            }
-            for (; b < size - count; b++) {
-                int j = move_of(b, count, axes);
-                fisher[i * moves + j] += weight * row[b] * (i == j && a != b ? 2 : 1);
-            }
-            move[i] += weight * reduced->descent[count + a];
-        }
+        add_bin_to_moves(refiner, model->count, bin);
     }
-    for (int a = 0; a < moves; a++) {
+    for (int a = 0; a < unknowns->count; a++) {
+        enum axis axis = unknowns->axis[a];
+        int i = unknowns->move[a], point = unknowns->point[a];
+        double precision = axis == AXIS_REFLECTION && point > 0 ? 0 : prior_precision(refiner, axis);
         /* Keeps in place what the data cannot move, such as y for an array along x. */
-        fisher[a * moves + a] += 1e-6 / square(a == own ? 1 : problem->beam_width);
-        if (a < own && refiner->prior.weight > 0) {
-            double weight = refiner->prior.weight / prior_spread(refiner, a / count);
-            fisher[a * moves + a] += weight * (1 + damping) / prior_spread(refiner, a / count);
-            move[a] -= weight * off_centre(refiner, model->position[a % count], a / count);
-        }
+        double anchor = axis <= AXIS_Y ? 1e-4 / square(problem->beam_width) : 0;
+        refiner->moves.fisher[i * moves + i] += precision * (1 + damping) + anchor;
+        refiner->moves.descent[i] -= precision * deviation(refiner, model, point, axis);
     }
-    return moves;
 }
 
-static void move_sources(const struct fit_problem *problem, double *move, struct fit_model *model) {
-    int count = model->count;
-    double longest = LONGEST_MOVE * problem->beam_width, plane = problem->task->z;
-    for (int j = 0; j < count; j++) {
-        tyto_point *at = &model->position[j];
-        double *dx = &move[j], *dy = &move[count + j], across = hypot(*dx, *dy);
-        if (problem->axes > 2) {
-            double *dz = &move[2 * count + j], depth = *dz / at->z;
-            across = hypot(*dx - depth * at->x, *dy - depth * at->y) * plane / at->z;
-            double allowed = clamp(at->z * (1 + limited((float)depth, LONGEST_DIVE)),
-                                   plane / RANGE_SPAN, plane * RANGE_SPAN) -
-                             at->z;
-            *dx += (allowed - *dz) * at->x / at->z;
-            *dy += (allowed - *dz) * at->y / at->z;
-            *dz = allowed * fmin(1, longest / across);
-            at->z += *dz;
-        }
-        double shrink = fmin(1, longest / across);
-        at->x += *dx *= shrink;
-        at->y += *dy *= shrink;
+/* Shortens the step to where the equations hold, and keeps the point in front of the array. */
+static void move_point(const struct fit_problem *problem, const double *step,
+                       struct fit_point *point) {
+    const tyto_region *region = &problem->task->region;
+    double *value = point->value, nearness = value[AXIS_NEARNESS];
+    double height = hypot(problem->task->z - problem->centre.z, problem->aperture / 2);
+    double tangent =
+        hypot(value[AXIS_X] - problem->centre.x, value[AXIS_Y] - problem->centre.y) / height;
+    double lateral = LONGEST_MOVE * problem->beam_width * (1 + square(tangent));
+    double axial = fmin(6 * lateral / problem->aperture, 0.5 * nearness + 0.1);
+    double shrink = fmin(1, fmin(lateral / hypot(step[AXIS_X], step[AXIS_Y]),
+                                 axial / fabs(step[AXIS_NEARNESS])));
+    for (int axis = 0; axis < POINT_AXES; axis++) {
+        double reach = axis > AXIS_NEARNESS ? 2 + fabs(value[axis]) : INFINITY;
+        value[axis] += clamp(shrink * step[axis], -reach, reach);
     }
-    double *shared = move + problem->axes * count;
-    if (problem->shared > 0) {
-        shared[0] =
-            clamp(model->reflection + limited((float)shared[0], 0.3F), 0, 1) - model->reflection;
-        model->reflection += shared[0];
+    double reach = WIDEST_TANGENT * height;
+    value[AXIS_X] = clamp(value[AXIS_X], region->x_min - reach, region->x_max + reach);
+    value[AXIS_Y] = clamp(value[AXIS_Y], region->y_min - reach, region->y_max + reach);
+    value[AXIS_NEARNESS] = clamp(value[AXIS_NEARNESS], LEAST_NEARNESS, MOST_NEARNESS);
+}
+
+/* Takes the solved moves in the trial, and replaces them by what was taken. */
+static void take_moves(struct refiner *refiner, const struct fit_model *model) {
+    const struct unknowns *unknowns = &refiner->unknowns;
+    struct fit_model *trial = &refiner->trial;
+    double *move = refiner->moves.descent, step[FIT_MAX_POINTS][AXES] = {{0}};
+    for (int a = 0; a < unknowns->count; a++) {
+        step[unknowns->point[a]][unknowns->axis[a]] = move[unknowns->move[a]];
     }
-    if (problem->shared > 1) {
-        model->ground_y += shared[1] = clamp(shared[1], -longest / 4, longest / 4);
+    for (int j = 0; j < model->count; j++) {
+        move_point(refiner->likelihood->problem, step[j], &trial->point[j]);
+    }
+    trial->reflection = clamp(model->reflection + clamp(step[0][AXIS_REFLECTION], -0.3, 0.3), 0, 1);
+    for (int a = 0; a < unknowns->count; a++) {
+        int j = unknowns->point[a], axis = unknowns->axis[a];
+        move[unknowns->move[a]] = axis == AXIS_REFLECTION
+                                      ? trial->reflection - model->reflection
+                                      : trial->point[j].value[axis] - model->point[j].value[axis];
     }
 }
 
@@ -205,25 +260,25 @@ static double stepped(double value, double step, double least) {
 static bool propose_step(struct refiner *refiner, const struct fit_model *model, double damping,
                          bool moving) {
     const struct fit_problem *problem = refiner->likelihood->problem;
-    int count = model->count, size = problem_blocks(problem) * count;
+    const struct unknowns *unknowns = &refiner->unknowns;
+    int count = model->count, size = count + unknowns->count, moves = unknowns->moves;
     if (!eliminate_all_powers(refiner, model, damping)) {
         return false;
     }
-    double *move = refiner->positions.descent;
     model_copy(problem, model, &refiner->trial);
     if (moving) {
-        int moves = gather_moves(refiner, model, damping);
-        if (!eliminate(moves, moves, refiner->positions.fisher, move)) {
+        gather_moves(refiner, model, damping);
+        if (!eliminate(moves, moves, refiner->moves.fisher, refiner->moves.descent)) {
             return false;
         }
-        back_substitute(moves, moves, refiner->positions.fisher, move);
-        move_sources(problem, move, &refiner->trial);
+        back_substitute(moves, moves, refiner->moves.fisher, refiner->moves.descent);
+        take_moves(refiner, model);
     }
     for (int bin = 0; bin < problem->bins; bin++) {
         struct fit_levels *levels = &refiner->trial.levels[bin];
         double *step = refiner->reduced[bin].descent;
-        for (int a = count; a < size; a++) {
-            step[a] = moving ? move[move_of(a - count, count, problem->axes)] : 0;
+        for (int a = 0; a < unknowns->count; a++) {
+            step[count + a] = moving ? refiner->moves.descent[unknowns->move[a]] : 0;
         }
         back_substitute(size, count, refiner->reduced[bin].fisher, step);
         for (int j = 0; j < count; j++) {
@@ -236,16 +291,15 @@ static bool propose_step(struct refiner *refiner, const struct fit_model *model,
 }
 
 void refine(struct refiner *refiner, struct fit_model *model, double tolerance, double share) {
-    model_copy(refiner->likelihood->problem, model, &refiner->trial);
-    double first_cost = score_trial(refiner), cost = first_cost, damping = 1e-3;
-    accept_trial(refiner, model);
-    bool moving = false; /* a new source needs power before its position means anything */
+    double first_cost = score_model(refiner, model), cost = first_cost, damping = 1e-3;
+    bool moving = false; /* a new point needs power before its position means anything */
     for (int step = 0; step < MAX_STEPS && damping < 1e3; step++) {
         double gain =
             propose_step(refiner, model, damping, moving) ? cost - score_trial(refiner) : -INFINITY;
         bool settled = moving && fabs(gain) < fmax(tolerance, share * (first_cost - cost));
         if (gain > 0) {
-            accept_trial(refiner, model);
+            model_copy(refiner->likelihood->problem, &refiner->trial, model);
+            swap_systems(refiner);
             cost -= gain;
             damping = fmax(damping / 5, 1e-8);
         } else {
@@ -259,17 +313,20 @@ void refine(struct refiner *refiner, struct fit_model *model, double tolerance, 
     model_assess(refiner->likelihood, model);
 }
 
-bool position_variances(struct refiner *refiner, const struct fit_model *model, double *variances) {
+void refine_all(struct refiner *refiner, struct fit_model *model, double tolerance) {
+    unsigned axes[FIT_MAX_POINTS];
+    for (int j = 0; j < model->count; j++) {
+        axes[j] = model->point[j].traits;
+    }
+    refiner_free(refiner, model->count, axes);
+    refine(refiner, model, tolerance, 0);
+}
+
+bool refiner_measure(struct refiner *refiner, const struct fit_model *model) {
+    score_model(refiner, model);
     if (!eliminate_all_powers(refiner, model, 1e-9)) {
         return false;
     }
-    int moves = gather_moves(refiner, model, 0);
-    double *upper = refiner->positions.fisher, *column = refiner->positions.descent;
-    if (!eliminate(moves, moves, upper, column)) {
-        return false;
-    }
-    for (int a = 0; a < refiner->likelihood->problem->axes * model->count; a++) {
-        variances[a] = inverse_entry(moves, upper, a, column);
-    }
+    gather_moves(refiner, model, 0);
     return true;
 }

@@ -2,207 +2,279 @@
 
 #include "base/parallel.h"
 #include "map/fit/evidence.h"
+#include "map/fit/tuning.h"
 
-#define STEP 0.35        /* beam widths between points */
-#define WIDEST_SINE 0.97 /* of the angle from the axis, beyond the region */
-enum { FEWEST_POINTS = 17, MOST_POINTS = 401 };
+#include <stdlib.h>
+
+#define WIDEST_SINE 0.98 /* of the angle from the axis, beyond the region */
+#define NEAREST 1.7      /* the nearness of the first depth that is scanned, */
+#define FARTHEST 0.2     /* and of the last */
+enum { FEWEST_POINTS = 17, MOST_POINTS = 401, PEAKS_PER_AREA = 6, PREVIEW_BINS = 6 };
 
 static int points_along(double width, double step) {
     return (int)clamp(ceil(width / step) + 1, FEWEST_POINTS, MOST_POINTS);
 }
 
-static bool finish_area(struct search *search, struct scan_area *area) {
-    const struct sound_field *field = search->likelihood->problem->task->field;
-    int count = grid_size(&area->grid);
-    area->gain = NEW(search->arena, double, count);
-    return !search->arena->failed &&
-           focus_create(search->arena, field, area->points, count, TYTO_STEERING_TRUE_LOCATION,
-                        &area->focus) &&
-           (search->likelihood->problem->shared == 0 ||
-            focus_create_echo(search->arena, field, search->ground_y, area->points, &area->focus,
-                              &area->echo));
-}
-
-/* Evenly spaced in the sine of the direction, as the array's resolution is. */
-static bool build_beyond(struct search *search) {
-    const struct fit_problem *problem = search->likelihood->problem;
-    const struct map_task *task = problem->task;
-    struct scan_area *area = &search->beyond;
-    double wavelength = problem->bin[problem->bins - 1].wavelength;
-    int side = points_along(2, 1.5 * STEP * wavelength / geometry_aperture(&task->field->array));
-    area->grid = (struct grid){{-1, 1, -1, 1}, task->z, side, side};
-    area->points = grid_points(search->arena, &area->grid);
-    tyto_point centre = geometry_centroid(&task->field->array);
-    for (int i = 0; area->points && i < side * side; i++) {
-        tyto_point *point = &area->points[i];
-        double sine = hypot(point->x, point->y), kept = fmin(sine, WIDEST_SINE);
-        double stretch = fabs(task->z - centre.z) / sqrt(1 - square(kept));
-        stretch *= sine > WIDEST_SINE ? kept / sine : 1;
-        point->x = centre.x + point->x * stretch;
-        point->y = centre.y + point->y * stretch;
-    }
-    return finish_area(search, area);
-}
-
-bool search_create(struct arena *arena, struct likelihood *likelihood, double ground_y,
-                   struct search *search) {
-    const struct fit_problem *problem = likelihood->problem;
-    const struct map_task *task = problem->task;
-    const tyto_region *region = &task->region;
-    double step = STEP * problem->beam_width;
-    *search = (struct search){
-        .arena = arena,
-        .likelihood = likelihood,
-        .ground_y = ground_y,
-        .region.grid = {*region, task->z, points_along(region->x_max - region->x_min, step),
-                        points_along(region->y_max - region->y_min, step)},
-        .bins = min_int(problem->bins, MAX_SCANNED_BINS),
-    };
-    search->region.points = grid_points(arena, &search->region.grid);
-    if (!finish_area(search, &search->region)) {
-        return false;
-    }
-    const struct focus *focus = &search->region.focus;
-    search->matrices = NEW(arena, float, focus_matrix_size(focus) * 2 * search->bins);
-    search->vectors = NEW(arena, float, 2 * focus_tile_size(focus) * task->threads);
+static bool start_area(struct arena *arena, struct grid grid, struct scan_area *area) {
+    *area = (struct scan_area){.grid = grid,
+                               .place = NEW(arena, int, grid_size(&grid)),
+                               .points = NEW(arena, tyto_point, grid_size(&grid)),
+                               .gain = NEW(arena, double, grid_size(&grid))};
     return !arena->failed;
 }
 
-/* The worst-fitted bin of each stretch of the band: that finds tones, and the spread of
- * frequencies tells sources from grating lobes. */
-static void choose_bins(struct search *search, const struct fit_model *model) {
-    int bins = search->likelihood->problem->bins;
-    for (int i = 0; i < search->bins; i++) {
-        int worst = i * bins / search->bins;
-        for (int bin = worst; bin < (i + 1) * bins / search->bins; bin++) {
-            worst = model->levels[bin].misfit > model->levels[worst].misfit ? bin : worst;
-        }
-        search->bin[i] = worst;
+static void add_to_area(struct scan_area *area, int place, tyto_point point) {
+    area->place[area->count] = place;
+    area->points[area->count++] = point;
+}
+
+static bool finish_area(struct arena *arena, const struct sound_field *field,
+                        struct scan_area *area) {
+    return focus_create(arena, field, area->points, area->count, TYTO_STEERING_TRUE_LOCATION,
+                        &area->focus) &&
+           (!field->has_ground || focus_create_echo(arena, field, field->ground_y, area->points,
+                                                    &area->focus, &area->echo));
+}
+
+static tyto_point at_nearness(const struct fit_problem *problem, tyto_point seen, double nearness) {
+    struct fit_point point = {
+        .value = {[AXIS_X] = seen.x, [AXIS_Y] = seen.y, [AXIS_NEARNESS] = nearness}};
+    return point_position(problem, &point);
+}
+
+static bool add_region(struct search *search, double nearness) {
+    const struct fit_problem *problem = search->likelihood->problem;
+    const struct map_task *task = problem->task;
+    const tyto_region *region = &task->region;
+    double step = SEARCH_STEP_BEAMS * problem->beam_width;
+    struct scan_area *area = &search->area[search->areas++];
+    struct grid grid = {*region, task->z, points_along(region->x_max - region->x_min, step),
+                        points_along(region->y_max - region->y_min, step)};
+    if (!start_area(search->arena, grid, area)) {
+        return false;
     }
+    for (int i = 0; i < grid_size(&grid); i++) {
+        add_to_area(area, i, at_nearness(problem, grid_point(&grid, i), nearness));
+    }
+    return finish_area(search->arena, task->field, area);
+}
+
+/* As many as the depth of focus calls for, up to two on each side of the plane. */
+static bool add_depths(struct search *search) {
+    const struct fit_problem *problem = search->likelihood->problem;
+    double focus_depth = 6 * problem->beam_width / problem->aperture;
+    const double ends[] = {NEAREST, FARTHEST};
+    for (int side = 0; side < COUNT_OF(ends); side++) {
+        int layers = (int)fmin(round(fabs(ends[side] - 1) / focus_depth), 2);
+        for (int layer = 1; layer <= layers; layer++) {
+            if (!add_region(search, 1 + (ends[side] - 1) * layer / (layers + 0.5))) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* Even in the sines of the direction, as the beams are. */
+static bool add_beyond(struct search *search) {
+    const struct fit_problem *problem = search->likelihood->problem;
+    const struct map_task *task = problem->task;
+    const struct sound_field *field = task->field;
+    double height = fabs(task->z - problem->centre.z);
+    int side = points_along(2 * hypot(height, problem->aperture / 2),
+                            SEARCH_STEP_BEAMS * problem->beam_width);
+    struct scan_area *area = &search->area[search->areas++];
+    struct grid sines = {{-1, 1, -1, 1}, 0, side, side};
+    if (!start_area(search->arena, sines, area)) {
+        return false;
+    }
+    for (int i = 0; i < grid_size(&sines); i++) {
+        tyto_point point = grid_point(&sines, i);
+        double sine = point_length(point);
+        point = point_plus(problem->centre,
+                           point_scaled(point, height / sqrt(fmax(1 - square(sine), 1e-9))));
+        point.z = task->z;
+        bool buried = field->has_ground &&
+                      (point.y - field->ground_y) * (problem->centre.y - field->ground_y) < 0;
+        if (sine < WIDEST_SINE && !buried && !in_region(&task->region, point)) {
+            add_to_area(area, i, point);
+        }
+    }
+    return finish_area(search->arena, field, area);
+}
+
+bool search_create(struct arena *arena, struct likelihood *likelihood, struct search *search) {
+    *search = (struct search){.arena = arena, .likelihood = likelihood};
+    if (!add_region(search, 1) || !add_depths(search) || !add_beyond(search)) {
+        return false;
+    }
+    const struct focus *focus = &search->area[0].focus;
+    int bins = min_int(FIT_MAX_BINS, likelihood->problem->task->spectra->bins);
+    search->matrices = NEW(arena, float, focus_matrix_size(focus) * 2 * bins);
+    search->vectors =
+        NEW(arena, float, 2 * focus_tile_size(focus) * likelihood->problem->task->threads);
+    return !arena->failed;
+}
+
+struct bin_choice {
+    int count, bin[FIT_MAX_BINS];
+};
+
+/* The worst-fitted bin of each stretch: that finds tones, and the spread of frequencies tells
+ * points from grating lobes. */
+static struct bin_choice choose_bins(int bins, int most, const struct fit_model *model) {
+    struct bin_choice choice = {.count = min_int(bins, most)};
+    for (int i = 0; i < choice.count; i++) {
+        int worst = i * bins / choice.count;
+        for (int bin = worst; bin < (i + 1) * bins / choice.count; bin++) {
+            worst = model->levels[bin].samples < model->levels[worst].samples ? bin : worst;
+        }
+        choice.bin[i] = worst;
+    }
+    return choice;
 }
 
 struct scan {
     struct search *search;
     const struct fit_model *model;
     const struct scan_area *area;
+    const struct bin_choice *bins;
 };
 
-static void pack_residual(void *data, int index, int worker) {
+static void pack_residual(void *data, int bin, int worker) {
     const struct scan *scan = data;
     const struct search *search = scan->search;
-    const struct focus *focus = &search->region.focus;
+    const struct focus *focus = &search->area[0].focus;
     const double complex *pair[2];
-    int bin = search->bin[index];
     likelihood_residual(search->likelihood, bin, worker, &scan->model->levels[bin], &pair[0],
                         &pair[1]);
     for (int i = 0; i < 2; i++) {
         focus_pack_matrix(focus, pair[i], 1, true,
-                          search->matrices + (2 * index + i) * focus_matrix_size(focus));
+                          search->matrices + (2 * bin + i) * focus_matrix_size(focus));
     }
 }
 
 static void steer(const struct scan *scan, int tile, double wavelength, float *vectors) {
-    const struct fit_problem *problem = scan->search->likelihood->problem;
     size_t size = focus_tile_size(&scan->area->focus);
     focus_steer(&scan->area->focus, tile, wavelength, vectors);
-    if (problem->shared > 0) {
+    if (scan->area->echo.tiles > 0) {
         float reflection = (float)scan->model->reflection;
         focus_steer(&scan->area->echo, tile, wavelength, vectors + size);
         for (size_t i = 0; i < size; i++) {
             vectors[i] += reflection * vectors[size + i];
         }
     }
-    for (int row = 0; row < problem->microphones; row++) {
-        float weight = (float)problem->weight[row];
-        for (int i = 2 * TILE * row; weight != 1 && i < 2 * TILE * (row + 1); i++) {
-            vectors[i] *= weight;
-        }
-    }
 }
 
-/* A source at a, with the best power, lowers the cost by r - 1 - log r, where
- * r = a^H P C P a / a^H P a. */
+/* A beam towards a hears a^H P C P a, where the model expects a^H P a. */
 static void scan_tile(void *data, int tile, int worker) {
     const struct scan *scan = data;
     const struct search *search = scan->search;
     const struct focus *focus = &scan->area->focus;
     float *vectors = search->vectors + 2 * focus_tile_size(focus) * worker;
-    float rounding = 2e-5F / (float)focus->microphones; /* matters on top of a source */
+    float rounding = 2e-5F / (float)focus->microphones; /* matters on top of a point */
     double gain[TILE] = {0};
-    for (int i = 0; i < search->bins; i++) {
-        const struct fit_bin *bin = &search->likelihood->problem->bin[search->bin[i]];
-        const float *pair = search->matrices + focus_matrix_size(focus) * 2 * i;
+    for (int i = 0; i < scan->bins->count; i++) {
+        int bin = scan->bins->bin[i];
+        const float *pair = search->matrices + focus_matrix_size(focus) * 2 * bin;
         float expected[TILE], seen[TILE];
-        steer(scan, tile, bin->wavelength, vectors);
+        steer(scan, tile, search->likelihood->problem->bin[bin].wavelength, vectors);
         beam_kernels()->hermitian_form(focus->rows, pair, vectors, expected);
         beam_kernels()->hermitian_form(focus->rows, pair + focus_matrix_size(focus), vectors, seen);
         for (int lane = 0; lane < TILE; lane++) {
-            double ratio = seen[lane] / (fabsf(expected[lane]) + rounding);
-            gain[lane] += ratio > 1 ? bin->weight * (ratio - 1 - log(ratio)) : 0;
+            gain[lane] += scan->model->levels[bin].samples *
+                          beam_gain(seen[lane] / (fabsf(expected[lane]) + rounding));
         }
     }
     for (int lane = 0; lane < min_int(TILE, focus->points - tile * TILE); lane++) {
-        scan->area->gain[tile * TILE + lane] = gain[lane];
+        scan->area->gain[scan->area->place[tile * TILE + lane]] = gain[lane];
     }
 }
 
-static int scan_area(struct search *search, const struct fit_model *model,
-                     const struct scan_area *area, int most, int *peaks) {
+static void scan_area(struct search *search, const struct fit_model *model,
+                      const struct scan_area *area, const struct bin_choice *bins) {
     parallel_for(search->likelihood->problem->task->threads, area->focus.tiles, scan_tile,
-                 &(struct scan){search, model, area});
-    return grid_peaks(&area->grid, area->gain, most, peaks);
+                 &(struct scan){.search = search, .model = model, .area = area, .bins = bins});
 }
 
-/* What the scanned bins would gain if all their misfit came from one source. */
-static double gain_at_best(const struct search *search, const struct fit_model *model) {
-    double gain = 0;
-    for (int i = 0; i < search->bins; i++) {
-        double excess = sqrt(fmax(model->levels[search->bin[i]].misfit, 0));
-        gain += search->likelihood->problem->bin[search->bin[i]].weight * (excess - log1p(excess));
+struct candidate {
+    struct fit_point point;
+    double gain;
+};
+
+/* Scans the depths along the peak's direction, with all bins. The plane is the first of them, and
+ * another has to do clearly better. */
+static struct candidate choose_depth(struct search *search, const struct fit_model *model,
+                                     const struct bin_choice *bins, tyto_point peak) {
+    const struct fit_problem *problem = search->likelihood->problem;
+    struct arena scratch = {0};
+    struct scan_area ray;
+    struct candidate best = {.point = point_at(problem, peak)};
+    tyto_point seen = point_on_plane(problem, &best.point);
+    bool built = start_area(&scratch, (struct grid){.nx = TILE, .ny = 1}, &ray);
+    for (int i = 0; built && i < TILE; i++) {
+        double nearness = i == 0 ? 1 : i < 13 ? i / 7.3 : (i - 9) / 2.0;
+        add_to_area(&ray, i, at_nearness(problem, seen, nearness));
     }
-    return gain;
+    if (built && finish_area(&scratch, problem->task->field, &ray)) {
+        scan_area(search, model, &ray, bins);
+        bool inside = point_in_region(problem, &best.point);
+        double handicap = inside && !problem->task->free_range ? DEPTH_HANDICAP : 1;
+        for (int i = 0; i < TILE; i++) {
+            double gain = ray.gain[i] / (i > 0 ? handicap : 1) / (inside ? 1 : OUTSIDE_FACTOR);
+            if (gain > best.gain) {
+                best = (struct candidate){.point = point_at(problem, ray.points[i]), .gain = gain};
+            }
+        }
+        best.point.traits |= inside ? 0 : TRAIT_DEPTH;
+    }
+    search->arena->failed |= scratch.failed;
+    arena_release(&scratch);
+    return best;
 }
 
-/* Moves the point to the best range in its direction. Ranges are even in their reciprocals, as the
- * curvature of the wave is. */
-static void choose_range(struct search *search, const struct fit_model *model, tyto_point *point) {
-    tyto_point centre = geometry_centroid(&search->likelihood->problem->task->field->array);
-    struct scan_area ray = {.grid = {.nx = TILE, .ny = 1},
-                            .points = NEW(search->arena, tyto_point, TILE)};
-    for (int i = 0; ray.points && i < TILE; i++) {
-        ray.points[i] =
-            point_plus(centre, point_scaled(point_minus(*point, centre), 7.0 / (i + 2)));
+static tyto_point point_of_place(const struct scan_area *area, int place) {
+    int i = 0;
+    while (area->place[i] != place) {
+        i++;
     }
-    int best = 0;
-    if (finish_area(search, &ray) && scan_area(search, model, &ray, 1, &best) > 0) {
-        *point = ray.points[best];
-    }
+    return area->points[i];
+}
+
+static int by_falling_gain(const void *first, const void *second) {
+    const struct candidate *a = first, *b = second;
+    return (a->gain < b->gain) - (a->gain > b->gain);
 }
 
 int search_candidates(struct search *search, const struct fit_model *model,
-                      tyto_point *candidates) {
+                      struct fit_point *candidates) {
     const struct fit_problem *problem = search->likelihood->problem;
-    choose_bins(search, model);
+    struct bin_choice all = choose_bins(problem->bins, FIT_MAX_BINS, model),
+                      few = choose_bins(problem->bins, PREVIEW_BINS, model);
     paths_trace(&search->likelihood->paths, model);
-    parallel_for(problem->workers, search->bins, pack_residual,
+    parallel_for(problem->workers, problem->bins, pack_residual,
                  &(struct scan){.search = search, .model = model});
-    int peaks[MAX_CANDIDATES], far_peak = 0, count = 0;
-    int found = scan_area(search, model, &search->region, MAX_CANDIDATES, peaks);
-    double best = found > 0 ? search->region.gain[peaks[0]] : 0;
-
-    /* A source beyond the region has to be modelled, or its side lobes would pass for sources.
-     * It must do clearly better, because a grating lobe does just as well. */
-    if (problem->rank > 0 && best < 0.4 * gain_at_best(search, model) &&
-        leaves_room(search->likelihood, model) && (search->beyond.points || build_beyond(search)) &&
-        scan_area(search, model, &search->beyond, 1, &far_peak) > 0 &&
-        search->beyond.gain[far_peak] > 2 * best) {
-        candidates[count++] = search->beyond.points[far_peak];
+    struct candidate found[MAX_AREAS * PEAKS_PER_AREA];
+    int count = 0;
+    for (int a = 0; a < search->areas; a++) {
+        const struct scan_area *area = &search->area[a];
+        int peaks[PEAKS_PER_AREA];
+        bool on_plane = a == 0 || a + 1 == search->areas;
+        scan_area(search, model, area, a == 0 ? &all : &few);
+        int wanted = grid_peaks(&area->grid, area->gain, on_plane ? PEAKS_PER_AREA : 2, peaks);
+        for (int i = 0; i < wanted; i++) {
+            found[count++] = choose_depth(search, model, &all, point_of_place(area, peaks[i]));
+        }
     }
-    for (int i = 0; i < found && count < MAX_CANDIDATES; i++) {
-        candidates[count++] = search->region.points[peaks[i]];
+    qsort(found, count, sizeof *found, by_falling_gain);
+    int kept = 0;
+    for (int i = 0; i < count && kept < MAX_CANDIDATES && found[i].gain > 0; i++) {
+        bool repeated = false;
+        for (int j = 0; j < kept; j++) {
+            repeated |= beams_apart(problem, &found[i].point, &candidates[j]) < SEARCH_STEP_BEAMS;
+        }
+        candidates[kept] = found[i].point;
+        kept += !repeated;
     }
-    for (int i = 0; i < count && problem->axes > 2; i++) {
-        choose_range(search, model, &candidates[i]);
-    }
-    return count;
+    return kept;
 }

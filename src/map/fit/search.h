@@ -1,4 +1,4 @@
-/* Where one more source would raise the likelihood most, on a coarse grid. */
+/* Where one more point would raise the likelihood most, on coarse grids. */
 #ifndef TYTO_MAP_FIT_SEARCH_H
 #define TYTO_MAP_FIT_SEARCH_H
 
@@ -6,31 +6,32 @@
 #include "map/fit/likelihood.h"
 #include "map/grid.h"
 
-enum { MAX_CANDIDATES = 3, MAX_SCANNED_BINS = 6 };
+enum { MAX_CANDIDATES = 12, MAX_AREAS = 6 };
 
 struct scan_area {
     struct grid grid;
-    tyto_point *points;
+    int count;          /* of the grid's points that are scanned */
+    int *place;         /* [count]: in the grid */
+    tyto_point *points; /* [count] */
     struct focus focus, echo;
-    double *gain;
+    double *gain; /* [grid] */
 };
 
 struct search {
     struct arena *arena;
     struct likelihood *likelihood;
-    double ground_y;
-    struct scan_area region;
-    struct scan_area beyond; /* the rest of the plane; built when first needed */
-    int bins, bin[MAX_SCANNED_BINS];
+    /* The region on the plane, then at other depths, and last all other directions. */
+    int areas;
+    struct scan_area area[MAX_AREAS];
     float *matrices; /* [bins][inverse, sandwich] */
     float *vectors;  /* two tiles per thread */
 };
 
-bool search_create(struct arena *arena, struct likelihood *likelihood, double ground_y,
-                   struct search *search);
+bool search_create(struct arena *arena, struct likelihood *likelihood, struct search *search);
 
 /* Writes up to MAX_CANDIDATES points, best first, and counts them. The model must be assessed.
  * Check the arena. */
-int search_candidates(struct search *search, const struct fit_model *model, tyto_point *candidates);
+int search_candidates(struct search *search, const struct fit_model *model,
+                      struct fit_point *candidates);
 
 #endif

@@ -1,25 +1,25 @@
-/* Chooses the number of sources: grows the model greedily, a little past what the evidence
- * supports, then prunes it back. */
+/* Chooses the points: grows the model greedily, a little past what the evidence supports, then
+ * prunes it back. */
 #ifndef TYTO_MAP_FIT_SELECT_H
 #define TYTO_MAP_FIT_SELECT_H
 
-#include "map/fit/refine.h"
 #include "map/fit/search.h"
+#include "map/fit/traits.h"
 
 struct selection {
+    struct arena *arena;
     struct fit_problem problem;
     struct likelihood likelihood;
     struct refiner refiner;
     struct search search;
-    struct fit_model best[FIT_MAX_SOURCES + 1]; /* of each size so far */
-    struct fit_model trial;
+    struct fit_model model, trial, spare;
+    struct point_variance variance[FIT_MAX_POINTS]; /* of the model's points */
 };
 
-/* With a `ground`, the fit starts from its reflection and height, and refines both. */
-bool selection_create(struct arena *arena, const struct fit_problem *problem,
-                      const struct fit_model *ground, struct selection *s);
+/* Has no bins if the spectra are silent. NULL if memory runs out. */
+struct selection *selection_create(struct arena *arena, const struct map_task *task);
 
-/* Check the arena. */
-struct fit_model *select_model(struct arena *arena, struct selection *s);
+/* Goes on from the model that there is. Check the arena. */
+void select_points(struct selection *s);
 
 #endif

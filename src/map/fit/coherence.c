@@ -1,0 +1,153 @@
+#include "map/fit/coherence.h"
+
+#include "base/parallel.h"
+#include "dsp/linalg.h"
+#include "map/fit/tuning.h"
+
+/* Phases are compared within a segment of bins only, as walls and loudspeakers turn them slowly. */
+enum { SEGMENT = 64, DELAYS = 4 * SEGMENT, FEWEST_BINS = 6 };
+#define LEAST_KEPT 0.25 /* making good a greater loss would only raise the noise */
+
+struct correlator {
+    const struct spectra *spectra;
+    const struct bin_powers *spectrum;
+    int points;
+    double spacing;       /* Hz */
+    int length; /* of a segment at most */
+    double complex *turn; /* [length][DELAYS] */
+    struct coherence *pairs;
+};
+
+static double least_spacing(const struct spectra *spectra) {
+    double least = INFINITY;
+    for (int bin = 1; bin < spectra->bins; bin++) {
+        least = fmin(least, spectra->frequency[bin] - spectra->frequency[bin - 1]);
+    }
+    return least;
+}
+
+struct segment {
+    int end;
+    double weight;     /* the sum of the bins' */
+    double bins;     /* their effective number */
+    double complex cross[SEGMENT];
+};
+
+/* Each bin's coherence is weighted by how clearly both points are heard in it. */
+static struct segment take_segment(const struct correlator *c, int first, int i, int j) {
+    const double *frequency = c->spectra->frequency;
+    struct segment segment = {.end = first};
+    double squares = 1e-300;
+    for (; segment.end < c->spectra->bins; segment.end++) {
+        const struct bin_powers *bin = &c->spectrum[segment.end];
+        double place = (frequency[segment.end] - frequency[first]) / c->spacing;
+        if (place > c->length - 0.5 || fabs(place - round(place)) > 0.05) {
+            break;
+        }
+        if (bin->fitted) {
+            double weight = clarity(bin, i) * clarity(bin, j);
+            segment.cross[lround(place)] =
+                bin->excess[i + j * c->points] * sqrt(bin->power[i] * bin->power[j]);
+            segment.weight += weight;
+            squares += square(weight);
+        }
+    }
+    segment.bins = square(segment.weight) / squares;
+    return segment;
+}
+
+double coherence_kept(const struct spectra *spectra, double delay) {
+    double lag = spectra->block_seconds > 0 ? delay / spectra->block_seconds : 0;
+    return fmax(exp(-2 * spectra->lag_loss.quadratic * square(lag)), LEAST_KEPT);
+}
+
+/* The squared cross-correlation of two points' signals. */
+struct envelope {
+    double at[DELAYS];
+    double bins; /* their effective number in a segment */
+    double area; /* under it, if one signal were a copy of the other */
+};
+
+static struct envelope correlate(const struct correlator *c, int i, int j) {
+    struct envelope envelope = {0};
+    double weight = 1e-300;
+    for (int first = 0; first < c->spectra->bins;) {
+        struct segment segment = take_segment(c, first, i, j);
+        first = segment.end;
+        if (!(segment.weight > 0)) {
+            continue;
+        }
+        double complex sum[DELAYS];
+        multiply(AS_IS, AS_IS, DELAYS, 1, c->length, 1, c->turn, segment.cross, 0, sum);
+        for (int delay = 0; delay < DELAYS; delay++) {
+            envelope.at[delay] += norm2(sum[delay]) / segment.weight;
+        }
+        weight += segment.weight;
+        envelope.bins += segment.weight * segment.bins;
+        envelope.area += segment.weight * DELAYS / segment.bins;
+    }
+    for (int delay = 0; delay < DELAYS; delay++) {
+        envelope.at[delay] /= weight;
+    }
+    envelope.bins /= weight;
+    envelope.area = envelope.area / weight + 1e-300;
+    return envelope;
+}
+
+static struct coherence read_envelope(const struct correlator *c, const struct envelope *envelope) {
+    struct coherence found = {.delay = NAN};
+    bool timed = envelope->bins >= FEWEST_BINS;
+    for (int step = 0; step < DELAYS; step++) {
+        double delay = (step < DELAYS / 2 ? step : step - DELAYS) / (DELAYS * c->spacing);
+        double share = envelope->at[step] / (timed ? coherence_kept(c->spectra, delay) : 1);
+        found.total += envelope->at[step] / envelope->area;
+        if (timed && fabs(delay) > ECHO_DELAY_S) {
+            found.late += copysign(share / envelope->area, delay);
+        }
+        if (share > found.peak && envelope->at[step] >= envelope->at[(step + 1) % DELAYS] &&
+            envelope->at[step] >= envelope->at[(step + DELAYS - 1) % DELAYS]) {
+            found.peak = share;
+            found.delay = timed ? delay : NAN;
+        }
+    }
+    /* Independent signals reach this by chance. */
+    double chance = c->spectra->snapshots > 0 ? 1 / c->spectra->snapshots : 0;
+    found.total -= chance;
+    found.peak -= chance / fmax(envelope->bins, 1);
+    return found;
+}
+
+static void correlate_point(void *data, int i, int worker) {
+    (void)worker;
+    const struct correlator *c = data;
+    for (int j = 0; j < i; j++) {
+        struct envelope envelope = correlate(c, i, j);
+        struct coherence found = read_envelope(c, &envelope);
+        c->pairs[i * c->points + j] = found;
+        found.delay = -found.delay;
+        found.late = -found.late;
+        c->pairs[j * c->points + i] = found;
+    }
+}
+
+struct coherence *measure_coherence(struct arena *arena, const struct map_task *task,
+                                    const struct bin_powers *spectrum, int points) {
+    int length = min_int(task->spectra->bins, SEGMENT);
+    struct correlator c = {.spectra = task->spectra,
+                           .spectrum = spectrum,
+                           .points = points,
+.length = length,
+                           .spacing = least_spacing(task->spectra),
+                           .turn = NEW(arena, double complex, length *DELAYS),
+                           .pairs = NEW(arena, struct coherence, points *points)};
+    if (arena->failed) {
+        return NULL;
+    }
+    for (int i = 0; i < length * DELAYS; i++) {
+        int bin = i / DELAYS, delay = i % DELAYS;
+        c.turn[i] = bin < 2 ? cexp(I * (2 * PI * bin * delay / DELAYS))
+                            : c.turn[DELAYS + bin * delay % DELAYS];
+    }
+    parallel_for(task->threads, points, correlate_point, &c);
+    return c.pairs;
+}

@@ -1,0 +1,109 @@
+#include "map/fit/model.h"
+
+#include "map/fit/tuning.h"
+#include "map/grid.h"
+
+#include <string.h>
+
+struct fit_model model_create(struct arena *arena) {
+    struct fit_model model = {.reflection = USUAL_REFLECTION,
+                              .levels = NEW(arena, struct fit_levels, FIT_MAX_BINS)};
+    for (int bin = 0; model.levels && bin < FIT_MAX_BINS; bin++) {
+        model.levels[bin].noise = 1;
+        model.levels[bin].samples = 1;
+    }
+    return model;
+}
+
+void model_copy(const struct fit_problem *problem, const struct fit_model *from,
+                struct fit_model *to) {
+    to->count = from->count;
+    to->reflection = from->reflection;
+    memcpy(to->point, from->point, from->count * sizeof *to->point);
+    memcpy(to->levels, from->levels, problem->bins * sizeof *to->levels);
+}
+
+void model_add(const struct fit_problem *problem, struct fit_model *model, struct fit_point point) {
+    for (int bin = 0; bin < problem->bins; bin++) {
+        model->levels[bin].power[model->count] = LEAST_POWER;
+    }
+    model->point[model->count++] = point;
+}
+
+void model_remove(const struct fit_problem *problem, struct fit_model *model, int point) {
+    model->count--;
+    model->point[point] = model->point[model->count];
+    for (int bin = 0; bin < problem->bins; bin++) {
+        model->levels[bin].power[point] = model->levels[bin].power[model->count];
+    }
+}
+
+int model_merge(const struct fit_problem *problem, struct fit_model *model, int first, int second) {
+    int kept = min_int(first, second), removed = max_int(first, second);
+    double own = model_share(problem, model, kept), other = model_share(problem, model, removed);
+    struct fit_point *point = &model->point[kept];
+    for (int axis = 0; axis < POINT_AXES; axis++) {
+        point->value[axis] +=
+            other / (own + other) * (model->point[removed].value[axis] - point->value[axis]);
+    }
+    point->traits |= model->point[removed].traits;
+    for (int bin = 0; bin < problem->bins; bin++) {
+        model->levels[bin].power[kept] += model->levels[bin].power[removed];
+    }
+    model_remove(problem, model, removed);
+    return kept;
+}
+
+double model_share(const struct fit_problem *problem, const struct fit_model *model, int point) {
+    double sum = 0;
+    for (int bin = 0; bin < problem->bins; bin++) {
+        sum += model->levels[bin].power[point];
+    }
+    return sum / problem->bins;
+}
+
+struct fit_point point_at(const struct fit_problem *problem, tyto_point position) {
+    double plane = problem->task->z, centre = problem->centre.z;
+    tyto_point seen = seen_on_plane(problem->centre, position, plane);
+    bool on_plane = position.z == plane;
+    return (struct fit_point){
+        .value = {[AXIS_X] = seen.x,
+                  [AXIS_Y] = seen.y,
+                  [AXIS_NEARNESS] = on_plane ? 1 : (plane - centre) / (position.z - centre)},
+        .traits = TRAIT_PLACE | (on_plane && !problem->task->free_range ? 0 : TRAIT_DEPTH)};
+}
+
+tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_point *point) {
+    return (tyto_point){point->value[AXIS_X], point->value[AXIS_Y], problem->task->z};
+}
+
+tyto_point point_position(const struct fit_problem *problem, const struct fit_point *point) {
+    tyto_point seen = point_on_plane(problem, point);
+    double nearness = point->value[AXIS_NEARNESS];
+    return nearness == 1 ? seen
+                         : point_plus(problem->centre,
+                                      point_scaled(point_minus(seen, problem->centre), 1 / nearness));
+}
+
+bool point_in_region(const struct fit_problem *problem, const struct fit_point *point) {
+    return in_region(&problem->task->region, point_on_plane(problem, point));
+}
+
+/* The sines of the direction, as the microphones see it on average. */
+static tyto_point bearing(const struct fit_problem *problem, const struct fit_point *point) {
+    tyto_point line = point_minus(point_on_plane(problem, point), problem->centre);
+    double range = hypot(point_length(line), problem->aperture / 2 * point->value[AXIS_NEARNESS]);
+    return (tyto_point){line.x / range, line.y / range, 0};
+}
+
+double resolving_wavelength(const struct fit_problem *problem, const struct fit_point *a,
+                            const struct fit_point *b) {
+    return problem->aperture * point_distance(bearing(problem, a), bearing(problem, b));
+}
+
+double beams_apart(const struct fit_problem *problem, const struct fit_point *a,
+                   const struct fit_point *b) {
+    double height = problem->task->z - problem->centre.z;
+    return resolving_wavelength(problem, a, b) * hypot(height, problem->aperture / 2) /
+           (problem->beam_width * problem->aperture);
+}

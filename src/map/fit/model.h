@@ -1,0 +1,82 @@
+/* The points of a fit, and their powers in each bin. A point may turn out to be a source, a part of
+ * one, or an echo. */
+#ifndef TYTO_MAP_FIT_MODEL_H
+#define TYTO_MAP_FIT_MODEL_H
+
+#include "map/fit/problem.h"
+
+enum axis {
+    AXIS_X, /* where the array's centre sees the point on the source plane */
+    AXIS_Y,
+    AXIS_NEARNESS, /* the plane's distance over its own, which goes with the wave's curvature */
+    AXIS_TILT_X,   /* its amplitude's slope across the array, per aperture: a dipole */
+    AXIS_TILT_Y,
+    AXIS_BEAMING, /* its amplitude's curvature across the array: a loudspeaker or a panel */
+    POINT_AXES,
+    AXIS_REFLECTION = POINT_AXES, /* the ground's, which all points share */
+    AXES
+};
+
+/* Sets of axes. A point is a monopole on the plane until the data show one of the other traits. */
+enum {
+    TRAIT_PLACE = 1 << AXIS_X | 1 << AXIS_Y,
+    TRAIT_DEPTH = 1 << AXIS_NEARNESS,
+    TRAIT_DIPOLE = 1 << AXIS_TILT_X | 1 << AXIS_TILT_Y,
+    TRAIT_BEAMING = 1 << AXIS_BEAMING,
+};
+
+struct fit_point {
+    double value[POINT_AXES];
+    unsigned traits; /* the axes that are fitted; the others have their plain values */
+};
+
+static inline double plain_value(enum axis axis) {
+    return axis == AXIS_NEARNESS;
+}
+
+#define LEAST_POWER 1e-12
+
+struct fit_levels {
+    double power[FIT_MAX_POINTS]; /* mean over the microphones, in units of the bin's scale */
+    double noise;
+    double cost;
+    /* Set by model_assess: */
+    double samples;   /* independent ones, of what the model leaves */
+    double coherence; /* between the points: about the sum of its squares over all pairs */
+};
+
+struct fit_model {
+    int count;
+    struct fit_point point[FIT_MAX_POINTS];
+    double reflection;
+    struct fit_levels *levels; /* [FIT_MAX_BINS] */
+};
+
+/* Noise alone. Check the arena. */
+struct fit_model model_create(struct arena *arena);
+void model_copy(const struct fit_problem *problem, const struct fit_model *from,
+                struct fit_model *to);
+/* The new point has no power yet. */
+void model_add(const struct fit_problem *problem, struct fit_model *model, struct fit_point point);
+void model_remove(const struct fit_problem *problem, struct fit_model *model, int point);
+/* Replaces two points by one at their centre of power, and gives its index. */
+int model_merge(const struct fit_problem *problem, struct fit_model *model, int first, int second);
+
+/* The point's share of each bin, averaged over the bins. */
+double model_share(const struct fit_problem *problem, const struct fit_model *model, int point);
+
+/* A monopole at this place. */
+struct fit_point point_at(const struct fit_problem *problem, tyto_point position);
+tyto_point point_position(const struct fit_problem *problem, const struct fit_point *point);
+tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_point *point);
+bool point_in_region(const struct fit_problem *problem, const struct fit_point *point);
+
+/* The wavelength at which the directions of two points are one beam width apart. */
+double resolving_wavelength(const struct fit_problem *problem, const struct fit_point *a,
+                            const struct fit_point *b);
+
+/* How many beam widths they are apart at the problem's highest bin. */
+double beams_apart(const struct fit_problem *problem, const struct fit_point *a,
+                   const struct fit_point *b);
+
+#endif

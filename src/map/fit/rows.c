@@ -1,0 +1,242 @@
+/* A band's rows, from the fit of its case. */
+#include "map/fit/case_fit.h"
+
+#include "base/beam_kernels.h"
+#include "dsp/linalg.h"
+#include "map/fit/evidence.h"
+#include "map/fit/tuning.h"
+
+#define DEVIATIONS_95 1.96
+#define BACKGROUND_MARGIN 4.0 /* standard deviations of its level */
+#define USUAL_SNAPSHOTS 500.0
+
+/* Mean squared pressures of a source, summed over the band. */
+struct source_powers {
+    double direct, with_ground; /* at the reference */
+    double on_array;            /* averaged over the microphones */
+    double of_point[FIT_MAX_POINTS];
+};
+
+struct band_work {
+    const struct case_fit *fit;
+    const struct map_task *task;
+    const struct paths *paths;
+    double complex *vectors; /* [points + 1][M] */
+    double *gains;           /* [bins] */
+};
+
+static int parts_of(const struct case_fit *fit, int source, int *part) {
+    int count = 0;
+    for (int j = 0; j < fit->selection->model.count; j++) {
+        part[count] = j;
+        count += fit->role[j].source == source && !fit->role[j].echo;
+    }
+    return count;
+}
+
+/* What the data make of the covariance of two points' signals. */
+static double complex covariance(const struct bin_powers *bin, int points, int i, int j) {
+    return i == j ? bin->power[i] : bin->power[i] * bin->excess[i + j * points] * bin->power[j];
+}
+
+/* Parts add up as pressures, so that a coherent panel comes out as right as an incoherent one. */
+static void add_bin(const struct band_work *work, int index, const int *part, int parts,
+                    struct source_powers *sum) {
+    const struct bin_powers *bin = &work->fit->spectrum[work->task->band->first + index];
+    const struct paths *paths = work->paths;
+    int m = paths->problem->microphones;
+    double weight = task_weight(work->task, index);
+    double complex direct[FIT_MAX_POINTS], both[FIT_MAX_POINTS];
+    for (int a = 0; a < parts; a++) {
+        direct[a] = path_at_reference(&paths->direct[part[a]], bin->wavelength);
+        both[a] =
+            direct[a] + bin->reflection * path_at_reference(&paths->echo[part[a]], bin->wavelength);
+        paths_steer(paths, part[a], bin->wavelength, bin->reflection, work->vectors + a * m);
+        sum->of_point[a] += weight * bin->power[part[a]];
+    }
+    for (int a = 0; a < parts; a++) {
+        for (int b = 0; b < parts; b++) {
+            double complex shared = weight * covariance(bin, paths->count, part[a], part[b]),
+                           overlap = 0;
+            multiply(ADJOINT, AS_IS, 1, 1, m, 1.0 / m, work->vectors + b * m, work->vectors + a * m,
+                     0, &overlap);
+            sum->direct += creal(direct[a] * shared * conj(direct[b]));
+            sum->with_ground += creal(both[a] * shared * conj(both[b]));
+            sum->on_array += creal(shared * overlap);
+        }
+    }
+}
+
+/* Subtracting a background leaves its random error, which looks like a weak source at its place. */
+static double background_deviation(const struct band_work *work, int point) {
+    const struct map_task *task = work->task;
+    int m = work->paths->problem->microphones;
+    double variance = 0;
+    for (int bin = 0; bin < task->band->count; bin++) {
+        double complex *h = work->vectors, *response = h + m;
+        paths_steer(work->paths, point, task_wavelength(task, bin), 0, h);
+        multiply(AS_IS, AS_IS, m, 1, m, 1,
+                 spectra_matrix(task->background, task->band->first + bin), h, 0, response);
+        variance += square(task_weight(task, bin) * real_dot(h, response, m) / square(m));
+    }
+    double own = task->spectra->snapshots, other = task->background->snapshots;
+    return sqrt(variance *
+                (1 / (own > 0 ? own : USUAL_SNAPSHOTS) + 1 / (other > 0 ? other : USUAL_SNAPSHOTS)));
+}
+
+static bool is_heard(const struct band_work *work, const int *part, int parts) {
+    const struct band *band = work->task->band;
+    for (int i = 0; i < band->count; i++) {
+        const struct bin_powers *bin = &work->fit->spectrum[band->first + i];
+        work->gains[i] = 0;
+        for (int a = 0; a < parts && bin->fitted; a++) {
+            work->gains[i] += bin->samples * own_gain(bin->power[part[a]], bin->expected[part[a]]);
+        }
+    }
+    return pooled_gain(work->gains, band->count) > PRESENT_GAIN;
+}
+
+/* False if the band does not hold the source. */
+static bool measure_source(const struct band_work *work, int source, const int *part, int parts,
+                           struct source_powers *powers) {
+    const struct band *band = work->task->band;
+    *powers = (struct source_powers){0};
+    if (!is_heard(work, part, parts)) {
+        return false;
+    }
+    for (int i = 0; i < band->count; i++) {
+        if (work->fit->spectrum[band->first + i].fitted) {
+            add_bin(work, i, part, parts, powers);
+        }
+    }
+    /* Further parts have taken up the smear. */
+    double kept = parts == 1 ? 1 - work->fit->smear[source] : 1;
+    powers->direct /= kept;
+    powers->with_ground /= kept;
+    powers->on_array /= kept;
+    return !work->task->background ||
+           powers->on_array > BACKGROUND_MARGIN * background_deviation(work, source);
+}
+
+/* The interval of the depth is lopsided, and has no far end if the wave may be plane. */
+static tyto_source locate(const struct case_fit *fit, int point) {
+    const struct fit_problem *problem = &fit->selection->problem;
+    struct fit_point placed = fit->selection->model.point[point];
+    const double *variance = fit->selection->variance[point].of;
+    double nearness = placed.value[AXIS_NEARNESS],
+           doubt = DEVIATIONS_95 * sqrt(variance[AXIS_NEARNESS]);
+    double height = fabs(problem->task->z - problem->centre.z), depth = NAN;
+    if (placed.traits & TRAIT_DEPTH) {
+        bool bounded = nearness - doubt > LEAST_NEARNESS;
+        depth = bounded ? height / (nearness - doubt) - height / nearness : INFINITY;
+        nearness = bounded ? nearness : fmin(nearness + doubt, MOST_NEARNESS);
+        placed.value[AXIS_NEARNESS] = nearness;
+    }
+    return (tyto_source){.position = point_position(problem, &placed),
+                         .uncertainty = {DEVIATIONS_95 * sqrt(variance[AXIS_X]) / nearness,
+                                         DEVIATIONS_95 * sqrt(variance[AXIS_Y]) / nearness, depth},
+                         .source = fit->role[point].source + 1,
+                         .group = fit->role[point].group + 1,
+                         .extended = fit->role[point].extended};
+}
+
+struct listing {
+    struct source_list *sources;
+    struct fit_summary *summary;
+    double listed, outside, strongest_outside; /* on the array */
+};
+
+/* The point stands for this share of its source. */
+static void list_point(const struct case_fit *fit, int point, const struct source_powers *powers,
+                       double share, struct listing *listing) {
+    const struct selection *s = fit->selection;
+    tyto_source row = locate(fit, point);
+    double on_array = share * powers->on_array;
+    row.power = share * powers->with_ground;
+    row.direct_power = fit->task.field->has_ground ? share * powers->direct : NAN;
+    if (point_in_region(&s->problem, &s->model.point[point])) {
+        listing->sources->source[listing->sources->count++] = row;
+        listing->listed += on_array;
+        listing->summary->extended |= row.extended;
+        return;
+    }
+    listing->outside += on_array;
+    if (on_array > listing->strongest_outside) {
+        listing->strongest_outside = on_array;
+        listing->summary->strongest_outside = point_on_plane(&s->problem, &s->model.point[point]);
+    }
+}
+
+static void list_source(const struct band_work *work, int source, struct listing *listing) {
+    int part[FIT_MAX_POINTS + 1], parts = parts_of(work->fit, source, part);
+    struct source_powers powers;
+    if (parts == 0 || !measure_source(work, source, part, parts, &powers)) {
+        return;
+    }
+    if (!work->fit->role[source].extended) {
+        list_point(work->fit, source, &powers, 1, listing);
+        return;
+    }
+    double total = 0;
+    for (int a = 0; a < parts; a++) {
+        total += powers.of_point[a];
+    }
+    for (int a = 0; a < parts; a++) {
+        list_point(work->fit, part[a], &powers, powers.of_point[a] / total, listing);
+    }
+}
+
+static bool share_a_group(const struct source_list *sources) {
+    for (int i = 0; i < sources->count; i++) {
+        for (int j = 0; j < i; j++) {
+            if (sources->source[i].group == sources->source[j].group &&
+                sources->source[i].source != sources->source[j].source) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static double mean_reflection(const struct case_fit *fit, const struct map_task *task) {
+    double sum = 0, total = 0;
+    for (int i = 0; i < task->band->count; i++) {
+        const struct bin_powers *bin = &fit->spectrum[task->band->first + i];
+        double weight = bin->fitted ? task_weight(task, i) * task_bin_power(task, i) : 0;
+        sum += weight * bin->reflection;
+        total += weight;
+    }
+    return total > 0 ? sum / total : NAN;
+}
+
+bool fit_band(struct arena *arena, const struct case_fit *fit, const struct map_task *task,
+              struct source_list *sources, struct fit_summary *summary) {
+    int points = fit->selection->model.count;
+    double heard = task_mean_power(task);
+    *sources = (struct source_list){.source = NEW(arena, tyto_source, points)};
+    *summary = (struct fit_summary){.unexplained = heard > 0, .reflection = NAN};
+    struct band_work work = {
+        .fit = fit,
+        .task = task,
+        .paths = &fit->selection->likelihood.paths,
+        .vectors = NEW(arena, double complex, (points + 1) * task->field->array.count),
+        .gains = NEW(arena, double, task->band->count)};
+    if (arena->failed || points == 0 || !(heard > 0)) {
+        return !arena->failed;
+    }
+    struct listing listing = {.sources = sources, .summary = summary};
+    for (int source = 0; source < points; source++) {
+        list_source(&work, source, &listing);
+    }
+    summary->coherent = share_a_group(sources);
+    /* Independent sources cannot give the microphones more than they heard. */
+    double scale = summary->coherent ? 1 : fmin(heard / listing.listed, 1);
+    for (int i = 0; i < sources->count; i++) {
+        sources->source[i].power *= scale;
+        sources->source[i].direct_power *= scale;
+    }
+    summary->unexplained = clamp(1 - listing.listed / heard, 0, 1);
+    summary->outside = listing.outside / heard;
+    summary->reflection = task->field->has_ground ? mean_reflection(fit, task) : NAN;
+    return true;
+}

@@ -1,0 +1,149 @@
+#include "map/fit/traits.h"
+
+#include "dsp/linalg.h"
+#include "map/fit/evidence.h"
+#include "map/fit/tuning.h"
+
+#include <string.h>
+
+static const unsigned TRAITS[] = {TRAIT_DEPTH, TRAIT_DIPOLE, TRAIT_BEAMING};
+
+/* Of a trait's chi-square. */
+static double threshold(unsigned trait) {
+    return trait == TRAIT_DIPOLE ? TRAIT_CHI_SQUARE + 3 : TRAIT_CHI_SQUARE;
+}
+
+/* Rao's score test. It ignores that neighbours could give way, so it is wary in a crowd. */
+bool gain_traits(struct refiner *refiner, struct fit_model *model, int point) {
+    const struct unknowns *unknowns = &refiner->unknowns;
+    unsigned lacking[FIT_MAX_POINTS];
+    for (int j = 0; j < model->count; j++) {
+        lacking[j] = point < 0 || point == j ? ~model->point[j].traits : 0;
+    }
+    refiner_free(refiner, model->count, lacking);
+    if (!refiner_measure(refiner, model)) {
+        return false;
+    }
+    bool gained = false;
+    for (int t = 0; t < COUNT_OF(TRAITS); t++) {
+        double chi_square[FIT_MAX_POINTS] = {0};
+        for (int a = 0; a < unknowns->count; a++) {
+            int i = unknowns->move[a];
+            if (TRAITS[t] >> unknowns->axis[a] & 1) {
+                chi_square[unknowns->point[a]] += square(refiner->moves.descent[i]) /
+                                                  refiner->moves.fisher[i * unknowns->moves + i];
+            }
+        }
+        for (int j = 0; j < model->count; j++) {
+            if (chi_square[j] > threshold(TRAITS[t])) {
+                model->point[j].traits |= TRAITS[t];
+                gained = true;
+            }
+        }
+    }
+    return gained;
+}
+
+/* Each microphone's part of each move's descent, summed over the bins: [M][moves]. */
+static double *microphone_descents(struct arena *arena, struct refiner *refiner,
+                                   const struct fit_model *model) {
+    const struct fit_problem *problem = refiner->likelihood->problem;
+    const struct unknowns *unknowns = &refiner->unknowns;
+    int m = problem->microphones;
+    double *sum = NEW(arena, double, m * unknowns->moves),
+           *parts = NEW(arena, double, m * unknowns->count);
+    for (int bin = 0; bin < problem->bins && !arena->failed; bin++) {
+        likelihood_split_descent(refiner->likelihood, unknowns, bin, 0, &model->levels[bin], parts);
+        for (int a = 0; a < unknowns->count; a++) {
+            for (int i = 0; i < m; i++) {
+                sum[i * unknowns->moves + unknowns->move[a]] +=
+                    refiner->weight[bin] * parts[a * m + i];
+            }
+        }
+    }
+    return sum;
+}
+
+/* A speed that is off by a share e scales every difference of paths, and so the sines of the
+ * direction and the wave's curvature, by e. */
+static void add_speed_error(const struct fit_problem *problem, const struct fit_point *point,
+                            struct point_variance *variance) {
+    const struct map_task *task = problem->task;
+    tyto_point line = point_minus(point_on_plane(problem, point), problem->centre);
+    double error = task->speed_stated ? 0 : SPEED_DEVIATION, nearness = point->value[AXIS_NEARNESS];
+    /* Close to the array, the paths lean more than the direction from its centre does. */
+    double range2 = point_dot(line, line) + square(nearness * problem->aperture / 3);
+    double secant2 = fmin(range2 / square(line.z), 100);
+    variance->of[AXIS_X] += square(error * secant2 * line.x);
+    variance->of[AXIS_Y] += square(error * secant2 * line.y);
+    variance->of[AXIS_NEARNESS] += square(error * (2 * secant2 - 1) * nearness);
+}
+
+/* The inverse Fisher matrix holds for errors that differ from bin to bin. A microphone's error is
+ * the same in all of them, so Huber's sandwich, with a cluster for each microphone, is added. */
+void measure_variances(struct arena *arena, struct refiner *refiner, const struct fit_model *model,
+                       struct point_variance *variances) {
+    const struct fit_problem *problem = refiner->likelihood->problem;
+    const struct unknowns *unknowns = &refiner->unknowns;
+    unsigned axes[FIT_MAX_POINTS];
+    for (int j = 0; j < model->count; j++) {
+        axes[j] = model->point[j].traits | TRAIT_DEPTH;
+    }
+    refiner_free(refiner, model->count, axes);
+    int m = problem->microphones, moves = unknowns->moves;
+    double *fisher = refiner->moves.fisher;
+    bool bounded =
+        refiner_measure(refiner, model) && eliminate(moves, moves, fisher, refiner->moves.descent);
+    double *shifts = microphone_descents(arena, refiner, model);
+    for (int i = 0; i < m && bounded && !arena->failed; i++) {
+        solve_eliminated(moves, fisher, shifts + i * moves);
+    }
+    /* Each microphone has two numbers, of which the fit has used up some. */
+    double unbiased = 2.0 * m / fmax(2.0 * m - 2 - (double)moves / 2 - 6, 1);
+    memset(variances, 0, model->count * sizeof *variances);
+    for (int a = 0; a < unknowns->count && !arena->failed; a++) {
+        int move = unknowns->move[a];
+        if (unknowns->axis[a] == AXIS_REFLECTION) {
+            continue;
+        }
+        double shared = 0;
+        for (int i = 0; i < m; i++) {
+            shared += unbiased * square(shifts[i * moves + move]);
+        }
+        variances[unknowns->point[a]].of[unknowns->axis[a]] =
+            bounded ? FISHER_FACTOR * inverse_entry(moves, fisher, move, refiner->moves.descent) + SANDWICH_FACTOR * shared
+                    : INFINITY;
+    }
+    for (int j = 0; j < model->count; j++) {
+        add_speed_error(problem, &model->point[j], &variances[j]);
+    }
+}
+
+bool drop_traits(const struct fit_problem *problem, const struct point_variance *variances,
+                 struct fit_model *model) {
+    bool dropped = false;
+    for (int j = 0; j < model->count; j++) {
+        struct fit_point *point = &model->point[j];
+        for (int t = 0; t < COUNT_OF(TRAITS); t++) {
+            bool needed = TRAITS[t] == TRAIT_DEPTH &&
+                          (problem->task->free_range || !point_in_region(problem, point));
+            unsigned trait = needed ? 0 : point->traits & TRAITS[t];
+            double chi_square = 0;
+            for (int axis = 0; axis < POINT_AXES; axis++) {
+                if (trait >> axis & 1) {
+                    chi_square +=
+                        square(point->value[axis] - plain_value(axis)) / variances[j].of[axis];
+                }
+            }
+            if (trait == 0 || chi_square > threshold(trait)) {
+                continue;
+            }
+            for (int axis = 0; axis < POINT_AXES; axis++) {
+                point->value[axis] = trait >> axis & 1 ? plain_value(axis) : point->value[axis];
+            }
+            point->traits &= ~trait;
+            dropped = true;
+        }
+    }
+    return dropped;
+}

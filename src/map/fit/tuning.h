@@ -1,0 +1,59 @@
+#ifndef TYTO_MAP_FIT_TUNING_H
+#define TYTO_MAP_FIT_TUNING_H
+#include <stdio.h>
+#include <stdlib.h>
+#define T(name, value) ({ static double v; static int k; if (!k) { const char *e = getenv(#name); v = e ? atof(e) : (value); k = 1; } v; })
+#define DEBUG T(DBG, 0)
+#define DEBUG_POINT(what, m, j, e) if (DEBUG > 1) fprintf(stderr, "%s n=%d %.3f %.3f s=%.2f t=%x ev %.2f K %.1f %.1f\n", what, (m)->count, (m)->point[j].value[0], (m)->point[j].value[1], (m)->point[j].value[2], (m)->point[j].traits, e, (m)->levels[0].samples, (m)->levels[1].samples)
+#define SURVEY_BINS (int)T(SURVEY_BINS_, 32)
+#define UNEVEN_NOISE_RATIO T(UNEVEN_NOISE_RATIO_, 4)
+#define MOST_DIFFUSE T(MOST_DIFFUSE_, 0.9)
+#define LEAST_DIFFUSE T(LEAST_DIFFUSE_, 0.2)
+#define DIFFUSE_DEVIATIONS T(DIFFUSE_DEVIATIONS_, 4)
+#define EVEN_PRIOR_WAVES T(EVEN_PRIOR_WAVES_, 2)
+#define USUAL_QUANTILE T(USUAL_QUANTILE_, 0.35)
+#define SPLIT_GAIN T(SPLIT_GAIN_, 4)
+#define NOISE_CHANGE T(NOISE_CHANGE_, 0.3)
+#define LEAST_DIFFUSE_COHERENCE T(LEAST_DIFFUSE_COHERENCE_, 0.15)
+#define USUAL_REFLECTION 0.6
+#define MOST_SAMPLES 1e5
+#define NEARNESS_SPREAD T(NEARNESS_SPREAD_, 0.5)
+#define FREE_NEARNESS_SPREAD 5.0
+#define DIRECTIVITY_SPREAD T(DIRECTIVITY_SPREAD_, 5)
+#define LEAST_NEARNESS 0.005
+#define MOST_NEARNESS 20.0
+#define BIN_CORRELATION T(BIN_CORRELATION_, 0.15)
+#define CHANCE_GAIN T(CHANCE_GAIN_, 6.5)
+#define OUTSIDE_FACTOR T(OUTSIDE_FACTOR_, 1.3)
+#define SMEAR_REACH_BEAMS 2.0
+#define SMEAR_MARGIN T(SMEAR_MARGIN_, 2)
+#define WEAKEST_SHARE T(WEAKEST_SHARE_, 1e-5)
+#define COHERENT_SHARE T(COHERENT_SHARE_, 0.015)
+#define MIMIC_COHERENCE T(MIMIC_COHERENCE_, 0.3)
+#define RESOLVED_SHARE T(RESOLVED_SHARE_, 0.25)
+#define SEARCH_STEP_BEAMS T(SEARCH_STEP_BEAMS_, 0.5)
+#define DEPTH_HANDICAP T(DEPTH_HANDICAP_, 1.3)
+#define TRAIT_CHI_SQUARE T(TRAIT_CHI_SQUARE_, 10)
+#define SPEED_DEVIATION 0.0044
+#define FISHER_FACTOR T(FISHER_FACTOR_, 1)
+#define SANDWICH_FACTOR T(SANDWICH_FACTOR_, 1)
+#define NEIGHBOUR_BEAMS T(NEIGHBOUR_BEAMS_, 3)
+#define STALE_BEAMS T(STALE_BEAMS_, 2)
+#define MOST_FAILURES (int)T(MOST_FAILURES_, 3)
+#define PROMISING_EVIDENCE T(PROMISING_EVIDENCE_, 0.3)
+#define LOOK_AHEAD (int)T(LOOK_AHEAD_, 2)
+#define CROWD_BEAMS T(CROWD_BEAMS_, 0.4)
+#define CROWD_WEIGHT T(CROWD_WEIGHT_, 2)
+#define BIN_REFLECTION_SPREAD 0.1
+#define OVERLOOKED_RATIO T(OVERLOOKED_RATIO_, 3)
+#define COHERENT T(COHERENT_, 0.4)
+#define LATE_SHARE T(LATE_SHARE_, 0.25)
+#define ECHO_DELAY_S T(ECHO_DELAY_S_, 2e-3)
+#define ECHO_RANGE_RATIO T(ECHO_RANGE_RATIO_, 1.25)
+#define LOUDEST_ECHO T(LOUDEST_ECHO_, 3)
+#define FAINT_COPY T(FAINT_COPY_, 0.04)
+#define SAME_SOURCE_BEAMS T(SAME_SOURCE_BEAMS_, 0.8)
+#define SATELLITE_SHARE T(SATELLITE_SHARE_, 0.02)
+#define CLUSTER_BEAMS T(CLUSTER_BEAMS_, 1.3)
+#define PRESENT_GAIN T(PRESENT_GAIN_, 3)
+#endif
