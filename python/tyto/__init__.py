@@ -3,7 +3,7 @@
 from ._call import ArgumentError, InputError, TytoError, TytoWarning, WriteError
 from ._checking import check
 from ._inputs import Array, Matrices, Recording
-from ._mapping import MapResult, Source, map
+from ._mapping import Echo, MapResult, RankedSource, Source, map
 from ._scenes import SceneResult, SoundObject, scene
 from ._scoring import score_map, score_scene
 from ._simulation import simulate_dataset, simulate_recording, simulate_scenes
@@ -11,9 +11,11 @@ from ._simulation import simulate_dataset, simulate_recording, simulate_scenes
 __all__ = [
     "ArgumentError",
     "Array",
+    "Echo",
     "InputError",
     "MapResult",
     "Matrices",
+    "RankedSource",
     "Recording",
     "SceneResult",
     "SoundObject",

@@ -16,6 +16,8 @@ from ._inputs import Geometry, Measurement, array_options, native_input
 
 @dataclass(frozen=True)
 class Source:
+    """A source in one band, or one of the points of an extended source."""
+
     case: int
     frequency_hz: float
     x_m: float
@@ -26,12 +28,80 @@ class Source:
     level_unit: str
     uncertainty_m: Sequence[float | None]
     direct_power: float | None
+    source: int  # its number in all bands of the case; 1 is the loudest, A-weighted
+    group: int  # the same for sources that are coherent with each other
+    extended: bool
+    azimuth_deg: float
+    elevation_deg: float
+    sound_power_db: float | None
+    z_at_least: bool  # the array sees only that the source is this far away or farther
+    level_dba: float
+    start_s: float
+
+
+@dataclass(frozen=True)
+class RankedSource:
+    """A source over all the bands of a case that were mapped."""
+
+    case: int
+    source: int
+    x_m: float
+    y_m: float
+    z_m: float
+    power: float
+    level_db: float
+    level_dba: float
+    level_unit: str
+    sound_power_db: float | None
+    sound_power_dba: float | None
+    share: float  # of the A-weighted sum of all sources
+    group: int
+    extended: bool
+    azimuth_deg: float
+    elevation_deg: float
+    uncertainty_m: Sequence[float | None]
+    z_at_least: bool
+    direct_power: float | None
+    start_s: float
+
+
+@dataclass(frozen=True)
+class Echo:
+    """A later copy of a source's sound, at the place of its mirror image."""
+
+    case: int
+    source: int | None  # None if that lies outside the region
+    x_m: float
+    y_m: float
+    z_m: float
+    delay_s: float
+    relative_db: float
 
 
 @dataclass(frozen=True)
 class MapResult:
     sources: list[Source]  # by case and band, strongest first
     document: dict[str, Any] = field(repr=False)  # all that sources.json holds
+    ranking: list[RankedSource]  # by case, the loudest first
+    echoes: list[Echo]
+
+
+def _result(document: dict[str, Any]) -> MapResult:
+    result = MapResult([], document, [], [])
+    for case in document["cases"]:
+        common = {
+            "case": case["case"],
+            "level_unit": case["level_unit"],
+            "start_s": case["setup"]["start_s"],
+        }
+        for band in case["bands"]:
+            hertz = band["frequency_hz"]
+            result.sources.extend(
+                Source(frequency_hz=hertz, **common, **row) for row in band["sources"]
+            )
+        result.ranking.extend(RankedSource(**common, **row) for row in case["ranking"])
+        result.echoes.extend(Echo(case["case"], **echo) for echo in case["echoes"])
+    return result
 
 
 def map(
@@ -107,11 +177,4 @@ def map(
         if output is not None:
             saving = _native.SaveOptions(no_report=not report)
             call.run("tyto_map_save", result, encoded(output), byref(saving))
-        document = call.document("map", result)
-    sources = [
-        Source(case["case"], found["frequency_hz"], level_unit=case["level_unit"], **source)
-        for case in document["cases"]
-        for found in case["bands"]
-        for source in found["sources"]
-    ]
-    return MapResult(sources, document)
+        return _result(call.document("map", result))

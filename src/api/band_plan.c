@@ -138,15 +138,49 @@ static tyto_band_state state_of(tyto_context *context, const struct band *band,
     return TYTO_BAND_MAPPED;
 }
 
-/* Neighbouring bands share the bin on their edge. */
-static void gather_bins(struct band_plan *plan) {
-    for (struct band *band = plan->band; band < plan->band + plan->bands; band++) {
-        for (int bin = band->first; bin < band->first + band->count; bin++) {
-            if (plan->bins == 0 || bin > plan->bin[plan->bins - 1]) {
-                plan->bin[plan->bins++] = bin;
+enum need { UNUSED, SUPPORT, ASKED };
+
+/* Widens every stretch of needed bins, two bins upward for each downward: high ones see sharper. */
+static void add_support(const struct band_request *request, const struct bin_supply *supply,
+                        int count, enum need *need) {
+    for (int pass = 0; count < request->support_bins && pass < 3 * request->support_bins; pass++) {
+        int step = pass % 3 == 2 ? -1 : 1;
+        /* Against the direction of growth, so that a stretch gains one bin. */
+        for (int bin = step > 0 ? supply->bins - 1 : 0; bin - step >= 0 && bin - step < supply->bins;
+             bin -= step) {
+            if (need[bin] == UNUSED && need[bin - step] != UNUSED &&
+                supply->frequency[bin] >= request->support_low &&
+                supply->frequency[bin] <= request->support_high) {
+                need[bin] = SUPPORT;
+                count++;
             }
         }
-        band->first = plan->bins - band->count;
+    }
+}
+
+/* Neighbouring bands share the bin on their edge. */
+static void gather_bins(const struct band_request *request, const struct bin_supply *supply,
+                        enum need *need, struct band_plan *plan) {
+    int asked = 0;
+    for (const struct band *band = plan->band; band < plan->band + plan->bands; band++) {
+        for (int bin = band->first; bin < band->first + band->count; bin++) {
+            asked += need[bin] == UNUSED;
+            need[bin] = ASKED;
+        }
+    }
+    add_support(request, supply, asked, need);
+    for (int bin = 0; bin < supply->bins; bin++) {
+        if (need[bin] != UNUSED) {
+            plan->asked[plan->bins] = need[bin] == ASKED;
+            plan->bin[plan->bins++] = bin;
+        }
+    }
+    int place = 0;
+    for (struct band *band = plan->band; band < plan->band + plan->bands; band++) {
+        while (band->count > 0 && plan->bin[place] < band->first) {
+            place++;
+        }
+        band->first = place;
     }
 }
 
@@ -162,7 +196,9 @@ tyto_status plan_bands(tyto_context *context, struct arena *arena,
         .band = NEW(arena, struct band, listed),
         .state = NEW(arena, tyto_band_state, listed),
         .bin = NEW(arena, int, supply->bins),
+        .asked = NEW(arena, bool, supply->bins),
     };
+    enum need *need = NEW(arena, enum need, supply->bins);
     if (arena->failed) {
         return NO_MEMORY(context);
     }
@@ -176,7 +212,7 @@ tyto_status plan_bands(tyto_context *context, struct arena *arena,
             band->count = plan->state[plan->bands++] == TYTO_BAND_MAPPED ? band->count : 0;
         }
     }
-    gather_bins(plan);
+    gather_bins(request, supply, need, plan);
     if (plan->bins == 0) {
         return BAD_INPUT(
             context, "%s has nothing in the bands asked for: its %d frequenc%s from %g to %g Hz",

@@ -21,6 +21,9 @@ struct band_request {
     int count;
     double low, high; /* or else those whose names lie between these */
     bool asked;       /* by the caller; otherwise bands without a bin are dropped */
+    /* The nearest bins between these frequencies are added, until there are this many. */
+    double support_low, support_high;
+    int support_bins;
 };
 
 struct band_plan {
@@ -30,6 +33,7 @@ struct band_plan {
     tyto_band_state *state;
     int bins;
     int *bin; /* those needed, as indices into the supply */
+    bool *asked; /* [bins]: for a band, and not only for support */
 };
 
 struct band_request request_of_stored(const tyto_map_options *options);

@@ -90,7 +90,7 @@ tyto_status subtract_background(const struct map_input *input, struct arena *are
     }
     TRY(check_enough_channels(input, count));
     keep_channels(loaded, own, count);
-    loaded->background = spectra_copy(arena, &background->spectra);
+    loaded->background = spectra_copy(arena, &background->spectra, NULL);
     loaded->spectra.padding = NEW(arena, double, loaded->spectra.bins);
     struct subtraction subtraction = {
         loaded, NEW(arena, double complex, (size_t)request->context->threads *count *count)};

@@ -25,7 +25,12 @@ struct waiting_case {
 };
 
 static tyto_status choose_grid(const struct map_input *input, const struct sound_field *field,
-                               const struct spectra *spectra, struct grid *grid) {
+                               const struct loaded_case *loaded, struct grid *grid) {
+    const struct spectra *spectra = &loaded->spectra;
+    int highest = spectra->bins - 1;
+    while (!loaded->plan.asked[highest]) {
+        highest--;
+    }
     const tyto_map_options *options = input->request->options;
     double z = options->find_distance ? sharpest_plane(field, spectra) : input->z;
     tyto_region region;
@@ -33,7 +38,7 @@ static tyto_status choose_grid(const struct map_input *input, const struct sound
     double width = region.x_max - region.x_min, height = region.y_max - region.y_min,
            step = options->grid_step_m;
     if (step == 0) {
-        double beam = beam_width(field, z, spectra->frequency[spectra->bins - 1]);
+        double beam = beam_width(field, z, spectra->frequency[highest]);
         double steps =
             clamp(POINTS_PER_BEAM * fmax(width, height) / beam, FEWEST_STEPS, MOST_STEPS);
         step = fmax(width, height) / round_up((int)steps, STEP_MULTIPLE);
@@ -90,9 +95,9 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
     };
     record_microphones(result, input, index, &loaded->wiring, &draft);
     TRY(arena->failed ? NO_MEMORY(input->request->context)
-                      : choose_grid(input, &draft.field, &loaded->spectra, &draft.grid));
+                      : choose_grid(input, &draft.field, loaded, &draft.grid));
     if (result->options.with_matrices) {
-        draft.spectra = spectra_copy(arena, &loaded->spectra);
+        draft.spectra = spectra_copy(arena, &loaded->spectra, loaded->plan.asked);
     }
     struct case_record *record = COPY(arena, &draft, 1);
     if (arena->failed) {
@@ -153,6 +158,7 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
     waiting->task = (struct map_task){
         .field = &waiting->record->field,
         .spectra = &waiting->loaded.spectra,
+        .asked = waiting->loaded.plan.asked,
         .region = waiting->record->grid.region,
         .z = waiting->record->grid.z,
         .free_range = batch->request->options->find_distance,

@@ -9,6 +9,7 @@
 #define HIGHEST_AUDIBLE_HZ 20000.0
 #define LARGEST_MATRICES_GB 8.0
 enum { FEWEST_MICROPHONES = 3, FRAMES_PER_READ = 4096 };
+enum { FIT_BINS = 112 }; /* that the fit needs to time echoes, however few the bands hold */
 
 tyto_status check_enough_channels(const struct map_input *input, int count) {
     return count >= FEWEST_MICROPHONES
@@ -99,8 +100,15 @@ static struct band_request recording_request(const struct map_input *input, doub
     double sine_span = 2 * half / hypot(half, input->z),
            lowest = input->field.speed / input->aperture;
     double limit = fmin(HIGHEST_HELMHOLTZ * lowest, fmax(HIGHEST_AUDIBLE_HZ, 4 * lowest));
-    return request_of_recording(input->request->options, lowest,
-                                aliasing_frequency(&input->field, sine_span, limit), rate / 2);
+    double highest = aliasing_frequency(&input->field, sine_span, limit);
+    struct band_request request =
+        request_of_recording(input->request->options, lowest, highest, rate / 2);
+    if (input->request->method == TYTO_METHOD_FIT) {
+        request.support_low = lowest;
+        request.support_high = highest;
+        request.support_bins = FIT_BINS;
+    }
+    return request;
 }
 
 static tyto_status choose_block(const struct map_input *input, const struct band_request *bands,

@@ -40,8 +40,7 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
         .centre = geometry_centroid(&parent->field.array),
         .photo = view->photo.pixels ? &view->photo : NULL,
         .field_of_view_deg = view->field_of_view_deg,
-        .legend = record->on_grid && record->band.extended
-                      ? "the power of extended sources, spread over the grid"
+        .legend = record->band.extended ? "sources from the likelihood fit; dots are extended ones"
                       : legends[record->method],
         .mirror = view->mirror,
     };
@@ -124,11 +123,40 @@ static void report_setup(struct text *page, const tyto_map_result *result,
                options->keep_diagonal ? "kept" : "removed");
 }
 
+static void report_ranking(struct text *page, const struct case_record *record) {
+    char bands[BANDS_NAME_SIZE], traits[TRAITS_NAME_SIZE];
+    name_overall_bands(record, bands);
+    text_print(page, "<p>Overall levels are those of %s.\n", bands);
+    if (record->ranked == 0) {
+        return;
+    }
+    text_print(page,
+               "<table>\n<tr><th>Source<th>x (m)<th>y (m)<th>z (m)<th>Overall (%s)<th>A-weighted"
+               "%s<th>Share (%%)<th>Notes\n",
+               case_level_unit(record), record->calibrated ? "<th>Sound power (dB(A))" : "");
+    for (int i = 0; i < min_int(record->ranked, MOST_ROWS); i++) {
+        const tyto_ranked_source *ranked = &record->ranking[i];
+        const tyto_source *source = &ranked->overall;
+        text_print(page, "<tr><td>%d<td>%.3f<td>%.3f<td>%.3f<td>%.1f<td>%.1f", source->source,
+                   source->position.x, source->position.y, source->position.z, source->level_db,
+                   ranked->level_dba);
+        if (record->calibrated) {
+            html_number_cell(page, 1, ranked->sound_power_dba);
+        }
+        name_traits(record, source, traits);
+        text_print(page, "<td>%.0f<td>%s\n", 100 * ranked->share, traits);
+    }
+    text_print(page, "</table>\n<p>\n");
+}
+
 void report_case(struct text *page, const tyto_map_result *result,
                  const struct case_record *record) {
     char title[LINE];
     format_into(title, LINE, "Case %d: %s", record->index, file_name(record->input));
     html_element(page, "h2", result->cases > 1 ? title : file_name(record->input));
+    if (count_spectra(result) > 0) {
+        report_ranking(page, record);
+    }
     report_setup(page, result, record);
     const char *unit = case_level_unit(record);
     for (int spectrum = 0; spectrum < count_spectra(result); spectrum++) {
@@ -180,28 +208,27 @@ void report_band(struct text *page, const struct case_record *parent, int band,
     text_print(page,
                "<table>\n<tr><th>Source<th>x (m)<th>y (m)<th>z (m)<th>&plusmn; (m)<th>Level (%s)\n",
                case_level_unit(parent));
-    for (int i = 0; i < min_int(found->source_count, MOST_ROWS); i++) {
-        const tyto_source *source = &found->sources[i];
-        text_print(page, "<tr><td>%d<td>%.3f<td>%.3f<td>%.3f", i + 1, source->position.x,
-                   source->position.y, source->position.z);
-        html_number_cell(
-            page, 4,
-            fmax(fmax(source->uncertainty.x, source->uncertainty.y), source->uncertainty.z));
-        text_print(page, "<td>%.1f\n", source->level_db);
+    int row = 0;
+    for (int listed = 0; row < found->source_count && listed < MOST_ROWS; row++) {
+        tyto_source source;
+        if (!sum_extended_rows(found, row, &source)) {
+            continue;
+        }
+        text_print(page, "<tr><td>%d%s<td>%.3f<td>%.3f<td>%.3f", source.source,
+                   source.extended ? " (extended)" : "", source.position.x, source.position.y,
+                   source.position.z);
+        html_number_cell(page, 4, fmax(source.uncertainty.x, source.uncertainty.y));
+        text_print(page, "<td>%.1f\n", source.level_db);
+        listed++;
     }
     text_print(page, "</table>\n");
-    if (found->extended) {
-        text_print(
-            page,
-            "<p class=note>Point sources do not describe this band. Rely on sums over regions.\n");
-    }
     if (!isnan(found->reflection)) {
         text_print(page, "<p class=note>The plane y = %.3f m reflects %.2f of the pressure.\n",
                    found->ground_y_m, found->reflection);
     }
-    if (found->source_count > MOST_ROWS) {
+    if (found->source_count > row) {
         text_print(page, "<p class=note>%d more are in sources.csv.\n",
-                   found->source_count - MOST_ROWS);
+                   found->source_count - row);
     }
     text_print(page, "</div>\n</section>\n");
 }

@@ -82,8 +82,21 @@ void warn_of_findings(tyto_context *context, const tyto_map_result *result);
 /* Why a band has no rows. */
 const char *empty_band_reason(const tyto_band *band);
 
+enum { BANDS_NAME_SIZE = 128, TRAITS_NAME_SIZE = 128 };
+
+/* The bands that an overall level covers, as "the octaves at 500 and 1000 Hz". */
+void name_overall_bands(const struct case_record *record, char name[BANDS_NAME_SIZE]);
+/* What else there is to say of a ranked source; often nothing. */
+void name_traits(const struct case_record *record, const tyto_source *source,
+                 char name[TRAITS_NAME_SIZE]);
+
+/* Gives the row or, for the first of an extended source, the sum of all at their centre. False for
+ * its other rows. */
+bool sum_extended_rows(const tyto_band *band, int row, tyto_source *sum);
+
 json_t *case_json(const tyto_map_result *result, const struct case_record *record);
 void print_map_csv(struct text *text, const tyto_map_result *result);
+void print_ranking_csv(struct text *text, const tyto_map_result *result);
 void print_map_json(struct text *text, const tyto_map_result *result);
 
 /* Spectrum 0 is that of all sources, and the others those of the named regions. A mapping by

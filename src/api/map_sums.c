@@ -89,8 +89,13 @@ void print_spectra_table(struct text *text, const tyto_map_result *result,
                          const struct case_record *record) {
     for (int spectrum = 0; spectrum < count_spectra(result); spectrum++) {
         struct summed_level sum = sum_level(result, record, spectrum, -1);
+        if (sum.power > 0 && spectrum == 0) {
+            char bands[BANDS_NAME_SIZE];
+            name_overall_bands(record, bands);
+            text_print(text, "\nOverall levels, of %s\n", bands);
+        }
         if (sum.power > 0) {
-            text_print(text, "%s%s: %.1f %s overall, %.1f A-weighted", spectrum == 0 ? "\n" : "",
+            text_print(text, "%s: %.1f %s overall, %.1f A-weighted",
                        spectrum_name(result, spectrum), sum.level_db, case_level_unit(record),
                        sum.level_dba);
             if (record->index > 0 && isfinite(sum.difference_db)) {

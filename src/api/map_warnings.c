@@ -2,7 +2,6 @@
 #include "api/map_result.h"
 
 #define NOTABLE_SHARE 0.3
-#define NOTABLE_DB 0.5
 #define UNSEEN_RANGE 0.25 /* an uncertainty of more than this share of the distance */
 
 struct worst_band {
@@ -35,8 +34,7 @@ static double from_outside(const struct case_record *parent, const struct band_r
 }
 
 static double misfit(const struct case_record *parent, const struct band_record *record) {
-    (void)parent;
-    return 0*record->summary.outside;
+    return parent->ranked == 0 ? record->summary.misfit - NOTABLE_SHARE : 0;
 }
 
 static double extended(const struct case_record *parent, const struct band_record *record) {
@@ -46,17 +44,12 @@ static double extended(const struct case_record *parent, const struct band_recor
 
 static double coherent(const struct case_record *parent, const struct band_record *record) {
     (void)parent;
-    return record->summary.coherent && !record->band.extended ? tyto_band_power(&record->band, NULL)
-                                                              : 0;
+    return record->summary.coherent ? tyto_band_power(&record->band, NULL) : 0;
 }
 
-static double directive(const struct case_record *parent, const struct band_record *record) {
+static double directional(const struct case_record *parent, const struct band_record *record) {
     (void)parent;
-    return record->band.extended ? 0 : record->summary.directivity_db - NOTABLE_DB;
-}
-
-static double echoing(const struct case_record *parent, const struct band_record *record) {
-    return parent->field.has_ground ? 0 : record->band.reflection;
+    return record->summary.directional ? tyto_band_power(&record->band, NULL) : 0;
 }
 
 static double rangeless(const struct case_record *parent, const struct band_record *record) {
@@ -90,24 +83,15 @@ void warn_of_findings(tyto_context *context, const tyto_map_result *result) {
         warn(context, worst, "much of the sound comes from outside the region and is not listed",
              advice);
     }
-    worst = find_worst(result, echoing);
-    if (worst.record) {
-        format_into(advice, sizeof advice,
-                    "levels include the echo, and --ground y=%.3f says so for all bands",
-                    worst.record->band.ground_y_m);
-        warn(context, worst, "a plane seems to reflect the sound", advice);
-    }
-    warn(context, find_worst(result, misfit), "point sources leave much of the sound unexplained",
-         "unless the room is reverberant, check the distance, the speed of sound and the order of "
+    warn(context, find_worst(result, misfit), "there is sound that fits no source",
+         "unless it is only reverberation, check the distance, the speed of sound and the order of "
          "the channels");
-    warn(context, find_worst(result, extended),
-         "the sources are extended, or points do not explain them",
-         "single rows mean little there, but sums over regions hold");
+    warn(context, find_worst(result, extended), "a source is extended",
+         "its single rows mean little, but their sums hold");
     warn(context, find_worst(result, coherent), "some sources are coherent",
          "one may be the echo of another, and their levels do not add up");
-    warn(context, find_worst(result, directive),
-         "a source is directional, or extended and coherent",
-         "its level holds at the reference alone");
+    warn(context, find_worst(result, directional), "a source is directional",
+         "its level and its sound power hold towards the reference alone");
     warn(context, find_worst(result, rangeless), "the array cannot see a source's range",
-         "its direction holds, but not its z; use higher bands or give --distance");
+         "its direction holds, and z is known only as far as its interval says");
 }

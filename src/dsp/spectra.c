@@ -30,12 +30,27 @@ void spectra_keep_channels(struct spectra *spectra, const int *kept, int count) 
     spectra->channels = count;
 }
 
-struct spectra spectra_copy(struct arena *arena, const struct spectra *spectra) {
+struct spectra spectra_copy(struct arena *arena, const struct spectra *spectra, const bool *kept) {
+    size_t entries = (size_t)spectra->channels * spectra->channels, count = 0;
+    for (int bin = 0; bin < spectra->bins; bin++) {
+        count += !kept || kept[bin];
+    }
     struct spectra copy = *spectra;
-    copy.frequency = COPY(arena, spectra->frequency, spectra->bins);
-    copy.matrix =
-        COPY(arena, spectra->matrix, (size_t)spectra->bins * spectra->channels * spectra->channels);
-    copy.padding = spectra->padding ? COPY(arena, spectra->padding, spectra->bins) : NULL;
+    copy.bins = 0;
+    copy.frequency = NEW(arena, double, count);
+    copy.matrix = NEW(arena, double complex, count *entries);
+    copy.padding = spectra->padding ? NEW(arena, double, count) : NULL;
+    for (int bin = 0; bin < spectra->bins && !arena->failed; bin++) {
+        if (kept && !kept[bin]) {
+            continue;
+        }
+        if (copy.padding) {
+            copy.padding[copy.bins] = spectra->padding[bin];
+        }
+        memcpy(spectra_matrix(&copy, copy.bins), spectra_matrix(spectra, bin),
+               entries * sizeof *copy.matrix);
+        copy.frequency[copy.bins++] = spectra->frequency[bin];
+    }
     return copy;
 }
 

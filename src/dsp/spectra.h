@@ -40,8 +40,8 @@ void matrix_pick(const double complex *from, int size, const int *kept, const do
 /* Keeps the given channels, which must rise. */
 void spectra_keep_channels(struct spectra *spectra, const int *kept, int count);
 
-/* Check the arena. */
-struct spectra spectra_copy(struct arena *arena, const struct spectra *spectra);
+/* Of the bins that are `kept`, or with NULL of all. Check the arena. */
+struct spectra spectra_copy(struct arena *arena, const struct spectra *spectra, const bool *kept);
 
 static inline double auto_power(const struct spectra *spectra, int bin, int channel) {
     return creal(spectra_matrix(spectra, bin)[channel * (spectra->channels + 1)]);

@@ -26,10 +26,6 @@ static inline double beamformer_correction(const struct beamformer *beamformer) 
 bool delay_and_sum(const struct map_task *task, const struct beamformer *beamformer, double *map);
 bool clean_sc(const struct map_task *task, const struct beamformer *beamformer, double *map);
 
-/* The same for extended sources, of which CLEAN-SC finds only a part. If they are `coherent`,
- * neighbouring points add up to the power of their joint sound. */
-bool spread_power(const struct map_task *task, const struct grid *grid, bool coherent, double *map);
-
 /* A delay-and-sum map's peaks within 10 dB of its highest. */
 bool list_peaks(struct arena *arena, const struct grid *grid, const double *map,
                 struct source_list *sources);

@@ -13,10 +13,11 @@ struct case_fit *fit_case(struct arena *arena, const struct map_task *task);
 /* Shares are of the band's power, averaged over the microphones. */
 struct fit_summary {
     double unexplained; /* by the sources listed */
+    double misfit;      /* that no point explains, but that is not the microphones' own noise */
     double outside;     /* from sources beyond the region, which are not listed */
     tyto_point strongest_outside;
     double reflection;     /* NAN without a ground */
-    double directivity_db; /* the most that a source at the reference differs from its mean */
+    bool directional;      /* some source's level changes much across the array */
     bool extended;         /* some source is a line or a panel */
     bool coherent;         /* some sources share a group */
 };

@@ -10,6 +10,7 @@
 struct map_task {
     const struct sound_field *field;
     const struct spectra *spectra;
+    const bool *asked; /* [bins]: in a band; the others only help to find the sources */
     const struct band *band; /* has at least one bin; NULL for work on the whole case */
     tyto_region region;
     double z;

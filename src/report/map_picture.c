@@ -170,18 +170,38 @@ static tyto_point marked_place(const struct map_picture *picture, const tyto_sou
     return seen_on_plane(picture->centre, source->position, picture->grid->z);
 }
 
+/* One for each source. That of an extended one has its whole level, at its strongest point. */
+static int gather_labels(const struct map_picture *picture, tyto_source *labels) {
+    int count = 0;
+    for (int row = 0; row < picture->source_count; row++) {
+        const tyto_source *source = &picture->sources[row];
+        int own = 0;
+        while (own < count && !(source->extended && labels[own].source == source->source)) {
+            own++;
+        }
+        if (own < count) {
+            labels[own].level_db += 10 * log10(1 + source->power / labels[own].power);
+            labels[own].power += source->power;
+        } else if (count < MAX_LABELS) {
+            labels[count++] = *source;
+        }
+    }
+    return count;
+}
+
 static void draw_labels(cairo_t *canvas, const struct map_picture *picture,
                         const struct frame *frame) {
     struct box taken[2 * MAX_LABELS];
-    int labelled = min_int(picture->source_count, MAX_LABELS), count = labelled;
+    tyto_source labels[MAX_LABELS];
+    int labelled = gather_labels(picture, labels), count = labelled;
     for (int i = 0; i < labelled; i++) {
-        tyto_point at = marked_place(picture, &picture->sources[i]);
+        tyto_point at = marked_place(picture, &labels[i]);
         taken[i] = (struct box){frame_x(frame, at.x) - 11, frame_y(frame, at.y) - 11, 22, 22};
     }
     for (int i = 0; i < labelled; i++) {
         char number[16], level[32];
-        double level_db = picture->sources[i].level_db;
-        format_into(number, sizeof number, "%d", i + 1);
+        double level_db = labels[i].level_db;
+        format_into(number, sizeof number, "%d", labels[i].source);
         format_into(level, sizeof level, "%s%.1f dB", level_db < 0 ? "\u2212" : "", fabs(level_db));
         struct text_style bold = {16, true, INK, 0}, plain = {16, false, INK, 0};
         double indent = text_width(canvas, bold, number) + 15;
@@ -203,10 +223,11 @@ static void draw_sources(cairo_t *canvas, const struct map_picture *picture,
     for (int i = picture->source_count - 1; i >= 0; i--) {
         const tyto_source *source = &picture->sources[i];
         double share = 1 + (source->level_db - picture->sources[0].level_db) / MARKED_RANGE_DB;
+        bool dot = picture->as_cloud || source->extended;
         if (share > 0 || !picture->as_cloud) {
             draw_marker(canvas, frame_x(frame, marked_place(picture, source).x),
                         frame_y(frame, marked_place(picture, source).y),
-                        picture->as_cloud ? 1.5 + 6.5 * share * share : 9, picture->as_cloud);
+                        dot ? 1.5 + 6.5 * square(fmax(share, 0)) : 9, dot);
         }
     }
     if (!picture->as_cloud) {

@@ -30,10 +30,11 @@ struct segment {
     int end;
     double weight;     /* the sum of the bins' */
     double bins;     /* their effective number */
-    double complex cross[SEGMENT];
+    double complex cross[2][SEGMENT]; /* as measured, and of a perfect copy without delay */
 };
 
-/* Each bin's coherence is weighted by how clearly both points are heard in it. */
+/* Each bin's coherence is weighted by how clearly both points are heard in it, and by its
+ * samples: at a tone, all that the room returns is coherent with it. */
 static struct segment take_segment(const struct correlator *c, int first, int i, int j) {
     const double *frequency = c->spectra->frequency;
     struct segment segment = {.end = first};
@@ -45,9 +46,11 @@ static struct segment take_segment(const struct correlator *c, int first, int i,
             break;
         }
         if (bin->fitted) {
-            double weight = clarity(bin, i) * clarity(bin, j);
-            segment.cross[lround(place)] =
-                bin->excess[i + j * c->points] * sqrt(bin->power[i] * bin->power[j]);
+            double samples = fmin(bin->samples, ENOUGH_SAMPLES);
+            double weight = samples * clarity(bin, i) * clarity(bin, j);
+            segment.cross[1][lround(place)] = weight;
+            segment.cross[0][lround(place)] =
+                samples * bin->excess[i + j * c->points] * sqrt(bin->power[i] * bin->power[j]);
             segment.weight += weight;
             squares += square(weight);
         }
@@ -63,7 +66,7 @@ double coherence_kept(const struct spectra *spectra, double delay) {
 
 /* The squared cross-correlation of two points' signals. */
 struct envelope {
-    double at[DELAYS];
+    double at[DELAYS], of_copy[DELAYS];
     double bins; /* their effective number in a segment */
     double area; /* under it, if one signal were a copy of the other */
 };
@@ -77,10 +80,13 @@ static struct envelope correlate(const struct correlator *c, int i, int j) {
         if (!(segment.weight > 0)) {
             continue;
         }
-        double complex sum[DELAYS];
-        multiply(AS_IS, AS_IS, DELAYS, 1, c->length, 1, c->turn, segment.cross, 0, sum);
-        for (int delay = 0; delay < DELAYS; delay++) {
-            envelope.at[delay] += norm2(sum[delay]) / segment.weight;
+        for (int kind = 0; kind < 2; kind++) {
+            double complex sum[DELAYS];
+            double *into = kind == 0 ? envelope.at : envelope.of_copy;
+            multiply(AS_IS, AS_IS, DELAYS, 1, c->length, 1, c->turn, segment.cross[kind], 0, sum);
+            for (int delay = 0; delay < DELAYS; delay++) {
+                into[delay] += norm2(sum[delay]) / segment.weight;
+            }
         }
         weight += segment.weight;
         envelope.bins += segment.weight * segment.bins;
@@ -94,9 +100,20 @@ static struct envelope correlate(const struct correlator *c, int i, int j) {
     return envelope;
 }
 
+/* Harmonics repeat, and one tone has no time at all. */
+static bool tells_delays(const struct envelope *envelope) {
+    const double *of_copy = envelope->of_copy;
+    bool past_peak = false, repeats = false;
+    for (int step = 1; step <= DELAYS / 2; step++) {
+        repeats |= past_peak && of_copy[step] > T(REP_,0.3) * of_copy[0];
+        past_peak |= of_copy[step] < T(REP_,0.3) * of_copy[0];
+    }
+    return envelope->bins >= FEWEST_BINS && !repeats;
+}
+
 static struct coherence read_envelope(const struct correlator *c, const struct envelope *envelope) {
     struct coherence found = {.delay = NAN};
-    bool timed = envelope->bins >= FEWEST_BINS;
+    bool timed = tells_delays(envelope);
     for (int step = 0; step < DELAYS; step++) {
         double delay = (step < DELAYS / 2 ? step : step - DELAYS) / (DELAYS * c->spacing);
         double share = envelope->at[step] / (timed ? coherence_kept(c->spectra, delay) : 1);
@@ -113,8 +130,24 @@ static struct coherence read_envelope(const struct correlator *c, const struct e
     /* Independent signals reach this by chance. */
     double chance = c->spectra->snapshots > 0 ? 1 / c->spectra->snapshots : 0;
     found.total -= chance;
-    found.peak -= chance / fmax(envelope->bins, 1);
+    found.peak -= timed ? T(PF_,2) * fmax(found.total + chance - found.peak, 0) / envelope->bins : chance;
     return found;
+}
+
+/* The squared cosine between two points' amplitudes, as shares of each bin. Sources with different
+ * tones hear each other's reverberation, coherently, but are no copies. */
+static double spectral_overlap(const struct correlator *c, int i, int j) {
+    double both = 0, first = 1e-300, second = 1e-300;
+    for (int index = 0; index < c->spectra->bins; index++) {
+        const struct bin_powers *bin = &c->spectrum[index];
+        if (bin->fitted) {
+            double whole = spectra_mean_power(c->spectra, index);
+            both += sqrt(bin->power[i] * bin->power[j]) / whole;
+            first += bin->power[i] / whole;
+            second += bin->power[j] / whole;
+        }
+    }
+    return both / first * (both / second);
 }
 
 static void correlate_point(void *data, int i, int worker) {
@@ -123,6 +156,10 @@ static void correlate_point(void *data, int i, int worker) {
     for (int j = 0; j < i; j++) {
         struct envelope envelope = correlate(c, i, j);
         struct coherence found = read_envelope(c, &envelope);
+        double overlap = fmin(spectral_overlap(c, i, j) / ALIKE_SPECTRA, 1);
+        found.peak *= overlap;
+        found.total *= overlap;
+        found.late *= overlap;
         c->pairs[i * c->points + j] = found;
         found.delay = -found.delay;
         found.late = -found.late;

@@ -33,7 +33,7 @@ static double chance_gain(const struct fit_problem *problem, const struct fit_po
     const tyto_region *region = &problem->task->region;
     double beams = (1 + (region->x_max - region->x_min) / problem->beam_width) *
                    (1 + (region->y_max - region->y_min) / problem->beam_width);
-    double chance = nearest < T(SPLIT_BEAMS_,0.6) ? SPLIT_GAIN : CHANCE_GAIN + log(beams);
+    double chance = nearest < T(SPLIT_BEAMS_,0.6) && (extra->traits == TRAIT_PLACE) ? SPLIT_GAIN : CHANCE_GAIN + log(beams);
     for (int axis = AXIS_NEARNESS; axis < POINT_AXES; axis++) {
         chance += extra->traits >> axis & 1 ? T(AXIS_GAIN_,2.5) : 0;
     }
@@ -66,8 +66,23 @@ static double credit(const struct contribution *sum) {
     if (!(sum->explained > WEAKEST_SHARE * sum->gain)) {
         return 0;
     }
-    bool distinct = sum->explained > fmax(COHERENT_SHARE * sum->gain, RESOLVED_SHARE * sum->power);
+    bool distinct = sum->explained > clamp(RESOLVED_SHARE * sum->power, COHERENT_SHARE * sum->gain, PLAIN_SHARE * sum->gain);
     return distinct ? 1 : pow(clamp(1 - sum->coherence / sum->gain, 0, 1), T(CP_,2));
+}
+
+/* A tone that no other point accounts for has a source somewhere, most likely where sources are
+ * expected. One sample of a room is often too little to prove that source without this prior. */
+static bool is_orphan(const struct fit_problem *problem, const struct fit_model *model, int extra,
+                      const struct fit_levels *without, int bin) {
+    double snapshots = problem->task->spectra->snapshots;
+    const double *power = model->levels[bin].power;
+    bool orphan = without->samples < TONE_SAMPLES && (snapshots == 0 || snapshots > 4 * TONE_SAMPLES) &&
+                  model->point[extra].traits == TRAIT_PLACE &&
+                  point_in_region(problem, &model->point[extra]);
+    for (int j = 0; j < model->count && orphan; j++) {
+        orphan = j == extra || power[j] < T(OF_,0.7) * power[extra] ;
+    }
+    return orphan;
 }
 
 double evidence_for(struct likelihood *likelihood, const struct fit_model *larger,
@@ -85,6 +100,7 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
         if (j != extra && model_share(problem, larger, extra) > T(SS_,0.15) * model_share(problem, larger, j)) nearest = fmin(nearest, beams_apart(problem, &larger->point[extra], &larger->point[j]));
     }
     struct contribution sum = {0};
+    int orphan = -1;
     for (int bin = 0; bin < problem->bins; bin++) {
         const struct fit_levels *with = &larger->levels[bin], *without = &smaller->levels[bin];
         double gain = with->samples * (without->cost - with->cost);
@@ -97,11 +113,17 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
         double least =
             SMEAR_MARGIN * smear_nearby(problem, smaller, bin, smear, apart);
         gains[bin] = gain < 0 || explained > least ? gain : 0;
+        if (is_orphan(problem, larger, extra, without, bin) && (orphan < 0 || gains[bin] > gains[orphan])) {
+            orphan = bin;
+        }
         double weight = fmax(gains[bin], 0);
         sum.gain += weight;
         sum.explained += weight * explained;
         sum.power += weight * with->power[extra];
         sum.coherence += weight * (with->coherence - without->coherence);
+    }
+    if (orphan >= 0) {
+        gains[orphan] += ORPHAN_GAIN + log(problem->bins);
     }
     if (DEBUG > 1) fprintf(stderr, "  [raw %.1f expl %.4f pow %.4f coh %.2f] ", pooled_gain(gains, problem->bins)/chance_gain(problem, &larger->point[extra], nearest), sum.explained/sum.gain, sum.power/sum.gain, sum.coherence/sum.gain);
     return credit(&sum) * pooled_gain(gains, problem->bins) /

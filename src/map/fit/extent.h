@@ -4,6 +4,10 @@
 
 #include "map/fit/roles.h"
 
+/* At the longer of the wavelengths at which the two points are heard best. */
+double beams_between(const struct fit_problem *problem, const struct fit_model *model,
+                     const struct role *roles, int first, int second);
+
 /* Makes one extended source of the points of each. */
 void find_extended_sources(const struct fit_problem *problem, const struct fit_model *model,
                            const struct coherence *pairs, struct role *roles);

@@ -89,6 +89,11 @@ bool point_in_region(const struct fit_problem *problem, const struct fit_point *
     return in_region(&problem->task->region, point_on_plane(problem, point));
 }
 
+bool point_is_directional(const struct fit_point *point) {
+    double tilt = hypot(point->value[AXIS_TILT_X], point->value[AXIS_TILT_Y]);
+    return tilt + 2 * fabs(point->value[AXIS_BEAMING]) > NOTABLE_TILT;
+}
+
 /* The sines of the direction, as the microphones see it on average. */
 static tyto_point bearing(const struct fit_problem *problem, const struct fit_point *point) {
     tyto_point line = point_minus(point_on_plane(problem, point), problem->centre);

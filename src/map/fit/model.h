@@ -71,6 +71,9 @@ tyto_point point_position(const struct fit_problem *problem, const struct fit_po
 tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_point *point);
 bool point_in_region(const struct fit_problem *problem, const struct fit_point *point);
 
+/* Whether its level changes much across the array. */
+bool point_is_directional(const struct fit_point *point);
+
 /* The wavelength at which the directions of two points are one beam width apart. */
 double resolving_wavelength(const struct fit_problem *problem, const struct fit_point *a,
                             const struct fit_point *b);

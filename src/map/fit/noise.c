@@ -26,6 +26,25 @@ static void rescale(struct fit_model *model, int bin, double factor) {
     }
 }
 
+/* Where a source's beam falls on the array, all neighbours hear more and are left with more. That is
+ * no fault of theirs. */
+static void discount_loud_patches(const struct noise_fit *fit, int bin, double *left) {
+    const struct fit_problem *problem = fit->likelihood->problem;
+    int m = problem->microphones, patch = min_int(PATCH_MICROPHONES, m);
+    double heard[MAX_CHANNELS] = {0};
+    for (int i = 0; i < m; i++) {
+        heard[i] = auto_power(problem->task->spectra, problem->bin[bin].index, i);
+    }
+    double usual = quantile(heard, m, USUAL_QUANTILE);
+    for (int i = 0; i < m && usual > 0; i++) {
+        double nearby[PATCH_MICROPHONES] = {0};
+        for (int k = 0; k < patch; k++) {
+            nearby[k] = heard[problem->patch[i * PATCH_MICROPHONES + k]];
+        }
+        left[i] /= fmax(quantile(nearby, patch, 0.5) / usual, 1);
+    }
+}
+
 static void measure_bin(void *data, int bin, int worker) {
     struct noise_fit *fit = data;
     const struct fit_problem *problem = fit->likelihood->problem;
@@ -34,6 +53,7 @@ static void measure_bin(void *data, int bin, int worker) {
     fit->waves[bin] =
         bin_measure_microphones(problem->task, steer(fit, bin, worker), fit->model->count,
                                 problem_scratch(problem, worker), &problem->bin[bin], left);
+    discount_loud_patches(fit, bin, left);
     double usual = quantile(left, m, USUAL_QUANTILE);
     for (int i = 0; i < m && usual > 0; i++) {
         left[i] /= usual;

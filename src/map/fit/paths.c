@@ -35,7 +35,7 @@ static inline double directivity(const struct fit_problem *problem, const struct
            y = (place.y - problem->centre.y) / problem->aperture;
     slope[AXIS_TILT_X] = x;
     slope[AXIS_TILT_Y] = y;
-    slope[AXIS_BEAMING] = 4 * (x * x + y * y) - 0.5;
+    slope[AXIS_BEAMING] = 4 * (x * x + y * y - problem->mean_square_radius);
     return 1 + point->value[AXIS_TILT_X] * x + point->value[AXIS_TILT_Y] * y +
            point->value[AXIS_BEAMING] * slope[AXIS_BEAMING];
 }

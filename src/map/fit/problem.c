@@ -33,8 +33,9 @@ static int by_falling_power(const void *first, const void *second) {
 
 /* Each stretch of the spectrum gives its strongest bin, which finds tones, and its median one,
  * which holds many samples of a room where a tone holds one. */
-static int choose_bins(struct ranked_bin *usable, int count, const double *frequency, int *chosen) {
-    if (count <= SURVEY_BINS) {
+static int choose_bins(struct ranked_bin *usable, int count, int most, const double *frequency,
+                       int *chosen) {
+    if (count <= most) {
         for (int i = 0; i < count; i++) {
             chosen[i] = usable[i].index;
         }
@@ -47,7 +48,7 @@ static int choose_bins(struct ranked_bin *usable, int count, const double *frequ
     }
     int taken = 0;
     for (int first = 0, end = 0; first < count; first = end) {
-        int stretches = (SURVEY_BINS - taken) / 2;
+        int stretches = (most - taken) / 2;
         double width = 0;
         while (end < count - 2 * (stretches - 1) &&
                (end < first + 2 || stretches == 1 || width < total / stretches)) {
@@ -58,6 +59,37 @@ static int choose_bins(struct ranked_bin *usable, int count, const double *frequ
         chosen[taken++] = usable[first].index;
         chosen[taken++] = usable[(first + end) / 2].index;
     }
+    return taken;
+}
+
+static int by_index(const void *first, const void *second) {
+    return *(const int *)first - *(const int *)second;
+}
+
+/* The bins that were asked for get at least half of the places, however few they are. */
+static int choose_survey(const struct fit_problem *problem, const double *power,
+                         struct ranked_bin *usable, int *chosen) {
+    const struct map_task *task = problem->task;
+    int count = 0, asked = 0;
+    for (int pass = 0; pass < 2; pass++) {
+        asked = count;
+        for (int bin = 0; bin < task->spectra->bins; bin++) {
+            if (problem->usable[bin] && task->asked[bin] == (pass == 0)) {
+                usable[count++] = (struct ranked_bin){.index = bin, .power = power[bin]};
+            }
+        }
+    }
+    if (asked == 0) {
+        return 0;
+    }
+    int places = max_int(SURVEY_BINS / 2, round_up(SURVEY_BINS * asked / count, 2));
+    int taken = choose_bins(usable, asked, places, task->spectra->frequency, chosen);
+    int left = (SURVEY_BINS - taken) / 2 * 2;
+    if (left > 0) {
+        taken += choose_bins(usable + asked, count - asked, left, task->spectra->frequency,
+                             chosen + taken);
+    }
+    qsort(chosen, taken, sizeof *chosen, by_index);
     return taken;
 }
 
@@ -101,6 +133,7 @@ bool problem_create(struct arena *arena, const struct map_task *task, struct fit
         .centre = geometry_centroid(array),
         .aperture = geometry_aperture(array),
         .spacing = NEW(arena, double, size *size),
+        .patch = NEW(arena, int, size *PATCH_MICROPHONES),
         .usable = NEW(arena, bool, spectra->bins),
         .bin = NEW(arena, struct fit_bin, FIT_MAX_BINS),
         .beam_width = INFINITY,
@@ -115,17 +148,21 @@ bool problem_create(struct arena *arena, const struct map_task *task, struct fit
         problem->spacing[i] = fmax(
             point_distance(array->position[i / size], array->position[i % size]), 1e-9);
     }
+    for (int i = 0; i < size; i++) {
+        tyto_point offset = point_minus(array->position[i], problem->centre);
+        problem->mean_square_radius += (square(offset.x) + square(offset.y)) / square(problem->aperture) / size;
+        int *patch = problem->patch + i * PATCH_MICROPHONES;
+        patch[0] = i;
+        geometry_neighbours(array, i, min_int(PATCH_MICROPHONES, size) - 1, patch + 1);
+    }
     for (int bin = 0; bin < spectra->bins; bin++) {
         power[bin] = spectra_mean_power(spectra, bin);
         strongest = fmax(strongest, power[bin]);
     }
-    int count = 0, chosen[FIT_MAX_BINS];
     for (int bin = 0; bin < spectra->bins; bin++) {
         problem->usable[bin] = power[bin] > SILENCE * strongest && !is_leakage(spectra, power, bin);
-        if (problem->usable[bin]) {
-            usable[count++] = (struct ranked_bin){.index = bin, .power = power[bin]};
-        }
     }
-    problem_add_bins(arena, problem, chosen, choose_bins(usable, count, spectra->frequency, chosen));
+    int chosen[FIT_MAX_BINS];
+    problem_add_bins(arena, problem, chosen, choose_survey(problem, power, usable, chosen));
     return !arena->failed;
 }

@@ -7,7 +7,7 @@
 
 #include "map/fit/bin.h"
 
-enum { FIT_MAX_POINTS = 48, FIT_MAX_BINS = 48 };
+enum { FIT_MAX_POINTS = 48, FIT_MAX_BINS = 48, PATCH_MICROPHONES = 7 };
 
 struct fit_problem {
     const struct map_task *task;
@@ -16,7 +16,9 @@ struct fit_problem {
     int workers;
     tyto_point centre; /* of the array */
     double aperture;
+    double mean_square_radius; /* of the microphones round the centre, in apertures */
     double *spacing; /* [M, M]: the distances between the microphones */
+    int *patch; /* [M][PATCH_MICROPHONES]: each microphone and its nearest neighbours */
     bool *usable;    /* [bins of the spectra]: neither silent nor a tone's leakage */
     int bins;
     struct fit_bin *bin;     /* [FIT_MAX_BINS] */

@@ -32,8 +32,11 @@ static double range_of(const struct casting *c, int point) {
     return point_distance(point_position(c->problem, &c->model->point[point]), c->problem->centre);
 }
 
-/* The least range that the wave's curvature allows. */
+/* The least range that the wave's curvature allows, or the plane's if it shows no other. */
 static double least_range(const struct casting *c, int point) {
+    if (!(c->model->point[point].traits & TRAIT_DEPTH)) {
+        return range_of(c, point);
+    }
     double nearness = c->model->point[point].value[AXIS_NEARNESS];
     return range_of(c, point) * nearness /
            (nearness + 2 * sqrt(c->variance[point].of[AXIS_NEARNESS]));
@@ -73,7 +76,12 @@ static bool is_echo_of(const struct casting *c, int source, int point) {
         double travelled = range + pair.delay * c->problem->task->field->speed;
         return farther || share * square(travelled / range) < LOUDEST_ECHO;
     }
-    return farther && share * square(least_range(c, point) / range) < LOUDEST_ECHO;
+    /* The parts of a panel can seem farther too, but they are neither later nor far aside. */
+    double extra = least_range(c, point) - range;
+    bool distinct = pair.delay * c->problem->task->field->speed > extra / 2 ||
+                    (isnan(pair.delay) && extra > 0.6 * range && !point_is_directional(&c->model->point[source])) ||
+                    beams_between(c->problem, c->model, c->roles, source, point) > RADIATOR_BEAMS;
+    return farther && distinct && share * square(1 + extra / range) < LOUDEST_ECHO;
 }
 
 static int origin_of(const struct casting *c, int point) {
@@ -99,18 +107,16 @@ static void find_echoes(struct casting *c) {
     }
 }
 
-static double beams_between(const struct casting *c, int first, int second) {
-    return resolving_wavelength(c->problem, &c->model->point[first], &c->model->point[second]) /
-           fmax(c->roles[first].wavelength, c->roles[second].wavelength);
-}
-
 /* No real source is a point: its size and its directivity show as faint or coherent points within
  * its beam. */
 static bool is_satellite_of(const struct casting *c, int host, int point) {
     double share = c->roles[point].power / c->roles[host].power;
     bool coherent = pair_of(c, host, point).total > T(SC_,0.25);
-    return share < 1 && (coherent || share < SATELLITE_SHARE) &&
-           beams_between(c, host, point) <
+    /* Only their distances would tell them apart, and errors mimic that. */
+    bool in_line = c->model->point[point].traits & TRAIT_DEPTH && !c->problem->task->free_range &&
+                   beams_between(c->problem, c->model, c->roles, host, point) < IN_LINE_BEAMS;
+    return share < 1 && (coherent || in_line || share < SATELLITE_SHARE) &&
+           beams_between(c->problem, c->model, c->roles, host, point) <
                SAME_SOURCE_BEAMS * (coherent && share < FAINT_COPY ? 2 : 1);
 }
 
@@ -120,8 +126,8 @@ static void join_satellites(struct casting *c) {
     for (int j = 0; j < count; j++) {
         double nearest = INFINITY;
         for (int i = 0; i < count && !roles[j].echo; i++) {
-            if (!roles[i].echo && is_satellite_of(c, i, j) && beams_between(c, i, j) < nearest) {
-                nearest = beams_between(c, i, j);
+            if (!roles[i].echo && is_satellite_of(c, i, j) && beams_between(c->problem, c->model, roles, i, j) < nearest) {
+                nearest = beams_between(c->problem, c->model, roles, i, j);
                 roles[j].source = i;
             }
         }
@@ -159,7 +165,7 @@ static void find_reverberation(struct casting *c) {
         double late = 0, most = 0, louder = 0;
         int parent = -1;
         for (int i = 0; i < c->model->count && !c->roles[j].echo; i++) {
-            if (i != j && !c->roles[i].echo && c->roles[i].power > c->roles[j].power) {
+            if (i != j && !c->roles[i].echo && c->roles[i].power > c->roles[j].power / LOUDEST_ECHO) {
                 double own = fmax(pair_of(c, i, j).late, 0);
                 parent = own > most ? i : parent;
                 most = fmax(most, own);
@@ -176,7 +182,7 @@ static void find_reverberation(struct casting *c) {
         double needed = far ? LATE_SHARE * square(coherence_kept(task->spectra, extra / task->field->speed))
                         : near ? T(NEAR_,2.5) * LATE_SHARE : LATE_SHARE;
         if (DEBUG) fprintf(stderr, "late %d %.2f need %.2f share %.2f total %.2f\n", j, late, needed, c->roles[j].power / louder, pair_of(c, parent, j).total);
-        if (late > needed && c->roles[j].power < T(LS_,0.5) * louder) {
+        if (late > needed && (far || c->roles[j].power < T(LS_,0.5) * louder)) {
             c->roles[j].echo = true;
             c->roles[j].source = parent;
         }
@@ -225,7 +231,7 @@ bool assign_roles(struct arena *arena, const struct selection *s,
         const double *v = s->model.point[j].value;
         int best = 0;
         for (int i = 0; i < s->model.count; i++) if (roles[i].power > roles[j].power && (pair_of(&c, i, j).peak > pair_of(&c, best, j).peak || roles[best].power <= roles[j].power)) best = i;
-        fprintf(stderr, "%2d %7.3f %7.3f s %.2f+-%.2f t %5.1f %5.1f %5.1f %6.1f dB f %.0f src %d grp %d %s%s | %d coh %.2f %.2f %.1f ms %.1f beams\n", j, v[0], v[1], v[2], sqrt(s->variance[j].of[2]), v[3], v[4], v[5], 10 * log10(roles[j].power), 343 / roles[j].wavelength, roles[j].source, roles[j].group, roles[j].echo ? "ECHO" : "", roles[j].extended ? "EXT" : "", best, pair_of(&c, best, j).peak, pair_of(&c, best, j).total, 1e3 * pair_of(&c, best, j).delay, beams_between(&c, best, j));
+        fprintf(stderr, "%2d %7.3f %7.3f s %.2f+-%.2f t %5.1f %5.1f %5.1f %6.1f dB f %.0f src %d grp %d %s%s | %d coh %.2f %.2f %.1f ms %.1f beams\n", j, v[0], v[1], v[2], sqrt(s->variance[j].of[2]), v[3], v[4], v[5], 10 * log10(roles[j].power), 343 / roles[j].wavelength, roles[j].source, roles[j].group, roles[j].echo ? "ECHO" : "", roles[j].extended ? "EXT" : "", best, pair_of(&c, best, j).peak, pair_of(&c, best, j).total, 1e3 * pair_of(&c, best, j).delay, beams_between(c.problem, c.model, roles, best, j));
     }
     return true;
 }

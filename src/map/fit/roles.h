@@ -9,6 +9,7 @@ struct role {
     int source; /* that the point is part of, or an echo of */
     int group;
     bool echo, extended;
+    bool radiator; /* a coherent source of some size, whose directivity changes with frequency */
     double delay;      /* of an echo, in seconds after its source */
     double power;      /* over all bins */
     double wavelength; /* at which it is heard most clearly */

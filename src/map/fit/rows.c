@@ -3,10 +3,13 @@
 
 #include "base/beam_kernels.h"
 #include "dsp/linalg.h"
+#include "map/fit/continuum.h"
 #include "map/fit/evidence.h"
+#include "map/fit/radiator.h"
 #include "map/fit/tuning.h"
 
 #define DEVIATIONS_95 1.96
+#define FEW_WAVES 8.0
 #define BACKGROUND_MARGIN 4.0 /* standard deviations of its level */
 #define USUAL_SNAPSHOTS 500.0
 
@@ -22,6 +25,8 @@ struct band_work {
     const struct map_task *task;
     const struct paths *paths;
     double complex *vectors; /* [points + 1][M] */
+    double complex *scratch; /* for a radiator */
+    double continuum[FIT_MAX_POINTS];
     double *gains;           /* [bins] */
 };
 
@@ -36,7 +41,7 @@ static int parts_of(const struct case_fit *fit, int source, int *part) {
 
 /* What the data make of the covariance of two points' signals. */
 static double complex covariance(const struct bin_powers *bin, int points, int i, int j) {
-    return i == j ? bin->power[i] : bin->power[i] * bin->excess[i + j * points] * bin->power[j];
+    return (i == j) * bin->power[i] + bin->power[i] * bin->excess[i + j * points] * bin->power[j];
 }
 
 /* Parts add up as pressures, so that a coherent panel comes out as right as an incoherent one. */
@@ -45,7 +50,7 @@ static void add_bin(const struct band_work *work, int index, const int *part, in
     const struct bin_powers *bin = &work->fit->spectrum[work->task->band->first + index];
     const struct paths *paths = work->paths;
     int m = paths->problem->microphones;
-    double weight = task_weight(work->task, index);
+    double weight = task_weight(work->task, index), without_ground = 0, with_ground = 0;
     double complex direct[FIT_MAX_POINTS], both[FIT_MAX_POINTS];
     for (int a = 0; a < parts; a++) {
         direct[a] = path_at_reference(&paths->direct[part[a]], bin->wavelength);
@@ -56,15 +61,25 @@ static void add_bin(const struct band_work *work, int index, const int *part, in
     }
     for (int a = 0; a < parts; a++) {
         for (int b = 0; b < parts; b++) {
-            double complex shared = weight * covariance(bin, paths->count, part[a], part[b]),
+            double complex shared = parts == 1 ? bin->power[part[0]] : covariance(bin, paths->count, part[a], part[b]),
                            overlap = 0;
             multiply(ADJOINT, AS_IS, 1, 1, m, 1.0 / m, work->vectors + b * m, work->vectors + a * m,
                      0, &overlap);
-            sum->direct += creal(direct[a] * shared * conj(direct[b]));
-            sum->with_ground += creal(both[a] * shared * conj(both[b]));
-            sum->on_array += creal(shared * overlap);
+            without_ground += creal(direct[a] * shared * conj(direct[b]));
+            with_ground += creal(both[a] * shared * conj(both[b]));
+            sum->on_array += weight * creal(shared * overlap);
         }
     }
+    const struct role *role = &work->fit->role[work->fit->role[part[0]].source];
+    if (role->radiator) {
+        int own = work->task->band->first + index;
+        without_ground = radiator_power(work->fit, role->source, own, false, work->scratch);
+        with_ground = work->task->field->has_ground
+                          ? radiator_power(work->fit, role->source, own, true, work->scratch)
+                          : without_ground;
+    }
+    sum->direct += weight * without_ground;
+    sum->with_ground += weight * with_ground;
 }
 
 /* Subtracting a background leaves its random error, which looks like a weak source at its place. */
@@ -96,6 +111,22 @@ static bool is_heard(const struct band_work *work, const int *part, int parts) {
     return pooled_gain(work->gains, band->count) > PRESENT_GAIN;
 }
 
+/* Replaces the points' powers by those of their patches. */
+static void fill_continuum(const struct band_work *work, const int *part, int parts,
+                           struct source_powers *powers) {
+    double before = 1e-300, after = 0, direct = 0;
+    for (int a = 0; a < parts; a++) {
+        double power = work->continuum[part[a]];
+        before += powers->of_point[a];
+        after += power;
+        powers->of_point[a] = power * square(work->paths->direct[part[a]].reference_gain);
+        direct += powers->of_point[a];
+    }
+    powers->with_ground *= direct / fmax(powers->direct, 1e-300);
+    powers->direct = direct;
+    powers->on_array *= after / before;
+}
+
 /* False if the band does not hold the source. */
 static bool measure_source(const struct band_work *work, int source, const int *part, int parts,
                            struct source_powers *powers) {
@@ -109,8 +140,11 @@ static bool measure_source(const struct band_work *work, int source, const int *
             add_bin(work, i, part, parts, powers);
         }
     }
+    if (in_continuum(&work->fit->role[source])) {
+        fill_continuum(work, part, parts, powers);
+    }
     /* Further parts have taken up the smear. */
-    double kept = parts == 1 ? 1 - work->fit->smear[source] : 1;
+    double kept = parts == 1 && !work->fit->role[source].radiator ? 1 - work->fit->smear[source] : 1;
     powers->direct /= kept;
     powers->with_ground /= kept;
     powers->on_array /= kept;
@@ -123,6 +157,11 @@ static tyto_source locate(const struct case_fit *fit, int point) {
     const struct fit_problem *problem = &fit->selection->problem;
     struct fit_point placed = fit->selection->model.point[point];
     const double *variance = fit->selection->variance[point].of;
+    /* A panel's wave is flatter than a point's, whatever its distance. */
+    if (fit->role[point].radiator && fit->role[point].extended && !fit->task.free_range) {
+        placed.value[AXIS_NEARNESS] = 1;
+        placed.traits &= ~TRAIT_DEPTH;
+    }
     double nearness = placed.value[AXIS_NEARNESS],
            doubt = DEVIATIONS_95 * sqrt(variance[AXIS_NEARNESS]);
     double height = fabs(problem->task->z - problem->centre.z), depth = NAN;
@@ -158,6 +197,7 @@ static void list_point(const struct case_fit *fit, int point, const struct sourc
         listing->sources->source[listing->sources->count++] = row;
         listing->listed += on_array;
         listing->summary->extended |= row.extended;
+        listing->summary->directional |= !row.extended && point_is_directional(&s->model.point[point]);
         return;
     }
     listing->outside += on_array;
@@ -177,7 +217,7 @@ static void list_source(const struct band_work *work, int source, struct listing
         list_point(work->fit, source, &powers, 1, listing);
         return;
     }
-    double total = 0;
+    double total = 1e-300;
     for (int a = 0; a < parts; a++) {
         total += powers.of_point[a];
     }
@@ -209,6 +249,17 @@ static double mean_reflection(const struct case_fit *fit, const struct map_task 
     return total > 0 ? sum / total : NAN;
 }
 
+/* The rest of the bins in which it is a few waves, and not as many as there are blocks. */
+static double misfit_power(const struct case_fit *fit, const struct map_task *task) {
+    double sum = 0, snapshots = task->spectra->snapshots;
+    double few = fmin(FEW_WAVES, snapshots > 0 ? snapshots / 4 : INFINITY);
+    for (int i = 0; i < task->band->count; i++) {
+        const struct bin_powers *bin = &fit->spectrum[task->band->first + i];
+        sum += bin->fitted && bin->samples < few ? task_weight(task, i) * bin->noise : 0;
+    }
+    return sum;
+}
+
 bool fit_band(struct arena *arena, const struct case_fit *fit, const struct map_task *task,
               struct source_list *sources, struct fit_summary *summary) {
     int points = fit->selection->model.count;
@@ -220,9 +271,14 @@ bool fit_band(struct arena *arena, const struct case_fit *fit, const struct map_
         .task = task,
         .paths = &fit->selection->likelihood.paths,
         .vectors = NEW(arena, double complex, (points + 1) * task->field->array.count),
+        .scratch = NEW(arena, double complex, radiator_scratch_size(task->field->array.count)),
         .gains = NEW(arena, double, task->band->count)};
-    if (arena->failed || points == 0 || !(heard > 0)) {
+    if (arena->failed || !fit->spectrum || !(heard > 0)) {
         return !arena->failed;
+    }
+    summary->misfit = misfit_power(fit, task) / heard;
+    if (!continuum_powers(fit, task, work.continuum)) {
+        return false;
     }
     struct listing listing = {.sources = sources, .summary = summary};
     for (int source = 0; source < points; source++) {

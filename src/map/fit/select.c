@@ -72,6 +72,9 @@ static int grow(struct selection *s) {
         for (int j = before; j < s->model.count; j++) {
             stale |= beams_apart(&s->problem, &candidates[i], &s->model.point[j]) < STALE_BEAMS;
         }
+        for (int j = 0; j < before && before >= FINE_POINTS; j++) {
+            stale |= beams_apart(&s->problem, &candidates[i], &s->model.point[j]) < T(COARSE_,0.7);
+        }
         if (stale) {
             continue;
         }

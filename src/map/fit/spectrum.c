@@ -68,6 +68,7 @@ static void fit_bin(void *data, int index, int worker) {
     found->wavelength = fitter->problem.bin->wavelength;
     found->reflection = model->reflection;
     found->noise = levels->noise * scale;
+    found->diffuse = fitter->problem.bin->diffuse;
     found->samples = levels->samples;
     for (int j = 0; j < count; j++) {
         found->power[j] = levels->power[j] * scale;
@@ -115,7 +116,7 @@ int overlooked_bins(const struct fit_problem *problem, const struct bin_powers *
     double ratio[FIT_MAX_BINS] = {0};
     for (int i = 0; i < problem->task->spectra->bins; i++) {
         int nearest = problem_nearest_bin(problem, i);
-        double own = spectrum[i].fitted ? leftover(problem, spectrum, i) /
+        double own = spectrum[i].fitted && problem->task->asked[i] ? leftover(problem, spectrum, i) /
                                               leftover(problem, spectrum, problem->bin[nearest].index)
                                         : 0;
         if (own > ratio[nearest]) {

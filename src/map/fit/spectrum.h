@@ -8,7 +8,7 @@
 struct bin_powers {
     bool fitted; /* false for a bin that is not usable, which has nothing else */
     double wavelength, reflection;
-    double noise, samples;
+    double noise, diffuse, samples; /* `diffuse` is that field's share of the noise */
     double *power;          /* [points] */
     double *expected;       /* [points]: h^H R^-1 h */
     double complex *excess; /* [points, points]: h_i^H R^-1 (C - R) R^-1 h_j */

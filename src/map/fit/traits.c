@@ -98,8 +98,11 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
     for (int i = 0; i < m && bounded && !arena->failed; i++) {
         solve_eliminated(moves, fisher, shifts + i * moves);
     }
-    /* Each microphone has two numbers, of which the fit has used up some. */
-    double unbiased = 2.0 * m / fmax(2.0 * m - 2 - (double)moves / 2 - 6, 1);
+    /* The fit has bent towards each microphone's error, so its residuals are too small. */
+    double unbiased = m / fmax(m - LEVERAGE_MICROPHONES - moves / 4.0, m / 4.0);
+    /* The Fisher matrix counts the bins as redundant. For a position, they are that only as far as
+     * echoes fall within the beam, which narrows as the array grows. */
+    double correlated = clamp(BROAD_BEAM_MICROPHONES / m, 1 / redundancy(problem->bins), 1);
     memset(variances, 0, model->count * sizeof *variances);
     for (int a = 0; a < unknowns->count && !arena->failed; a++) {
         int move = unknowns->move[a];
@@ -111,7 +114,7 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
             shared += unbiased * square(shifts[i * moves + move]);
         }
         variances[unknowns->point[a]].of[unknowns->axis[a]] =
-            bounded ? FISHER_FACTOR * inverse_entry(moves, fisher, move, refiner->moves.descent) + SANDWICH_FACTOR * shared
+            bounded ? correlated * inverse_entry(moves, fisher, move, refiner->moves.descent) + shared
                     : INFINITY;
     }
     for (int j = 0; j < model->count; j++) {
@@ -135,7 +138,7 @@ bool drop_traits(const struct fit_problem *problem, const struct point_variance 
                         square(point->value[axis] - plain_value(axis)) / variances[j].of[axis];
                 }
             }
-            if (trait == 0 || chi_square > threshold(trait)) {
+            if (trait == 0 || chi_square > threshold(trait) || isinf(variances[j].of[AXIS_X])) {
                 continue;
             }
             for (int axis = 0; axis < POINT_AXES; axis++) {
