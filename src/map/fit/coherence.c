@@ -59,6 +59,10 @@ static struct segment take_segment(const struct correlator *c, int first, int i,
     return segment;
 }
 
+bool is_prompt_copy(struct coherence pair) {
+    return pair.peak > COHERENT && fabs(pair.delay) < PROMPT_DELAY_S;
+}
+
 double coherence_kept(const struct spectra *spectra, double delay) {
     double lag = spectra->block_seconds > 0 ? delay / spectra->block_seconds : 0;
     return fmax(exp(-2 * spectra->lag_loss.quadratic * square(lag)), LEAST_KEPT);
@@ -105,8 +109,8 @@ static bool tells_delays(const struct envelope *envelope) {
     const double *of_copy = envelope->of_copy;
     bool past_peak = false, repeats = false;
     for (int step = 1; step <= DELAYS / 2; step++) {
-        repeats |= past_peak && of_copy[step] > T(REP_,0.3) * of_copy[0];
-        past_peak |= of_copy[step] < T(REP_,0.3) * of_copy[0];
+        repeats |= past_peak && of_copy[step] > T(REP_,0.65) * of_copy[0];
+        past_peak |= of_copy[step] < T(REP_,0.65) * of_copy[0];
     }
     return envelope->bins >= FEWEST_BINS && !repeats;
 }

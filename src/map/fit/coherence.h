@@ -12,6 +12,9 @@ struct coherence {
     double late;  /* that clearly later ones do, less the clearly earlier ones */
 };
 
+/* One copy explains it, and is known to arrive at the same time. */
+bool is_prompt_copy(struct coherence pair);
+
 /* The share of a copy's coherence that is left in blocks. */
 double coherence_kept(const struct spectra *spectra, double delay);
 

@@ -33,7 +33,7 @@ static double chance_gain(const struct fit_problem *problem, const struct fit_po
     const tyto_region *region = &problem->task->region;
     double beams = (1 + (region->x_max - region->x_min) / problem->beam_width) *
                    (1 + (region->y_max - region->y_min) / problem->beam_width);
-    double chance = nearest < T(SPLIT_BEAMS_,0.6) && (extra->traits == TRAIT_PLACE) ? SPLIT_GAIN : CHANCE_GAIN + log(beams);
+    double chance = nearest < T(SPLIT_BEAMS_,0.9) && (extra->traits == TRAIT_PLACE) ? SPLIT_GAIN : CHANCE_GAIN + log(beams);
     for (int axis = AXIS_NEARNESS; axis < POINT_AXES; axis++) {
         chance += extra->traits >> axis & 1 ? T(AXIS_GAIN_,2.5) : 0;
     }
@@ -97,7 +97,7 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
     }
     double nearest = INFINITY;
     for (int j = 0; j < larger->count; j++) {
-        if (j != extra && model_share(problem, larger, extra) > T(SS_,0.15) * model_share(problem, larger, j)) nearest = fmin(nearest, beams_apart(problem, &larger->point[extra], &larger->point[j]));
+        if (j != extra && model_share(problem, larger, extra) > T(SS_,0.1) * model_share(problem, larger, j)) nearest = fmin(nearest, beams_apart(problem, &larger->point[extra], &larger->point[j]));
     }
     struct contribution sum = {0};
     int orphan = -1;

@@ -38,7 +38,7 @@ static bool are_one_radiator(const struct clustering *c, int i, int j) {
     for (int k = 0; k < c->model->count; k++) {
         third |= k != i && k != j && !c->roles[k].echo && are_copies(c, i, k);
     }
-    double reach = shaped ? RADIATOR_BEAMS : third ? CLUSTER_BEAMS : SAME_SOURCE_BEAMS;
+    double reach = shaped ? 2 * RADIATOR_BEAMS : third ? CLUSTER_BEAMS : SAME_SOURCE_BEAMS;
     return are_copies(c, i, j) && beams_between(c->problem, c->model, c->roles, i, j) < reach;
 }
 
@@ -84,7 +84,7 @@ static void unite(struct clustering *c, const int *member, int count, bool radia
 }
 
 static bool is_radiator(const struct clustering *c, const int *member, int count) {
-    bool radiator = count > 0 && c->model->point[member[0]].value[AXIS_BEAMING] < -RADIATOR_BEAMING;
+    bool radiator = count > 0 && point_beaming(&c->model->point[member[0]]) > RADIATOR_BEAMING;
     for (int i = 1; i < count; i++) {
         radiator |= are_copies(c, member[0], member[i]) &&
                     c->roles[member[i]].power > FAINT_COPY * c->roles[member[0]].power;
@@ -124,11 +124,14 @@ static double unevenness(const tyto_point *point, int count) {
 static bool is_continuum(const struct clustering *c, const int *member, int count) {
     tyto_point point[FIT_MAX_POINTS];
     int sources = 0;
+    bool extended = false;
     for (int i = 0; i < count; i++) {
         point[i] = point_on_plane(c->problem, &c->model->point[member[i]]);
         sources += c->roles[member[i]].source == member[i];
+        extended |= c->roles[member[i]].extended;
     }
-    return sources >= (c->problem->bins >= BROADBAND_BINS ? LEAST_IN_CHAIN : FINE_POINTS) ||
+    int least = c->problem->bins >= BROADBAND_BINS ? LEAST_IN_CHAIN - extended : FINE_POINTS;
+    return sources >= least ||
            (sources >= LEAST_ON_LINE && thinness(point, count) < LINE_THINNESS &&
             unevenness(point, count) < LINE_UNEVENNESS);
 }
@@ -143,7 +146,7 @@ void find_extended_sources(const struct fit_problem *problem, const struct fit_m
         if (is_radiator(&c, member, count)) {
             unite(&c, member, count, true);
         } else if (count > 0) {
-            roles[member[0]].radiator = fabs(model->point[member[0]].value[AXIS_BEAMING]) > T(RB_,0.1) || point_is_directional(&model->point[member[0]]);
+            roles[member[0]].radiator = point_is_directional(&model->point[member[0]]);
         }
     }
     link_points(&c, are_neighbours);

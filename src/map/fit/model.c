@@ -89,9 +89,20 @@ bool point_in_region(const struct fit_problem *problem, const struct fit_point *
     return in_region(&problem->task->region, point_on_plane(problem, point));
 }
 
+bool is_buried(const struct fit_problem *problem, tyto_point position) {
+    const struct sound_field *field = problem->task->field;
+    return field->has_ground &&
+           (position.y - field->ground_y) * (problem->centre.y - field->ground_y) < 0;
+}
+
+double point_beaming(const struct fit_point *point) {
+    return hypot(point->value[AXIS_OVAL_PLUS], point->value[AXIS_OVAL_CROSS]) -
+           point->value[AXIS_BEAMING];
+}
+
 bool point_is_directional(const struct fit_point *point) {
     double tilt = hypot(point->value[AXIS_TILT_X], point->value[AXIS_TILT_Y]);
-    return tilt + 2 * fabs(point->value[AXIS_BEAMING]) > NOTABLE_TILT;
+    return tilt + 2 * fabs(point_beaming(point)) > NOTABLE_TILT;
 }
 
 /* The sines of the direction, as the microphones see it on average. */

@@ -12,6 +12,8 @@ enum axis {
     AXIS_TILT_X,   /* its amplitude's slope across the array, per aperture: a dipole */
     AXIS_TILT_Y,
     AXIS_BEAMING, /* its amplitude's curvature across the array: a loudspeaker or a panel */
+    AXIS_OVAL_PLUS, /* how that differs with the direction: a line */
+    AXIS_OVAL_CROSS,
     POINT_AXES,
     AXIS_REFLECTION = POINT_AXES, /* the ground's, which all points share */
     AXES
@@ -22,7 +24,7 @@ enum {
     TRAIT_PLACE = 1 << AXIS_X | 1 << AXIS_Y,
     TRAIT_DEPTH = 1 << AXIS_NEARNESS,
     TRAIT_DIPOLE = 1 << AXIS_TILT_X | 1 << AXIS_TILT_Y,
-    TRAIT_BEAMING = 1 << AXIS_BEAMING,
+    TRAIT_BEAMING = 1 << AXIS_BEAMING | 1 << AXIS_OVAL_PLUS | 1 << AXIS_OVAL_CROSS,
 };
 
 struct fit_point {
@@ -71,6 +73,11 @@ tyto_point point_position(const struct fit_problem *problem, const struct fit_po
 tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_point *point);
 bool point_in_region(const struct fit_problem *problem, const struct fit_point *point);
 
+/* Whether a given ground lies between it and the array. */
+bool is_buried(const struct fit_problem *problem, tyto_point position);
+
+/* How fast its amplitude falls off the array's centre, in the direction in which that is fastest. */
+double point_beaming(const struct fit_point *point);
 /* Whether its level changes much across the array. */
 bool point_is_directional(const struct fit_point *point);
 

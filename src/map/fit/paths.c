@@ -36,8 +36,13 @@ static inline double directivity(const struct fit_problem *problem, const struct
     slope[AXIS_TILT_X] = x;
     slope[AXIS_TILT_Y] = y;
     slope[AXIS_BEAMING] = 4 * (x * x + y * y - problem->mean_square_radius);
-    return 1 + point->value[AXIS_TILT_X] * x + point->value[AXIS_TILT_Y] * y +
-           point->value[AXIS_BEAMING] * slope[AXIS_BEAMING];
+    slope[AXIS_OVAL_PLUS] = 4 * (x * x - y * y);
+    slope[AXIS_OVAL_CROSS] = 8 * x * y;
+    double gain = 1;
+    for (int axis = AXIS_TILT_X; axis < POINT_AXES; axis++) {
+        gain += point->value[axis] * slope[axis];
+    }
+    return gain;
 }
 
 /* Nothing is known of the directivity beyond the array. */

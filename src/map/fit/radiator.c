@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define DEEPEST_NULL 0.003 /* of its mean power: the microphones' errors fill any deeper one */
+
 /* What blurring a point into a small patch leaves of its coherence between two places. */
 static double blur(const struct fit_problem *problem, double apart) {
     return exp(-square(apart / (RADIATOR_BLUR * problem->aperture)) / 2);
@@ -55,7 +57,6 @@ static void fill_covariances(const struct case_fit *fit, int source, int index, 
     const struct paths *paths = &fit->selection->likelihood.paths;
     const struct sound_field *field = fit->task.field;
     const struct bin_powers *bin = &fit->spectrum[index];
-    const double *weight = problem->bin[problem_nearest_bin(problem, index)].weight;
     int m = w->size;
     for (int j = 0; j < paths->count; j++) {
         if (fit->role[j].source == source && !fit->role[j].echo) {
@@ -72,7 +73,7 @@ static void fill_covariances(const struct case_fit *fit, int source, int index, 
     }
     for (int i = 0; i < m; i++) {
         w->cross[i] *= blur(problem, point_distance(field->array.position[i], field->reference));
-        w->all[i * m + i] += bin->noise * (1 - bin->diffuse) / square(weight[i]);
+        w->all[i * m + i] += bin->noise * (1 - bin->diffuse);
     }
 }
 
@@ -98,8 +99,15 @@ double radiator_power(const struct case_fit *fit, int source, int index, bool wi
     multiply(AS_IS, AS_IS, m, 1, m, 1, w.all, w.cross, 0, w.filter);
     multiply(AS_IS, AS_IS, m, 1, m, 1, w.own, w.filter, 0, w.vector);
     double passed = real_dot(w.filter, w.vector, m), others = real_dot(w.filter, w.cross, m) - passed;
+    /* The weights do not shape the filter, as they are low just where the radiator's beam falls. */
+    const struct fit_problem *problem = &fit->selection->problem;
+    const struct bin_powers *bin = &fit->spectrum[index];
+    const double *weight = problem->bin[problem_nearest_bin(problem, index)].weight;
+    for (int i = 0; i < m; i++) {
+        others += norm2(w.filter[i]) * bin->noise * (1 - bin->diffuse) * (1 / square(weight[i]) - 1);
+    }
     multiply(AS_IS, AS_IS, m, 1, m, 1, matrix, w.filter, 0, w.vector);
     return regular && passed > 0
-               ? fmax(real_dot(w.filter, w.vector, m) - others, 0) * w.at_reference / passed
+               ? fmax((real_dot(w.filter, w.vector, m) - others) / passed, DEEPEST_NULL) * w.at_reference
                : w.at_reference;
 }

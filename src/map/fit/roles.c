@@ -67,7 +67,7 @@ static bool wall_clears_array(const struct casting *c, int source, int image) {
 static bool is_echo_of(const struct casting *c, int source, int point) {
     struct coherence pair = pair_of(c, source, point);
     double share = c->roles[point].power / c->roles[source].power, range = range_of(c, source);
-    if (pair.peak < COHERENT || pair.delay < -ECHO_DELAY_S) {
+    if (pair.peak < COHERENT || pair.delay < -ECHO_DELAY_S || is_prompt_copy(pair)) {
         return false;
     }
     bool farther =
@@ -111,7 +111,7 @@ static void find_echoes(struct casting *c) {
  * its beam. */
 static bool is_satellite_of(const struct casting *c, int host, int point) {
     double share = c->roles[point].power / c->roles[host].power;
-    bool coherent = pair_of(c, host, point).total > T(SC_,0.25);
+    bool coherent = pair_of(c, host, point).total > (isnan(pair_of(c, host, point).delay) ? COHERENT : T(SC_,0.25));
     /* Only their distances would tell them apart, and errors mimic that. */
     bool in_line = c->model->point[point].traits & TRAIT_DEPTH && !c->problem->task->free_range &&
                    beams_between(c->problem, c->model, c->roles, host, point) < IN_LINE_BEAMS;
@@ -173,7 +173,7 @@ static void find_reverberation(struct casting *c) {
                 louder += c->roles[i].power;
             }
         }
-        if (parent < 0) {
+        if (parent < 0 || is_prompt_copy(pair_of(c, parent, j))) {
             continue;
         }
         double range = range_of(c, parent), extra = fmax(range_of(c, j) - range, 0);

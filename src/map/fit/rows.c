@@ -148,8 +148,9 @@ static bool measure_source(const struct band_work *work, int source, const int *
     powers->direct /= kept;
     powers->with_ground /= kept;
     powers->on_array /= kept;
-    return !work->task->background ||
-           powers->on_array > BACKGROUND_MARGIN * background_deviation(work, source);
+    double least = work->task->background ? BACKGROUND_MARGIN * background_deviation(work, source)
+                                          : FAINTEST_ROW * task_mean_power(work->task);
+    return powers->on_array > least;
 }
 
 /* The interval of the depth is lopsided, and has no far end if the wave may be plane. */
@@ -183,6 +184,7 @@ struct listing {
     struct source_list *sources;
     struct fit_summary *summary;
     double listed, outside, strongest_outside; /* on the array */
+    bool interfering; /* a radiator's parts, whose powers say little of their sum */
 };
 
 /* The point stands for this share of its source. */
@@ -196,6 +198,7 @@ static void list_point(const struct case_fit *fit, int point, const struct sourc
     if (point_in_region(&s->problem, &s->model.point[point])) {
         listing->sources->source[listing->sources->count++] = row;
         listing->listed += on_array;
+        listing->interfering |= fit->role[fit->role[point].source].radiator && row.extended;
         listing->summary->extended |= row.extended;
         listing->summary->directional |= !row.extended && point_is_directional(&s->model.point[point]);
         return;
@@ -286,7 +289,7 @@ bool fit_band(struct arena *arena, const struct case_fit *fit, const struct map_
     }
     summary->coherent = share_a_group(sources);
     /* Independent sources cannot give the microphones more than they heard. */
-    double scale = summary->coherent ? 1 : fmin(heard / listing.listed, 1);
+    double scale = summary->coherent || listing.interfering || task->background ? 1 : fmin(heard / listing.listed, 1);
     for (int i = 0; i < sources->count; i++) {
         sources->source[i].power *= scale;
         sources->source[i].direct_power *= scale;

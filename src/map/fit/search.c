@@ -8,7 +8,7 @@
 
 #define WIDEST_SINE 0.98 /* of the angle from the axis, beyond the region */
 #define NEAREST 1.7      /* the nearness of the first depth that is scanned, */
-#define FARTHEST 0.2     /* and of the last */
+#define FARTHEST -0.2     /* and of the last */
 enum { FEWEST_POINTS = 17, MOST_POINTS = 401, PEAKS_PER_AREA = 6, PREVIEW_BINS = 6 };
 
 static int points_along(double width, double step) {
@@ -23,9 +23,11 @@ static bool start_area(struct arena *arena, struct grid grid, struct scan_area *
     return !arena->failed;
 }
 
-static void add_to_area(struct scan_area *area, int place, tyto_point point) {
+static void add_to_area(const struct fit_problem *problem, struct scan_area *area, int place,
+                        tyto_point point) {
     area->place[area->count] = place;
-    area->points[area->count++] = point;
+    area->points[area->count] = point;
+    area->count += !is_buried(problem, point);
 }
 
 static bool finish_area(struct arena *arena, const struct sound_field *field,
@@ -47,14 +49,17 @@ static bool add_region(struct search *search, double nearness) {
     const struct map_task *task = problem->task;
     const tyto_region *region = &task->region;
     double step = SEARCH_STEP_BEAMS * problem->beam_width;
+    /* With its mirror image in a ground, the array is taller. */
+    double mirror = task->field->has_ground ? 2 * fabs(problem->centre.y - task->field->ground_y) : 0;
+    double step_y = step / fmin(1 + mirror / problem->aperture, 4);
     struct scan_area *area = &search->area[search->areas++];
     struct grid grid = {*region, task->z, points_along(region->x_max - region->x_min, step),
-                        points_along(region->y_max - region->y_min, step)};
+                        points_along(region->y_max - region->y_min, step_y)};
     if (!start_area(search->arena, grid, area)) {
         return false;
     }
     for (int i = 0; i < grid_size(&grid); i++) {
-        add_to_area(area, i, at_nearness(problem, grid_point(&grid, i), nearness));
+        add_to_area(problem, area, i, at_nearness(problem, grid_point(&grid, i), nearness));
     }
     return finish_area(search->arena, task->field, area);
 }
@@ -94,10 +99,8 @@ static bool add_beyond(struct search *search) {
         point = point_plus(problem->centre,
                            point_scaled(point, height / sqrt(fmax(1 - square(sine), 1e-9))));
         point.z = task->z;
-        bool buried = field->has_ground &&
-                      (point.y - field->ground_y) * (problem->centre.y - field->ground_y) < 0;
-        if (sine < WIDEST_SINE && !buried && !in_region(&task->region, point)) {
-            add_to_area(area, i, point);
+        if (sine < WIDEST_SINE && !in_region(&task->region, point)) {
+            add_to_area(problem, area, i, point);
         }
     }
     return finish_area(search->arena, field, area);
@@ -197,6 +200,14 @@ static void scan_area(struct search *search, const struct fit_model *model,
                  &(struct scan){.search = search, .model = model, .area = area, .bins = bins});
 }
 
+static tyto_point point_of_place(const struct scan_area *area, int place) {
+    int i = 0;
+    while (area->place[i] != place) {
+        i++;
+    }
+    return area->points[i];
+}
+
 struct candidate {
     struct fit_point point;
     double gain;
@@ -213,8 +224,8 @@ static struct candidate choose_depth(struct search *search, const struct fit_mod
     tyto_point seen = point_on_plane(problem, &best.point);
     bool built = start_area(&scratch, (struct grid){.nx = TILE, .ny = 1}, &ray);
     for (int i = 0; built && i < TILE; i++) {
-        double nearness = i == 0 ? 1 : i < 13 ? i / 7.3 : (i - 9) / 2.0;
-        add_to_area(&ray, i, at_nearness(problem, seen, nearness));
+        double nearness = i == 0 ? 1 : i < 13 ? (i - 0.8) / 6.7 : (i - 9) / 2.0;
+        add_to_area(problem, &ray, i, at_nearness(problem, seen, nearness));
     }
     if (built && finish_area(&scratch, problem->task->field, &ray)) {
         scan_area(search, model, &ray, bins);
@@ -223,7 +234,7 @@ static struct candidate choose_depth(struct search *search, const struct fit_mod
         for (int i = 0; i < TILE; i++) {
             double gain = ray.gain[i] / (i > 0 ? handicap : 1) / (inside ? 1 : OUTSIDE_FACTOR);
             if (gain > best.gain) {
-                best = (struct candidate){.point = point_at(problem, ray.points[i]), .gain = gain};
+                best = (struct candidate){.point = point_at(problem, point_of_place(&ray, i)), .gain = gain};
             }
         }
         best.point.traits |= inside ? 0 : TRAIT_DEPTH;
@@ -231,14 +242,6 @@ static struct candidate choose_depth(struct search *search, const struct fit_mod
     search->arena->failed |= scratch.failed;
     arena_release(&scratch);
     return best;
-}
-
-static tyto_point point_of_place(const struct scan_area *area, int place) {
-    int i = 0;
-    while (area->place[i] != place) {
-        i++;
-    }
-    return area->points[i];
 }
 
 static int by_falling_gain(const void *first, const void *second) {

@@ -6,7 +6,7 @@
 
 #define TRIAL_TOLERANCE 0.05 /* log-likelihood */
 #define TRIAL_SHARE 1e-3
-#define FINAL_TOLERANCE 5e-3
+#define FINAL_SHARE 0.1
 
 struct selection *selection_create(struct arena *arena, const struct map_task *task) {
     struct selection *s = NEW(arena, struct selection, 1);
@@ -25,15 +25,25 @@ struct selection *selection_create(struct arena *arena, const struct map_task *t
     return arena->failed ? NULL : s;
 }
 
+/* So many points cover a line or a panel, which needs neither fine steps nor exact places. */
+static double coarseness(const struct fit_model *model) {
+    return fmax((double)model->count / FINE_POINTS, 1);
+}
+
+static double trial_tolerance(const struct fit_model *model) {
+    return TRIAL_TOLERANCE * pow(coarseness(model), T(TP_,4));
+}
+
 /* A change at one place moves only the points near it. */
 static void refine_near(struct selection *s, struct fit_model *model, struct fit_point place) {
     unsigned axes[FIT_MAX_POINTS];
+    double reach = NEIGHBOUR_BEAMS / sqrt(coarseness(model));
     for (int j = 0; j < model->count; j++) {
-        bool near = beams_apart(&s->problem, &place, &model->point[j]) < NEIGHBOUR_BEAMS;
+        bool near = beams_apart(&s->problem, &place, &model->point[j]) < reach;
         axes[j] = near ? model->point[j].traits : 0;
     }
     refiner_free(&s->refiner, model->count, axes);
-    refine(&s->refiner, model, TRIAL_TOLERANCE, TRIAL_SHARE);
+    refine(&s->refiner, model, trial_tolerance(model), TRIAL_SHARE);
 }
 
 /* Brings the diffuse field, all points and their traits in line with each other. */
@@ -43,10 +53,10 @@ static void settle(struct selection *s) {
         reweighed = weigh_microphones(s->arena, &s->likelihood, &s->model);
         fit_diffuse_field(&s->likelihood, &s->model);
         if (DEBUG > 1) fprintf(stderr, "settle rw %d diffuse %.2f\n", reweighed, s->problem.bin[0].diffuse);
-        refine_all(&s->refiner, &s->model, TRIAL_TOLERANCE);
+        refine_all(&s->refiner, &s->model, trial_tolerance(&s->model));
     }
     if (gain_traits(&s->refiner, &s->model, -1)) {
-        refine_all(&s->refiner, &s->model, TRIAL_TOLERANCE);
+        refine_all(&s->refiner, &s->model, trial_tolerance(&s->model));
     }
 }
 
@@ -59,42 +69,48 @@ static double try_point(struct selection *s, struct fit_point point) {
     return e;
 }
 
-/* Adds the candidates that the data support, and counts them. If there is none, it leaves the best
- * try in `spare`. */
-static int grow(struct selection *s) {
+/* The scan did not know of the points from `scanned` on, and a coarse model is not split. */
+static bool is_too_close(const struct selection *s, const struct fit_point *candidate, int scanned) {
+    double coarse = scanned >= FINE_POINTS ? COARSE_BEAMS * sqrt(coarseness(&s->model)) : 0;
+    for (int j = 0; j < s->model.count; j++) {
+        double least = j < scanned ? coarse : fmax(STALE_BEAMS, coarse);
+        if (beams_apart(&s->problem, candidate, &s->model.point[j]) < least) {
+            return true;
+        }
+    }
+    return false;
+}
+
+struct growth {
+    int inside, outside; /* points added */
+    double spare;        /* the evidence for the best point in the region that was not */
+};
+
+/* Adds the candidates of one scan that the data support. The best other try is left in `spare`. */
+static struct growth grow(struct selection *s) {
     struct fit_point candidates[MAX_CANDIDATES];
-    int found = search_candidates(&s->search, &s->model, candidates), before = s->model.count;
-    double best = -1;
-    s->spare.count = 0;
+    int found = search_candidates(&s->search, &s->model, candidates), scanned = s->model.count;
+    struct growth growth = {0};
     for (int i = 0, failures = 0;
          i < found && failures < MOST_FAILURES && s->model.count < s->problem.capacity; i++) {
-        bool stale = false; /* the scan did not know of the points added since */
-        for (int j = before; j < s->model.count; j++) {
-            stale |= beams_apart(&s->problem, &candidates[i], &s->model.point[j]) < STALE_BEAMS;
-        }
-        for (int j = 0; j < before && before >= FINE_POINTS; j++) {
-            stale |= beams_apart(&s->problem, &candidates[i], &s->model.point[j]) < T(COARSE_,0.7);
-        }
-        if (stale) {
+        if (is_too_close(s, &candidates[i], scanned)) {
             continue;
         }
         double evidence = try_point(s, candidates[i]);
+        bool inside = point_in_region(&s->problem, &s->trial.point[s->model.count]);
         if (evidence > 1) {
             model_copy(&s->problem, &s->trial, &s->model);
-            int added = s->model.count - 1;
-            if (T(EARLY_,0) && gain_traits(&s->refiner, &s->model, added)) {
-                refine_near(s, &s->model, s->model.point[added]);
-            }
+            growth.inside += inside;
+            growth.outside += !inside;
             continue;
         }
-        failures += s->model.count > before ? T(FW_,1) : 1;
-        if (evidence > best) {
-            best = evidence;
+        failures++;
+        if (inside && evidence > growth.spare) {
+            growth.spare = evidence;
             model_copy(&s->problem, &s->trial, &s->spare);
         }
     }
-    s->spare.count = best > PROMISING_EVIDENCE ? s->spare.count : 0;
-    return s->model.count - before;
+    return growth;
 }
 
 /* The point whose own beam gains least from it. */
@@ -197,27 +213,46 @@ static struct crowd_prior crowd_prior(const struct selection *s) {
     return prior;
 }
 
+/* The geometric mean over the bins. */
+static double noise_ratio(const struct fit_problem *problem, const struct fit_model *a,
+                          const struct fit_model *b) {
+    double sum = 0;
+    for (int bin = 0; bin < problem->bins; bin++) {
+        sum += log(a->levels[bin].noise / b->levels[bin].noise);
+    }
+    return exp(sum / problem->bins);
+}
+
+/* The traits of close points can each be uncertain, and yet be needed together. */
 static void polish(struct selection *s) {
     s->refiner.crowd = crowd_prior(s);
-    refine_all(&s->refiner, &s->model, FINAL_TOLERANCE);
+    refine_all(&s->refiner, &s->model, FINAL_SHARE * trial_tolerance(&s->model));
     measure_variances(s->arena, &s->refiner, &s->model, s->variance);
-    if (!s->arena->failed && drop_traits(&s->problem, s->variance, &s->model)) {
-        refine_all(&s->refiner, &s->model, FINAL_TOLERANCE);
-        measure_variances(s->arena, &s->refiner, &s->model, s->variance);
+    model_copy(&s->problem, &s->model, &s->trial);
+    if (!s->arena->failed && drop_traits(&s->problem, s->variance, &s->trial)) {
+        refine_all(&s->refiner, &s->trial, FINAL_SHARE * trial_tolerance(&s->trial));
+        if (noise_ratio(&s->problem, &s->trial, &s->model) < NEEDED_TRAIT_RATIO) {
+            model_copy(&s->problem, &s->trial, &s->model);
+            measure_variances(s->arena, &s->refiner, &s->model, s->variance);
+        }
     }
     s->refiner.crowd = (struct crowd_prior){0};
 }
 
 void select_points(struct selection *s) {
     settle(s);
-    /* While points are missing, they pass for error and mute the evidence for each other. */
-    for (int unsupported = 0; s->model.count < s->problem.capacity && !s->arena->failed;) {
-        if (grow(s) > 0) {
-            unsupported = 0;
-        } else if (s->spare.count > 0 && unsupported++ < LOOK_AHEAD) {
+    /* A room has no end of echoes, so rounds that find only those are counted too. */
+    for (int unsupported = 0, aside = 0;
+         aside < ROUNDS_ASIDE && s->model.count < s->problem.capacity && !s->arena->failed;) {
+        struct growth growth = grow(s);
+        aside = growth.inside == 0 && growth.outside > 0 ? aside + 1 : 0;
+        unsupported = growth.inside + growth.outside > 0 ? 0 : unsupported + 1;
+        if (unsupported > 0) {
+            /* While points are missing, they pass for error and mute the evidence for each other. */
+            if (unsupported > LOOK_AHEAD || growth.spare < PROMISING_EVIDENCE) {
+                break;
+            }
             model_copy(&s->problem, &s->spare, &s->model);
-        } else {
-            break;
         }
         settle(s);
     }

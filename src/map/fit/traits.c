@@ -10,15 +10,29 @@ static const unsigned TRAITS[] = {TRAIT_DEPTH, TRAIT_DIPOLE, TRAIT_BEAMING};
 
 /* Of a trait's chi-square. */
 static double threshold(unsigned trait) {
-    return trait == TRAIT_DIPOLE ? TRAIT_CHI_SQUARE + 3 : TRAIT_CHI_SQUARE;
+    return TRAIT_CHI_SQUARE + 3 * (__builtin_popcount(trait) - 1);
+}
+
+/* Traits mean nothing for one of the many points of a panel, or for a faint one that is not listed. */
+static bool is_distinct(const struct fit_problem *problem, const struct fit_model *model, int point) {
+    if (!point_in_region(problem, &model->point[point])) {
+        return model_share(problem, model, point) > PLAIN_SHARE;
+    }
+    int neighbours = 0;
+    for (int j = 0; j < model->count; j++) {
+        neighbours += beams_apart(problem, &model->point[point], &model->point[j]) < (model->count >= FINE_POINTS ? NEIGHBOUR_BEAMS : T(CB_,1.4));
+    }
+    return neighbours < (model->count >= FINE_POINTS ? 6 : T(CN_,3));
 }
 
 /* Rao's score test. It ignores that neighbours could give way, so it is wary in a crowd. */
 bool gain_traits(struct refiner *refiner, struct fit_model *model, int point) {
     const struct unknowns *unknowns = &refiner->unknowns;
+    const struct fit_problem *problem = refiner->likelihood->problem;
     unsigned lacking[FIT_MAX_POINTS];
     for (int j = 0; j < model->count; j++) {
-        lacking[j] = point < 0 || point == j ? ~model->point[j].traits : 0;
+        bool tested = point < 0 ? is_distinct(problem, model, j) : point == j;
+        lacking[j] = tested ? ~model->point[j].traits : 0;
     }
     refiner_free(refiner, model->count, lacking);
     if (!refiner_measure(refiner, model)) {
