@@ -270,7 +270,12 @@ tyto_status batch_run(struct map_batch *batch) {
     if (batch->arena.failed) {
         return NO_MEMORY(context);
     }
-    parallel_for(context->threads, batch->jobs, run_case, &work);
+    /* A lone case's many short loops start faster if they are not nested. */
+    if (batch->jobs == 1) {
+        run_case(&work, 0, 0);
+    } else {
+        parallel_for(context->threads, batch->jobs, run_case, &work);
+    }
     for (int i = 0; i < batch->jobs; i++) {
         finish_job(batch->result, &work.jobs[i]);
     }

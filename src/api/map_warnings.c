@@ -2,6 +2,7 @@
 #include "api/map_result.h"
 
 #define NOTABLE_SHARE 0.3
+#define FAINT_SHARE 0.05
 #define UNSEEN_RANGE 0.25 /* an uncertainty of more than this share of the distance */
 
 struct worst_band {
@@ -30,11 +31,16 @@ static struct worst_band find_worst(const tyto_map_result *result,
 
 static double from_outside(const struct case_record *parent, const struct band_record *record) {
     (void)parent;
-    return record->summary.outside - NOTABLE_SHARE;
+    /* In a room, all direct sound may be a small share. */
+    const struct fit_summary *summary = &record->summary;
+    return summary->outside - clamp(1 - summary->unexplained, FAINT_SHARE, NOTABLE_SHARE);
 }
 
 static double misfit(const struct case_record *parent, const struct band_record *record) {
-    return parent->ranked == 0 ? record->summary.misfit - NOTABLE_SHARE : 0;
+    (void)parent;
+    const struct fit_summary *summary = &record->summary;
+    double direct = 1 - summary->unexplained + summary->outside;
+    return direct < FAINT_SHARE ? summary->misfit - NOTABLE_SHARE : 0;
 }
 
 static double extended(const struct case_record *parent, const struct band_record *record) {

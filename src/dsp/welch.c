@@ -9,6 +9,7 @@
 enum {
     MAX_BATCH = 96,          /* blocks per matrix product */
     BATCH_SAMPLES = 1 << 23, /* fewer blocks where they would hold more samples than this */
+    WAITING_BLOCKS = 2, /* lengths of a block, beside the first */
     FRAME_GROUP = 64
 };
 
@@ -28,7 +29,7 @@ struct welch {
     int padded;                  /* the channels, in whole groups */
     size_t bin_size;             /* of `transformed`, likewise no power of two */
     float *transformed;          /* [bin][block][real, imaginary][padded] */
-    int blocks_in_batch;
+    int blocks_in_batch, blocks_waiting;
     struct welch_worker *workers;
 };
 
@@ -42,7 +43,10 @@ struct welch *welch_create(struct arena *scratch, struct arena *results,
     }
     *welch = (struct welch){.settings = *settings, .spectra = spectra, .workers = workers};
     welch->batch = max_int(1, min_int(MAX_BATCH, BATCH_SAMPLES / block / channels));
-    welch->capacity = block + (welch->batch - 1) * settings->hop;
+    /* Few blocks wait for their transform, so that they are still in the cache. */
+    int waiting = min_int(welch->batch, max_int(1, WAITING_BLOCKS * block / settings->hop));
+    welch->batch = welch->batch / waiting * waiting;
+    welch->capacity = block + (waiting - 1) * settings->hop;
     welch->stride = round_up(welch->capacity, 32) + 16;
     welch->fft = fft_create(scratch, block);
     welch->window = NEW(scratch, float, block);
@@ -65,6 +69,8 @@ struct welch *welch_create(struct arena *scratch, struct arena *results,
     if (scratch->failed || results->failed) {
         return NULL;
     }
+    /* A fresh page that is read before it is written faults twice, and stalls every thread. */
+    memset(spectra->matrix, 0, sizeof *spectra->matrix * bins * channels * channels);
     for (int i = 0; i < block; i++) {
         welch->window[i] = (float)window_value(settings->window, i, block);
     }
@@ -79,8 +85,8 @@ static void transform_group(void *data, int index, int worker) {
     const struct welch *welch = data;
     const struct welch_settings *settings = &welch->settings;
     const struct welch_worker *own = &welch->workers[worker];
-    int block = index % welch->blocks_in_batch,
-        first = index / welch->blocks_in_batch * CHANNEL_GROUP;
+    int block = index % welch->blocks_waiting,
+        first = index / welch->blocks_waiting * CHANNEL_GROUP;
     int spacing = round_up(settings->block / 2 + 1, 8);
     for (int k = 0; k < min_int(CHANNEL_GROUP, settings->channels - first); k++) {
         const float *samples =
@@ -91,7 +97,7 @@ static void transform_group(void *data, int index, int worker) {
         }
         fft_forward(welch->fft, own->windowed, own->bins + k * spacing);
     }
-    float *real = welch->transformed + (size_t)block * 2 * welch->padded + first;
+    float *real = welch->transformed + (size_t)(welch->blocks_in_batch + block) * 2 * welch->padded + first;
     for (int bin = 0; bin < settings->bin_count; bin++, real += welch->bin_size) {
         const float *from = (const float *)(own->bins + settings->bins[bin]);
         float parts[2][CHANNEL_GROUP];
@@ -115,17 +121,25 @@ static void accumulate_bin(void *data, int bin, int worker) {
         welch->transformed + bin * welch->bin_size, (double *)spectra_matrix(welch->spectra, bin));
 }
 
+static void accumulate_batch(struct welch *welch) {
+    parallel_for(welch->settings.threads, welch->settings.bin_count, accumulate_bin, welch);
+    welch->spectra->snapshots += welch->blocks_in_batch;
+    welch->blocks_in_batch = 0;
+}
+
 static void consume_whole_blocks(struct welch *welch) {
     const struct welch_settings *settings = &welch->settings;
     if (welch->filled < settings->block) {
         return;
     }
-    welch->blocks_in_batch = (welch->filled - settings->block) / settings->hop + 1;
-    parallel_for(settings->threads, welch->blocks_in_batch * welch->padded / CHANNEL_GROUP,
+    welch->blocks_waiting = (welch->filled - settings->block) / settings->hop + 1;
+    parallel_for(settings->threads, welch->blocks_waiting * welch->padded / CHANNEL_GROUP,
                  transform_group, welch);
-    parallel_for(settings->threads, settings->bin_count, accumulate_bin, welch);
-    welch->spectra->snapshots += welch->blocks_in_batch;
-    int used = welch->blocks_in_batch * settings->hop;
+    welch->blocks_in_batch += welch->blocks_waiting;
+    if (welch->blocks_in_batch == welch->batch) {
+        accumulate_batch(welch);
+    }
+    int used = welch->blocks_waiting * settings->hop;
     welch->filled -= used;
     for (int channel = 0; channel < settings->channels; channel++) {
         float *row = welch->pending + (size_t)channel * welch->stride;
@@ -155,6 +169,9 @@ void welch_push(struct welch *welch, const float *samples, int frames, int strid
 
 void welch_finish(struct welch *welch, const double *gain) {
     consume_whole_blocks(welch);
+    if (welch->blocks_in_batch > 0) {
+        accumulate_batch(welch);
+    }
     const struct welch_settings *settings = &welch->settings;
     struct spectra *spectra = welch->spectra;
     double window_energy = 0;

@@ -28,6 +28,17 @@ static double frequency_of_sound(const struct spectra *spectra, int index) {
     return *frequency + clamp(shift, -1.5, 1.5) / spectra->block_seconds;
 }
 
+static bool stands_out(const struct spectra *spectra, int index) {
+    enum { LOBE = 3 }; /* bins, beyond which a tone's own leakage is small */
+    bool tonal = true;
+    for (int other = index - LOBE; other <= index + LOBE; other += 2 * LOBE) {
+        if (other >= 0 && other < spectra->bins && bins_adjoin(spectra, min_int(index, other), max_int(index, other))) {
+            tonal &= spectra_mean_power(spectra, index) > TONE_RATIO * spectra_mean_power(spectra, other);
+        }
+    }
+    return tonal;
+}
+
 static void weigh_matrix(const struct spectra *spectra, const struct fit_bin *bin,
                          double complex *weighted) {
     int size = spectra->channels;
@@ -52,6 +63,7 @@ static void normalise(int size, struct fit_bin *bin) {
 void bin_load(const struct map_task *task, int index, const double *weight, struct fit_bin *bin) {
     bin->index = index;
     bin->wavelength = task->field->speed / frequency_of_sound(task->spectra, index);
+    bin->tonal = stands_out(task->spectra, index);
     bin_set_weights(task, weight, bin);
 }
 

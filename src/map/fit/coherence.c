@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "dsp/linalg.h"
+#include "map/fit/evidence.h"
 #include "map/fit/tuning.h"
 
 /* Phases are compared within a segment of bins only, as walls and loudspeakers turn them slowly. */
@@ -33,6 +34,10 @@ struct segment {
     double complex cross[2][SEGMENT]; /* as measured, and of a perfect copy without delay */
 };
 
+static bool is_clear(const struct bin_powers *bin, int point) {
+    return bin->samples * own_gain(bin->power[point], bin->expected[point]) > T(CLEAR_,2);
+}
+
 /* Each bin's coherence is weighted by how clearly both points are heard in it, and by its
  * samples: at a tone, all that the room returns is coherent with it. */
 static struct segment take_segment(const struct correlator *c, int first, int i, int j) {
@@ -45,7 +50,7 @@ static struct segment take_segment(const struct correlator *c, int first, int i,
         if (place > c->length - 0.5 || fabs(place - round(place)) > 0.05) {
             break;
         }
-        if (bin->fitted) {
+        if (bin->fitted && (is_clear(bin, i) || is_clear(bin, j))) {
             double samples = fmin(bin->samples, ENOUGH_SAMPLES);
             double weight = samples * clarity(bin, i) * clarity(bin, j);
             segment.cross[1][lround(place)] = weight;
@@ -109,8 +114,8 @@ static bool tells_delays(const struct envelope *envelope) {
     const double *of_copy = envelope->of_copy;
     bool past_peak = false, repeats = false;
     for (int step = 1; step <= DELAYS / 2; step++) {
-        repeats |= past_peak && of_copy[step] > T(REP_,0.65) * of_copy[0];
-        past_peak |= of_copy[step] < T(REP_,0.65) * of_copy[0];
+        repeats |= past_peak && of_copy[step] > T(REP_,0.6) * of_copy[0];
+        past_peak |= of_copy[step] < T(REP_,0.6) * of_copy[0];
     }
     return envelope->bins >= FEWEST_BINS && !repeats;
 }

@@ -8,6 +8,10 @@ double redundancy(int bins) {
     return 1 + BIN_CORRELATION * (bins - 1);
 }
 
+bool is_few_waves(const struct spectra *spectra, double samples) {
+    return samples < fmin(FEW_WAVES, spectra->snapshots > 0 ? spectra->snapshots / 2 : INFINITY);
+}
+
 static int by_falling_value(const void *first, const void *second) {
     const double *a = first, *b = second;
     return (*a < *b) - (*a > *b);
@@ -76,7 +80,7 @@ static bool is_orphan(const struct fit_problem *problem, const struct fit_model 
                       const struct fit_levels *without, int bin) {
     double snapshots = problem->task->spectra->snapshots;
     const double *power = model->levels[bin].power;
-    bool orphan = without->samples < TONE_SAMPLES && (snapshots == 0 || snapshots > 4 * TONE_SAMPLES) &&
+    bool orphan = problem->bin[bin].tonal && without->samples < TONE_SAMPLES && (snapshots == 0 || snapshots > 4 * TONE_SAMPLES) &&
                   model->point[extra].traits == TRAIT_PLACE &&
                   point_in_region(problem, &model->point[extra]);
     for (int j = 0; j < model->count && orphan; j++) {

@@ -18,6 +18,9 @@ static inline double own_gain(double power, double expected) {
     return beam_gain(1 / fmax(1 - power * expected, 1e-12));
 }
 
+/* Whether a rest with so many samples is a few waves, and not the microphones' own noise. */
+bool is_few_waves(const struct spectra *spectra, double samples);
+
 /* The joint worth of the bins' gains in log-likelihood, whether a tone gives one or a noise gives
  * all. Sorts them. */
 double pooled_gain(double *gains, int count);

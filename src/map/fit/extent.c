@@ -10,6 +10,7 @@ struct clustering {
     const struct fit_problem *problem;
     const struct fit_model *model;
     const struct coherence *pairs;
+    bool reverberant;
     struct role *roles;
     int cluster[FIT_MAX_POINTS]; /* each point's, by one of its points */
 };
@@ -22,18 +23,25 @@ double beams_between(const struct fit_problem *problem, const struct fit_model *
 
 static bool are_copies(const struct clustering *c, int i, int j) {
     struct coherence pair = c->pairs[i * c->model->count + j];
-    return pair.peak > (1 + COHERENT) / 2 && !(fabs(pair.delay) > ECHO_DELAY_S);
+    /* In a room, everything is a copy of a tone. */
+    return pair.peak > (1 + COHERENT) / 2 &&
+           (isnan(pair.delay) ? !c->reverberant : fabs(pair.delay) < ECHO_DELAY_S);
 }
 
 static bool are_neighbours(const struct clustering *c, int i, int j) {
     return beams_between(c->problem, c->model, c->roles, i, j) < CLUSTER_BEAMS;
 }
 
+/* The shape of a faint point may be only the errors of a strong one. */
+static bool is_shaped(const struct clustering *c, int point, double strongest) {
+    return c->roles[point].power > strongest / 4 &&
+           (point_is_directional(&c->model->point[point]) || c->roles[point].source != point);
+}
+
 /* Separate sources with one signal are plain points; the parts of a panel are not. */
 static bool are_one_radiator(const struct clustering *c, int i, int j) {
-    bool shaped = point_is_directional(&c->model->point[i]) ||
-                  point_is_directional(&c->model->point[j]) || c->roles[i].source != i ||
-                  c->roles[j].source != j;
+    double strongest = fmax(c->roles[i].power, c->roles[j].power);
+    bool shaped = is_shaped(c, i, strongest) || is_shaped(c, j, strongest);
     bool third = false;
     for (int k = 0; k < c->model->count; k++) {
         third |= k != i && k != j && !c->roles[k].echo && are_copies(c, i, k);
@@ -137,8 +145,8 @@ static bool is_continuum(const struct clustering *c, const int *member, int coun
 }
 
 void find_extended_sources(const struct fit_problem *problem, const struct fit_model *model,
-                           const struct coherence *pairs, struct role *roles) {
-    struct clustering c = {.problem = problem, .model = model, .pairs = pairs, .roles = roles};
+                           const struct coherence *pairs, bool reverberant, struct role *roles) {
+    struct clustering c = {.problem = problem, .model = model, .pairs = pairs, .reverberant = reverberant, .roles = roles};
     int member[FIT_MAX_POINTS];
     link_points(&c, are_one_radiator);
     for (int cluster = 0; cluster < model->count; cluster++) {

@@ -10,6 +10,6 @@ double beams_between(const struct fit_problem *problem, const struct fit_model *
 
 /* Makes one extended source of the points of each. */
 void find_extended_sources(const struct fit_problem *problem, const struct fit_model *model,
-                           const struct coherence *pairs, struct role *roles);
+                           const struct coherence *pairs, bool reverberant, struct role *roles);
 
 #endif

@@ -1,5 +1,6 @@
 #include "map/fit/roles.h"
 
+#include "map/fit/evidence.h"
 #include "map/fit/extent.h"
 #include "map/fit/tuning.h"
 
@@ -9,6 +10,7 @@ struct casting {
     const struct point_variance *variance;
     const struct coherence *pairs;
     struct role *roles;
+    bool reverberant;
 };
 
 static struct coherence pair_of(const struct casting *c, int first, int second) {
@@ -26,6 +28,25 @@ static void weigh_point(const struct bin_powers *spectrum, int bins, int point, 
         }
     }
     role->wavelength = clear / wavenumber;
+}
+
+/* Whether, where the points are heard, much is left that is not the microphones' own noise. */
+static bool is_reverberant(const struct spectra *spectra, const struct bin_powers *spectrum,
+                           int points) {
+    double left = 0, total = 0;
+    for (int index = 0; index < spectra->bins; index++) {
+        const struct bin_powers *bin = &spectrum[index];
+        double weight = 0;
+        for (int j = 0; j < points && bin->fitted; j++) {
+            weight = fmax(weight, pow(clarity(bin, j), 4));
+        }
+        if (weight > 0 && is_few_waves(spectra, bin->samples)) {
+            left += weight * bin->noise / spectra_mean_power(spectra, index);
+        }
+        total += weight;
+    }
+    if (DEBUG) fprintf(stderr, "reverb %.2f\n", left / total);
+    return left > T(REVERB_,0.2) * total;
 }
 
 static double range_of(const struct casting *c, int point) {
@@ -112,8 +133,11 @@ static void find_echoes(struct casting *c) {
 static bool is_satellite_of(const struct casting *c, int host, int point) {
     double share = c->roles[point].power / c->roles[host].power;
     bool coherent = pair_of(c, host, point).total > (isnan(pair_of(c, host, point).delay) ? COHERENT : T(SC_,0.25));
+    for (int k = 0; k < c->model->count; k++) {
+        coherent |= is_prompt_copy(pair_of(c, k, host)) && is_prompt_copy(pair_of(c, k, point));
+    }
     /* Only their distances would tell them apart, and errors mimic that. */
-    bool in_line = c->model->point[point].traits & TRAIT_DEPTH && !c->problem->task->free_range &&
+    bool in_line = (c->reverberant || (c->model->point[point].traits & TRAIT_DEPTH && !c->problem->task->free_range)) &&
                    beams_between(c->problem, c->model, c->roles, host, point) < IN_LINE_BEAMS;
     return share < 1 && (coherent || in_line || share < SATELLITE_SHARE) &&
            beams_between(c->problem, c->model, c->roles, host, point) <
@@ -159,32 +183,57 @@ static void find_groups(struct casting *c) {
 
 /* In a room, the echoes from one direction run together, and a point stands for them all. One that
  * is visibly far needs less coherence, as the blocks keep little of so late a copy. */
-static void find_reverberation(struct casting *c) {
-    const struct map_task *task = c->problem->task;
-    for (int j = 0; j < c->model->count; j++) {
-        double late = 0, most = 0, louder = 0;
-        int parent = -1;
-        for (int i = 0; i < c->model->count && !c->roles[j].echo; i++) {
-            if (i != j && !c->roles[i].echo && c->roles[i].power > c->roles[j].power / LOUDEST_ECHO) {
-                double own = fmax(pair_of(c, i, j).late, 0);
-                parent = own > most ? i : parent;
-                most = fmax(most, own);
-                late += own;
-                louder += c->roles[i].power;
-            }
-        }
-        if (parent < 0 || is_prompt_copy(pair_of(c, parent, j))) {
+struct likeness {
+    int parent;         /* the source that the point is most like, or -1 */
+    double late, total; /* coherence with all sources, as in struct coherence */
+    double share;       /* its power over theirs */
+};
+
+static struct likeness compare_with_sources(const struct casting *c, int point) {
+    struct likeness found = {.parent = -1};
+    double most = 0, louder = 0;
+    for (int i = 0; i < c->model->count; i++) {
+        if (i == point || c->roles[i].echo ||
+            c->roles[i].power < c->roles[point].power / LOUDEST_ECHO) {
             continue;
         }
-        double range = range_of(c, parent), extra = fmax(range_of(c, j) - range, 0);
-        bool far = least_range(c, j) > ECHO_RANGE_RATIO * range;
-        bool near = most_range(c, j) < 2 * range;
-        double needed = far ? LATE_SHARE * square(coherence_kept(task->spectra, extra / task->field->speed))
-                        : near ? T(NEAR_,2.5) * LATE_SHARE : LATE_SHARE;
-        if (DEBUG) fprintf(stderr, "late %d %.2f need %.2f share %.2f total %.2f\n", j, late, needed, c->roles[j].power / louder, pair_of(c, parent, j).total);
-        if (late > needed && (far || c->roles[j].power < T(LS_,0.5) * louder)) {
+        struct coherence pair = pair_of(c, i, point);
+        double late = fmax(pair.late, 0),
+               total = isnan(pair.delay) && c->roles[i].power > c->roles[point].power ? fmax(pair.total, 0) : 0;
+        found.parent = late + total > most ? i : found.parent;
+        most = fmax(most, late + total);
+        found.late += late;
+        found.total += total;
+        louder += c->roles[i].power;
+    }
+    found.share = c->roles[point].power / louder;
+    return found;
+}
+
+static bool is_reverberation(const struct casting *c, int point, const struct likeness *like) {
+    const struct map_task *task = c->problem->task;
+    double range = range_of(c, like->parent);
+    if (DEBUG) fprintf(stderr, "late %d %.2f share %.2f total %.2f\n", point, like->late, like->share, like->total);
+    if (is_prompt_copy(pair_of(c, like->parent, point))) {
+        return false;
+    }
+    if (c->reverberant && like->share < T(RS_,0.35) && like->total > T(RT_,0.6)) {
+        return true;
+    }
+    if (least_range(c, point) > ECHO_RANGE_RATIO * range) {
+        double delay = (range_of(c, point) - range) / task->field->speed;
+        return like->late > LATE_SHARE * square(coherence_kept(task->spectra, delay));
+    }
+    bool near = most_range(c, point) < 2 * range;
+    return like->share < T(LS_,0.5) && like->late > (near ? T(NEAR_,2.5) : 1) * LATE_SHARE;
+}
+
+static void find_reverberation(struct casting *c) {
+    for (int j = 0; j < c->model->count; j++) {
+        struct likeness like = compare_with_sources(c, j);
+        if (!c->roles[j].echo && like.parent >= 0 && is_reverberation(c, j, &like)) {
             c->roles[j].echo = true;
-            c->roles[j].source = parent;
+            c->roles[j].source = like.parent;
         }
     }
 }
@@ -214,7 +263,8 @@ bool assign_roles(struct arena *arena, const struct selection *s,
                         .model = &s->model,
                         .variance = s->variance,
                         .pairs = measure_coherence(arena, task, spectrum, s->model.count),
-                        .roles = roles};
+                        .roles = roles,
+.reverberant = is_reverberant(task->spectra, spectrum, s->model.count)};
     if (!c.pairs) {
         return false;
     }
@@ -225,7 +275,7 @@ bool assign_roles(struct arena *arena, const struct selection *s,
     find_reverberation(&c);
     time_echoes(&c);
     join_satellites(&c);
-    find_extended_sources(&s->problem, &s->model, c.pairs, roles);
+    find_extended_sources(&s->problem, &s->model, c.pairs, c.reverberant, roles);
     find_groups(&c);
     for (int j = 0; j < s->model.count && DEBUG; j++) {
         const double *v = s->model.point[j].value;

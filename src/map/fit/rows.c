@@ -9,7 +9,6 @@
 #include "map/fit/tuning.h"
 
 #define DEVIATIONS_95 1.96
-#define FEW_WAVES 8.0
 #define BACKGROUND_MARGIN 4.0 /* standard deviations of its level */
 #define USUAL_SNAPSHOTS 500.0
 
@@ -153,11 +152,26 @@ static bool measure_source(const struct band_work *work, int source, const int *
     return powers->on_array > least;
 }
 
+static void centre_on_parts(const struct case_fit *fit, int source, struct fit_point *placed) {
+    int part[FIT_MAX_POINTS + 1], parts = parts_of(fit, source, part);
+    for (int axis = AXIS_X; axis <= AXIS_Y && parts > 1; axis++) {
+        double moment = 0, power = 0;
+        for (int a = 0; a < parts; a++) {
+            moment += fit->role[part[a]].power * fit->selection->model.point[part[a]].value[axis];
+            power += fit->role[part[a]].power;
+        }
+        placed->value[axis] = moment / power;
+    }
+}
+
 /* The interval of the depth is lopsided, and has no far end if the wave may be plane. */
 static tyto_source locate(const struct case_fit *fit, int point) {
     const struct fit_problem *problem = &fit->selection->problem;
     struct fit_point placed = fit->selection->model.point[point];
     const double *variance = fit->selection->variance[point].of;
+    if (!fit->role[point].extended) {
+        centre_on_parts(fit, point, &placed);
+    }
     /* A panel's wave is flatter than a point's, whatever its distance. */
     if (fit->role[point].radiator && fit->role[point].extended && !fit->task.free_range) {
         placed.value[AXIS_NEARNESS] = 1;
@@ -252,13 +266,11 @@ static double mean_reflection(const struct case_fit *fit, const struct map_task 
     return total > 0 ? sum / total : NAN;
 }
 
-/* The rest of the bins in which it is a few waves, and not as many as there are blocks. */
 static double misfit_power(const struct case_fit *fit, const struct map_task *task) {
-    double sum = 0, snapshots = task->spectra->snapshots;
-    double few = fmin(FEW_WAVES, snapshots > 0 ? snapshots / 4 : INFINITY);
+    double sum = 0;
     for (int i = 0; i < task->band->count; i++) {
         const struct bin_powers *bin = &fit->spectrum[task->band->first + i];
-        sum += bin->fitted && bin->samples < few ? task_weight(task, i) * bin->noise : 0;
+        sum += bin->fitted && is_few_waves(task->spectra, bin->samples) ? task_weight(task, i) * bin->noise : 0;
     }
     return sum;
 }

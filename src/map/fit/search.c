@@ -1,15 +1,17 @@
 #include "map/fit/search.h"
 
 #include "base/parallel.h"
+#include "dsp/linalg.h"
 #include "map/fit/evidence.h"
 #include "map/fit/tuning.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define WIDEST_SINE 0.98 /* of the angle from the axis, beyond the region */
 #define NEAREST 1.7      /* the nearness of the first depth that is scanned, */
 #define FARTHEST -0.2     /* and of the last */
-enum { FEWEST_POINTS = 17, MOST_POINTS = 401, PEAKS_PER_AREA = 6, PREVIEW_BINS = 6 };
+enum { FEWEST_POINTS = 17, MOST_POINTS = 401, PEAKS_PER_AREA = 6 };
 
 static int points_along(double width, double step) {
     return (int)clamp(ceil(width / step) + 1, FEWEST_POINTS, MOST_POINTS);
@@ -144,16 +146,74 @@ struct scan {
     const struct bin_choice *bins;
 };
 
+/* Writes the squared weights, and then the factors of what the inverse lacks of them, by Cholesky's
+ * method with pivoting. Each takes a row of a packed matrix. */
+static void pack_factors(const struct focus *focus, const double *weight, int count,
+                         const double complex *inverse, double complex *factors, float *packed) {
+    int m = focus->microphones;
+    double left[MAX_CHANNELS] = {0};
+    for (int i = 0; i < m; i++) {
+        packed[i] = (float)square(weight[i]);
+        left[i] = square(weight[i]) - creal(inverse[i * m + i]);
+    }
+    for (int j = 0; j < count; j++) {
+        int pivot = 0;
+        for (int i = 1; i < m; i++) {
+            pivot = left[i] > left[pivot] ? i : pivot;
+        }
+        double scale = left[pivot] > 1e-12 ? 1 / sqrt(left[pivot]) : 0;
+        float *row = packed + 2 * (j + 1) * focus->rows;
+        for (int i = 0; i < m; i++) {
+            double complex entry = (i == pivot) * square(weight[i]) - inverse[i * m + pivot];
+            for (int k = 0; k < j; k++) {
+                entry -= factors[k * m + i] * conj(factors[k * m + pivot]);
+            }
+            factors[j * m + i] = scale * entry;
+            left[i] -= norm2(scale * entry);
+            row[2 * i] = (float)(scale * creal(entry));
+            row[2 * i + 1] = (float)(scale * cimag(entry));
+        }
+    }
+}
+
 static void pack_residual(void *data, int bin, int worker) {
     const struct scan *scan = data;
-    const struct search *search = scan->search;
+    struct search *search = scan->search;
+    const struct fit_problem *problem = search->likelihood->problem;
     const struct focus *focus = &search->area[0].focus;
-    const double complex *pair[2];
-    likelihood_residual(search->likelihood, bin, worker, &scan->model->levels[bin], &pair[0],
-                        &pair[1]);
-    for (int i = 0; i < 2; i++) {
-        focus_pack_matrix(focus, pair[i], 1, true,
-                          search->matrices + (2 * bin + i) * focus_matrix_size(focus));
+    const double complex *inverse = NULL, *sandwich = NULL;
+    size_t size = focus_matrix_size(focus);
+    float *packed = search->matrices + 2 * bin * size;
+    likelihood_residual(search->likelihood, bin, worker, &scan->model->levels[bin], &inverse,
+                        &sandwich);
+    focus_pack_matrix(focus, sandwich, 1, true, packed + size);
+    memset(packed, 0, size * sizeof *packed);
+    int m = problem->microphones, count = scan->model->count;
+    search->factors[bin] = problem->bin[bin].diffuse == 0 && 6 * count < m ? count : -1;
+    if (search->factors[bin] < 0) {
+        focus_pack_matrix(focus, inverse, 1, true, packed);
+    } else {
+        pack_factors(focus, problem->bin[bin].weight, count, inverse,
+                     problem_scratch(problem, worker) + bin_scratch_size(m) - m * m, packed);
+    }
+}
+
+/* a^H P a for each vector of a tile. */
+static void expect(int rows, const float *packed, int factors, const float *vectors,
+                   float *expected) {
+    static const float none[MAX_CHANNELS];
+    if (factors < 0) {
+        beam_kernels()->hermitian_form(rows, packed, vectors, expected);
+        return;
+    }
+    memset(expected, 0, TILE * sizeof *expected);
+    for (int j = 0; j < max_int(factors, 1); j++) {
+        float lacking[TILE];
+        beam_kernels()->rank_one_form(rows, packed + 2 * (j + 1) * rows, j == 0 ? packed : none,
+                                      vectors, lacking);
+        for (int lane = 0; lane < TILE; lane++) {
+            expected[lane] -= lacking[lane];
+        }
     }
 }
 
@@ -180,13 +240,13 @@ static void scan_tile(void *data, int tile, int worker) {
     for (int i = 0; i < scan->bins->count; i++) {
         int bin = scan->bins->bin[i];
         const float *pair = search->matrices + focus_matrix_size(focus) * 2 * bin;
+        double samples = scan->model->levels[bin].samples;
         float expected[TILE], seen[TILE];
         steer(scan, tile, search->likelihood->problem->bin[bin].wavelength, vectors);
-        beam_kernels()->hermitian_form(focus->rows, pair, vectors, expected);
+        expect(focus->rows, pair, search->factors[bin], vectors, expected);
         beam_kernels()->hermitian_form(focus->rows, pair + focus_matrix_size(focus), vectors, seen);
         for (int lane = 0; lane < TILE; lane++) {
-            gain[lane] += scan->model->levels[bin].samples *
-                          beam_gain(seen[lane] / (fabsf(expected[lane]) + rounding));
+            gain[lane] += samples * beam_gain(seen[lane] / (fabsf(expected[lane]) + rounding));
         }
     }
     for (int lane = 0; lane < min_int(TILE, focus->points - tile * TILE); lane++) {
@@ -249,7 +309,16 @@ static int by_falling_gain(const void *first, const void *second) {
     return (a->gain < b->gain) - (a->gain > b->gain);
 }
 
-int search_candidates(struct search *search, const struct fit_model *model,
+/* Otherwise only faint points remain, and those matter only in the region. */
+static bool leaves_waves(const struct fit_problem *problem, const struct fit_model *model) {
+    bool waves = false;
+    for (int bin = 0; bin < problem->bins; bin++) {
+        waves |= is_few_waves(problem->task->spectra, model->levels[bin].samples);
+    }
+    return waves;
+}
+
+int search_candidates(struct search *search, const struct fit_model *model, bool thorough,
                       struct fit_point *candidates) {
     const struct fit_problem *problem = search->likelihood->problem;
     struct bin_choice all = choose_bins(problem->bins, FIT_MAX_BINS, model),
@@ -258,12 +327,12 @@ int search_candidates(struct search *search, const struct fit_model *model,
     parallel_for(problem->workers, problem->bins, pack_residual,
                  &(struct scan){.search = search, .model = model});
     struct candidate found[MAX_AREAS * PEAKS_PER_AREA];
-    int count = 0;
-    for (int a = 0; a < search->areas; a++) {
+    int count = 0, areas = leaves_waves(problem, model) ? search->areas : 1;
+    for (int a = 0; a < areas; a++) {
         const struct scan_area *area = &search->area[a];
         int peaks[PEAKS_PER_AREA];
         bool on_plane = a == 0 || a + 1 == search->areas;
-        scan_area(search, model, area, a == 0 ? &all : &few);
+        scan_area(search, model, area, a == 0 && thorough ? &all : &few);
         int wanted = grid_peaks(&area->grid, area->gain, on_plane ? PEAKS_PER_AREA : 2, peaks);
         for (int i = 0; i < wanted; i++) {
             found[count++] = choose_depth(search, model, &all, point_of_place(area, peaks[i]));

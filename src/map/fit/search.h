@@ -6,7 +6,7 @@
 #include "map/fit/likelihood.h"
 #include "map/grid.h"
 
-enum { MAX_CANDIDATES = 12, MAX_AREAS = 6 };
+enum { MAX_CANDIDATES = 12, MAX_AREAS = 6, PREVIEW_BINS = 6 };
 
 struct scan_area {
     struct grid grid;
@@ -24,14 +24,16 @@ struct search {
     int areas;
     struct scan_area area[MAX_AREAS];
     float *matrices; /* [bins][inverse, sandwich] */
+    /* With few points and no diffuse field, an inverse is a diagonal less that many outer products,
+     * and is stored as those instead. -1 where it is not. */
+    int factors[FIT_MAX_BINS];
     float *vectors;  /* two tiles per thread */
 };
 
 bool search_create(struct arena *arena, struct likelihood *likelihood, struct search *search);
 
-/* Writes up to MAX_CANDIDATES points, best first, and counts them. The model must be assessed.
- * Check the arena. */
-int search_candidates(struct search *search, const struct fit_model *model,
+/* Writes up to MAX_CANDIDATES points, best first, and counts them. Unless it is to be `thorough`, it looks at a few bins only. The model must be assessed. Check the arena. */
+int search_candidates(struct search *search, const struct fit_model *model, bool thorough,
                       struct fit_point *candidates);
 
 #endif

@@ -87,13 +87,14 @@ struct growth {
 };
 
 /* Adds the candidates of one scan that the data support. The best other try is left in `spare`. */
-static struct growth grow(struct selection *s) {
+static struct growth grow(struct selection *s, bool thorough) {
     struct fit_point candidates[MAX_CANDIDATES];
-    int found = search_candidates(&s->search, &s->model, candidates), scanned = s->model.count;
+    int found = search_candidates(&s->search, &s->model, thorough, candidates), scanned = s->model.count;
     struct growth growth = {0};
-    for (int i = 0, failures = 0;
-         i < found && failures < MOST_FAILURES && s->model.count < s->problem.capacity; i++) {
-        if (is_too_close(s, &candidates[i], scanned)) {
+    int tries_left[2] = {FAILURES_OUTSIDE, FAILURES_INSIDE};
+    for (int i = 0; i < found && s->model.count < s->problem.capacity; i++) {
+        int *tries = &tries_left[point_in_region(&s->problem, &candidates[i])];
+        if (*tries == 0 || is_too_close(s, &candidates[i], scanned)) {
             continue;
         }
         double evidence = try_point(s, candidates[i]);
@@ -104,7 +105,7 @@ static struct growth grow(struct selection *s) {
             growth.outside += !inside;
             continue;
         }
-        failures++;
+        --*tries;
         if (inside && evidence > growth.spare) {
             growth.spare = evidence;
             model_copy(&s->problem, &s->trial, &s->spare);
@@ -241,10 +242,14 @@ static void polish(struct selection *s) {
 
 void select_points(struct selection *s) {
     settle(s);
+    /* The strongest sources show in any bins. */
+    if (s->model.count == 0 && s->problem.bins > PREVIEW_BINS && grow(s, false).inside > 0) {
+        settle(s);
+    }
     /* A room has no end of echoes, so rounds that find only those are counted too. */
     for (int unsupported = 0, aside = 0;
          aside < ROUNDS_ASIDE && s->model.count < s->problem.capacity && !s->arena->failed;) {
-        struct growth growth = grow(s);
+        struct growth growth = grow(s, true);
         aside = growth.inside == 0 && growth.outside > 0 ? aside + 1 : 0;
         unsupported = growth.inside + growth.outside > 0 ? 0 : unsupported + 1;
         if (unsupported > 0) {

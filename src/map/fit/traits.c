@@ -93,6 +93,20 @@ static void add_speed_error(const struct fit_problem *problem, const struct fit_
     variance->of[AXIS_NEARNESS] += square(error * (2 * secant2 - 1) * nearness);
 }
 
+/* The Fisher matrix counts the bins as redundant. For a position, they are that only as far as echoes
+ * fall within the beam, so the factor falls with the number of beams in the half space. */
+static double echo_factor(const struct fit_problem *problem, const struct fit_model *model,
+                          int point) {
+    double beams = 0, total = 1e-300;
+    for (int bin = 0; bin < problem->bins; bin++) {
+        double power = model->levels[bin].power[point];
+        beams += power * PI * square(problem->aperture / problem->bin[bin].wavelength);
+        total += power;
+    }
+    double all = redundancy(problem->bins);
+    return clamp(ECHO_BEAMS * total / beams, 1 / all, fmin(all, MOST_CORRELATED));
+}
+
 /* The inverse Fisher matrix holds for errors that differ from bin to bin. A microphone's error is
  * the same in all of them, so Huber's sandwich, with a cluster for each microphone, is added. */
 void measure_variances(struct arena *arena, struct refiner *refiner, const struct fit_model *model,
@@ -114,9 +128,6 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
     }
     /* The fit has bent towards each microphone's error, so its residuals are too small. */
     double unbiased = m / fmax(m - LEVERAGE_MICROPHONES - moves / 4.0, m / 4.0);
-    /* The Fisher matrix counts the bins as redundant. For a position, they are that only as far as
-     * echoes fall within the beam, which narrows as the array grows. */
-    double correlated = clamp(BROAD_BEAM_MICROPHONES / m, 1 / redundancy(problem->bins), 1);
     memset(variances, 0, model->count * sizeof *variances);
     for (int a = 0; a < unknowns->count && !arena->failed; a++) {
         int move = unknowns->move[a];
@@ -128,7 +139,7 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
             shared += unbiased * square(shifts[i * moves + move]);
         }
         variances[unknowns->point[a]].of[unknowns->axis[a]] =
-            bounded ? correlated * inverse_entry(moves, fisher, move, refiner->moves.descent) + shared
+            bounded ? echo_factor(problem, model, unknowns->point[a]) * inverse_entry(moves, fisher, move, refiner->moves.descent) + shared
                     : INFINITY;
     }
     for (int j = 0; j < model->count; j++) {
