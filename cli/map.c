@@ -64,7 +64,7 @@ static bool read_listen(const struct flag *flag, const char *text) {
 static const char *const diagonal_names[] = {"remove", "keep", NULL};
 
 static const struct flag flags[] = {
-    {"distance", "M|auto", "z of the source plane; auto finds each source's own", read_distance,
+    {"distance", "M|auto", "z at which sources are expected; auto expects none", read_distance,
      &options.distance_m, NULL},
     {"output", "DIR", "write tables, maps, pictures and report.html there", read_string, &folder,
      NULL},

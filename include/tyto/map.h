@@ -131,7 +131,8 @@ typedef struct tyto_echo {
     int case_index;
     int source;          /* 0 if that lies outside the region */
     tyto_point position; /* of the mirror image */
-    double delay_s, relative_db;
+    double delay_s;      /* NAN if the bands do not show it */
+    double relative_db;  /* its level less that of the source, over the array */
 } tyto_echo;
 
 typedef enum tyto_band_state {

@@ -74,7 +74,7 @@ class Echo:
     x_m: float
     y_m: float
     z_m: float
-    delay_s: float
+    delay_s: float | None
     relative_db: float
 
 

@@ -146,8 +146,8 @@ static void add_support(const struct band_request *request, const struct bin_sup
     for (int pass = 0; count < request->support_bins && pass < 3 * request->support_bins; pass++) {
         int step = pass % 3 == 2 ? -1 : 1;
         /* Against the direction of growth, so that a stretch gains one bin. */
-        for (int bin = step > 0 ? supply->bins - 1 : 0; bin - step >= 0 && bin - step < supply->bins;
-             bin -= step) {
+        for (int bin = step > 0 ? supply->bins - 1 : 0;
+             bin - step >= 0 && bin - step < supply->bins; bin -= step) {
             if (need[bin] == UNUSED && need[bin - step] != UNUSED &&
                 supply->frequency[bin] >= request->support_low &&
                 supply->frequency[bin] <= request->support_high) {

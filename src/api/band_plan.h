@@ -32,7 +32,7 @@ struct band_plan {
     struct band *band; /* rising; `first` counts the bins needed */
     tyto_band_state *state;
     int bins;
-    int *bin; /* those needed, as indices into the supply */
+    int *bin;    /* those needed, as indices into the supply */
     bool *asked; /* [bins]: for a band, and not only for support */
 };
 

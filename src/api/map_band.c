@@ -23,8 +23,7 @@ static void add_ground(const struct map_task *task, const struct band_record *re
 }
 
 static bool fit(const struct map_task *task, const struct case_fit *fitted,
-                struct band_record *record,
-                struct band_findings *findings) {
+                struct band_record *record, struct band_findings *findings) {
     const struct fit_summary *summary = &record->summary;
     if (!fit_band(&findings->arena, fitted, task, &findings->sources, &record->summary)) {
         return false;
@@ -43,8 +42,7 @@ static bool fill_grid(const struct map_task *task, const struct band_tools *tool
     const struct grid *grid = &tools->parent->grid;
     record->on_grid = true;
     findings->points = NEW(&findings->arena, double, grid_size(grid));
-    return findings->points &&
-           clean_sc(task, tools->beamformer, findings->points) &&
+    return findings->points && clean_sc(task, tools->beamformer, findings->points) &&
            list_nonzero_points(&findings->arena, grid, findings->points, &findings->sources);
 }
 

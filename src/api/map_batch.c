@@ -162,8 +162,8 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
         .region = waiting->record->grid.region,
         .z = waiting->record->grid.z,
         .free_range = batch->request->options->find_distance,
-        .speed_stated = batch->request->options->speed_of_sound > 0 ||
-                        input->measurement.stated.speed != 0,
+        .speed_stated =
+            batch->request->options->speed_of_sound > 0 || input->measurement.stated.speed != 0,
         .background = waiting->loaded.background.bins > 0 ? &waiting->loaded.background : NULL,
         .threads = batch->request->context->threads,
     };
@@ -181,6 +181,7 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
 struct case_job {
     const struct waiting_case *waiting;
     struct batch_work *work;
+    int worker;
     const struct case_fit *fit;
     struct band_findings *findings; /* [bands] */
     struct arena arena;
@@ -193,14 +194,27 @@ struct batch_work {
     _Atomic tyto_status status;
 };
 
+/* Only the caller's own thread may tell of progress. */
+static bool is_cancelled(void *data, int worker) {
+    const struct case_job *job = data;
+    struct batch_work *work = job->work;
+    const struct map_batch *batch = work->batch;
+    double share = (double)(job - work->jobs) / batch->jobs;
+    if (job->worker == 0 && worker == 0 && work->status == TYTO_OK &&
+        context_progress(batch->request->context, "mapping",
+                         batch->done + (batch->done_after - batch->done) * share) != TYTO_OK) {
+        work->status = TYTO_CANCELLED;
+    }
+    return work->status != TYTO_OK;
+}
+
 /* High bands have the most bins, so they go first. */
 static void run_band(void *data, int index, int worker) {
-    (void)worker;
     struct case_job *job = data;
     const struct waiting_case *waiting = job->waiting;
     int band = waiting->record->bands - 1 - index;
     struct band_record *record = &waiting->record->band[band];
-    if (job->work->status != TYTO_OK || record->band.state != TYTO_BAND_MAPPED) {
+    if (is_cancelled(job, worker) || record->band.state != TYTO_BAND_MAPPED) {
         return;
     }
     struct map_task task = waiting->task;
@@ -217,27 +231,23 @@ static void run_band(void *data, int index, int worker) {
 
 static void run_case(void *data, int index, int worker) {
     struct batch_work *work = data;
-    const struct map_batch *batch = work->batch;
-    tyto_context *context = batch->request->context;
-    double done = batch->done + (batch->done_after - batch->done) * index / batch->jobs;
-    if (worker == 0 && work->status == TYTO_OK &&
-        context_progress(context, "mapping", done) != TYTO_OK) {
-        work->status = TYTO_CANCELLED;
-    }
     struct case_job *job = &work->jobs[index];
-    const struct map_task *task = &job->waiting->task;
-    bool fitted = batch->request->method == TYTO_METHOD_FIT;
+    struct map_task task = job->waiting->task;
+    bool fitted = work->batch->request->method == TYTO_METHOD_FIT;
     struct arena scratch = {0};
-    if (work->status == TYTO_OK && (fitted || task->field->has_ground)) {
-        job->fit = fit_case(&scratch, task);
+    job->worker = worker;
+    task.cancelled = is_cancelled;
+    task.user = job;
+    if (!is_cancelled(job, 0) && (fitted || task.field->has_ground)) {
+        job->fit = fit_case(&scratch, &task);
         if (job->fit && fitted) {
             job->echoes = fit_echoes(&job->arena, job->fit);
         }
-        if (!job->fit || job->arena.failed) {
+        if ((!job->fit || job->arena.failed) && work->status == TYTO_OK) {
             work->status = TYTO_NO_MEMORY;
         }
     }
-    parallel_for(context->threads, job->waiting->record->bands, run_band, job);
+    parallel_for(task.threads, job->waiting->record->bands, run_band, job);
     arena_release(&scratch);
 }
 

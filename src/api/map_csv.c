@@ -23,8 +23,8 @@ static void print_row(struct text *text, const struct case_record *record, const
                source->level_db + tyto_a_weighting_db(band->frequency_hz));
     print_number_cells(text, (double[]){band->unexplained, source->extended}, 2);
     print_uncertainty(text, source);
-    const double rest[] = {source->direct_power, band->reflection,      source->source,
-                           source->group,        source->azimuth_deg,   source->elevation_deg,
+    const double rest[] = {source->direct_power,   band->reflection,    source->source,
+                           source->group,          source->azimuth_deg, source->elevation_deg,
                            source->sound_power_db, record->start};
     print_number_cells(text, rest, COUNT_OF(rest));
     text_print(text, "\n");
@@ -60,8 +60,9 @@ void print_ranking_csv(struct text *text, const tyto_map_result *result) {
             print_place(text, source);
             text_print(text, ",%.7g,%.3f,%s,%.3f", source->power, source->level_db,
                        case_level_unit(record), ranked->level_dba);
-            const double cells[] = {source->sound_power_db, ranked->sound_power_dba, ranked->share,
-                                    source->group, source->extended, source->azimuth_deg,
+            const double cells[] = {source->sound_power_db, ranked->sound_power_dba,
+                                    ranked->share,          source->group,
+                                    source->extended,       source->azimuth_deg,
                                     source->elevation_deg};
             print_number_cells(text, cells, COUNT_OF(cells));
             print_uncertainty(text, source);

@@ -13,11 +13,11 @@ static json_t *source_json(const tyto_source *s, double level_dba) {
     const double uncertainty[] = {s->uncertainty.x, s->uncertainty.y, s->uncertainty.z};
     return json_pack("{sfsfsf sfsfsf soso sisisb sfsfso sb}", "x_m", s->position.x, "y_m",
                      s->position.y, "z_m", s->position.z, "power", s->power, "level_db",
-                     s->level_db, "level_dba", level_dba, "uncertainty_m", json_numbers(uncertainty, 3), "direct_power",
-                     json_finite(s->direct_power), "source", s->source, "group", s->group,
-                     "extended", s->extended, "azimuth_deg", s->azimuth_deg, "elevation_deg",
-                     s->elevation_deg, "sound_power_db", json_finite(s->sound_power_db),
-                     "z_at_least", isinf(s->uncertainty.z) != 0);
+                     s->level_db, "level_dba", level_dba, "uncertainty_m",
+                     json_numbers(uncertainty, 3), "direct_power", json_finite(s->direct_power),
+                     "source", s->source, "group", s->group, "extended", s->extended, "azimuth_deg",
+                     s->azimuth_deg, "elevation_deg", s->elevation_deg, "sound_power_db",
+                     json_finite(s->sound_power_db), "z_at_least", isinf(s->uncertainty.z) != 0);
 }
 
 static json_t *ranking_json(const struct case_record *record) {
@@ -26,7 +26,8 @@ static json_t *ranking_json(const struct case_record *record) {
         const tyto_ranked_source *ranked = &record->ranking[i];
         json_t *weighted = json_pack("{sosf}", "sound_power_dba",
                                      json_finite(ranked->sound_power_dba), "share", ranked->share);
-        ranking = json_appended(ranking, json_updated(source_json(&ranked->overall, ranked->level_dba), weighted));
+        ranking = json_appended(
+            ranking, json_updated(source_json(&ranked->overall, ranked->level_dba), weighted));
     }
     return ranking;
 }
@@ -36,10 +37,11 @@ static json_t *echoes_json(const struct case_record *record) {
     for (int i = 0; i < record->echoes; i++) {
         const tyto_echo *echo = &record->echo[i];
         echoes = json_appended(
-            echoes, json_pack("{so sfsfsf sfsf}", "source",
-                              echo->source > 0 ? json_integer(echo->source) : json_null(), "x_m",
-                              echo->position.x, "y_m", echo->position.y, "z_m", echo->position.z,
-                              "delay_s", echo->delay_s, "relative_db", echo->relative_db));
+            echoes,
+            json_pack("{so sfsfsf sosf}", "source",
+                      echo->source > 0 ? json_integer(echo->source) : json_null(), "x_m",
+                      echo->position.x, "y_m", echo->position.y, "z_m", echo->position.z, "delay_s",
+                      json_finite(echo->delay_s), "relative_db", echo->relative_db));
     }
     return echoes;
 }
@@ -94,9 +96,11 @@ json_t *case_json(const tyto_map_result *result, const struct case_record *recor
     for (int i = 0; i < record->bands; i++) {
         bands = json_appended(bands, band_json(&record->band[i]));
     }
-    return json_pack("{siss ss? ss so so so so so so}", "case", record->index, "input", record->input,
-                     "group", record->group, "level_unit", case_level_unit(record), "setup",
-                     setup_json(record), "bands", bands, "sums", spectra_json(result, record), "overall_bands_hz", overall_bands_json(record), "ranking", ranking_json(record), "echoes", echoes_json(record));
+    return json_pack("{siss ss? ss so so so so so so}", "case", record->index, "input",
+                     record->input, "group", record->group, "level_unit", case_level_unit(record),
+                     "setup", setup_json(record), "bands", bands, "sums",
+                     spectra_json(result, record), "overall_bands_hz", overall_bands_json(record),
+                     "ranking", ranking_json(record), "echoes", echoes_json(record));
 }
 
 static json_t *settings_json(const tyto_map_result *result) {

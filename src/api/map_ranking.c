@@ -107,14 +107,16 @@ static tyto_ranked_source summarise(const tyto_map_result *result, const struct 
     return (tyto_ranked_source){.case_index = record->index,
                                 .overall = overall,
                                 .level_dba = 10 * log10(tally->weighted / unit),
-                                .sound_power_dba = 10 * log10(tally->weighted_watts / WATTS_AT_0_DB),
+                                .sound_power_dba =
+                                    10 * log10(tally->weighted_watts / WATTS_AT_0_DB),
                                 .share = tally->weighted / total};
 }
 
-static int by_source_and_delay(const void *first, const void *second) {
+static int by_source_and_level(const void *first, const void *second) {
     const tyto_echo *a = first, *b = second;
-    return a->source != b->source ? a->source - b->source
-                                  : (a->delay_s > b->delay_s) - (a->delay_s < b->delay_s);
+    return a->source != b->source
+               ? a->source - b->source
+               : (a->relative_db < b->relative_db) - (a->relative_db > b->relative_db);
 }
 
 struct numbering {
@@ -131,7 +133,7 @@ static void keep_echoes(tyto_map_result *result, struct case_record *record,
         echo->source = echo->source <= numbers->highest ? numbers->source[echo->source] : 0;
     }
     if (record->echoes > 1) {
-        qsort(record->echo, record->echoes, sizeof *record->echo, by_source_and_delay);
+        qsort(record->echo, record->echoes, sizeof *record->echo, by_source_and_level);
     }
 }
 

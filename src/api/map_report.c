@@ -41,7 +41,7 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
         .photo = view->photo.pixels ? &view->photo : NULL,
         .field_of_view_deg = view->field_of_view_deg,
         .legend = record->band.extended ? "sources from the likelihood fit; dots are extended ones"
-                      : legends[record->method],
+                                        : legends[record->method],
         .mirror = view->mirror,
     };
     draw_map_picture(&picture, png);
@@ -227,8 +227,7 @@ void report_band(struct text *page, const struct case_record *parent, int band,
                    found->ground_y_m, found->reflection);
     }
     if (found->source_count > row) {
-        text_print(page, "<p class=note>%d more are in sources.csv.\n",
-                   found->source_count - row);
+        text_print(page, "<p class=note>%d more are in sources.csv.\n", found->source_count - row);
     }
     text_print(page, "</div>\n</section>\n");
 }

@@ -14,7 +14,7 @@
 
 struct band_record {
     tyto_band band;
-    tyto_source *rows; /* the band's sources, to write to */
+    tyto_source *rows;  /* the band's sources, to write to */
     tyto_method method; /* never AUTO */
     struct fit_summary summary;
     bool on_grid;  /* the sources are many grid points */

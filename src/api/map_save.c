@@ -18,7 +18,7 @@ static bool is_earlier_result(const char *name) {
     (void)sscanf(name, "csm-%*[0-9].h5%n", &end);
     return (end > 0 && name[end] == '\0') || strcmp(name, "report.html") == 0 ||
            strcmp(name, "spectra.csv") == 0 || strcmp(name, "spectra.png") == 0 ||
-           strcmp(name, "difference.png") == 0 || strcmp(name, "ranking.csv") == 0;
+           strcmp(name, "difference.png") == 0;
 }
 
 static tyto_status save_printed(struct output *output, const char *name,
@@ -178,7 +178,6 @@ static tyto_status save_spectra(struct output *output, const tyto_map_result *re
     if (count_spectra(result) == 0) {
         return TYTO_OK;
     }
-    TRY(save_printed(output, "ranking.csv", result, print_ranking_csv));
     TRY(save_printed(output, "spectra.csv", result, print_spectra_csv));
     for (int i = 0; i <= result->options.difference &&
                     (result->first->bands > 1 || result->options.sum_count > 0);
@@ -231,6 +230,7 @@ static tyto_status save_all(struct output *output, const tyto_map_result *result
     TRY(output_make_folder(output));
     TRY(save_printed(output, "sources.csv", result, print_map_csv));
     TRY(save_printed(output, "sources.json", result, print_map_json));
+    TRY(save_printed(output, "ranking.csv", result, print_ranking_csv));
     TRY(save_maps(output, result));
     TRY(save_matrices(output, result));
     TRY(save_listening(output, result, options));

@@ -86,6 +86,7 @@ tyto_status load_stored(const struct map_input *input, struct arena *arena, stru
         .matrix = NEW(arena, double complex, bins *size *size),
         .snapshots = stored.snapshots >= 1 ? stored.snapshots : 0,
         .block_seconds = stored.block_seconds > 0 ? stored.block_seconds : 0,
+        .stored = true,
         .lag_loss = window_lag_loss(TYTO_WINDOW_HANN),
     };
     double complex *whole = NEW(scratch, double complex, stored.channels *stored.channels);

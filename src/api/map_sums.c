@@ -7,8 +7,8 @@ double tyto_band_power(const tyto_band *band, const tyto_region *region) {
     for (int i = 0; i < band->source_count; i++) {
         double x = band->sources[i].region_x, y = band->sources[i].region_y;
         /* Half-open, so that regions which adjoin count no grid point twice. */
-        bool inside = !region || (x >= region->x_min && x < region->x_max &&
-                                  y >= region->y_min && y < region->y_max);
+        bool inside = !region || (x >= region->x_min && x < region->x_max && y >= region->y_min &&
+                                  y < region->y_max);
         sum += inside ? band->sources[i].power : 0;
     }
     return sum;

@@ -52,7 +52,8 @@ void name_traits(const struct case_record *record, const tyto_source *source,
         format_into(coherent, sizeof coherent, ", coherent with %d", partner);
     }
     if (echoes > 0) {
-        format_into(echoing, sizeof echoing, ", %d echo%s left out", echoes, echoes > 1 ? "es" : "");
+        format_into(echoing, sizeof echoing, ", %d echo%s left out", echoes,
+                    echoes > 1 ? "es" : "");
     }
     format_into(all, sizeof all, "%s%s%s%s", source->extended ? ", extended" : "",
                 isinf(source->uncertainty.z) ? ", at least this far" : "", coherent, echoing);
@@ -76,7 +77,8 @@ static void print_ranking(struct text *text, const struct case_record *record) {
     char bands[BANDS_NAME_SIZE], traits[TRAITS_NAME_SIZE];
     name_overall_bands(record, bands);
     text_print(text, "Ranking over %s\n", bands);
-    text_print(text, " source    x (m)    y (m)    z (m)  +/- (m) %*slevel (%s) A-weighted%s  share\n",
+    text_print(text,
+               " source    x (m)    y (m)    z (m)  +/- (m) %*slevel (%s) A-weighted%s  share\n",
                record->calibrated ? 0 : 2, "", case_level_unit(record),
                record->calibrated ? " sound power (dB(A))" : "");
     for (int i = 0; i < min_int(record->ranked, MOST_RANKED); i++) {

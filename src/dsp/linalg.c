@@ -58,17 +58,6 @@ bool invert_positive(int size, double complex *matrix, double *log_determinant) 
     return true;
 }
 
-bool inverse_diagonal(int size, double complex *matrix, double *diagonal) {
-    if (LAPACKE_zpotrf_work(LAPACK_COL_MAJOR, 'L', size, matrix, size) != 0 ||
-        LAPACKE_ztrtri_work(LAPACK_COL_MAJOR, 'L', 'N', size, matrix, size) != 0) {
-        return false;
-    }
-    for (int i = 0; i < size; i++) {
-        diagonal[i] = real_dot(matrix + i * size + i, matrix + i * size + i, size - i);
-    }
-    return true;
-}
-
 bool invert_cholesky_factor(int size, double *matrix) {
     for (int column = 1; column < size; column++) {
         memset(matrix + column * size, 0, column * sizeof *matrix);

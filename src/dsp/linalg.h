@@ -43,9 +43,6 @@ void outer_product_by_rows(int size, int columns, const double complex *factor,
 /* Inverts a positive definite matrix in place and gives the logarithm of its determinant. */
 bool invert_positive(int size, double complex *matrix, double *log_determinant);
 
-/* The diagonal of a positive definite matrix's inverse. Destroys the matrix. */
-bool inverse_diagonal(int size, double complex *matrix, double *diagonal);
-
 /* Replaces a real positive definite matrix L L^T by L^-1. */
 bool invert_cholesky_factor(int size, double *matrix);
 

@@ -28,7 +28,3 @@ struct signal_rank signal_rank_of_largest(const double *values, int known, int s
     }
     return (struct signal_rank){0, sum / size};
 }
-
-struct signal_rank signal_rank(const double *values, int size, double zero) {
-    return signal_rank_of_largest(values, size, size, 0, 0, zero);
-}

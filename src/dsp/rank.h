@@ -7,10 +7,8 @@ struct signal_rank {
     double noise; /* the mean of the other eigenvalues */
 };
 
-/* `values` fall. Those below `zero` are rounding errors. No snapshot count is needed. */
-struct signal_rank signal_rank(const double *values, int size, double zero);
-
-/* The same from the `known` largest values, and the sums of the others and of their squares. */
+/* From the `known` largest values, which fall, and the sums of the others and of their squares.
+ * Values below `zero` are rounding errors. No snapshot count is needed. */
 struct signal_rank signal_rank_of_largest(const double *values, int known, int size, double sum,
                                           double sum_of_squares, double zero);
 

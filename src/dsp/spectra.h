@@ -16,6 +16,7 @@ struct spectra {
     double snapshots;       /* blocks averaged; 0 if unknown */
     double block_seconds;   /* 0 if unknown */
     struct lag_loss lag_loss;
+    bool stored;     /* by others, who may have subtracted noise until it is indefinite */
     double *padding; /* [bins], or NULL: power on each diagonal that was not measured */
 };
 

@@ -9,7 +9,7 @@
 enum {
     MAX_BATCH = 96,          /* blocks per matrix product */
     BATCH_SAMPLES = 1 << 23, /* fewer blocks where they would hold more samples than this */
-    WAITING_BLOCKS = 2, /* lengths of a block, beside the first */
+    WAITING_BLOCKS = 2,      /* lengths of a block, beside the first */
     FRAME_GROUP = 64
 };
 
@@ -97,7 +97,8 @@ static void transform_group(void *data, int index, int worker) {
         }
         fft_forward(welch->fft, own->windowed, own->bins + k * spacing);
     }
-    float *real = welch->transformed + (size_t)(welch->blocks_in_batch + block) * 2 * welch->padded + first;
+    float *real =
+        welch->transformed + (size_t)(welch->blocks_in_batch + block) * 2 * welch->padded + first;
     for (int bin = 0; bin < settings->bin_count; bin++, real += welch->bin_size) {
         const float *from = (const float *)(own->bins + settings->bins[bin]);
         float parts[2][CHANNEL_GROUP];

@@ -7,7 +7,8 @@
 
 struct case_fit;
 
-/* Uses every bin of the task's spectra, whatever its band. NULL if memory runs out. */
+/* Uses every bin of the task's spectra, whatever its band. NULL if memory runs out, or the task is
+ * cancelled. */
 struct case_fit *fit_case(struct arena *arena, const struct map_task *task);
 
 /* Shares are of the band's power, averaged over the microphones. */
@@ -16,10 +17,10 @@ struct fit_summary {
     double misfit;      /* that no point explains, but that is not the microphones' own noise */
     double outside;     /* from sources beyond the region, which are not listed */
     tyto_point strongest_outside;
-    double reflection;     /* NAN without a ground */
-    bool directional;      /* some source's level changes much across the array */
-    bool extended;         /* some source is a line or a panel */
-    bool coherent;         /* some sources share a group */
+    double reflection; /* NAN without a ground */
+    bool directional;  /* some source's level changes much across the array */
+    bool extended;     /* some source is a line or a panel */
+    bool coherent;     /* some sources share a group */
 };
 
 /* Lists the sources that are heard in the task's band, under numbers that hold for the whole case

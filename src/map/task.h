@@ -10,7 +10,7 @@
 struct map_task {
     const struct sound_field *field;
     const struct spectra *spectra;
-    const bool *asked; /* [bins]: in a band; the others only help to find the sources */
+    const bool *asked;       /* [bins]: in a band; the others only help to find the sources */
     const struct band *band; /* has at least one bin; NULL for work on the whole case */
     tyto_region region;
     double z;
@@ -18,6 +18,9 @@ struct map_task {
     bool speed_stated;                /* by the user or the input, and so taken as exact */
     const struct spectra *background; /* that was subtracted, or NULL */
     int threads;
+    /* Asked during long work, with 0 for `worker` on the task's own thread. May be NULL. */
+    bool (*cancelled)(void *user, int worker);
+    void *user;
 };
 
 struct source_list {
@@ -29,6 +32,10 @@ struct echo_list {
     int count;
     tyto_echo *echo;
 };
+
+static inline bool task_cancelled(const struct map_task *task, int worker) {
+    return task->cancelled && task->cancelled(task->user, worker);
+}
 
 /* `bin` counts from the band's first. */
 static inline double task_frequency(const struct map_task *task, int bin) {

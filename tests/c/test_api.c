@@ -119,7 +119,11 @@ static void *simulate_and_map(void *data) {
                                 &(tyto_recording_options){&source, 1, 50, 1, RATE},
                                 m->path) == TYTO_OK &&
         tyto_map_inputs(context, &(tyto_input){.path = m->path}, 1, &options, &result) == TYTO_OK) {
-        m->found_x_m = tyto_map_band(result, 0)->sources[0].position.x;
+        const tyto_ranked_source *loudest = tyto_map_ranked(result, 0);
+        bool alone = tyto_map_ranked_count(result) == 1 && !tyto_map_ranked(result, 1) &&
+                     tyto_map_echo_count(result) == 0 && !tyto_map_echo(result, 0) &&
+                     loudest->overall.power == tyto_map_band(result, 0)->sources[0].power;
+        m->found_x_m = alone ? loudest->overall.position.x : NAN;
         tyto_map_text(context, result, TYTO_FORMAT_CSV, &m->csv);
     }
     remove(m->path);

@@ -42,6 +42,18 @@ def test_a_path_gives_the_commands_document_and_files():
     assert Path("out/sources.csv").read_text() == Path("other/sources.csv").read_text()
 
 
+def test_ranking_and_echoes_are_typed():
+    direct = noise_recording(UMA16, [(0.1, -0.05, 0.5)], 0.1, seconds=2)
+    image = noise_recording(UMA16, [(0.1, -1.55, 0.5)], 0.04, seconds=2, hiss=0)
+    recording = tyto.Recording(direct + np.roll(image, 52, 0), 16000, pascals=True)
+    result = tyto.map(recording, array="uma16", distance=0.5, range=(2500, 4000))
+    (loudest,), (echo,) = result.ranking, result.echoes
+    assert {row.source for row in result.sources} == {loudest.source, echo.source} == {1}
+    assert loudest.power == pytest.approx(sum(row.power for row in result.sources))
+    assert loudest.sound_power_db == pytest.approx(loudest.level_db + 5.0, abs=0.2)
+    assert echo.delay_s == pytest.approx(52 / 16000 + 0.06 / 343, abs=2e-4)  # at the centre
+
+
 @pytest.mark.parametrize(
     "samples", [SAMPLES, np.asfortranarray(SAMPLES), np.int16(32768 * SAMPLES)]
 )

@@ -38,6 +38,25 @@ def test_miracle_has_two_sources(shared):
     assert column(rows, "level_db") == pytest.approx([80.7, 78.6], abs=1.5)
 
 
+def test_miracle_from_short_blocks_has_two_sources(shared):
+    setup = ["--array", "vogel64", "--distance", 0.7375, "--speed-of-sound", 344.7]
+    rows = mapped(shared / "measured/miracle-a1-welch.h5", *setup)
+    assert places(rows) == pytest.approx(np.array([(0.2626, 0.1993), (-0.1789, 0.1760)]), abs=0.02)
+    assert column(rows, "level_db") == pytest.approx([80.4, 78.3], abs=2)
+
+
+def test_chardons_wall_gives_two_sources_and_their_echoes(shared):
+    folder = shared / "measured"
+    setup = ["--array", folder / "chardon-mics.csv", "--distance", 4.3, "--speed-of-sound", 344]
+    (case,) = as_json("map", folder / "chardon-wall.h5", *setup, "--region=-1,5,-2,1")["cases"]
+    assert places(case["ranking"]) == pytest.approx(
+        np.array([(-0.60, -0.66), (0.14, -0.48)]), abs=0.04
+    )
+    assert column(case["ranking"], "level_db") == pytest.approx([142.8, 141.7], abs=0.5)
+    assert list(column(case["echoes"], "source")) == [1, 2]
+    assert column(case["echoes"], "x_m") == pytest.approx([4.26, 3.72], abs=0.2)
+
+
 def test_chardon_has_four_sources(shared):
     folder = shared / "measured"
     rows = mapped(

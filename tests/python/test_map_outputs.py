@@ -9,8 +9,11 @@ import soundfile
 from PIL import Image
 from scipy.signal import butter, sosfiltfilt
 from support import (
+    column,
+    mapped,
     noise_recording,
     parse_rows,
+    places,
     propagate,
     refusal,
     run,
@@ -69,6 +72,7 @@ def test_a_new_run_replaces_the_old_and_spares_the_rest():
         "map-0-2000Hz.png",
         "maps.h5",
         "notes.txt",
+        "ranking.csv",
         "sources.csv",
         "sources.json",
         "spectra.csv",
@@ -139,7 +143,13 @@ def test_saved_matrices_give_the_same_map():
         "-o",
         "out",
     ).stdout
-    assert run("map", "out/csm-0.h5", *bands).stdout == recorded
+    # The recording's fit has the bins round the bands to help it, and the file does not.
+    recorded, stored = parse_rows(recorded), parse_rows(run("map", "out/csm-0.h5", *bands).stdout)
+    assert places(stored) == pytest.approx(places(recorded), abs=5e-4)
+    assert column(stored, "level_db") == pytest.approx(column(recorded, "level_db"), abs=0.01)
+    lines = column(mapped("out/csm-0.h5"), "frequency_hz")
+    assert 880 < lines.min() < lines.max() < 2260
+    assert not np.any((lines > 1135) & (lines < 1770))
 
 
 def test_listening_gives_one_sources_sound():

@@ -17,8 +17,7 @@ struct fit_bin bin_create(struct arena *arena, int microphones) {
  * Gaussian window the shift is exactly its variance times the slope of the logarithm. */
 static double frequency_of_sound(const struct spectra *spectra, int index) {
     const double *frequency = spectra->frequency + index;
-    if (index == 0 || index + 1 == spectra->bins ||
-        !bins_adjoin(spectra, index - 1, index + 1)) {
+    if (index == 0 || index + 1 == spectra->bins || !bins_adjoin(spectra, index - 1, index + 1)) {
         return *frequency;
     }
     double below = spectra_mean_power(spectra, index - 1),
@@ -32,11 +31,20 @@ static bool stands_out(const struct spectra *spectra, int index) {
     enum { LOBE = 3 }; /* bins, beyond which a tone's own leakage is small */
     bool tonal = true;
     for (int other = index - LOBE; other <= index + LOBE; other += 2 * LOBE) {
-        if (other >= 0 && other < spectra->bins && bins_adjoin(spectra, min_int(index, other), max_int(index, other))) {
-            tonal &= spectra_mean_power(spectra, index) > TONE_RATIO * spectra_mean_power(spectra, other);
+        if (other >= 0 && other < spectra->bins &&
+            bins_adjoin(spectra, min_int(index, other), max_int(index, other))) {
+            tonal &= spectra_mean_power(spectra, index) >
+                     TONE_RATIO * spectra_mean_power(spectra, other);
         }
     }
     return tonal;
+}
+
+static double negative_part(const struct spectra *spectra, int index, double complex *scratch) {
+    int size = spectra->channels;
+    double values[MAX_CHANNELS];
+    memcpy(scratch, spectra_matrix(spectra, index), sizeof *scratch * size * size);
+    return hermitian_eigenvalues(size, scratch, values) ? fmax(-values[size - 1], 0) : 0;
 }
 
 static void weigh_matrix(const struct spectra *spectra, const struct fit_bin *bin,
@@ -47,6 +55,7 @@ static void weigh_matrix(const struct spectra *spectra, const struct fit_bin *bi
         for (int j = 0; j < size; j++) {
             weighted[i * size + j] = matrix[i * size + j] * (bin->weight[i] * bin->weight[j]);
         }
+        weighted[i * size + i] += bin->padding * square(bin->weight[i]);
     }
 }
 
@@ -63,6 +72,7 @@ static void normalise(int size, struct fit_bin *bin) {
 void bin_load(const struct map_task *task, int index, const double *weight, struct fit_bin *bin) {
     bin->index = index;
     bin->wavelength = task->field->speed / frequency_of_sound(task->spectra, index);
+    bin->padding = task->spectra->stored ? negative_part(task->spectra, index, bin->matrix) : 0;
     bin->tonal = stands_out(task->spectra, index);
     bin_set_weights(task, weight, bin);
 }
@@ -118,7 +128,8 @@ static void project(const struct projector *p, double complex *matrix) {
     multiply(AS_IS, AS_IS, p->size, p->size, p->count, -1, p->dual, p->scratch, 1, matrix);
 }
 
-/* Leaves in `rest` what the vectors leave of the weighted matrix. Uses three matrices of scratch. */
+/* Leaves in `rest` what the vectors leave of the weighted matrix. Uses three matrices of scratch.
+ */
 static bool find_rest(const struct spectra *spectra, const struct fit_bin *bin,
                       const double complex *vectors, int count, double complex *scratch,
                       struct projector *projector) {

@@ -15,12 +15,13 @@
 struct fit_bin {
     int index;              /* in the spectra */
     double wavelength;      /* of its sound, which beside a tone is not that of its centre */
-    bool tonal; /* it stands above the bins round it, or those are unknown */
+    bool tonal;             /* it stands above the bins round it, or those are unknown */
     double *weight;         /* [M]: below 1 for a noisy microphone, which evens the noise */
     double diffuse;         /* that field's share of the rest */
     double complex *filter; /* [M, M]: whitens the weighted rest, if `diffuse` is positive */
     double complex *matrix; /* C: weighted, whitened, divided by `scale`, and loaded */
     double scale;
+    double padding; /* on the diagonal, which lifts negative eigenvalues to zero */
 };
 
 /* Complex values that the functions below may overwrite, but for the last matrix. */

@@ -7,8 +7,8 @@
 
 struct case_fit {
     struct map_task task;
-    struct selection *selection;  /* with the model's paths traced */
-    struct bin_powers *spectrum;  /* NULL if all that was asked for is silent */
+    struct selection *selection; /* with the model's paths traced */
+    struct bin_powers *spectrum; /* NULL if all that was asked for is silent */
     struct role role[FIT_MAX_POINTS];
     double smear[FIT_MAX_POINTS]; /* each point's smear_share */
 };

@@ -14,7 +14,7 @@ struct correlator {
     const struct bin_powers *spectrum;
     int points;
     double spacing;       /* Hz */
-    int length; /* of a segment at most */
+    int length;           /* of a segment at most */
     double complex *turn; /* [length][DELAYS] */
     struct coherence *pairs;
 };
@@ -29,13 +29,13 @@ static double least_spacing(const struct spectra *spectra) {
 
 struct segment {
     int end;
-    double weight;     /* the sum of the bins' */
-    double bins;     /* their effective number */
+    double weight;                    /* the sum of the bins' */
+    double bins;                      /* their effective number */
     double complex cross[2][SEGMENT]; /* as measured, and of a perfect copy without delay */
 };
 
 static bool is_clear(const struct bin_powers *bin, int point) {
-    return bin->samples * own_gain(bin->power[point], bin->expected[point]) > T(CLEAR_,2);
+    return bin->samples * own_gain(bin->power[point], bin->expected[point]) > CLEAR_GAIN;
 }
 
 /* Each bin's coherence is weighted by how clearly both points are heard in it, and by its
@@ -114,8 +114,8 @@ static bool tells_delays(const struct envelope *envelope) {
     const double *of_copy = envelope->of_copy;
     bool past_peak = false, repeats = false;
     for (int step = 1; step <= DELAYS / 2; step++) {
-        repeats |= past_peak && of_copy[step] > T(REP_,0.6) * of_copy[0];
-        past_peak |= of_copy[step] < T(REP_,0.6) * of_copy[0];
+        repeats |= past_peak && of_copy[step] > REPEATED_PEAK * of_copy[0];
+        past_peak |= of_copy[step] < REPEATED_PEAK * of_copy[0];
     }
     return envelope->bins >= FEWEST_BINS && !repeats;
 }
@@ -139,7 +139,7 @@ static struct coherence read_envelope(const struct correlator *c, const struct e
     /* Independent signals reach this by chance. */
     double chance = c->spectra->snapshots > 0 ? 1 / c->spectra->snapshots : 0;
     found.total -= chance;
-    found.peak -= timed ? T(PF_,2) * fmax(found.total + chance - found.peak, 0) / envelope->bins : chance;
+    found.peak -= timed ? 0 : chance;
     return found;
 }
 
@@ -165,10 +165,10 @@ static void correlate_point(void *data, int i, int worker) {
     for (int j = 0; j < i; j++) {
         struct envelope envelope = correlate(c, i, j);
         struct coherence found = read_envelope(c, &envelope);
-        double overlap = fmin(spectral_overlap(c, i, j) / ALIKE_SPECTRA, 1);
+        double overlap =
+            isnan(found.delay) ? fmin(spectral_overlap(c, i, j) / ALIKE_SPECTRA, 1) : 1;
         found.peak *= overlap;
         found.total *= overlap;
-        found.late *= overlap;
         c->pairs[i * c->points + j] = found;
         found.delay = -found.delay;
         found.late = -found.late;
@@ -182,10 +182,10 @@ struct coherence *measure_coherence(struct arena *arena, const struct map_task *
     struct correlator c = {.spectra = task->spectra,
                            .spectrum = spectrum,
                            .points = points,
-.length = length,
+                           .length = length,
                            .spacing = least_spacing(task->spectra),
                            .turn = NEW(arena, double complex, length *DELAYS),
-                           .pairs = NEW(arena, struct coherence, points *points)};
+                           .pairs = NEW(arena, struct coherence, points * points)};
     if (arena->failed) {
         return NULL;
     }

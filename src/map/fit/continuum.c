@@ -62,7 +62,8 @@ static void fill_row(const struct covariance_fit *c, int index, const double com
     for (int p = 0; p < c->patches; p++, next += row) {
         double per_metre = wavenumber * c->radius[p] / problem->aperture;
         for (int i = 0; i < row; i++) {
-            next[i] = terms[c->owner[p] * row + i] * expf((float)(-square(per_metre * spacing[i]) / 2));
+            next[i] =
+                terms[c->owner[p] * row + i] * expf((float)(-square(per_metre * spacing[i]) / 2));
         }
     }
     for (int i = 0; i < row; i++) {

@@ -32,28 +32,52 @@ double pooled_gain(double *gains, int count) {
     return best;
 }
 
-/* What the best of all places gains from noise alone. */
-static double chance_gain(const struct fit_problem *problem, const struct fit_point *extra, double nearest) {
-    const tyto_region *region = &problem->task->region;
-    double beams = (1 + (region->x_max - region->x_min) / problem->beam_width) *
-                   (1 + (region->y_max - region->y_min) / problem->beam_width);
-    double chance = nearest < T(SPLIT_BEAMS_,0.9) && (extra->traits == TRAIT_PLACE) ? SPLIT_GAIN : CHANCE_GAIN + log(beams);
-    for (int axis = AXIS_NEARNESS; axis < POINT_AXES; axis++) {
-        chance += extra->traits >> axis & 1 ? T(AXIS_GAIN_,2.5) : 0;
+static bool is_split(const struct fit_problem *problem, const struct fit_model *model, int extra) {
+    bool split = false;
+    for (int j = 0; j < model->count && model->point[extra].traits == TRAIT_PLACE; j++) {
+        split |= j != extra &&
+                 beams_apart(problem, &model->point[extra], &model->point[j]) < SPLIT_BEAMS &&
+                 model_share(problem, model, extra) > SPLIT_RATIO * model_share(problem, model, j);
     }
-    return point_in_region(problem, extra) ? chance : OUTSIDE_FACTOR * chance;
+    return split;
 }
 
-/* The share of a bin that the points round the extra one smear, and which it could absorb. */
-static double smear_nearby(const struct fit_problem *problem, const struct fit_model *model,
-                           int bin, const double *smear, const double *apart) {
+/* What the best of all places gains from noise alone. */
+static double chance_gain(const struct fit_problem *problem, const struct fit_model *model,
+                          int extra) {
+    const tyto_region *region = &problem->task->region;
+    const struct fit_point *point = &model->point[extra];
+    double beams = (1 + (region->x_max - region->x_min) / problem->beam_width) *
+                   (1 + (region->y_max - region->y_min) / problem->beam_width);
+    double chance = is_split(problem, model, extra) ? SPLIT_GAIN : CHANCE_GAIN + log(beams);
+    chance += AXIS_GAIN * count_axes(point->traits & ~TRAIT_PLACE);
+    return point_in_region(problem, point) ? chance : OUTSIDE_FACTOR * chance;
+}
+
+struct smear smear_of(const struct paths *paths) {
+    struct smear smear = {0};
+    for (int j = 0; j < paths->count; j++) {
+        smear.share[j] = smear_share(paths, j);
+    }
+    return smear;
+}
+
+void smear_aim(const struct fit_problem *problem, const struct fit_model *model,
+               const struct fit_point *place, struct smear *smear) {
+    for (int j = 0; j < model->count; j++) {
+        smear->apart[j] = resolving_wavelength(problem, place, &model->point[j]);
+    }
+}
+
+double smear_limit(const struct fit_problem *problem, const struct fit_model *model,
+                   const struct smear *smear, int bin) {
     double sum = 0;
     for (int j = 0; j < model->count; j++) {
-        if (apart[j] < SMEAR_REACH_BEAMS * problem->bin[bin].wavelength) {
-            sum += smear[j] * model->levels[bin].power[j];
+        if (smear->apart[j] < SMEAR_REACH_BEAMS * problem->bin[bin].wavelength) {
+            sum += smear->share[j] * model->levels[bin].power[j];
         }
     }
-    return sum;
+    return SMEAR_MARGIN * sum;
 }
 
 /* What a point adds to a model, averaged over the bins by its gain in them. */
@@ -65,13 +89,15 @@ struct contribution {
 };
 
 /* A point that is coherent with the others can mimic the errors of their transfer functions, or
- * shift them from bin to bin. Unless it is prominent and stands apart, only its own sound counts. */
+ * shift them from bin to bin. Unless it is prominent and stands apart, only its own sound counts.
+ */
 static double credit(const struct contribution *sum) {
     if (!(sum->explained > WEAKEST_SHARE * sum->gain)) {
         return 0;
     }
-    bool distinct = sum->explained > clamp(RESOLVED_SHARE * sum->power, COHERENT_SHARE * sum->gain, PLAIN_SHARE * sum->gain);
-    return distinct ? 1 : pow(clamp(1 - sum->coherence / sum->gain, 0, 1), T(CP_,2));
+    bool distinct = sum->explained > clamp(RESOLVED_RATIO * sum->power, COHERENT_SHARE * sum->gain,
+                                           PLAIN_SHARE * sum->gain);
+    return distinct ? 1 : square(clamp(1 - sum->coherence / sum->gain, 0, 1));
 }
 
 /* A tone that no other point accounts for has a source somewhere, most likely where sources are
@@ -80,11 +106,12 @@ static bool is_orphan(const struct fit_problem *problem, const struct fit_model 
                       const struct fit_levels *without, int bin) {
     double snapshots = problem->task->spectra->snapshots;
     const double *power = model->levels[bin].power;
-    bool orphan = problem->bin[bin].tonal && without->samples < TONE_SAMPLES && (snapshots == 0 || snapshots > 4 * TONE_SAMPLES) &&
+    bool orphan = problem->bin[bin].tonal && without->samples < TONE_SAMPLES &&
+                  (snapshots == 0 || snapshots > 4 * TONE_SAMPLES) &&
                   model->point[extra].traits == TRAIT_PLACE &&
                   point_in_region(problem, &model->point[extra]);
     for (int j = 0; j < model->count && orphan; j++) {
-        orphan = j == extra || power[j] < T(OF_,0.7) * power[extra] ;
+        orphan = j == extra || power[j] < ORPHAN_RATIO * power[extra];
     }
     return orphan;
 }
@@ -92,17 +119,11 @@ static bool is_orphan(const struct fit_problem *problem, const struct fit_model 
 double evidence_for(struct likelihood *likelihood, const struct fit_model *larger,
                     const struct fit_model *smaller, int extra) {
     const struct fit_problem *problem = likelihood->problem;
-    double smear[FIT_MAX_POINTS], apart[FIT_MAX_POINTS], gains[FIT_MAX_BINS];
+    double gains[FIT_MAX_BINS];
     double freedom = square(problem->microphones) - square(larger->count);
     paths_trace(&likelihood->paths, smaller);
-    for (int j = 0; j < smaller->count; j++) {
-        smear[j] = smear_share(&likelihood->paths, j);
-        apart[j] = resolving_wavelength(problem, &larger->point[extra], &smaller->point[j]);
-    }
-    double nearest = INFINITY;
-    for (int j = 0; j < larger->count; j++) {
-        if (j != extra && model_share(problem, larger, extra) > T(SS_,0.1) * model_share(problem, larger, j)) nearest = fmin(nearest, beams_apart(problem, &larger->point[extra], &larger->point[j]));
-    }
+    struct smear smear = smear_of(&likelihood->paths);
+    smear_aim(problem, smaller, &larger->point[extra], &smear);
     struct contribution sum = {0};
     int orphan = -1;
     for (int bin = 0; bin < problem->bins; bin++) {
@@ -114,10 +135,10 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
         }
         double explained =
             (without->noise - with->noise) * (1 - (double)larger->count / problem->microphones);
-        double least =
-            SMEAR_MARGIN * smear_nearby(problem, smaller, bin, smear, apart);
+        double least = smear_limit(problem, smaller, &smear, bin);
         gains[bin] = gain < 0 || explained > least ? gain : 0;
-        if (is_orphan(problem, larger, extra, without, bin) && (orphan < 0 || gains[bin] > gains[orphan])) {
+        if (is_orphan(problem, larger, extra, without, bin) &&
+            (orphan < 0 || gains[bin] > gains[orphan])) {
             orphan = bin;
         }
         double weight = fmax(gains[bin], 0);
@@ -129,7 +150,5 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
     if (orphan >= 0) {
         gains[orphan] += ORPHAN_GAIN + log(problem->bins);
     }
-    if (DEBUG > 1) fprintf(stderr, "  [raw %.1f expl %.4f pow %.4f coh %.2f] ", pooled_gain(gains, problem->bins)/chance_gain(problem, &larger->point[extra], nearest), sum.explained/sum.gain, sum.power/sum.gain, sum.coherence/sum.gain);
-    return credit(&sum) * pooled_gain(gains, problem->bins) /
-                                  chance_gain(problem, &larger->point[extra], nearest);
+    return credit(&sum) * pooled_gain(gains, problem->bins) / chance_gain(problem, larger, extra);
 }

@@ -2,102 +2,96 @@
 
 #include "map/fit/tuning.h"
 
-#define LINE_THINNESS 0.06  /* its deviation across, over that along */
-#define LINE_UNEVENNESS 0.3 /* the deviation of the steps between neighbours, over their mean */
-enum { LEAST_ON_LINE = 5, LEAST_IN_CHAIN = 4, BROADBAND_BINS = 6 };
+#define LINE_THINNESS 0.06 /* its deviation across, over that along */
+#define UNEVENNESS 0.25    /* the deviation of the steps between neighbours, over their mean */
+enum { LEAST_ON_LINE = 5, LEAST_ON_PANEL = 8, LEAST_IN_CHAIN = 4, BROADBAND_BINS = 6 };
 
-struct clustering {
-    const struct fit_problem *problem;
-    const struct fit_model *model;
-    const struct coherence *pairs;
-    bool reverberant;
-    struct role *roles;
-    int cluster[FIT_MAX_POINTS]; /* each point's, by one of its points */
-};
-
-double beams_between(const struct fit_problem *problem, const struct fit_model *model,
-                     const struct role *roles, int first, int second) {
-    return resolving_wavelength(problem, &model->point[first], &model->point[second]) /
-           fmax(roles[first].wavelength, roles[second].wavelength);
-}
-
-static bool are_copies(const struct clustering *c, int i, int j) {
-    struct coherence pair = c->pairs[i * c->model->count + j];
+static bool are_copies(const struct fitted_points *p, int i, int j) {
+    struct coherence pair = pair_of(p, i, j);
     /* In a room, everything is a copy of a tone. */
     return pair.peak > (1 + COHERENT) / 2 &&
-           (isnan(pair.delay) ? !c->reverberant : fabs(pair.delay) < ECHO_DELAY_S);
+           (isnan(pair.delay) ? !p->reverberant : fabs(pair.delay) < ECHO_DELAY_S);
 }
 
-static bool are_neighbours(const struct clustering *c, int i, int j) {
-    return beams_between(c->problem, c->model, c->roles, i, j) < CLUSTER_BEAMS;
+static bool are_neighbours(const struct fitted_points *p, int i, int j) {
+    return beams_between(p, i, j) < CLUSTER_BEAMS;
 }
 
-/* The shape of a faint point may be only the errors of a strong one. */
-static bool is_shaped(const struct clustering *c, int point, double strongest) {
-    return c->roles[point].power > strongest / 4 &&
-           (point_is_directional(&c->model->point[point]) || c->roles[point].source != point);
+/* The shape of a much fainter point may be only the errors of the other. */
+static bool is_shaped(const struct fitted_points *p, int point, int other) {
+    return power_ratio(p, point, other) > 0.25 &&
+           (point_is_directional(&p->point[point]) || p->role[point].source != point);
 }
 
-/* Separate sources with one signal are plain points; the parts of a panel are not. */
-static bool are_one_radiator(const struct clustering *c, int i, int j) {
-    double strongest = fmax(c->roles[i].power, c->roles[j].power);
-    bool shaped = is_shaped(c, i, strongest) || is_shaped(c, j, strongest);
+/* Separate sources with one signal are plain points, and seldom three in a row. */
+static bool are_one_radiator(const struct fitted_points *p, int i, int j) {
     bool third = false;
-    for (int k = 0; k < c->model->count; k++) {
-        third |= k != i && k != j && !c->roles[k].echo && are_copies(c, i, k);
+    for (int k = 0; k < p->count; k++) {
+        third |= k != i && k != j && !p->role[k].echo && are_copies(p, i, k);
     }
-    double reach = shaped ? 2 * RADIATOR_BEAMS : third ? CLUSTER_BEAMS : SAME_SOURCE_BEAMS;
-    return are_copies(c, i, j) && beams_between(c->problem, c->model, c->roles, i, j) < reach;
+    double reach = is_shaped(p, i, j) || is_shaped(p, j, i) ? RADIATOR_BEAMS
+                   : third                                  ? CLUSTER_BEAMS
+                                                            : SAME_SOURCE_BEAMS;
+    return are_copies(p, i, j) && beams_between(p, i, j) < reach;
 }
 
-static void link_points(struct clustering *c, bool (*linked)(const struct clustering *, int, int)) {
-    int count = c->model->count;
-    for (int j = 0; j < count; j++) {
-        c->cluster[j] = c->roles[j].echo ? -1 : c->roles[j].source;
+/* Writes each point's cluster as the number of one of its points, or -1 for an echo. */
+static void find_clusters(const struct fitted_points *p,
+                          bool (*linked)(const struct fitted_points *, int, int), int *cluster) {
+    for (int j = 0; j < p->count; j++) {
+        cluster[j] = p->role[j].echo ? -1 : p->role[j].source;
     }
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < p->count; i++) {
         for (int j = 0; j < i; j++) {
-            int kept = c->cluster[j], gone = c->cluster[i];
-            bool joins = kept != gone && kept >= 0 && gone >= 0 && linked(c, i, j);
-            for (int k = 0; k < count && joins; k++) {
-                c->cluster[k] = c->cluster[k] == gone ? kept : c->cluster[k];
+            int kept = cluster[j], gone = cluster[i];
+            bool joins = kept != gone && kept >= 0 && gone >= 0 && linked(p, i, j);
+            for (int k = 0; k < p->count && joins; k++) {
+                cluster[k] = cluster[k] == gone ? kept : cluster[k];
             }
         }
     }
 }
 
-/* The strongest comes first. */
-static int members_of(const struct clustering *c, int cluster, int *member) {
-    int count = 0;
-    for (int j = 0; j < c->model->count; j++) {
-        if (c->cluster[j] == cluster) {
-            bool strongest = count > 0 && c->roles[j].power > c->roles[member[0]].power;
-            member[count++] = strongest ? member[0] : j;
-            member[0] = strongest ? j : member[0];
+struct members {
+    int count, point[FIT_MAX_POINTS];
+    int strongest;
+};
+
+static struct members members_of(const struct fitted_points *p, const int *cluster, int number) {
+    struct members members = {0};
+    for (int j = 0; j < p->count; j++) {
+        if (cluster[j] != number) {
+            continue;
         }
+        if (members.count == 0 || power_ratio(p, j, members.strongest) > 1) {
+            members.strongest = j;
+        }
+        members.point[members.count++] = j;
     }
-    return count;
+    return members;
 }
 
-static void unite(struct clustering *c, const int *member, int count, bool radiator) {
-    for (struct role *role = c->roles; role < c->roles + c->model->count; role++) {
-        if (c->cluster[role->source] == c->cluster[member[0]]) {
-            role->source = member[0];
+/* Their echoes go with them. */
+static void unite(const struct fitted_points *p, const int *cluster, const struct members *members,
+                  bool radiator) {
+    for (int j = 0; j < p->count; j++) {
+        if (cluster[p->role[j].source] == cluster[members->strongest]) {
+            p->role[j].source = members->strongest;
         }
     }
-    for (int i = 0; i < count; i++) {
-        c->roles[member[i]].extended = true;
-        c->roles[member[i]].radiator = radiator;
+    for (int i = 0; i < members->count; i++) {
+        p->role[members->point[i]].extended = true;
+        p->role[members->point[i]].radiator = radiator;
     }
 }
 
-static bool is_radiator(const struct clustering *c, const int *member, int count) {
-    bool radiator = count > 0 && point_beaming(&c->model->point[member[0]]) > RADIATOR_BEAMING;
-    for (int i = 1; i < count; i++) {
-        radiator |= are_copies(c, member[0], member[i]) &&
-                    c->roles[member[i]].power > FAINT_COPY * c->roles[member[0]].power;
+static bool is_extended_radiator(const struct fitted_points *p, const struct members *members) {
+    bool extended = point_beaming(&p->point[members->strongest]) > RADIATOR_BEAMING;
+    for (int i = 0; i < members->count; i++) {
+        extended |= are_copies(p, members->strongest, members->point[i]) &&
+                    power_ratio(p, members->point[i], members->strongest) > RADIATOR_PART;
     }
-    return radiator;
+    return extended;
 }
 
 static double thinness(const tyto_point *point, int count) {
@@ -128,40 +122,40 @@ static double unevenness(const tyto_point *point, int count) {
 }
 
 /* In one low bin, separate sources may well lie within a beam of each other. There, only their
- * number or their even steps along a line tell. */
-static bool is_continuum(const struct clustering *c, const int *member, int count) {
-    tyto_point point[FIT_MAX_POINTS];
+ * number or their even steps tell. */
+static bool is_continuum(const struct fitted_points *p, const struct members *members) {
+    tyto_point place[FIT_MAX_POINTS];
     int sources = 0;
     bool extended = false;
-    for (int i = 0; i < count; i++) {
-        point[i] = point_on_plane(c->problem, &c->model->point[member[i]]);
-        sources += c->roles[member[i]].source == member[i];
-        extended |= c->roles[member[i]].extended;
+    for (int i = 0; i < members->count; i++) {
+        int j = members->point[i];
+        place[i] = point_on_plane(p->problem, &p->point[j]);
+        sources += p->role[j].source == j;
+        extended |= p->role[j].extended;
     }
-    int least = c->problem->bins >= BROADBAND_BINS ? LEAST_IN_CHAIN - extended : FINE_POINTS;
-    return sources >= least ||
-           (sources >= LEAST_ON_LINE && thinness(point, count) < LINE_THINNESS &&
-            unevenness(point, count) < LINE_UNEVENNESS);
+    int least = p->problem->bins >= BROADBAND_BINS ? LEAST_IN_CHAIN - extended : FINE_POINTS;
+    bool shaped = sources >= LEAST_ON_PANEL ||
+                  (sources >= LEAST_ON_LINE && thinness(place, members->count) < LINE_THINNESS);
+    return sources >= least || (shaped && unevenness(place, members->count) < UNEVENNESS);
 }
 
-void find_extended_sources(const struct fit_problem *problem, const struct fit_model *model,
-                           const struct coherence *pairs, bool reverberant, struct role *roles) {
-    struct clustering c = {.problem = problem, .model = model, .pairs = pairs, .reverberant = reverberant, .roles = roles};
-    int member[FIT_MAX_POINTS];
-    link_points(&c, are_one_radiator);
-    for (int cluster = 0; cluster < model->count; cluster++) {
-        int count = members_of(&c, cluster, member);
-        if (is_radiator(&c, member, count)) {
-            unite(&c, member, count, true);
-        } else if (count > 0) {
-            roles[member[0]].radiator = point_is_directional(&model->point[member[0]]);
+void find_extended_sources(const struct fitted_points *p) {
+    int cluster[FIT_MAX_POINTS];
+    find_clusters(p, are_one_radiator, cluster);
+    for (int number = 0; number < p->count; number++) {
+        struct members members = members_of(p, cluster, number);
+        if (members.count > 0 && is_extended_radiator(p, &members)) {
+            unite(p, cluster, &members, true);
+        } else if (members.count > 0) {
+            p->role[members.strongest].radiator =
+                point_is_directional(&p->point[members.strongest]);
         }
     }
-    link_points(&c, are_neighbours);
-    for (int cluster = 0; cluster < model->count; cluster++) {
-        int count = members_of(&c, cluster, member);
-        if (is_continuum(&c, member, count)) {
-            unite(&c, member, count, false);
+    find_clusters(p, are_neighbours, cluster);
+    for (int number = 0; number < p->count; number++) {
+        struct members members = members_of(p, cluster, number);
+        if (is_continuum(p, &members)) {
+            unite(p, cluster, &members, false);
         }
     }
 }

@@ -2,14 +2,9 @@
 #ifndef TYTO_MAP_FIT_EXTENT_H
 #define TYTO_MAP_FIT_EXTENT_H
 
-#include "map/fit/roles.h"
-
-/* At the longer of the wavelengths at which the two points are heard best. */
-double beams_between(const struct fit_problem *problem, const struct fit_model *model,
-                     const struct role *roles, int first, int second);
+#include "map/fit/points.h"
 
 /* Makes one extended source of the points of each. */
-void find_extended_sources(const struct fit_problem *problem, const struct fit_model *model,
-                           const struct coherence *pairs, bool reverberant, struct role *roles);
+void find_extended_sources(const struct fitted_points *p);
 
 #endif

@@ -140,11 +140,10 @@ static void fill_fisher(const double complex *gram, const double *power, int cou
         for (int b = max_int(a, count); b < size; b++) {
             int j = unknowns->point[b - count];
             double complex both = gram[j + i * size], crossed = gram[b + i * size];
-            fisher[a * size + b] =
-                a < count ? 2 * power[j] * creal(crossed * conj(both))
-                          : 2 * power[i] * power[j] *
-                                creal(conj(crossed) * gram[j + a * size] +
-                                      conj(both) * gram[b + a * size]);
+            fisher[a * size + b] = a < count ? 2 * power[j] * creal(crossed * conj(both))
+                                             : 2 * power[i] * power[j] *
+                                                   creal(conj(crossed) * gram[j + a * size] +
+                                                         conj(both) * gram[b + a * size]);
         }
     }
 }

@@ -80,9 +80,10 @@ tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_po
 tyto_point point_position(const struct fit_problem *problem, const struct fit_point *point) {
     tyto_point seen = point_on_plane(problem, point);
     double nearness = point->value[AXIS_NEARNESS];
-    return nearness == 1 ? seen
-                         : point_plus(problem->centre,
-                                      point_scaled(point_minus(seen, problem->centre), 1 / nearness));
+    return nearness == 1
+               ? seen
+               : point_plus(problem->centre,
+                            point_scaled(point_minus(seen, problem->centre), 1 / nearness));
 }
 
 bool point_in_region(const struct fit_problem *problem, const struct fit_point *point) {

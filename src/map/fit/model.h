@@ -11,7 +11,7 @@ enum axis {
     AXIS_NEARNESS, /* the plane's distance over its own, which goes with the wave's curvature */
     AXIS_TILT_X,   /* its amplitude's slope across the array, per aperture: a dipole */
     AXIS_TILT_Y,
-    AXIS_BEAMING, /* its amplitude's curvature across the array: a loudspeaker or a panel */
+    AXIS_BEAMING,   /* its amplitude's curvature across the array: a loudspeaker or a panel */
     AXIS_OVAL_PLUS, /* how that differs with the direction: a line */
     AXIS_OVAL_CROSS,
     POINT_AXES,
@@ -31,6 +31,10 @@ struct fit_point {
     double value[POINT_AXES];
     unsigned traits; /* the axes that are fitted; the others have their plain values */
 };
+
+static inline int count_axes(unsigned axes) {
+    return __builtin_popcount(axes);
+}
 
 static inline double plain_value(enum axis axis) {
     return axis == AXIS_NEARNESS;
@@ -76,7 +80,8 @@ bool point_in_region(const struct fit_problem *problem, const struct fit_point *
 /* Whether a given ground lies between it and the array. */
 bool is_buried(const struct fit_problem *problem, tyto_point position);
 
-/* How fast its amplitude falls off the array's centre, in the direction in which that is fastest. */
+/* How fast its amplitude falls off the array's centre, in the direction in which that is fastest.
+ */
 double point_beaming(const struct fit_point *point);
 /* Whether its level changes much across the array. */
 bool point_is_directional(const struct fit_point *point);

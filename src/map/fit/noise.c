@@ -26,8 +26,8 @@ static void rescale(struct fit_model *model, int bin, double factor) {
     }
 }
 
-/* Where a source's beam falls on the array, all neighbours hear more and are left with more. That is
- * no fault of theirs. */
+/* Where a source's beam falls on the array, all neighbours hear more and are left with more. That
+ * is no fault of theirs. */
 static void discount_loud_patches(const struct noise_fit *fit, int bin, double *left) {
     const struct fit_problem *problem = fit->likelihood->problem;
     int m = problem->microphones, patch = min_int(PATCH_MICROPHONES, m);
@@ -77,7 +77,9 @@ static void choose_weights(const struct noise_fit *fit, int bin, double *weight)
     }
     bool uneven = false;
     for (int i = 0; i < m; i++) {
-        ratio[i] = 1 + fmax(ratio[i], 0) / (waves + EVEN_PRIOR_WAVES);
+        /* Few waves leave some microphones next to nothing by chance. */
+        ratio[i] =
+            1 + fmax(ratio[i], waves < FEW_WAVES ? 0 : -0.9 * waves) / (waves + EVEN_PRIOR_WAVES);
         uneven |= ratio[i] > UNEVEN_NOISE_RATIO;
     }
     for (int i = 0; i < m; i++) {

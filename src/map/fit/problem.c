@@ -1,5 +1,6 @@
 #include "map/fit/problem.h"
 
+#include "base/parallel.h"
 #include "map/fit/tuning.h"
 
 #include <stdlib.h>
@@ -93,21 +94,31 @@ static int choose_survey(const struct fit_problem *problem, const double *power,
     return taken;
 }
 
+struct loading {
+    struct fit_problem *problem;
+    const int *index;
+};
+
+static void load_bin(void *data, int i, int worker) {
+    (void)worker;
+    const struct loading *loading = data;
+    const struct fit_problem *problem = loading->problem;
+    bin_load(problem->task, loading->index[i], NULL, &problem->bin[problem->bins + i]);
+}
+
 void problem_add_bins(struct arena *arena, struct fit_problem *problem, const int *index,
                       int count) {
     const struct map_task *task = problem->task;
     count = min_int(count, FIT_MAX_BINS - problem->bins);
     for (int i = 0; i < count; i++) {
-        struct fit_bin *bin = &problem->bin[problem->bins];
-        *bin = bin_create(arena, problem->microphones);
-        if (arena->failed) {
-            return;
-        }
-        bin_load(task, index[i], NULL, bin);
-        problem->beam_width =
-            fmin(problem->beam_width,
-                 beam_width(task->field, task->z, task->spectra->frequency[index[i]]));
-        problem->bins++;
+        double beam = beam_width(task->field, task->z, task->spectra->frequency[index[i]]);
+        problem->beam_width = fmin(problem->beam_width, beam);
+        problem->bin[problem->bins + i] = bin_create(arena, problem->microphones);
+    }
+    if (!arena->failed) {
+        parallel_for(problem->workers, count, load_bin,
+                     &(struct loading){.problem = problem, .index = index});
+        problem->bins += count;
     }
 }
 
@@ -145,12 +156,13 @@ bool problem_create(struct arena *arena, const struct map_task *task, struct fit
         return false;
     }
     for (int i = 0; i < size * size; i++) {
-        problem->spacing[i] = fmax(
-            point_distance(array->position[i / size], array->position[i % size]), 1e-9);
+        problem->spacing[i] =
+            fmax(point_distance(array->position[i / size], array->position[i % size]), 1e-9);
     }
     for (int i = 0; i < size; i++) {
         tyto_point offset = point_minus(array->position[i], problem->centre);
-        problem->mean_square_radius += (square(offset.x) + square(offset.y)) / square(problem->aperture) / size;
+        problem->mean_square_radius +=
+            (square(offset.x) + square(offset.y)) / square(problem->aperture) / size;
         int *patch = problem->patch + i * PATCH_MICROPHONES;
         patch[0] = i;
         geometry_neighbours(array, i, min_int(PATCH_MICROPHONES, size) - 1, patch + 1);

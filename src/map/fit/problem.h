@@ -17,9 +17,9 @@ struct fit_problem {
     tyto_point centre; /* of the array */
     double aperture;
     double mean_square_radius; /* of the microphones round the centre, in apertures */
-    double *spacing; /* [M, M]: the distances between the microphones */
-    int *patch; /* [M][PATCH_MICROPHONES]: each microphone and its nearest neighbours */
-    bool *usable;    /* [bins of the spectra]: neither silent nor a tone's leakage */
+    double *spacing;           /* [M, M]: the distances between the microphones */
+    int *patch;   /* [M][PATCH_MICROPHONES]: each microphone and its nearest neighbours */
+    bool *usable; /* [bins of the spectra]: neither silent nor a tone's leakage */
     int bins;
     struct fit_bin *bin;     /* [FIT_MAX_BINS] */
     double beam_width;       /* on the plane, at the highest of them */

@@ -20,8 +20,8 @@ static void add_outer_product(int size, double power, const double complex *vect
 /* Covariances at the microphones, and the source's with its sound at the reference. */
 struct wiener {
     int size;
-    double complex *own, *all; /* [size, size] */
-    double complex *cross, *vector, *filter;                  /* [size] */
+    double complex *own, *all;               /* [size, size] */
+    double complex *cross, *vector, *filter; /* [size] */
     double at_reference;
 };
 
@@ -29,7 +29,8 @@ struct wiener {
 static void add_part(const struct case_fit *fit, const struct bin_powers *bin, int point,
                      bool with_ground, struct wiener *w) {
     const struct sound_field *field = fit->task.field;
-    tyto_point position = point_position(&fit->selection->problem, &fit->selection->model.point[point]);
+    tyto_point position =
+        point_position(&fit->selection->problem, &fit->selection->model.point[point]);
     double wavenumber = 2 * PI / bin->wavelength, energy = 0;
     double complex reference = 0;
     for (int i = 0; i <= w->size; i++) {
@@ -98,16 +99,19 @@ double radiator_power(const struct case_fit *fit, int source, int index, bool wi
     bool regular = invert_positive(m, w.all, &unused);
     multiply(AS_IS, AS_IS, m, 1, m, 1, w.all, w.cross, 0, w.filter);
     multiply(AS_IS, AS_IS, m, 1, m, 1, w.own, w.filter, 0, w.vector);
-    double passed = real_dot(w.filter, w.vector, m), others = real_dot(w.filter, w.cross, m) - passed;
+    double passed = real_dot(w.filter, w.vector, m),
+           others = real_dot(w.filter, w.cross, m) - passed;
     /* The weights do not shape the filter, as they are low just where the radiator's beam falls. */
     const struct fit_problem *problem = &fit->selection->problem;
     const struct bin_powers *bin = &fit->spectrum[index];
     const double *weight = problem->bin[problem_nearest_bin(problem, index)].weight;
     for (int i = 0; i < m; i++) {
-        others += norm2(w.filter[i]) * bin->noise * (1 - bin->diffuse) * (1 / square(weight[i]) - 1);
+        others +=
+            norm2(w.filter[i]) * bin->noise * (1 - bin->diffuse) * (1 / square(weight[i]) - 1);
     }
     multiply(AS_IS, AS_IS, m, 1, m, 1, matrix, w.filter, 0, w.vector);
     return regular && passed > 0
-               ? fmax((real_dot(w.filter, w.vector, m) - others) / passed, DEEPEST_NULL) * w.at_reference
+               ? fmax((real_dot(w.filter, w.vector, m) - others) / passed, DEEPEST_NULL) *
+                     w.at_reference
                : w.at_reference;
 }

@@ -202,7 +202,8 @@ static void gather_moves(struct refiner *refiner, const struct fit_model *model,
     for (int a = 0; a < unknowns->count; a++) {
         enum axis axis = unknowns->axis[a];
         int i = unknowns->move[a], point = unknowns->point[a];
-        double precision = axis == AXIS_REFLECTION && point > 0 ? 0 : prior_precision(refiner, axis);
+        double precision =
+            axis == AXIS_REFLECTION && point > 0 ? 0 : prior_precision(refiner, axis);
         /* Keeps in place what the data cannot move, such as y for an array along x. */
         double anchor = axis <= AXIS_Y ? 1e-4 / square(problem->beam_width) : 0;
         refiner->moves.fisher[i * moves + i] += precision * (1 + damping) + anchor;
@@ -220,8 +221,8 @@ static void move_point(const struct fit_problem *problem, const double *step,
         hypot(value[AXIS_X] - problem->centre.x, value[AXIS_Y] - problem->centre.y) / height;
     double lateral = LONGEST_MOVE * problem->beam_width * (1 + square(tangent));
     double axial = fmin(6 * lateral / problem->aperture, 0.5 * nearness + 0.1);
-    double shrink = fmin(1, fmin(lateral / hypot(step[AXIS_X], step[AXIS_Y]),
-                                 axial / fabs(step[AXIS_NEARNESS])));
+    double shrink = fmin(
+        1, fmin(lateral / hypot(step[AXIS_X], step[AXIS_Y]), axial / fabs(step[AXIS_NEARNESS])));
     for (int axis = 0; axis < POINT_AXES; axis++) {
         double reach = axis > AXIS_NEARNESS ? 2 + fabs(value[axis]) : INFINITY;
         value[axis] += clamp(shrink * step[axis], -reach, reach);

@@ -39,8 +39,8 @@ void refine(struct refiner *refiner, struct fit_model *model, double tolerance, 
 /* The same with the traits of all points freed. */
 void refine_all(struct refiner *refiner, struct fit_model *model, double tolerance);
 
-/* Leaves the Fisher matrix and the descent of the moves, priors included, in `moves`. The model must
- * be assessed. False if the powers are not determined. */
+/* Leaves the Fisher matrix and the descent of the moves, priors included, in `moves`. The model
+ * must be assessed. False if the powers are not determined. */
 bool refiner_measure(struct refiner *refiner, const struct fit_model *model);
 
 /* Of a move that is expected to be plain: 1 over the variance of its prior. */

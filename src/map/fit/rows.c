@@ -26,7 +26,7 @@ struct band_work {
     double complex *vectors; /* [points + 1][M] */
     double complex *scratch; /* for a radiator */
     double continuum[FIT_MAX_POINTS];
-    double *gains;           /* [bins] */
+    double *gains; /* [bins] */
 };
 
 static int parts_of(const struct case_fit *fit, int source, int *part) {
@@ -60,7 +60,8 @@ static void add_bin(const struct band_work *work, int index, const int *part, in
     }
     for (int a = 0; a < parts; a++) {
         for (int b = 0; b < parts; b++) {
-            double complex shared = parts == 1 ? bin->power[part[0]] : covariance(bin, paths->count, part[a], part[b]),
+            double complex shared = parts == 1 ? bin->power[part[0]]
+                                               : covariance(bin, paths->count, part[a], part[b]),
                            overlap = 0;
             multiply(ADJOINT, AS_IS, 1, 1, m, 1.0 / m, work->vectors + b * m, work->vectors + a * m,
                      0, &overlap);
@@ -94,8 +95,8 @@ static double background_deviation(const struct band_work *work, int point) {
         variance += square(task_weight(task, bin) * real_dot(h, response, m) / square(m));
     }
     double own = task->spectra->snapshots, other = task->background->snapshots;
-    return sqrt(variance *
-                (1 / (own > 0 ? own : USUAL_SNAPSHOTS) + 1 / (other > 0 ? other : USUAL_SNAPSHOTS)));
+    return sqrt(variance * (1 / (own > 0 ? own : USUAL_SNAPSHOTS) +
+                            1 / (other > 0 ? other : USUAL_SNAPSHOTS)));
 }
 
 static bool is_heard(const struct band_work *work, const int *part, int parts) {
@@ -143,7 +144,8 @@ static bool measure_source(const struct band_work *work, int source, const int *
         fill_continuum(work, part, parts, powers);
     }
     /* Further parts have taken up the smear. */
-    double kept = parts == 1 && !work->fit->role[source].radiator ? 1 - work->fit->smear[source] : 1;
+    double kept =
+        parts == 1 && !work->fit->role[source].radiator ? 1 - work->fit->smear[source] : 1;
     powers->direct /= kept;
     powers->with_ground /= kept;
     powers->on_array /= kept;
@@ -214,7 +216,8 @@ static void list_point(const struct case_fit *fit, int point, const struct sourc
         listing->listed += on_array;
         listing->interfering |= fit->role[fit->role[point].source].radiator && row.extended;
         listing->summary->extended |= row.extended;
-        listing->summary->directional |= !row.extended && point_is_directional(&s->model.point[point]);
+        listing->summary->directional |=
+            !row.extended && point_is_directional(&s->model.point[point]);
         return;
     }
     listing->outside += on_array;
@@ -270,7 +273,9 @@ static double misfit_power(const struct case_fit *fit, const struct map_task *ta
     double sum = 0;
     for (int i = 0; i < task->band->count; i++) {
         const struct bin_powers *bin = &fit->spectrum[task->band->first + i];
-        sum += bin->fitted && is_few_waves(task->spectra, bin->samples) ? task_weight(task, i) * bin->noise : 0;
+        sum += bin->fitted && is_few_waves(task->spectra, bin->samples)
+                   ? task_weight(task, i) * bin->noise
+                   : 0;
     }
     return sum;
 }
@@ -288,10 +293,9 @@ bool fit_band(struct arena *arena, const struct case_fit *fit, const struct map_
         .vectors = NEW(arena, double complex, (points + 1) * task->field->array.count),
         .scratch = NEW(arena, double complex, radiator_scratch_size(task->field->array.count)),
         .gains = NEW(arena, double, task->band->count)};
-    if (arena->failed || !fit->spectrum || !(heard > 0)) {
+    if (arena->failed || !fit->spectrum) {
         return !arena->failed;
     }
-    summary->misfit = misfit_power(fit, task) / heard;
     if (!continuum_powers(fit, task, work.continuum)) {
         return false;
     }
@@ -301,13 +305,17 @@ bool fit_band(struct arena *arena, const struct case_fit *fit, const struct map_
     }
     summary->coherent = share_a_group(sources);
     /* Independent sources cannot give the microphones more than they heard. */
-    double scale = summary->coherent || listing.interfering || task->background ? 1 : fmin(heard / listing.listed, 1);
+    double scale = summary->coherent || listing.interfering || task->background
+                       ? 1
+                       : fmin(heard / listing.listed, 1);
     for (int i = 0; i < sources->count; i++) {
         sources->source[i].power *= scale;
         sources->source[i].direct_power *= scale;
     }
-    summary->unexplained = clamp(1 - listing.listed / heard, 0, 1);
-    summary->outside = listing.outside / heard;
+    heard = fmax(heard, 1e-300); /* a background may take all of it */
+    summary->misfit = task->background ? 0 : misfit_power(fit, task) / heard;
+    summary->unexplained = heard > 1e-300 ? clamp(1 - listing.listed / heard, 0, 1) : 0;
+    summary->outside = fmin(listing.outside / heard, 1);
     summary->reflection = task->field->has_ground ? mean_reflection(fit, task) : NAN;
     return true;
 }

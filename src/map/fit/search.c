@@ -2,7 +2,6 @@
 
 #include "base/parallel.h"
 #include "dsp/linalg.h"
-#include "map/fit/evidence.h"
 #include "map/fit/tuning.h"
 
 #include <stdlib.h>
@@ -10,7 +9,7 @@
 
 #define WIDEST_SINE 0.98 /* of the angle from the axis, beyond the region */
 #define NEAREST 1.7      /* the nearness of the first depth that is scanned, */
-#define FARTHEST -0.2     /* and of the last */
+#define FARTHEST -0.2    /* and of the last */
 enum { FEWEST_POINTS = 17, MOST_POINTS = 401, PEAKS_PER_AREA = 6 };
 
 static int points_along(double width, double step) {
@@ -52,7 +51,8 @@ static bool add_region(struct search *search, double nearness) {
     const tyto_region *region = &task->region;
     double step = SEARCH_STEP_BEAMS * problem->beam_width;
     /* With its mirror image in a ground, the array is taller. */
-    double mirror = task->field->has_ground ? 2 * fabs(problem->centre.y - task->field->ground_y) : 0;
+    double mirror =
+        task->field->has_ground ? 2 * fabs(problem->centre.y - task->field->ground_y) : 0;
     double step_y = step / fmin(1 + mirror / problem->aperture, 4);
     struct scan_area *area = &search->area[search->areas++];
     struct grid grid = {*region, task->z, points_along(region->x_max - region->x_min, step),
@@ -236,20 +236,32 @@ static void scan_tile(void *data, int tile, int worker) {
     const struct focus *focus = &scan->area->focus;
     float *vectors = search->vectors + 2 * focus_tile_size(focus) * worker;
     float rounding = 2e-5F / (float)focus->microphones; /* matters on top of a point */
+    const struct fit_problem *problem = search->likelihood->problem;
+    int lanes = min_int(TILE, focus->points - tile * TILE);
     double gain[TILE] = {0};
+    struct smear smear[TILE];
+    for (int lane = 0; lane < lanes; lane++) {
+        struct fit_point place = point_at(problem, scan->area->points[tile * TILE + lane]);
+        smear[lane] = search->smear;
+        smear_aim(problem, scan->model, &place, &smear[lane]);
+    }
     for (int i = 0; i < scan->bins->count; i++) {
         int bin = scan->bins->bin[i];
         const float *pair = search->matrices + focus_matrix_size(focus) * 2 * bin;
-        double samples = scan->model->levels[bin].samples;
+        const struct fit_levels *levels = &scan->model->levels[bin];
         float expected[TILE], seen[TILE];
-        steer(scan, tile, search->likelihood->problem->bin[bin].wavelength, vectors);
+        steer(scan, tile, problem->bin[bin].wavelength, vectors);
         expect(focus->rows, pair, search->factors[bin], vectors, expected);
         beam_kernels()->hermitian_form(focus->rows, pair + focus_matrix_size(focus), vectors, seen);
-        for (int lane = 0; lane < TILE; lane++) {
-            gain[lane] += samples * beam_gain(seen[lane] / (fabsf(expected[lane]) + rounding));
+        for (int lane = 0; lane < lanes; lane++) {
+            double ratio = seen[lane] / (fabsf(expected[lane]) + rounding);
+            double explained = (ratio - 1) * levels->noise / focus->microphones;
+            if (ratio > 1 && explained > smear_limit(problem, scan->model, &smear[lane], bin)) {
+                gain[lane] += levels->samples * beam_gain(ratio);
+            }
         }
     }
-    for (int lane = 0; lane < min_int(TILE, focus->points - tile * TILE); lane++) {
+    for (int lane = 0; lane < lanes; lane++) {
         scan->area->gain[scan->area->place[tile * TILE + lane]] = gain[lane];
     }
 }
@@ -294,7 +306,8 @@ static struct candidate choose_depth(struct search *search, const struct fit_mod
         for (int i = 0; i < TILE; i++) {
             double gain = ray.gain[i] / (i > 0 ? handicap : 1) / (inside ? 1 : OUTSIDE_FACTOR);
             if (gain > best.gain) {
-                best = (struct candidate){.point = point_at(problem, point_of_place(&ray, i)), .gain = gain};
+                best = (struct candidate){.point = point_at(problem, point_of_place(&ray, i)),
+                                          .gain = gain};
             }
         }
         best.point.traits |= inside ? 0 : TRAIT_DEPTH;
@@ -324,6 +337,7 @@ int search_candidates(struct search *search, const struct fit_model *model, bool
     struct bin_choice all = choose_bins(problem->bins, FIT_MAX_BINS, model),
                       few = choose_bins(problem->bins, PREVIEW_BINS, model);
     paths_trace(&search->likelihood->paths, model);
+    search->smear = smear_of(&search->likelihood->paths);
     parallel_for(problem->workers, problem->bins, pack_residual,
                  &(struct scan){.search = search, .model = model});
     struct candidate found[MAX_AREAS * PEAKS_PER_AREA];

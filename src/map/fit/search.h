@@ -3,7 +3,7 @@
 #define TYTO_MAP_FIT_SEARCH_H
 
 #include "array/focus.h"
-#include "map/fit/likelihood.h"
+#include "map/fit/evidence.h"
 #include "map/grid.h"
 
 enum { MAX_CANDIDATES = 12, MAX_AREAS = 6, PREVIEW_BINS = 6 };
@@ -27,12 +27,14 @@ struct search {
     /* With few points and no diffuse field, an inverse is a diagonal less that many outer products,
      * and is stored as those instead. -1 where it is not. */
     int factors[FIT_MAX_BINS];
-    float *vectors;  /* two tiles per thread */
+    struct smear smear; /* of the model that is searched */
+    float *vectors;     /* two tiles per thread */
 };
 
 bool search_create(struct arena *arena, struct likelihood *likelihood, struct search *search);
 
-/* Writes up to MAX_CANDIDATES points, best first, and counts them. Unless it is to be `thorough`, it looks at a few bins only. The model must be assessed. Check the arena. */
+/* Writes up to MAX_CANDIDATES points, best first, and counts them. Unless it is to be `thorough`,
+ * it looks at a few bins only. The model must be assessed. Check the arena. */
 int search_candidates(struct search *search, const struct fit_model *model, bool thorough,
                       struct fit_point *candidates);
 

@@ -31,7 +31,7 @@ static double coarseness(const struct fit_model *model) {
 }
 
 static double trial_tolerance(const struct fit_model *model) {
-    return TRIAL_TOLERANCE * pow(coarseness(model), T(TP_,4));
+    return TRIAL_TOLERANCE * square(square(coarseness(model)));
 }
 
 /* A change at one place moves only the points near it. */
@@ -49,10 +49,9 @@ static void refine_near(struct selection *s, struct fit_model *model, struct fit
 /* Brings the diffuse field, all points and their traits in line with each other. */
 static void settle(struct selection *s) {
     bool reweighed = true;
-    for (int pass = 0; pass < T(PASSES_,3) && reweighed; pass++) {
+    for (int pass = 0; pass < REWEIGHING_PASSES && reweighed; pass++) {
         reweighed = weigh_microphones(s->arena, &s->likelihood, &s->model);
         fit_diffuse_field(&s->likelihood, &s->model);
-        if (DEBUG > 1) fprintf(stderr, "settle rw %d diffuse %.2f\n", reweighed, s->problem.bin[0].diffuse);
         refine_all(&s->refiner, &s->model, trial_tolerance(&s->model));
     }
     if (gain_traits(&s->refiner, &s->model, -1)) {
@@ -64,13 +63,12 @@ static double try_point(struct selection *s, struct fit_point point) {
     model_copy(&s->problem, &s->model, &s->trial);
     model_add(&s->problem, &s->trial, point);
     refine_near(s, &s->trial, point);
-    double e = evidence_for(&s->likelihood, &s->trial, &s->model, s->model.count);
-    DEBUG_POINT("try", &s->trial, s->model.count, e);
-    return e;
+    return evidence_for(&s->likelihood, &s->trial, &s->model, s->model.count);
 }
 
 /* The scan did not know of the points from `scanned` on, and a coarse model is not split. */
-static bool is_too_close(const struct selection *s, const struct fit_point *candidate, int scanned) {
+static bool is_too_close(const struct selection *s, const struct fit_point *candidate,
+                         int scanned) {
     double coarse = scanned >= FINE_POINTS ? COARSE_BEAMS * sqrt(coarseness(&s->model)) : 0;
     for (int j = 0; j < s->model.count; j++) {
         double least = j < scanned ? coarse : fmax(STALE_BEAMS, coarse);
@@ -89,7 +87,8 @@ struct growth {
 /* Adds the candidates of one scan that the data support. The best other try is left in `spare`. */
 static struct growth grow(struct selection *s, bool thorough) {
     struct fit_point candidates[MAX_CANDIDATES];
-    int found = search_candidates(&s->search, &s->model, thorough, candidates), scanned = s->model.count;
+    int found = search_candidates(&s->search, &s->model, thorough, candidates),
+        scanned = s->model.count;
     struct growth growth = {0};
     int tries_left[2] = {FAILURES_OUTSIDE, FAILURES_INSIDE};
     for (int i = 0; i < found && s->model.count < s->problem.capacity; i++) {
@@ -121,7 +120,8 @@ static int weakest_point(struct selection *s) {
     paths_trace(&s->likelihood.paths, model);
     for (int bin = 0; bin < s->problem.bins; bin++) {
         const struct fit_levels *levels = &model->levels[bin];
-        likelihood_excess(&s->likelihood, bin, 0, levels, expected, problem_scratch(&s->problem, 0));
+        likelihood_excess(&s->likelihood, bin, 0, levels, expected,
+                          problem_scratch(&s->problem, 0));
         for (int j = 0; j < model->count; j++) {
             gains[j][bin] = levels->samples * own_gain(levels->power[j], expected[j]);
         }
@@ -156,9 +156,7 @@ static void closest_pair(const struct selection *s, int pair[2]) {
 
 /* Takes the trial, which lacks one point of the model, unless the data need that point. */
 static bool accept_smaller(struct selection *s, int lacking) {
-    double e = evidence_for(&s->likelihood, &s->model, &s->trial, lacking);
-    DEBUG_POINT("prune", &s->model, lacking, e);
-    if (e > 1) {
+    if (evidence_for(&s->likelihood, &s->model, &s->trial, lacking) > 1) {
         return false;
     }
     model_copy(&s->problem, &s->trial, &s->model);
@@ -189,12 +187,12 @@ static bool merge_closest(struct selection *s) {
     return accept_smaller(s, pair[1]);
 }
 
-/* From the points themselves, as if there were two more nearby. The prior on the powers shares them
+/* From the points themselves, as if there were one more nearby. The prior on the powers shares them
  * out between close points; it would only lift a weak one that stands alone. */
 static struct crowd_prior crowd_prior(const struct selection *s) {
     const struct fit_model *model = &s->model;
     struct crowd_prior prior = {0};
-    double squares = 2 * square(CROWD_BEAMS * s->problem.beam_width);
+    double squares = square(CROWD_BEAMS * s->problem.beam_width);
     for (int j = 0; j < model->count; j++) {
         prior.centre[0] += model->point[j].value[AXIS_X] / model->count;
         prior.centre[1] += model->point[j].value[AXIS_Y] / model->count;
@@ -206,7 +204,7 @@ static struct crowd_prior crowd_prior(const struct selection *s) {
                    2;
         for (int other = 0; other < model->count; other++) {
             prior.held[j] |= other != j && beams_apart(&s->problem, &model->point[j],
-                                                       &model->point[other]) < CROWD_BEAMS * 1.5;
+                                                       &model->point[other]) < CROWD_BEAMS;
         }
         prior.weight = prior.held[j] ? CROWD_WEIGHT : prior.weight;
     }
@@ -249,11 +247,15 @@ void select_points(struct selection *s) {
     /* A room has no end of echoes, so rounds that find only those are counted too. */
     for (int unsupported = 0, aside = 0;
          aside < ROUNDS_ASIDE && s->model.count < s->problem.capacity && !s->arena->failed;) {
+        if (task_cancelled(s->problem.task, 0)) {
+            return;
+        }
         struct growth growth = grow(s, true);
         aside = growth.inside == 0 && growth.outside > 0 ? aside + 1 : 0;
         unsupported = growth.inside + growth.outside > 0 ? 0 : unsupported + 1;
         if (unsupported > 0) {
-            /* While points are missing, they pass for error and mute the evidence for each other. */
+            /* While points are missing, they pass for error and mute the evidence for each other.
+             */
             if (unsupported > LOOK_AHEAD || growth.spare < PROMISING_EVIDENCE) {
                 break;
             }

@@ -46,7 +46,7 @@ static void fit_bin(void *data, int index, int worker) {
     const struct selection *s = work->selection;
     struct bin_fitter *fitter = &work->fitters[worker];
     struct bin_powers *found = &work->spectrum[index];
-    if (!s->problem.usable[index]) {
+    if (!s->problem.usable[index] || task_cancelled(s->problem.task, worker)) {
         return;
     }
     int nearest = problem_nearest_bin(&s->problem, index), count = s->model.count;
@@ -100,7 +100,7 @@ struct bin_powers *fit_spectrum(struct arena *arena, const struct selection *s) 
         parallel_for(s->problem.workers, (int)bins, fit_bin, &work);
     }
     arena_release(&scratch);
-    return ready ? work.spectrum : NULL;
+    return ready && !task_cancelled(s->problem.task, 0) ? work.spectrum : NULL;
 }
 
 /* What is left of the bin, as a share of it, and the more so the fewer waves it consists of. */
@@ -116,9 +116,10 @@ int overlooked_bins(const struct fit_problem *problem, const struct bin_powers *
     double ratio[FIT_MAX_BINS] = {0};
     for (int i = 0; i < problem->task->spectra->bins; i++) {
         int nearest = problem_nearest_bin(problem, i);
-        double own = spectrum[i].fitted && problem->task->asked[i] ? leftover(problem, spectrum, i) /
-                                              leftover(problem, spectrum, problem->bin[nearest].index)
-                                        : 0;
+        double own = spectrum[i].fitted && problem->task->asked[i]
+                         ? leftover(problem, spectrum, i) /
+                               leftover(problem, spectrum, problem->bin[nearest].index)
+                         : 0;
         if (own > ratio[nearest]) {
             ratio[nearest] = own;
             worst[nearest] = i;

@@ -9,9 +9,9 @@ struct bin_powers {
     bool fitted; /* false for a bin that is not usable, which has nothing else */
     double wavelength, reflection;
     double noise, diffuse, samples; /* `diffuse` is that field's share of the noise */
-    double *power;          /* [points] */
-    double *expected;       /* [points]: h^H R^-1 h */
-    double complex *excess; /* [points, points]: h_i^H R^-1 (C - R) R^-1 h_j */
+    double *power;                  /* [points] */
+    double *expected;               /* [points]: h^H R^-1 h */
+    double complex *excess;         /* [points, points]: h_i^H R^-1 (C - R) R^-1 h_j */
 };
 
 /* The share of a point's best beam that is its own sound. */
@@ -19,7 +19,7 @@ static inline double clarity(const struct bin_powers *bin, int point) {
     return bin->power[point] * bin->expected[point];
 }
 
-/* One for each bin of the spectra. NULL if memory runs out. */
+/* One for each bin of the spectra. NULL if memory runs out, or the task is cancelled. */
 struct bin_powers *fit_spectrum(struct arena *arena, const struct selection *s);
 
 /* Writes the bins, up to FIT_MAX_BINS of them, in which the model leaves far more than it does in

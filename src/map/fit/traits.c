@@ -10,19 +10,22 @@ static const unsigned TRAITS[] = {TRAIT_DEPTH, TRAIT_DIPOLE, TRAIT_BEAMING};
 
 /* Of a trait's chi-square. */
 static double threshold(unsigned trait) {
-    return TRAIT_CHI_SQUARE + 3 * (__builtin_popcount(trait) - 1);
+    return TRAIT_CHI_SQUARE + 3 * (count_axes(trait) - 1);
 }
 
-/* Traits mean nothing for one of the many points of a panel, or for a faint one that is not listed. */
-static bool is_distinct(const struct fit_problem *problem, const struct fit_model *model, int point) {
+/* Traits mean nothing for a point in a crowd, or for a faint one that is not listed. */
+static bool is_distinct(const struct fit_problem *problem, const struct fit_model *model,
+                        int point) {
     if (!point_in_region(problem, &model->point[point])) {
         return model_share(problem, model, point) > PLAIN_SHARE;
     }
+    double reach = model->count >= FINE_POINTS ? NEIGHBOUR_BEAMS : CLUSTER_BEAMS;
     int neighbours = 0;
     for (int j = 0; j < model->count; j++) {
-        neighbours += beams_apart(problem, &model->point[point], &model->point[j]) < (model->count >= FINE_POINTS ? NEIGHBOUR_BEAMS : T(CB_,1.4));
+        neighbours +=
+            j != point && beams_apart(problem, &model->point[point], &model->point[j]) < reach;
     }
-    return neighbours < (model->count >= FINE_POINTS ? 6 : T(CN_,3));
+    return neighbours < 2;
 }
 
 /* Rao's score test. It ignores that neighbours could give way, so it is wary in a crowd. */
@@ -93,8 +96,8 @@ static void add_speed_error(const struct fit_problem *problem, const struct fit_
     variance->of[AXIS_NEARNESS] += square(error * (2 * secant2 - 1) * nearness);
 }
 
-/* The Fisher matrix counts the bins as redundant. For a position, they are that only as far as echoes
- * fall within the beam, so the factor falls with the number of beams in the half space. */
+/* The Fisher matrix counts the bins as redundant. For a position, they are that only as far as
+ * echoes fall within the beam, so the factor falls with the number of beams in the half space. */
 static double echo_factor(const struct fit_problem *problem, const struct fit_model *model,
                           int point) {
     double beams = 0, total = 1e-300;
@@ -104,7 +107,7 @@ static double echo_factor(const struct fit_problem *problem, const struct fit_mo
         total += power;
     }
     double all = redundancy(problem->bins);
-    return clamp(ECHO_BEAMS * total / beams, 1 / all, fmin(all, MOST_CORRELATED));
+    return clamp(ECHO_BEAMS * total / beams, 1 / all, fmin(all, MOST_ECHO_FACTOR));
 }
 
 /* The inverse Fisher matrix holds for errors that differ from bin to bin. A microphone's error is
@@ -138,9 +141,13 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
         for (int i = 0; i < m; i++) {
             shared += unbiased * square(shifts[i * moves + move]);
         }
-        variances[unknowns->point[a]].of[unknowns->axis[a]] =
-            bounded ? echo_factor(problem, model, unknowns->point[a]) * inverse_entry(moves, fisher, move, refiner->moves.descent) + shared
-                    : INFINITY;
+        int point = unknowns->point[a];
+        double random = bounded ? echo_factor(problem, model, point) *
+                                      inverse_entry(moves, fisher, move, refiner->moves.descent)
+                                : INFINITY;
+        /* In one bin, both measure the same errors. */
+        variances[point].of[unknowns->axis[a]] =
+            random + shared - fmin(random, shared) / problem->bins;
     }
     for (int j = 0; j < model->count; j++) {
         add_speed_error(problem, &model->point[j], &variances[j]);
@@ -163,7 +170,9 @@ bool drop_traits(const struct fit_problem *problem, const struct point_variance 
                         square(point->value[axis] - plain_value(axis)) / variances[j].of[axis];
                 }
             }
-            if (trait == 0 || chi_square > threshold(trait) || isinf(variances[j].of[AXIS_X])) {
+            double needed_chi_square =
+                threshold(trait) * (trait == TRAIT_DEPTH ? 1 : SMOOTH_ERRORS);
+            if (trait == 0 || chi_square > needed_chi_square || isinf(variances[j].of[AXIS_X])) {
                 continue;
             }
             for (int axis = 0; axis < POINT_AXES; axis++) {

@@ -5,7 +5,8 @@
 
 #include "map/fit/refine.h"
 
-/* Of one point, or with -1 of all. True if any has gained a trait; the model then needs refining. */
+/* Of one point, or with -1 of all. True if any has gained a trait; the model then needs refining.
+ */
 bool gain_traits(struct refiner *refiner, struct fit_model *model, int point);
 
 struct point_variance {

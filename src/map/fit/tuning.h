@@ -1,83 +1,113 @@
+/* The fit's tuned constants. They were set on simulated recordings in rooms and free field, on four
+ * arrays, and checked on the measurements of docs/results.md.
+ *
+ * A gain is in units of log-likelihood, a share is of a bin's power unless it says otherwise, and a
+ * beam is one wavelength per aperture, in the sine of the direction. */
 #ifndef TYTO_MAP_FIT_TUNING_H
 #define TYTO_MAP_FIT_TUNING_H
-#include <stdio.h>
-#include <stdlib.h>
-#define T(name, value) ({ static double v; static int k; if (!k) { const char *e = getenv(#name); v = e ? atof(e) : (value); k = 1; } v; })
-#define DEBUG T(DBG, 0)
-#define DEBUG_POINT(what, m, j, e) if (DEBUG > 1) fprintf(stderr, "%s n=%d %.3f %.3f s=%.2f t=%x ev %.2f K %.1f %.1f\n", what, (m)->count, (m)->point[j].value[0], (m)->point[j].value[1], (m)->point[j].value[2], (m)->point[j].traits, e, (m)->levels[0].samples, (m)->levels[1].samples)
-#define SURVEY_BINS (int)T(SURVEY_BINS_, 32)
-#define UNEVEN_NOISE_RATIO T(UNEVEN_NOISE_RATIO_, 4)
-#define MOST_DIFFUSE T(MOST_DIFFUSE_, 0.9)
-#define LEAST_DIFFUSE T(LEAST_DIFFUSE_, 0.2)
-#define DIFFUSE_DEVIATIONS T(DIFFUSE_DEVIATIONS_, 4)
-#define EVEN_PRIOR_WAVES T(EVEN_PRIOR_WAVES_, 2)
-#define USUAL_QUANTILE T(USUAL_QUANTILE_, 0.35)
-#define SPLIT_GAIN T(SPLIT_GAIN_, 3.5)
-#define NOISE_CHANGE T(NOISE_CHANGE_, 0.3)
-#define LEAST_DIFFUSE_COHERENCE T(LEAST_DIFFUSE_COHERENCE_, 0.15)
-#define USUAL_REFLECTION 0.6
-#define MOST_SAMPLES 1e5
-#define NEARNESS_SPREAD T(NEARNESS_SPREAD_, 0.5)
-#define FREE_NEARNESS_SPREAD 5.0
-#define DIRECTIVITY_SPREAD T(DIRECTIVITY_SPREAD_, 5)
-#define LEAST_NEARNESS 0.005
-#define MOST_NEARNESS 20.0
-#define BIN_CORRELATION T(BIN_CORRELATION_, 0.15)
-#define CHANCE_GAIN T(CHANCE_GAIN_, 6.5)
-#define OUTSIDE_FACTOR T(OUTSIDE_FACTOR_, 1.3)
+
+/* The data */
+enum { SURVEY_BINS = 32 };   /* on which the points are chosen; the time goes with it */
+#define OVERLOOKED_RATIO 3.0 /* of another bin's leftover to theirs, for it to join them */
+#define BIN_CORRELATION                                                                            \
+    0.15                 /* of two bins' evidence: lower finds the room's speckle as sources       \
+                          */
+#define TONE_RATIO 2.0   /* of a bin's power to that of the bins round it */
+#define TONE_SAMPLES 2.0 /* of a room, at most, in such a bin */
+#define FEW_WAVES 30.0   /* samples; a room gives 4 to 25 for up to four sources */
+#define MOST_SAMPLES 1e5 /* for a matrix that does not state its blocks */
+
+/* The noise */
+#define LEAST_DIFFUSE_COHERENCE                                                                    \
+    0.15                       /* squared, summed over the other microphones: else it is white */
+#define DIFFUSE_DEVIATIONS 4.0 /* by which its estimate must exceed its error */
+#define LEAST_DIFFUSE 0.2      /* share of the noise, below which whitening changes nothing */
+#define MOST_DIFFUSE 0.9       /* more would amplify the microphones' errors */
+#define USUAL_QUANTILE 0.35    /* of the microphones' leftovers; a third may be faulty */
+#define EVEN_PRIOR_WAVES 2.0   /* the weight of the belief that they are even */
+#define UNEVEN_NOISE_RATIO 4.0 /* of the worst one's, from which they are weighted */
+#define NOISE_CHANGE 0.3       /* of a logarithm, that is worth whitening again */
+enum { REWEIGHING_PASSES = 3 };
+
+/* Priors, as standard deviations */
+#define NEARNESS_SPREAD 0.5       /* from two thirds of the plane's distance to twice it */
+#define FREE_NEARNESS_SPREAD 5.0  /* next to none, where no distance is given */
+#define LEAST_NEARNESS 0.005      /* a plane wave, to any array */
+#define MOST_NEARNESS 20.0        /* nearly on the array */
+#define DIRECTIVITY_SPREAD 5.0    /* lets a dipole's null fall on the array */
+#define USUAL_REFLECTION 0.6      /* of the pressure, at a ground */
+#define BIN_REFLECTION_SPREAD 0.1 /* of one bin's from that of the case */
+#define SPEED_DEVIATION 0.0044    /* relative: air is at 15 to 25 degrees in 19 rooms of 20 */
+#define CROWD_BEAMS 0.6           /* points nearer than this get the crowd's prior, */
+#define CROWD_WEIGHT 2.0          /* with this weight */
+
+/* The search */
+#define SEARCH_STEP_BEAMS 0.5 /* loses about 1 dB between the points */
+#define DEPTH_HANDICAP 1.5    /* the factor by which another depth must beat the plane */
+#define NEIGHBOUR_BEAMS 3.0   /* within which points move when one is added */
+#define STALE_BEAMS 2.0       /* within which a scan is out of date once one is added */
+enum { FAILURES_INSIDE = 3, FAILURES_OUTSIDE = 2 }; /* tries of one scan that may fail */
+enum { ROUNDS_ASIDE = 2 };     /* in a row that add points only outside the region */
+enum { LOOK_AHEAD = 2 };       /* points added without the evidence, */
+#define PROMISING_EVIDENCE 0.4 /* if they have this share of it */
+enum { FINE_POINTS = 12 };     /* beyond which points cover a panel, */
+#define COARSE_BEAMS 0.8       /* and stay this far apart */
+
+/* The evidence for a point */
+#define CHANCE_GAIN 6.5    /* with the logarithm of the beams: one false source in 1000 cases */
+#define AXIS_GAIN 2.5      /* more for each further value that is fitted */
+#define OUTSIDE_FACTOR 1.3 /* outside the region there are more places, and less to lose */
+#define SPLIT_GAIN 3.5     /* in their place for a split, which has few places to try: a point */
+#define SPLIT_BEAMS 0.9    /* this near to another, */
+#define SPLIT_RATIO 0.1    /* with at least this part of its power */
+#define ORPHAN_GAIN 3.0    /* the prior for the source of a tone, */
+#define ORPHAN_RATIO 0.7   /* if no other point has this part of its power there */
+#define WEAKEST_SHARE 1e-5 /* that a point must explain */
+#define SMEAR_MARGIN 2.0   /* by which it must outweigh what short blocks smear */
 #define SMEAR_REACH_BEAMS 2.0
-#define SMEAR_MARGIN T(SMEAR_MARGIN_, 2)
-#define WEAKEST_SHARE T(WEAKEST_SHARE_, 1e-5)
-#define COHERENT_SHARE T(COHERENT_SHARE_, 0.015)
-#define MIMIC_COHERENCE T(MIMIC_COHERENCE_, 0.3)
-#define RESOLVED_SHARE T(RESOLVED_SHARE_, 0.25)
-#define SEARCH_STEP_BEAMS T(SEARCH_STEP_BEAMS_, 0.5)
-#define DEPTH_HANDICAP T(DEPTH_HANDICAP_, 1.5)
-#define TRAIT_CHI_SQUARE T(TRAIT_CHI_SQUARE_, 10)
-#define SPEED_DEVIATION 0.0044
-#define FISHER_FACTOR T(FISHER_FACTOR_, 1)
-#define SANDWICH_FACTOR T(SANDWICH_FACTOR_, 1)
-#define NEIGHBOUR_BEAMS T(NEIGHBOUR_BEAMS_, 3)
-#define STALE_BEAMS T(STALE_BEAMS_, 2)
-#define FAILURES_INSIDE (int)T(FI_, 3)
-#define FAILURES_OUTSIDE (int)T(FO_, 2)
-#define PROMISING_EVIDENCE T(PROMISING_EVIDENCE_, 0.4)
-#define LOOK_AHEAD (int)T(LOOK_AHEAD_, 2)
-#define CROWD_BEAMS T(CROWD_BEAMS_, 0.4)
-#define CROWD_WEIGHT T(CROWD_WEIGHT_, 2)
-#define BIN_REFLECTION_SPREAD 0.1
-#define OVERLOOKED_RATIO T(OVERLOOKED_RATIO_, 3)
-#define COHERENT T(COHERENT_, 0.4)
-#define LATE_SHARE T(LATE_SHARE_, 0.25)
-#define ENOUGH_SAMPLES T(ENOUGH_SAMPLES_, 10)
-#define NOTABLE_TILT T(NOTABLE_TILT_, 0.7)
-#define RADIATOR_BEAMS T(RADIATOR_BEAMS_, 3)
-#define RADIATOR_BEAMING T(RADIATOR_BEAMING_, 0.4)
-#define RADIATOR_BLUR T(RADIATOR_BLUR_, 0.25)
-#define FINE_POINTS (int)T(FINE_POINTS_, 12)
-#define PATCH_STEPS T(PATCH_STEPS_, 0.5)
-#define PLAIN_SHARE T(PLAIN_SHARE_, 0.05)
-#define IN_LINE_BEAMS 0.3
-#define LEVERAGE_MICROPHONES T(LEV_, 7)
-#define ECHO_BEAMS T(BBM_, 14)
-#define MOST_CORRELATED 3.0
-#define ORPHAN_GAIN T(ORPHAN_GAIN_, 3)
-#define TONE_SAMPLES T(TS_,2.0)
-#define TONE_RATIO 2.0
-#define ALIKE_SPECTRA T(ALIKE_,0.35)
-#define FAINTEST_ROW 1e-4
-#define PROMPT_DELAY_S 3e-4
-#define NEEDED_TRAIT_RATIO T(NTR_,2.5)
-#define COARSE_BEAMS T(COARSE_,0.8)
-#define MUTED_SAMPLES T(MUTED_,3)
-#define ROUNDS_ASIDE T(ASIDE_,2)
-#define FEW_WAVES 30.0
-#define ECHO_DELAY_S T(ECHO_DELAY_S_, 2e-3)
-#define ECHO_RANGE_RATIO T(ECHO_RANGE_RATIO_, 1.25)
-#define LOUDEST_ECHO T(LOUDEST_ECHO_, 3)
-#define FAINT_COPY T(FAINT_COPY_, 0.04)
-#define SAME_SOURCE_BEAMS T(SAME_SOURCE_BEAMS_, 0.8)
-#define SATELLITE_SHARE T(SATELLITE_SHARE_, 0.02)
-#define CLUSTER_BEAMS T(CLUSTER_BEAMS_, 1.4)
-#define PRESENT_GAIN T(PRESENT_GAIN_, 3)
+#define COHERENT_SHARE                                                                             \
+    0.015                   /* that a coherent point must explain: real transfer errors reach 1 % */
+#define RESOLVED_RATIO 0.25 /* of its own power, likewise, */
+#define PLAIN_SHARE 0.05    /* but never more than this */
+#define PRESENT_GAIN 3.0    /* for a known source's row in a band */
+#define FAINTEST_ROW 1e-4   /* of the band's power: the microphones' errors leak more */
+
+/* Traits and intervals */
+#define TRAIT_CHI_SQUARE 10.0    /* for one value, by chance once in 600; 3 more for each other */
+#define SMOOTH_ERRORS 2.0        /* times that for a directivity, which real echoes mimic */
+#define NEEDED_TRAIT_RATIO 2.5   /* of the noise without traits to that with them */
+#define NOTABLE_TILT 0.7         /* 6 dB from one edge of the array to the other */
+#define LEVERAGE_MICROPHONES 7.0 /* whose errors the fit absorbs; gives 95 % on 16 to 64 */
+#define ECHO_BEAMS 14.0          /* in the half space, at which bins share all their echoes */
+#define MOST_ECHO_FACTOR 3.0
+
+/* Coherence, as a share of a point's power */
+#define COHERENT 0.4        /* a true source in another's reverberation reaches 0.25 */
+#define CLEAR_GAIN 2.0      /* for a bin to count: two standard deviations */
+#define ENOUGH_SAMPLES 10.0 /* beyond which it counts no more */
+#define ALIKE_SPECTRA 0.35  /* the squared cosine that speckle leaves a tone and its echo */
+#define REPEATED_PEAK 0.6   /* of a correlation's highest, from which delays are ambiguous */
+#define PROMPT_DELAY_S 3e-4 /* one step of the correlation */
+
+/* Echoes */
+#define ECHO_DELAY_S 2e-3       /* later than a second source in the region would be */
+#define ECHO_RANGE_RATIO 1.25   /* farther than the region's corners are */
+#define IN_LINE_RANGE_RATIO 1.6 /* farther than the parts of a panel seem */
+#define LOUDEST_ECHO 3.0        /* times a perfect mirror's, for a source that faces the wall */
+#define REVERBERANT_SHARE 0.2   /* twice what real arrays leave in free field */
+#define LATE_COHERENCE 0.25     /* with all sources, from which a point is reverberation; */
+#define NEAR_LATE_COHERENCE 0.6 /* the same where it is visibly near, or for tones, */
+#define REVERBERATION_RATIO 0.4 /* if it has less than this part of their power */
+
+/* Sources of several points */
+#define SAME_SOURCE_BEAMS 0.8 /* within which coherent points are one source, */
+#define WANDER_COHERENCE 0.25 /* and that coherence at all delays, for an echo in its beam */
+#define IN_LINE_BEAMS 0.3     /* within which a room or a depth hides any other */
+#define CLUSTER_BEAMS 1.4     /* the longest step along a line or over a panel */
+#define RADIATOR_BEAMS 6.0    /* the same on a coherent one, whose sound may come from its edges */
+#define RADIATOR_BEAMING 0.4  /* 4 dB from the array's centre to its edge */
+#define RADIATOR_PART 0.04    /* of the strongest point's power, for another to be a part */
+#define RADIATOR_BLUR 0.25    /* apertures, over which its level on the array is smooth */
+#define PATCH_STEPS 0.5       /* a patch's radius, in steps to the nearest point */
+
 #endif
