@@ -73,6 +73,15 @@ struct fit_point point_at(const struct fit_problem *problem, tyto_point position
         .traits = TRAIT_PLACE | (on_plane && !problem->task->free_range ? 0 : TRAIT_DEPTH)};
 }
 
+void keep_along_array(const struct fit_problem *problem, struct fit_point *point) {
+    const tyto_region *region = &problem->task->region;
+    tyto_point across = {-problem->axis.y, problem->axis.x, 0};
+    double off = across.x * (point->value[AXIS_X] - (region->x_min + region->x_max) / 2) +
+                 across.y * (point->value[AXIS_Y] - (region->y_min + region->y_max) / 2);
+    point->value[AXIS_X] -= off * across.x;
+    point->value[AXIS_Y] -= off * across.y;
+}
+
 tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_point *point) {
     return (tyto_point){point->value[AXIS_X], point->value[AXIS_Y], problem->task->z};
 }

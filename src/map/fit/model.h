@@ -73,6 +73,9 @@ double model_share(const struct fit_problem *problem, const struct fit_model *mo
 
 /* A monopole at this place. */
 struct fit_point point_at(const struct fit_problem *problem, tyto_point position);
+/* A line of microphones cannot tell where a point lies across it, so that is taken to be in the
+ * middle of the region. */
+void keep_along_array(const struct fit_problem *problem, struct fit_point *point);
 tyto_point point_position(const struct fit_problem *problem, const struct fit_point *point);
 tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_point *point);
 bool point_in_region(const struct fit_problem *problem, const struct fit_point *point);

@@ -132,6 +132,16 @@ int problem_nearest_bin(const struct fit_problem *problem, int index) {
     return nearest;
 }
 
+static tyto_point line_axis(const struct geometry *array) {
+    tyto_point longest = {0};
+    for (int i = 1; i < array->count && geometry_is_linear(array); i++) {
+        tyto_point line = point_minus(array->position[i], array->position[0]);
+        line.z = 0;
+        longest = point_length(line) > point_length(longest) ? line : longest;
+    }
+    return point_unit(longest);
+}
+
 bool problem_create(struct arena *arena, const struct map_task *task, struct fit_problem *problem) {
     const struct geometry *array = &task->field->array;
     const struct spectra *spectra = task->spectra;
@@ -143,6 +153,7 @@ bool problem_create(struct arena *arena, const struct map_task *task, struct fit
         .workers = workers,
         .centre = geometry_centroid(array),
         .aperture = geometry_aperture(array),
+        .axis = line_axis(array),
         .spacing = NEW(arena, double, size *size),
         .patch = NEW(arena, int, size *PATCH_MICROPHONES),
         .usable = NEW(arena, bool, spectra->bins),

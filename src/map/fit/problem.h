@@ -17,6 +17,7 @@ struct fit_problem {
     tyto_point centre; /* of the array */
     double aperture;
     double mean_square_radius; /* of the microphones round the centre, in apertures */
+    tyto_point axis;           /* of a line of microphones; zero for any other array */
     double *spacing;           /* [M, M]: the distances between the microphones */
     int *patch;   /* [M][PATCH_MICROPHONES]: each microphone and its nearest neighbours */
     bool *usable; /* [bins of the spectra]: neither silent nor a tone's leakage */

@@ -231,6 +231,7 @@ static void move_point(const struct fit_problem *problem, const double *step,
     value[AXIS_X] = clamp(value[AXIS_X], region->x_min - reach, region->x_max + reach);
     value[AXIS_Y] = clamp(value[AXIS_Y], region->y_min - reach, region->y_max + reach);
     value[AXIS_NEARNESS] = clamp(value[AXIS_NEARNESS], LEAST_NEARNESS, MOST_NEARNESS);
+    keep_along_array(problem, point);
     if (is_buried(problem, point_position(problem, point))) {
         double depth = problem->task->field->ground_y - problem->centre.y;
         value[AXIS_Y] = problem->centre.y + depth * value[AXIS_NEARNESS];

@@ -293,6 +293,7 @@ static struct candidate choose_depth(struct search *search, const struct fit_mod
     struct arena scratch = {0};
     struct scan_area ray;
     struct candidate best = {.point = point_at(problem, peak)};
+    keep_along_array(problem, &best.point);
     tyto_point seen = point_on_plane(problem, &best.point);
     bool built = start_area(&scratch, (struct grid){.nx = TILE, .ny = 1}, &ray);
     for (int i = 0; built && i < TILE; i++) {

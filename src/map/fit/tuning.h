@@ -37,7 +37,7 @@ enum { REWEIGHING_PASSES = 3 };
 #define DIRECTIVITY_SPREAD 5.0    /* lets a dipole's null fall on the array */
 #define USUAL_REFLECTION 0.6      /* of the pressure, at a ground */
 #define BIN_REFLECTION_SPREAD 0.1 /* of one bin's from that of the case */
-#define SPEED_DEVIATION 0.0044    /* relative: air is at 15 to 25 degrees in 19 rooms of 20 */
+#define SPEED_DEVIATION 0.0053    /* relative: air is at 14 to 26 degrees in 19 rooms of 20 */
 #define CROWD_BEAMS 0.6           /* points nearer than this get the crowd's prior, */
 #define CROWD_WEIGHT 2.0          /* with this weight */
 
