@@ -23,6 +23,7 @@ struct band_work {
     const struct case_fit *fit;
     const struct map_task *task;
     const struct paths *paths;
+    double heard;            /* the mean power of the band */
     double complex *vectors; /* [points + 1][M] */
     double complex *scratch; /* for a radiator */
     double continuum[FIT_MAX_POINTS];
@@ -150,7 +151,7 @@ static bool measure_source(const struct band_work *work, int source, const int *
     powers->with_ground /= kept;
     powers->on_array /= kept;
     double least = work->task->background ? BACKGROUND_MARGIN * background_deviation(work, source)
-                                          : FAINTEST_ROW * task_mean_power(work->task);
+                                          : FAINTEST_ROW * work->heard;
     return powers->on_array > least;
 }
 
@@ -290,6 +291,7 @@ bool fit_band(struct arena *arena, const struct case_fit *fit, const struct map_
         .fit = fit,
         .task = task,
         .paths = &fit->selection->likelihood.paths,
+        .heard = heard,
         .vectors = NEW(arena, double complex, (points + 1) * task->field->array.count),
         .scratch = NEW(arena, double complex, radiator_scratch_size(task->field->array.count)),
         .gains = NEW(arena, double, task->band->count)};
