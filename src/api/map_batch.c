@@ -277,7 +277,7 @@ tyto_status batch_run(struct map_batch *batch) {
             .work = &work,
             .findings = NEW(&batch->arena, struct band_findings, waiting->record->bands)};
     }
-    if (batch->arena.failed) {
+    if (!work.jobs || batch->arena.failed) {
         return NO_MEMORY(context);
     }
     /* A lone case's many short loops start faster if they are not nested. */

@@ -101,7 +101,7 @@ bool weigh_microphones(struct arena *arena, struct likelihood *likelihood,
     bool changed = false;
     for (int b = 0; b < problem->bins; b++) {
         struct fit_bin *bin = &problem->bin[b];
-        double weight[MAX_CHANNELS], change = 0, scale = bin->scale;
+        double weight[MAX_CHANNELS] = {0}, change = 0, scale = bin->scale;
         choose_weights(&fit, b, weight);
         for (int i = 0; i < problem->microphones; i++) {
             change = fmax(change, fabs(log(weight[i] / bin->weight[i])));

@@ -9,7 +9,7 @@
 
 #define WIDEST_SINE 0.98 /* of the angle from the axis, beyond the region */
 #define NEAREST 1.7      /* the nearness of the first depth that is scanned, */
-#define FARTHEST -0.2    /* and of the last */
+#define FARTHEST (-0.2)  /* and of the last */
 enum { FEWEST_POINTS = 17, MOST_POINTS = 401, PEAKS_PER_AREA = 6 };
 
 static int points_along(double width, double step) {

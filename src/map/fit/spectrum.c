@@ -112,7 +112,7 @@ static double leftover(const struct fit_problem *problem, const struct bin_power
 
 int overlooked_bins(const struct fit_problem *problem, const struct bin_powers *spectrum,
                     int *index) {
-    int worst[FIT_MAX_BINS];
+    int worst[FIT_MAX_BINS] = {0};
     double ratio[FIT_MAX_BINS] = {0};
     for (int i = 0; i < problem->task->spectra->bins; i++) {
         int nearest = problem_nearest_bin(problem, i);
