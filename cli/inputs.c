@@ -12,6 +12,8 @@ const struct flag input_flags[] = {
     {"sample-format", "", "of raw samples; default: auto, from the header", read_choice, &each.raw,
      tyto_sample_format_names},
     {"input-channels", "N", "of raw samples", read_count, &each.channels, NULL},
+    {"conjugate", NULL, "stored matrices have the other sign of the phase", read_switch,
+     &each.conjugate, NULL},
     {0},
 };
 

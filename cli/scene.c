@@ -8,6 +8,7 @@ static const struct flag flags[] = {
     {"output", "DIR", "write each input's audio, events and report there", read_string,
      &options.folder, NULL},
     {"model", "FILE", "one from 'tyto train scene'", read_string, &options.model, NULL},
+    {"speed-of-sound", "M/S", "default: 343", read_positive, &session.array.speed_of_sound, NULL},
     {"pad", NULL, "make every object's file as long as the input", read_switch, &options.pad, NULL},
     {"no-audio", NULL, "write no audio", read_switch, &options.no_audio, NULL},
     {"no-report", NULL, "leave out report.html", read_switch, &options.no_report, NULL},

@@ -35,9 +35,10 @@ typedef struct tyto_array_options {
     int channel_count;   /* fewer than the microphones: only these, each at its own position */
     const int *exclude;  /* input channels to leave out */
     int exclude_count;
-    tyto_flip flip;      /* negates that coordinate, before the yaw */
-    bool trust_channels; /* leave none out but those that are silent */
-    tyto_baffle baffle;  /* for scenes */
+    tyto_flip flip;        /* negates that coordinate, before the yaw */
+    bool trust_channels;   /* leave none out but those that are silent */
+    tyto_baffle baffle;    /* for scenes */
+    double speed_of_sound; /* for scenes, in m/s; 0 is 343 */
 } tyto_array_options;
 
 #ifdef __cplusplus

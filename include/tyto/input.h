@@ -44,6 +44,8 @@ typedef struct tyto_input {
     const double *frequencies_hz;
     int bins;
     double snapshots; /* that were averaged; 0 if unknown */
+
+    bool conjugate; /* stored matrices have the other sign of the phase */
 } tyto_input;
 
 /* Gets each finding as one line of JSON, without its line end. Return false to cancel. */

@@ -25,6 +25,7 @@ class Array:
     exclude: Sequence[int] | None = None
     trust_channels: bool = False
     baffle: str = "auto"
+    speed_of_sound: float = 0
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ def array_options(call: Call, geometry: Geometry) -> Structure:
         flip=enum_value("flip", array.flip),
         trust_channels=array.trust_channels,
         baffle=enum_value("baffle", array.baffle),
+        speed_of_sound=array.speed_of_sound,
     )
     if isinstance(array.geometry, str | os.PathLike):
         options.name = encoded(array.geometry)

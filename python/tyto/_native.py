@@ -42,6 +42,7 @@ ArrayOptions = _layout(
     (c_int, "exclude_count flip"),
     (c_bool, "trust_channels"),
     (c_int, "baffle"),
+    (c_double, "speed_of_sound"),
 )
 Input = _layout(
     "tyto_input",
@@ -54,6 +55,7 @@ Input = _layout(
     (c_void_p, "read user matrices frequencies_hz"),
     (c_int, "bins"),
     (c_double, "snapshots"),
+    (c_bool, "conjugate"),
 )
 NamedRegion = _layout("tyto_named_region", (c_char_p, "name"), (c_double * 4, "region"))
 MapOptions = _layout(

@@ -1,10 +1,8 @@
 /* Scenes from files to files. */
 #include "api/arguments.h"
 #include "api/array_setup.h"
-#include "api/channel_tests.h"
 #include "api/excerpt.h"
 #include "api/scene_result.h"
-#include "array/propagation.h"
 #include "base/team.h"
 
 #include <stdlib.h>
@@ -81,19 +79,6 @@ static tyto_status on_hint(void *user, int frame, const tyto_point *directions, 
     return a->caller.hint ? a->caller.hint(&a->relay, frame, directions, count) : TYTO_OK;
 }
 
-static tyto_status test_channels(struct analysis *a) {
-    tyto_context *context = a->call->context;
-    const struct recording *recording = &a->measurement.recording;
-    struct channel_test test = {a->input.name, &a->input.geometry, &a->input.wiring,
-                                DEFAULT_SPEED_OF_SOUND, &a->call->options->array};
-    tyto_channel_health health[MAX_CHANNELS];
-    TRY(test_recording(context, &test, &a->measurement, 0, recording->frames, health));
-    for (int i = 0; i < a->input.wiring.count; i++) {
-        a->input.sign[i] = (float)judge_channel(context, &test, &health[i], true);
-    }
-    return TYTO_OK;
-}
-
 static tyto_status prepare(struct analysis *a) {
     struct scene_call *call = a->call;
     tyto_context *context = call->context;
@@ -106,7 +91,7 @@ static tyto_status prepare(struct analysis *a) {
     TRY(choose_array(context, &a->arena, &options->array, &call->named, path,
                      &a->measurement.stated.array, &a->input.geometry));
     TRY(wire_scene_input(context, &options->array, &a->input));
-    TRY(test_channels(a));
+    TRY(test_scene_channels(context, &a->arena, &options->array, &a->measurement, &a->input));
     a->relay = (struct callback_relay){.context = context};
     a->relay.callbacks = options->callbacks ? *options->callbacks : a->relay.callbacks;
     a->caller = relay_sink(&a->relay);
@@ -144,12 +129,12 @@ static tyto_status listen(struct analysis *a) {
         TRY(context_progress(context, "listening", (a->index + done) / a->call->result->scenes));
         TRY(read_samples(context, &a->measurement, &a->input.wiring, a->length, frames, block,
                          &got));
-        TRY(follower_status(context, follower_push(a->relay.follower, block, got)));
+        TRY(scene_input_push(context, &a->input, a->relay.follower, block, got));
     }
     if (a->length == 0) {
         return BAD_INPUT(context, "%s holds no samples", a->input.name);
     }
-    TRY(follower_status(context, follower_finish(a->relay.follower)));
+    TRY(scene_input_finish(context, &a->input, a->relay.follower));
     return stem_files_finish(&a->stems, a->length);
 }
 

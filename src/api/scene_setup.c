@@ -1,6 +1,8 @@
 #include "api/scene_setup.h"
 
 #include "api/array_setup.h"
+#include "api/channel_tests.h"
+#include "array/propagation.h"
 
 #include <stdlib.h>
 
@@ -134,8 +136,35 @@ tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_
     return *follower ? TYTO_OK : NO_MEMORY(context);
 }
 
-tyto_status follower_status(tyto_context *context, tyto_status status) {
+tyto_status test_scene_channels(tyto_context *context, struct arena *arena,
+                                const tyto_array_options *array,
+                                const struct measurement *measurement, struct scene_input *input) {
+    (void)arena;
+    struct channel_test test = {input->name, &input->geometry, &input->wiring,
+                                DEFAULT_SPEED_OF_SOUND, array};
+    tyto_channel_health health[MAX_CHANNELS];
+    TRY(test_recording(context, &test, measurement, 0, measurement->recording.frames, health));
+    for (int i = 0; i < input->wiring.count; i++) {
+        input->sign[i] = (float)judge_channel(context, &test, &health[i], true);
+    }
+    return TYTO_OK;
+}
+
+/* Gives the message that a follower's TYTO_NO_MEMORY lacks. */
+static tyto_status follower_status(tyto_context *context, tyto_status status) {
     return status == TYTO_NO_MEMORY ? NO_MEMORY(context) : status;
+}
+
+tyto_status scene_input_push(tyto_context *context, struct scene_input *input,
+                             struct follower *follower, const float *samples, int count) {
+    (void)input;
+    return follower_status(context, follower_push(follower, samples, count));
+}
+
+tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
+                               struct follower *follower) {
+    (void)input;
+    return follower_status(context, follower_finish(follower));
 }
 
 tyto_direction public_direction(tyto_point direction) {

@@ -4,6 +4,7 @@
 
 #include "api/scene_model.h"
 #include "array/channels.h"
+#include "io/measurement.h"
 #include "scene/objects/follower.h"
 #include "tyto/scene.h"
 
@@ -40,8 +41,15 @@ tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_
                          struct ear_cache *cache, struct follower_sink sink,
                          struct follower **follower);
 
-/* Gives the message that a follower's TYTO_NO_MEMORY lacks. */
-tyto_status follower_status(tyto_context *context, tyto_status status);
+tyto_status test_scene_channels(tyto_context *context, struct arena *arena,
+                                const tyto_array_options *array,
+                                const struct measurement *measurement, struct scene_input *input);
+
+/* Files and streams both reach the follower through these. */
+tyto_status scene_input_push(tyto_context *context, struct scene_input *input,
+                             struct follower *follower, const float *samples, int count);
+tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
+                               struct follower *follower);
 
 tyto_direction public_direction(tyto_point direction);
 tyto_object public_object(const struct follower *follower, int number);

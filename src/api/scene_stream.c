@@ -38,7 +38,10 @@ tyto_status tyto_scene_stream_create(tyto_context *context, const tyto_scene_mod
     }
     (*stream)->input =
         (struct scene_input){.name = "the stream", .rate = rate_hz, .channels = channels};
-    (*stream)->relay = (struct callback_relay){.context = context, .callbacks = *callbacks};
+    (*stream)->relay = (struct callback_relay){.context = context};
+    if (callbacks) {
+        (*stream)->relay.callbacks = *callbacks;
+    }
     tyto_status status = start(context, model, array, *stream);
     if (status != TYTO_OK) {
         tyto_scene_stream_destroy(*stream);
@@ -64,11 +67,11 @@ static tyto_status close_stream(tyto_scene_stream *stream) {
 
 tyto_status tyto_scene_push(tyto_scene_stream *stream, const float *samples, int count) {
     tyto_context *context = stream->relay.context;
-    const struct scene_input *input = &stream->input;
+    struct scene_input *input = &stream->input;
     TRY(close_stream(stream));
     TRY(check_wired_samples(context, input->name, input->rate, stream->frames, count,
                             input->channels, &input->wiring, samples));
-    TRY(follower_status(context, follower_push(stream->relay.follower, samples, count)));
+    TRY(scene_input_push(context, input, stream->relay.follower, samples, count));
     stream->frames += max_int(count, 0);
     stream->closed = false;
     return TYTO_OK;
@@ -76,5 +79,5 @@ tyto_status tyto_scene_push(tyto_scene_stream *stream, const float *samples, int
 
 tyto_status tyto_scene_finish(tyto_scene_stream *stream) {
     TRY(close_stream(stream));
-    return follower_status(stream->relay.context, follower_finish(stream->relay.follower));
+    return scene_input_finish(stream->relay.context, &stream->input, stream->relay.follower);
 }
