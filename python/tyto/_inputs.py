@@ -45,6 +45,7 @@ class Matrices:
     frequencies: ArrayLike
     snapshots: float = 0
     pascals: bool = True
+    conjugate: bool = False
 
 
 Geometry = Array | PathName | ArrayLike | None
@@ -119,6 +120,7 @@ def matrix_input(call: Call, matrices: Matrices) -> Structure:
         channels=csm.shape[-1],
         snapshots=matrices.snapshots,
         in_pascals=matrices.pascals,
+        conjugate=matrices.conjugate,
     )
 
 
