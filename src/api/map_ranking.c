@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#define SAME_SOURCE_BEAMS 0.5
+#define LINKING_BEAMS 0.5 /* within which rows of other methods than the fit are one source */
 #define AIR_STIFFNESS_PA 141855.0 /* density times speed squared, at sea level */
 #define SLOWEST_AIR 300.0         /* m/s */
 #define FASTEST_AIR 400.0
@@ -57,7 +57,7 @@ static void link_rows(const struct case_record *record, const struct row *rows, 
     double beam_hz = beam_width(&record->field, record->grid.z, 1);
     for (int i = 0, sources = 0; i < count; i++) {
         tyto_source *source = rows[i].source;
-        double least = SAME_SOURCE_BEAMS * beam_hz / rows[i].frequency;
+        double least = LINKING_BEAMS * beam_hz / rows[i].frequency;
         int nearest = sources;
         for (int j = 0; j < sources; j++) {
             double distance = point_distance(places[j], source->position);

@@ -44,3 +44,7 @@ void parallel_for(int threads, int count, parallel_body body, void *data) {
         in_team = false;
     }
 }
+
+bool parallel_on_calling_thread(void) {
+    return !in_team || omp_get_thread_num() == 0;
+}

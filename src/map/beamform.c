@@ -19,6 +19,7 @@ bool beamformer_create(struct arena *arena, const struct sound_field *field,
 }
 
 struct pass {
+    const struct map_task *task;
     const struct focus *focus;
     int bins;
     double wavelength[BINS_PER_PASS], scale[BINS_PER_PASS];
@@ -29,6 +30,9 @@ struct pass {
 static void beamform_tile(void *data, int tile, int worker) {
     const struct pass *pass = data;
     const struct focus *focus = pass->focus;
+    if (task_cancelled(pass->task)) {
+        return;
+    }
     float *vectors = pass->vectors + worker * focus_tile_size(focus), values[TILE];
     int points = min_int(TILE, focus->points - tile * TILE);
     for (int bin = 0; bin < pass->bins; bin++) {
@@ -46,6 +50,7 @@ bool delay_and_sum(const struct map_task *task, const struct beamformer *beamfor
     int bins = task->band->count;
     struct arena scratch = {0};
     struct pass pass = {
+        .task = task,
         .focus = focus,
         .matrices = NEW(&scratch, float, min_int(bins, BINS_PER_PASS) * focus_matrix_size(focus)),
         .vectors = NEW(&scratch, float, task->threads *focus_tile_size(focus)),
@@ -53,7 +58,8 @@ bool delay_and_sum(const struct map_task *task, const struct beamformer *beamfor
     };
     bool allocated = !scratch.failed;
     memset(map, 0, focus->points * sizeof *map);
-    for (int first = 0; allocated && first < bins; first += BINS_PER_PASS) {
+    for (int first = 0; allocated && first < bins && !task_cancelled(task);
+         first += BINS_PER_PASS) {
         pass.bins = min_int(BINS_PER_PASS, bins - first);
         for (int i = 0; i < pass.bins; i++) {
             /* Scaled to unit power, any level fits single precision. */

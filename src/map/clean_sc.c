@@ -122,13 +122,13 @@ static void clean_bin(void *data, int bin, int worker) {
     const struct focus *focus = &cleaning->beamformer->focus;
     const struct clean_worker *own = &cleaning->workers[worker];
     double power = task_bin_power(cleaning->task, bin);
-    if (!(power > 0)) {
+    if (!(power > 0) || task_cancelled(cleaning->task)) {
         return;
     }
     start_bin(cleaning, own, bin, power);
     struct cleaned_point *steps = cleaning->steps + (size_t)bin * cleaning->max_steps;
     double root_correction = sqrt(beamformer_correction(cleaning->beamformer));
-    for (int step = 0; step < cleaning->max_steps; step++) {
+    for (int step = 0; step < cleaning->max_steps && !task_cancelled(cleaning->task); step++) {
         int index = highest(own->dirty, focus->points);
         double peak = own->dirty[index], found = LOOP_GAIN * peak * power;
         if (!(found > ROUNDING_FLOOR * steps[0].power)) {

@@ -4,6 +4,7 @@
 
 #include "array/propagation.h"
 #include "base/arena.h"
+#include "base/parallel.h"
 #include "dsp/bands.h"
 #include "dsp/spectra.h"
 
@@ -33,8 +34,8 @@ struct echo_list {
     tyto_echo *echo;
 };
 
-static inline bool task_cancelled(const struct map_task *task, int worker) {
-    return task->cancelled && task->cancelled(task->user, worker);
+static inline bool task_cancelled(const struct map_task *task) {
+    return task->cancelled && task->cancelled(task->user, parallel_on_calling_thread() ? 0 : 1);
 }
 
 /* `bin` counts from the band's first. */

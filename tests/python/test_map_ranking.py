@@ -137,3 +137,14 @@ def test_incoherent_rows_never_exceed_what_the_microphones_heard(seed):
     on_array = np.mean(np.abs(transfer(ARRAY, at, 500)) ** 2, 0) @ column(rows, "power")
     assert len(set(column(rows, "group"))) == len(rows)
     assert decibels(on_array / 4e-10) <= band["mean_level_db"] + 0.01
+
+
+@pytest.mark.parametrize("along", [0, 1])
+def test_a_linear_array_places_sources_along_its_axis(along):
+    line = np.outer(np.linspace(-0.4, 0.4, 16), np.eye(3)[along])
+    points = np.outer([0.25, -0.3], np.eye(3)[along]) + np.array([0, 0, 1.2])
+    recording = save_acoular(noise_recording(line, points, [1, 0.5]), 16000)
+    options = ["--array", save_array(line), "--distance", 1.2, "--range", "1000,2500"]
+    (case,) = as_json("map", recording, *options)["cases"]
+    assert places(case["ranking"]) == pytest.approx(points[:, :2], abs=0.01)
+    assert not any(column(case["ranking"], "extended"))

@@ -94,7 +94,7 @@ static void fit_bin(void *data, int bin, int worker) {
     int index = c->task->band->first + bin, m = paths->problem->microphones,
         count = c->points + c->patches + 1;
     const struct bin_powers *powers = &c->fit->spectrum[index];
-    if (!powers->fitted) {
+    if (!powers->fitted || task_cancelled(c->task)) {
         return;
     }
     double complex *vectors = c->scratch + worker * scratch_size(m),

@@ -118,6 +118,9 @@ bool weigh_microphones(struct arena *arena, struct likelihood *likelihood,
 static void whiten_bin(void *data, int bin, int worker) {
     struct noise_fit *fit = data;
     const struct fit_problem *problem = fit->likelihood->problem;
+    if (task_cancelled(problem->task)) {
+        return;
+    }
     double scale = problem->bin[bin].scale;
     bin_fit_diffuse_field(problem->task, problem->spacing, steer(fit, bin, worker),
                           fit->model->count, problem_scratch(problem, worker), &problem->bin[bin]);

@@ -299,7 +299,8 @@ static bool propose_step(struct refiner *refiner, const struct fit_model *model,
 void refine(struct refiner *refiner, struct fit_model *model, double tolerance, double share) {
     double first_cost = score_model(refiner, model), cost = first_cost, damping = 1e-3;
     bool moving = false; /* a new point needs power before its position means anything */
-    for (int step = 0; step < MAX_STEPS && damping < 1e3; step++) {
+    const struct map_task *task = refiner->likelihood->problem->task;
+    for (int step = 0; step < MAX_STEPS && damping < 1e3 && !task_cancelled(task); step++) {
         double gain =
             propose_step(refiner, model, damping, moving) ? cost - score_trial(refiner) : -INFINITY;
         bool settled = moving && fabs(gain) < fmax(tolerance, share * (first_cost - cost));

@@ -237,6 +237,9 @@ static void scan_tile(void *data, int tile, int worker) {
     float *vectors = search->vectors + 2 * focus_tile_size(focus) * worker;
     float rounding = 2e-5F / (float)focus->microphones; /* matters on top of a point */
     const struct fit_problem *problem = search->likelihood->problem;
+    if (task_cancelled(problem->task)) {
+        return;
+    }
     int lanes = min_int(TILE, focus->points - tile * TILE);
     double gain[TILE] = {0};
     struct smear smear[TILE];

@@ -247,7 +247,7 @@ void select_points(struct selection *s) {
     /* A room has no end of echoes, so rounds that find only those are counted too. */
     for (int unsupported = 0, aside = 0;
          aside < ROUNDS_ASIDE && s->model.count < s->problem.capacity && !s->arena->failed;) {
-        if (task_cancelled(s->problem.task, 0)) {
+        if (task_cancelled(s->problem.task)) {
             return;
         }
         struct growth growth = grow(s, true);

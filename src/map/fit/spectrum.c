@@ -46,7 +46,7 @@ static void fit_bin(void *data, int index, int worker) {
     const struct selection *s = work->selection;
     struct bin_fitter *fitter = &work->fitters[worker];
     struct bin_powers *found = &work->spectrum[index];
-    if (!s->problem.usable[index] || task_cancelled(s->problem.task, worker)) {
+    if (!s->problem.usable[index] || task_cancelled(s->problem.task)) {
         return;
     }
     int nearest = problem_nearest_bin(&s->problem, index), count = s->model.count;
@@ -100,7 +100,7 @@ struct bin_powers *fit_spectrum(struct arena *arena, const struct selection *s) 
         parallel_for(s->problem.workers, (int)bins, fit_bin, &work);
     }
     arena_release(&scratch);
-    return ready && !task_cancelled(s->problem.task, 0) ? work.spectrum : NULL;
+    return ready && !task_cancelled(s->problem.task) ? work.spectrum : NULL;
 }
 
 /* What is left of the bin, as a share of it, and the more so the fewer waves it consists of. */

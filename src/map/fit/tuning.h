@@ -54,8 +54,10 @@ enum { FINE_POINTS = 12 };     /* beyond which points cover a panel, */
 #define COARSE_BEAMS 0.8       /* and stay this far apart */
 
 /* The evidence for a point */
-#define CHANCE_GAIN 6.5    /* with the logarithm of the beams: one false source in 1000 cases */
-#define AXIS_GAIN 2.5      /* more for each further value that is fitted */
+#define CHANCE_GAIN                                                                                \
+    8.5               /* with the logarithm of the beams: under one false source in 1000 cases     \
+                       */
+#define AXIS_GAIN 2.5 /* more for each further value that is fitted */
 #define OUTSIDE_FACTOR 1.3 /* outside the region there are more places, and less to lose */
 #define SPLIT_GAIN 3.5     /* in their place for a split, which has few places to try: a point */
 #define SPLIT_BEAMS 0.9    /* this near to another, */
