@@ -122,7 +122,7 @@ static double unevenness(const tyto_point *point, int count) {
 }
 
 /* In one low bin, separate sources may well lie within a beam of each other. There, only their
- * number or their even steps tell. */
+ * number, a line or even steps tell. */
 static bool is_continuum(const struct fitted_points *p, const struct members *members) {
     tyto_point place[FIT_MAX_POINTS];
     int sources = 0;
@@ -134,9 +134,10 @@ static bool is_continuum(const struct fitted_points *p, const struct members *me
         extended |= p->role[j].extended;
     }
     int least = p->problem->bins >= BROADBAND_BINS ? LEAST_IN_CHAIN - extended : FINE_POINTS;
-    bool shaped = sources >= LEAST_ON_PANEL ||
-                  (sources >= LEAST_ON_LINE && thinness(place, members->count) < LINE_THINNESS);
-    return sources >= least || (shaped && unevenness(place, members->count) < UNEVENNESS);
+    bool on_line = sources >= LEAST_ON_LINE && thinness(place, members->count) < LINE_THINNESS;
+    bool many = sources >= LEAST_ON_PANEL;
+    bool even = (on_line || many) && unevenness(place, members->count) < UNEVENNESS;
+    return sources >= least || even || (on_line && many);
 }
 
 void find_extended_sources(const struct fitted_points *p) {
