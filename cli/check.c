@@ -20,7 +20,7 @@ static const struct command command = {
     "Describes the array and tests each channel. With a known source, it also tells whether the\n"
     "array is mirrored, turned or misordered, and names the option that mends it.",
     (const struct flag *const[]){array_flags, channel_flags, input_flags, flags, format_flags,
-                                 thread_flags, NULL},
+                                 overwrite_flags, thread_flags, NULL},
     1,
     1,
 };

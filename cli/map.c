@@ -1,5 +1,4 @@
 #include "inputs.h"
-#include "team.h"
 
 #include <limits.h>
 #include <math.h>
@@ -10,8 +9,6 @@
 #define SPEED_AT_ZERO_CELSIUS 331.3 /* in dry air */
 
 static tyto_map_options options;
-static tyto_save_options saving;
-static const char *folder;
 static double celsius = NAN, ground_y = NAN, shear_z = NAN;
 static tyto_named_region sums[MAX_LISTED];
 static tyto_point listened[MAX_LISTED];
@@ -57,8 +54,8 @@ static bool read_sum(const struct flag *flag, const char *text) {
 static bool read_listen(const struct flag *flag, const char *text) {
     (void)flag;
     struct numbers point = {.least = 2, .most = 3, .value = {[2] = NAN}};
-    return saving.listen_count < MAX_LISTED && parse_numbers(text, &point) &&
-           point_of(&point, &listened[saving.listen_count++]);
+    return options.saving.listen_count < MAX_LISTED && parse_numbers(text, &point) &&
+           point_of(&point, &listened[options.saving.listen_count++]);
 }
 
 static const char *const diagonal_names[] = {"remove", "keep", NULL};
@@ -66,8 +63,8 @@ static const char *const diagonal_names[] = {"remove", "keep", NULL};
 static const struct flag flags[] = {
     {"distance", "M|auto", "z at which sources are expected; auto expects none", read_distance,
      &options.distance_m, NULL},
-    {"output", "DIR", "write tables, maps, pictures and report.html there", read_string, &folder,
-     NULL},
+    {"output", "DIR", "write tables, maps, pictures and report.html there", read_string,
+     &options.folder, NULL},
     {"method", "", "default: auto", read_choice, &options.method, tyto_method_names},
     {"model", "FILE", "a Transformer from 'tyto train map'", read_string, &options.model, NULL},
     {"raw", NULL, "list its ten estimates, with none merged", read_switch, &options.raw_estimates,
@@ -106,17 +103,17 @@ static const struct flag flags[] = {
      tyto_steering_names},
     {"diagonal", "", "of the matrix, in the maps; default: remove", read_choice, &diagonal,
      diagonal_names},
-    {"mirror", NULL, "draw the pictures as seen from the other side", read_switch, &saving.mirror,
-     NULL},
+    {"mirror", NULL, "draw the pictures as seen from the other side", read_switch,
+     &options.saving.mirror, NULL},
     {"photo", "FILE", "draw the maps over this picture from the array's middle", read_string,
-     &saving.photo, NULL},
+     &options.saving.photo, NULL},
     {"field-of-view", "DEG", "of the photo, from left to right", read_positive,
-     &saving.field_of_view_deg, NULL},
+     &options.saving.field_of_view_deg, NULL},
     {"listen", "X,Y[,Z]", "write the sound from this point; may be repeated", read_listen, NULL,
      NULL},
     {"save-csm", NULL, "write the matrices as AIAA CsmEss", read_switch, &options.with_matrices,
      NULL},
-    {"no-report", NULL, "leave out report.html", read_switch, &saving.no_report, NULL},
+    {"no-report", NULL, "leave out report.html", read_switch, &options.saving.no_report, NULL},
     {0},
 };
 
@@ -126,7 +123,7 @@ static const struct command command = {
     "Finds the sources in each band. An INPUT is a multichannel audio file, a folder of mono\n"
     "files, or HDF5 as Acoular, AcouPipe or the AIAA benchmarks write it. - is standard input.",
     (const struct flag *const[]){array_flags, channel_flags, input_flags, flags, line_format_flags,
-                                 thread_flags, NULL},
+                                 overwrite_flags, thread_flags, NULL},
     1,
     INT_MAX,
 };
@@ -150,10 +147,11 @@ int run_map(int argc, char **argv) {
     if (!isnan(celsius)) {
         apply_temperature();
     }
-    if (!folder && (saving.photo || saving.listen_count > 0 || options.with_matrices)) {
+    if (!options.folder &&
+        (options.saving.photo || options.saving.listen_count > 0 || options.with_matrices)) {
         usage_error(command.name, "--photo, --listen and --save-csm write files, so they need -o");
     }
-    if (!saving.photo != (saving.field_of_view_deg == 0)) {
+    if (!options.saving.photo != (options.saving.field_of_view_deg == 0)) {
         usage_error(command.name, "--photo and --field-of-view go together");
     }
     tyto_context *context = session_begin();
@@ -161,7 +159,7 @@ int run_map(int argc, char **argv) {
     options.interval_s += session.live && session.format == FORMAT_LINES && options.interval_s == 0;
     options.ground_y_m = isnan(ground_y) ? NULL : &ground_y;
     options.shear_layer_z_m = isnan(shear_z) ? NULL : &shear_z;
-    saving.listen = listened;
+    options.saving.listen = listened;
     area = region_of(&region);
     options.array = session.array;
     options.on_line = session.format == FORMAT_LINES ? session_line : NULL;
@@ -172,13 +170,10 @@ int run_map(int argc, char **argv) {
     options.mach = point_of(&mach, &flow);
     options.reference = point_of(&reference, &level_point);
     options.keep_diagonal = diagonal == 1;
-    options.with_maps = folder != NULL;
 
     tyto_map_result *result = NULL;
     tyto_status status = tyto_map_inputs(context, inputs, count, &options, &result);
-    if (status == TYTO_OK && folder && team_leader()) {
-        status = tyto_map_save(context, result, folder, &saving);
-    }
+    status = result ? session_defer(context, status) : status;
     if (status == TYTO_OK && !options.on_line) {
         char *text = NULL;
         status = tyto_map_text(context, result, session.format, &text);

@@ -25,7 +25,7 @@ static const struct command command = {
     "directions. An INPUT is a multichannel audio file, a folder of mono files, HDF5, or - for\n"
     "standard input.",
     (const struct flag *const[]){array_flags, baffle_flags, channel_flags, input_flags, flags,
-                                 line_format_flags, thread_flags, NULL},
+                                 line_format_flags, overwrite_flags, thread_flags, NULL},
     1,
     INT_MAX,
 };
@@ -38,6 +38,7 @@ int run_scene(int argc, char **argv) {
     options.on_line = session.format == FORMAT_LINES ? session_line : NULL;
     tyto_scene_result *result = NULL;
     tyto_status status = tyto_scene_inputs(context, inputs, count, &options, &result);
+    status = result ? session_defer(context, status) : status;
     if (status == TYTO_OK && !options.on_line) {
         char *text = NULL;
         status = tyto_scene_text(context, result, session.format, &text);

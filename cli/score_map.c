@@ -11,7 +11,8 @@ static const struct command command = {
     "score map",
     "TRUTH.h5 SOURCES.csv [--array A]\n\n"
     "Gives the set loss and the level errors of the sources that 'tyto map' found in a data set.",
-    (const struct flag *const[]){array_flags, flags, format_flags, thread_flags, NULL},
+    (const struct flag *const[]){array_flags, flags, format_flags, overwrite_flags, thread_flags,
+                                 NULL},
     2,
     2,
 };

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define REDRAW_SECONDS 0.2
-enum { BAR_WIDTH = 30, STAGE_SIZE = 64 };
+enum { BAR_WIDTH = 30, STAGE_SIZE = 64, ERROR_SIZE = 1024 };
 
 struct session session;
 
@@ -59,6 +59,11 @@ const struct flag format_flags[] = {
     {"format", "", "of standard output", read_choice, &session.format, format_names},
     {0},
 };
+const struct flag overwrite_flags[] = {
+    {"overwrite", NULL, "replace files that tyto did not write, or that have changed", read_switch,
+     &session.overwrite, NULL},
+    {0},
+};
 const struct flag thread_flags[] = {
     {"threads", "N", "default: the cores available", read_count, &session.threads, NULL},
     {0},
@@ -66,6 +71,7 @@ const struct flag thread_flags[] = {
 
 static volatile sig_atomic_t interrupted;
 static int print_error;
+static char partial_failure[ERROR_SIZE];
 static struct {
     bool wanted, shown;
     char stage[STAGE_SIZE];
@@ -136,6 +142,7 @@ tyto_context *session_begin(void) {
     bar.wanted = isatty(STDERR_FILENO) && !session.live && team_leader();
     bar.drawn = now();
     tyto_context_set_threads(context, session.threads);
+    tyto_context_set_overwrite(context, session.overwrite);
     tyto_context_on_warning(context, on_warning, NULL);
     tyto_context_on_progress(context, on_progress, NULL);
     /* The first signal stops the work cleanly, and a second one at once. */
@@ -143,6 +150,11 @@ tyto_context *session_begin(void) {
                                .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    /* A closing terminal may send several, and nohup has asked to ignore them. */
+    if (signal(SIGHUP, SIG_IGN) != SIG_IGN) {
+        sigaction(SIGHUP, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART},
+                  NULL);
+    }
     /* A closed pipe or a size limit then fails a write, which leaves no temporary file behind. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -166,22 +178,33 @@ bool session_line(void *user, const char *line) {
     return !print_error;
 }
 
+tyto_status session_defer(tyto_context *context, tyto_status status) {
+    if (status != TYTO_OK) {
+        snprintf(partial_failure, sizeof partial_failure, "%s", tyto_context_error(context));
+    }
+    return TYTO_OK;
+}
+
 int session_end(tyto_context *context, const char *command, tyto_status status) {
     clear_bar();
     if (print_error) {
         fprintf(stderr, "tyto: cannot write to standard output: %s\n", strerror(print_error));
-    } else if (status != TYTO_OK) {
+    }
+    if (status != TYTO_OK && !(print_error && status == TYTO_CANCELLED)) {
         fprintf(stderr, "tyto: %s\n", tyto_context_error(context));
+    } else if (partial_failure[0] && !print_error && team_leader()) {
+        fprintf(stderr, "tyto: %s\n", partial_failure);
     }
     if (status == TYTO_BAD_ARGUMENT) {
         fprintf(stderr, "Try 'tyto %s --help'.\n", command);
     }
     tyto_context_destroy(context);
-    int exit_status = status == TYTO_BAD_ARGUMENT         ? EXIT_USAGE
-                      : status == TYTO_OK && !print_error ? EXIT_SUCCESS
-                                                          : EXIT_FAILURE;
+    bool clean = status == TYTO_OK && !print_error;
+    int exit_status = status == TYTO_BAD_ARGUMENT    ? EXIT_USAGE
+                      : clean && !partial_failure[0] ? EXIT_SUCCESS
+                                                     : EXIT_FAILURE;
     /* An interrupted training is agreed on by all, and its leader may still be saving. */
-    team_leave(exit_status,
-               status == TYTO_CANCELLED && strncmp(command, "train", strlen("train")) == 0);
+    bool paused = status == TYTO_CANCELLED && strncmp(command, "train", strlen("train")) == 0;
+    team_leave(exit_status, clean || paused);
     return exit_status;
 }

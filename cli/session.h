@@ -9,7 +9,7 @@
 struct session {
     int threads;
     tyto_format format; /* or FORMAT_LINES */
-    bool format_given;
+    bool format_given, overwrite;
     bool live;   /* the input is standard input */
     bool shared; /* the command can share its work among processes */
     tyto_array_options array;
@@ -18,7 +18,7 @@ struct session {
 
 extern struct session session;
 extern const struct flag array_flags[], baffle_flags[], channel_flags[], format_flags[],
-    line_format_flags[], thread_flags[];
+    line_format_flags[], overwrite_flags[], thread_flags[];
 
 /* Call once the options are read. Exits if memory runs out. */
 tyto_context *session_begin(void);
@@ -26,6 +26,9 @@ tyto_context *session_begin(void);
 void session_print(char *text);
 /* A tyto_line_callback that prints. */
 bool session_line(void *user, const char *line);
+/* For a call that gave a result although it failed in part: holds its error back for the end, and
+ * gives TYTO_OK. */
+tyto_status session_defer(tyto_context *context, tyto_status status);
 /* Reports a failure, frees the context and gives the exit status. */
 int session_end(tyto_context *context, const char *command, tyto_status status);
 

@@ -54,7 +54,7 @@ static const struct command command = {
     "-o FILE [--source X,Y ...]\n\n"
     "Writes random cases of one to ten sources as an AcouPipe data set or, with --source, a\n"
     "recording of the sources that you place. The default array is vogel64.",
-    (const struct flag *const[]){array_flags, flags, thread_flags, NULL},
+    (const struct flag *const[]){array_flags, flags, overwrite_flags, thread_flags, NULL},
     0,
     0,
 };

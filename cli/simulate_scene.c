@@ -29,7 +29,8 @@ static const struct command command = {
     "--sounds DIR -o DIR\n\n"
     "Puts clips into random rooms, and writes each mixture with its sources' images and DCASE\n"
     "labels. The default array is tetra.",
-    (const struct flag *const[]){flags, array_flags, baffle_flags, thread_flags, NULL},
+    (const struct flag *const[]){flags, array_flags, baffle_flags, overwrite_flags, thread_flags,
+                                 NULL},
     0,
     0,
 };

@@ -21,7 +21,8 @@ static const struct command command = {
     "--array A -o DIR\n\n"
     "Trains a model for 'tyto map --method transformer' on cases that it simulates. The presets\n"
     "are default, small and paper.",
-    (const struct flag *const[]){array_flags, flags, train_flags, thread_flags, NULL},
+    (const struct flag *const[]){array_flags, flags, train_flags, overwrite_flags, thread_flags,
+                                 NULL},
     0,
     0,
 };

@@ -21,7 +21,7 @@ static const struct command command = {
     "Trains a model for 'tyto scene --model'. The presets are default, paper and seldnet. Without\n"
     "--array, the default one learns to serve any small array.",
     (const struct flag *const[]){flags, array_flags, baffle_flags, channel_flags, train_flags,
-                                 thread_flags, NULL},
+                                 overwrite_flags, thread_flags, NULL},
     0,
     0,
 };

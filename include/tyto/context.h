@@ -36,6 +36,9 @@ void tyto_context_destroy(tyto_context *context);
 
 /* 0, the default, uses the cores available. */
 void tyto_context_set_threads(tyto_context *context, int threads);
+/* Lets results replace files that tyto did not write, or that have changed since. Otherwise such a
+ * clash is TYTO_CANNOT_WRITE. Inputs are never replaced. */
+void tyto_context_set_overwrite(tyto_context *context, bool overwrite);
 void tyto_context_on_warning(tyto_context *context, tyto_warning_callback callback, void *user);
 void tyto_context_on_progress(tyto_context *context, tyto_progress_callback callback, void *user);
 

@@ -52,6 +52,19 @@ typedef struct tyto_named_region {
     tyto_region region;
 } tyto_named_region;
 
+typedef struct tyto_save_options {
+    bool no_report;
+    bool mirror; /* draw x to the left, as seen from the other side */
+    /* A picture from a camera in the middle of the array that looks along its axis, with y up, and
+     * the angle from its left edge to its right. */
+    const char *photo;
+    double field_of_view_deg;
+    /* Points whose sound is wanted as audio; a z that is NAN means the source plane. The
+     * recordings are read again, so they must be files. */
+    const tyto_point *listen;
+    int listen_count;
+} tyto_save_options;
+
 /* Start from tyto_map_defaults. A zero or NULL that is not explained asks for the default. */
 typedef struct tyto_map_options {
     tyto_array_options array;
@@ -96,6 +109,11 @@ typedef struct tyto_map_options {
      * that a stream can go on for ever. */
     tyto_line_callback on_line;
     void *line_user;
+
+    /* Saves the result there, as tyto_map_save does. Unlike that call, it refuses a clash before
+     * the work, and keeps what a stream has given however that ends. It implies `with_maps`. */
+    const char *folder;
+    tyto_save_options saving;
 } tyto_map_options;
 
 /* A source in one band, or one of the points of an extended source. */
@@ -159,7 +177,8 @@ typedef struct tyto_map_result tyto_map_result;
 
 tyto_map_options tyto_map_defaults(void);
 
-/* Free the result with tyto_map_destroy. */
+/* Free the result with tyto_map_destroy. If some inputs fail and others do not, the call gives
+ * TYTO_BAD_INPUT and the others' result; a failed input still takes up a case number. */
 tyto_status tyto_map_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
                             const tyto_map_options *options, tyto_map_result **result);
 void tyto_map_destroy(tyto_map_result *result);
@@ -183,21 +202,8 @@ double tyto_a_weighting_db(double frequency_hz);
 tyto_status tyto_map_text(tyto_context *context, const tyto_map_result *result, tyto_format format,
                           char **text);
 
-typedef struct tyto_save_options {
-    bool no_report;
-    bool mirror; /* draw x to the left, as seen from the other side */
-    /* A picture from a camera in the middle of the array that looks along its axis, with y up, and
-     * the angle from its left edge to its right. */
-    const char *photo;
-    double field_of_view_deg;
-    /* Points whose sound is wanted as audio; a z that is NAN means the source plane. The
-     * recordings are read again, so they must be files. */
-    const tyto_point *listen;
-    int listen_count;
-} tyto_save_options;
-
 /* Writes the tables, maps.h5, the pictures and report.html into the folder, in place of an earlier
- * run's. */
+ * run's on the same inputs. Results of other inputs move to a folder earlier-N. */
 tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, const char *folder,
                           const tyto_save_options *options);
 

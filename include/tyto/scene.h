@@ -89,7 +89,7 @@ typedef struct tyto_scene_options {
 } tyto_scene_options;
 
 typedef struct tyto_scene {
-    const char *input, *name; /* the name of its results in the folder */
+    const char *input, *name; /* the name of its results in the folder; NULL if it failed */
     double duration_s;
     int object_count;
     const tyto_object *objects;
@@ -97,8 +97,9 @@ typedef struct tyto_scene {
 
 typedef struct tyto_scene_result tyto_scene_result;
 
-/* Each input's results take the place of an earlier run's as soon as they are whole. Free the
- * result with tyto_scene_destroy. */
+/* Each input's results take the place of an earlier run's on that input as soon as they are whole.
+ * A stream's are saved however it ends. If some inputs fail and others do not, the call gives
+ * TYTO_BAD_INPUT and a result. Free the result with tyto_scene_destroy. */
 tyto_status tyto_scene_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
                               const tyto_scene_options *options, tyto_scene_result **result);
 void tyto_scene_destroy(tyto_scene_result *result);

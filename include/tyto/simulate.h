@@ -80,7 +80,7 @@ typedef struct tyto_scene_simulation {
 } tyto_scene_simulation;
 
 /* Writes mix/NAME.wav, images/NAME/source-N.wav, labels/NAME.csv and classes.txt, at 16 kHz. The
- * folder must hold no other scenes. */
+ * folder must hold no other scenes, unless the context overwrites. */
 tyto_status tyto_simulate_scenes(tyto_context *context, const tyto_scene_simulation *simulation,
                                  const char *folder);
 

@@ -60,7 +60,7 @@ def enum_value(kind: str, name: str) -> int:
 
 
 class Call(AbstractContextManager["Call"]):
-    def __init__(self, threads: int = 0) -> None:
+    def __init__(self, threads: int = 0, *, overwrite: bool = False) -> None:
         self._held: list[object] = []
         self._warnings: list[str] = []
         self._going = True
@@ -73,6 +73,7 @@ class Call(AbstractContextManager["Call"]):
         on_progress = ProgressCallback(lambda *_: self._going)
         self._held += [on_warning, on_progress]
         library().tyto_context_set_threads(self._context, threads)
+        library().tyto_context_set_overwrite(self._context, ctypes.c_bool(overwrite))
         library().tyto_context_on_warning(self._context, on_warning, None)
         library().tyto_context_on_progress(self._context, on_progress, None)
 

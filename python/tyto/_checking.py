@@ -17,9 +17,10 @@ def check(
     source: ArrayLike | None = None,
     speed_of_sound: float = 0,
     output: PathName | None = None,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
     """What `tyto check --format json` prints."""
-    with Call() as call:
+    with Call(overwrite=overwrite) as call:
         options = _native.CheckOptions(
             array_options(call, array), call.hold(source, 3), speed_of_sound
         )

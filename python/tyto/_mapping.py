@@ -133,12 +133,16 @@ def map(
     stop: float = 0,
     interval: float = 0,
     output: PathName | None = None,
+    overwrite: bool = False,
     report: bool = True,
     threads: int = 0,
 ) -> MapResult:
-    """Finds the sources in each band. The arguments are the options of `tyto map`."""
+    """Finds the sources in each band. The arguments are the options of `tyto map`.
+
+    If some inputs fail, the others are saved in `output` before InputError is raised.
+    """
     named = [_native.NamedRegion(encoded(k), tuple(v)) for k, v in (sums or {}).items()]
-    with Call(threads) as call:
+    with Call(threads, overwrite=overwrite) as call:
         options = _native.MapOptions(
             array=array_options(call, array),
             distance_m=math.nan if distance == "auto" else distance,
@@ -154,7 +158,6 @@ def map(
             grid_points=grid if isinstance(grid, tuple) else (0, 0),
             steering=enum_value("steering", steering),
             keep_diagonal=keep_diagonal,
-            with_maps=output is not None,
             sums=(_native.NamedRegion * len(named))(*named),
             sum_count=len(named),
             difference=difference,
@@ -171,10 +174,9 @@ def map(
             start_s=start,
             stop_s=stop,
             interval_s=interval,
+            folder=encoded(output),
+            saving=_native.SaveOptions(no_report=not report),
         )
         listed = (_native.Input * len(inputs))(*(native_input(call, each) for each in inputs))
         result = call.create("tyto_map_inputs", "map", listed, len(inputs), byref(options))
-        if output is not None:
-            saving = _native.SaveOptions(no_report=not report)
-            call.run("tyto_map_save", result, encoded(output), byref(saving))
         return _result(call.document("map", result))

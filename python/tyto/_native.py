@@ -58,6 +58,14 @@ Input = _layout(
     (c_bool, "conjugate"),
 )
 NamedRegion = _layout("tyto_named_region", (c_char_p, "name"), (c_double * 4, "region"))
+SaveOptions = _layout(
+    "tyto_save_options",
+    (c_bool, "no_report mirror"),
+    (c_char_p, "photo"),
+    (c_double, "field_of_view_deg"),
+    (c_void_p, "listen"),
+    (c_int, "listen_count"),
+)
 MapOptions = _layout(
     "tyto_map_options",
     (ArrayOptions, "array"),
@@ -88,14 +96,8 @@ MapOptions = _layout(
     (c_int, "window"),
     (c_double, "start_s stop_s interval_s"),
     (c_void_p, "on_line line_user"),
-)
-SaveOptions = _layout(
-    "tyto_save_options",
-    (c_bool, "no_report mirror"),
-    (c_char_p, "photo"),
-    (c_double, "field_of_view_deg"),
-    (c_void_p, "listen"),
-    (c_int, "listen_count"),
+    (c_char_p, "folder"),
+    (SaveOptions, "saving"),
 )
 Event = _layout("tyto_event", (c_int, "frame id"), (c_double * 2, "direction"))
 SceneCallbacks = _layout(

@@ -100,6 +100,7 @@ def scene(
     model: PathName | None = None,
     audio: bool = True,
     output: PathName | None = None,
+    overwrite: bool = False,
     pad: bool = False,
     cartesian: bool = False,
     report: bool = True,
@@ -113,7 +114,7 @@ def scene(
     callbacks = _native.SceneCallbacks(event=_native.EventCallback(collector.on_event))
     if audio:
         callbacks.audio = _native.AudioCallback(collector.on_audio)
-    with Call() as call:
+    with Call(overwrite=overwrite) as call:
         options = _native.SceneOptions(
             array=array_options(call, array),
             model=encoded(model),

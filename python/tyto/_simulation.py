@@ -33,12 +33,13 @@ def simulate_dataset(
     speed_of_sound: float = 0,
     responses: PathName | None = None,
     seed: int = 0,
+    overwrite: bool = False,
 ) -> None:
     """Writes random cases of one to ten sources as an AcouPipe data set."""
     if he is not None and freq is not None:
         raise ArgumentError("give he or freq, not both")
     frequencies = freq if he is None else he
-    with Call() as call:
+    with Call(overwrite=overwrite) as call:
         setup = _native.Simulation(
             array_options(call, array), encoded(responses), distance, speed_of_sound, seed
         )
@@ -65,10 +66,11 @@ def simulate_recording(
     speed_of_sound: float = 0,
     responses: PathName | None = None,
     seed: int = 0,
+    overwrite: bool = False,
 ) -> None:
     """Writes a .h5 or .wav file. A source is (x, y), then perhaps its dB SPL and a tone's Hz."""
     placed = [PlacedSource(*source) for source in sources]
-    with Call() as call:
+    with Call(overwrite=overwrite) as call:
         setup = _native.Simulation(
             array_options(call, array), encoded(responses), distance, speed_of_sound, seed
         )
@@ -89,9 +91,10 @@ def simulate_scenes(
     still: bool = False,
     wide: bool = False,
     seed: int = 0,
+    overwrite: bool = False,
 ) -> None:
     """Writes room scenes, with each source's image and DCASE labels."""
-    with Call() as call:
+    with Call(overwrite=overwrite) as call:
         ranges = [call.hold(ends, 2) for ends in (sources, reverberation, snr)]
         setup = _native.SceneSimulation(
             array_options(call, array), encoded(sounds), scenes, seconds, *ranges, still, wide, seed

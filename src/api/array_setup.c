@@ -2,6 +2,7 @@
 
 #include "api/arguments.h"
 #include "array/presets.h"
+#include "input/open.h"
 #include "io/array_file.h"
 #include "io/h5.h"
 #include "io/measurement.h"

@@ -2,8 +2,8 @@
 #include "api/arguments.h"
 #include "api/check_result.h"
 #include "io/cells.h"
-#include "io/file.h"
 #include "io/json.h"
+#include "output/output.h"
 #include "report/array_picture.h"
 #include "report/curves.h"
 
@@ -125,7 +125,7 @@ static void draw_channels(struct arena *arena, const tyto_check *check, struct t
 
 static tyto_status save(struct output *output, const tyto_check *check) {
     struct text text = {0};
-    TRY(output_make_folder(output));
+    TRY(output_open(output));
     print_json(&text, check);
     TRY(output_write_text(output, "check.json", &text));
     print_csv(&text, check);
@@ -134,15 +134,20 @@ static tyto_status save(struct output *output, const tyto_check *check) {
     TRY(output_write_text(output, "microphones.png", &text));
     draw_channels(output->arena, check, &text);
     TRY(output_write_text(output, "channels.png", &text));
-    return output_commit(output, NULL);
+    return output_commit(output, NULL, NULL);
 }
 
 tyto_status tyto_check_save(tyto_context *context, const tyto_check *check, const char *folder) {
     context_begin(context);
     struct arena arena = {0};
-    tyto_status status =
-        save(&(struct output){context, &arena, folder, check->files, COUNT_OF(check->files), NULL},
-             check);
+    struct output output = {.context = context,
+                            .arena = &arena,
+                            .folder = folder,
+                            .kind = "check",
+                            .inputs = check->files,
+                            .input_count = COUNT_OF(check->files),
+                            .origin = check->origin};
+    tyto_status status = save(&output, check);
     arena_release(&arena);
     return status;
 }

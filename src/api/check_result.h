@@ -7,7 +7,8 @@
 struct tyto_check {
     struct arena arena;
     tyto_check_findings findings;
-    const char *files[2];  /* that were read */
+    const char *files[2]; /* that were read */
+    uint64_t origin;
     const char *input;     /* valid UTF-8 */
     struct geometry array; /* a microphone for each channel */
     struct spectra spectra;

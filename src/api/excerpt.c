@@ -1,6 +1,7 @@
 #include "api/excerpt.h"
 
 #include "dsp/resample.h"
+#include "input/open.h"
 
 tyto_status open_recording(tyto_context *context, struct arena *arena, const tyto_input *input,
                            struct measurement *measurement) {

@@ -1,6 +1,8 @@
 #include "api/arguments.h"
 #include "api/map_batch.h"
+#include "api/map_save.h"
 #include "base/team.h"
+#include "output/digest.h"
 
 #include <stdlib.h>
 
@@ -22,7 +24,8 @@ static void remember_request(tyto_map_result *result, const tyto_input *inputs, 
     result->calibration = options->calibration ? valid_utf8(arena, options->calibration) : NULL;
     result->model = options->model ? valid_utf8(arena, options->model) : NULL;
     result->background = options->background ? valid_utf8(arena, options->background) : NULL;
-    result->options.background = NULL;
+    result->options.background = result->options.folder = NULL;
+    result->options.saving = (tyto_save_options){0};
     result->options.ground_y_m = result->options.shear_layer_z_m = NULL;
     tyto_named_region *sums = COPY(arena, options->sums, options->sum_count);
     for (int i = 0; sums && i < options->sum_count; i++) {
@@ -52,7 +55,8 @@ void append_case(tyto_map_result *result, struct case_record *record) {
     *(result->last ? &result->last->next : &result->first) = record;
     result->last = record;
     record->next = NULL;
-    record->index = result->cases++;
+    record->index = result->cases + result->skipped;
+    result->cases++;
     for (int i = 0; i < record->bands; i++) {
         record->band[i].band.case_index = record->index;
     }
@@ -65,13 +69,33 @@ void append_case(tyto_map_result *result, struct case_record *record) {
     result->bands += record->bands;
 }
 
+struct map_call {
+    struct arena arena;
+    tyto_map_options options;
+    const tyto_input *inputs;
+    int input_count;
+    struct map_request request;
+    struct map_batch batch;
+    struct map_saver saver;
+    struct failures failures;
+    bool whole; /* the result is, even if the call fails */
+};
+
+/* A run that is killed leaves its lines in the journal. */
+static bool relay_line(void *user, const char *line) {
+    struct map_call *call = user;
+    if (call->saver.output.unfinished) {
+        (void)output_journal(&call->saver.output, line); /* saving reports a full disk */
+    }
+    return !call->options.on_line || call->options.on_line(call->options.line_user, line);
+}
+
 /* Maps the one case that is waiting, and tells the caller. */
-static tyto_status tell_case(struct map_batch *batch) {
-    tyto_context *context = batch->request->context;
-    tyto_map_result *result = batch->result;
-    TRY(batch_run(batch));
-    TRY(tell_line(context, result->options.on_line, result->options.line_user, "map",
-                  case_json(result, result->last)));
+static tyto_status tell_case(struct map_call *call) {
+    tyto_context *context = call->request.context;
+    tyto_map_result *result = call->batch.result;
+    TRY(batch_run(&call->batch));
+    TRY(tell_line(context, relay_line, call, "map", case_json(result, result->last)));
     if (!result->options.with_maps && !result->options.difference) {
         warn_of_findings(context, result);
         arena_release(&result->findings);
@@ -81,21 +105,39 @@ static tyto_status tell_case(struct map_batch *batch) {
     return TYTO_OK;
 }
 
-static tyto_status add_input(struct map_batch *batch, struct arena *arena, const tyto_input *given,
-                             int number, int inputs) {
+static tyto_status add_input(struct map_call *call, struct arena *arena, int number) {
     struct map_input input;
-    TRY(map_input_open(batch->request, arena, given, &input));
+    TRY(map_input_open(&call->request, arena, &call->inputs[number], &input));
     input.index = number;
-    for (int i = 0;; i++) {
+    for (int i = 0; !live_has_ended(call->request.watch); i++) {
         double done = 0;
         TRY(find_case(&input, i, &done));
         if (done < 0) {
-            return TYTO_OK;
+            break;
         }
-        batch->done_after = (number + done) / inputs;
-        TRY(batch_add(batch, &input, i));
-        TRY(batch->result->options.on_line ? tell_case(batch) : TYTO_OK);
+        call->batch.done_after = (number + done) / call->input_count;
+        TRY(batch_add(&call->batch, &input, i));
+        TRY(call->options.on_line || call->saver.output.unfinished ? tell_case(call) : TYTO_OK);
     }
+    return TYTO_OK;
+}
+
+static tyto_status map_input(struct map_call *call, int number) {
+    tyto_map_result *result = call->batch.result;
+    struct arena arena = {0};
+    int before = result->cases;
+    tyto_status status = add_input(call, &arena, number);
+    arena_release(&arena);
+    result->skipped += result->cases == before;
+    if (call->options.difference && result->cases == 0 && number == 0) {
+        return status; /* the other cases have nothing to differ from */
+    }
+    if (status == TYTO_CANNOT_WRITE && call->saver.output.unfinished) {
+        failures_add(&call->failures, call->request.context, status);
+        return TYTO_OK;
+    }
+    return live_absorb(call->request.watch, failures_absorb(&call->failures, call->request.context,
+                                                            call->input_count, status));
 }
 
 static void index_findings(tyto_map_result *result) {
@@ -134,24 +176,60 @@ static tyto_status complete(tyto_context *context, tyto_map_result *result) {
     return result->arena.failed ? NO_MEMORY(context) : TYTO_OK;
 }
 
-static tyto_status map_all(struct map_batch *batch, const tyto_input *inputs, int count) {
-    tyto_context *context = batch->request->context;
-    if (context->team.size > 1 && batch->result->options.on_line) {
+static tyto_status prepare_folder(struct map_call *call) {
+    tyto_context *context = call->request.context;
+    TRY(map_saver_open(context, &call->arena, call->batch.result, call->options.folder,
+                       &call->options.saving, &call->saver));
+    call->request.saver = &call->saver;
+    if (call->input_count == 1 && is_stream(call->inputs)) {
+        if (call->options.saving.listen_count > 0) {
+            return BAD_INPUT(context, "--listen needs a recording in a file, not a stream");
+        }
+        call->saver.output.unfinished = "unfinished";
+        live_begin(call->request.watch, context);
+    }
+    return TYTO_OK;
+}
+
+static void name_origin(const struct map_call *call) {
+    tyto_map_result *result = call->batch.result;
+    int input = -1;
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        if (record->input_index != input) {
+            input = record->input_index;
+            result->origin = digest_input(result->origin, &call->inputs[input]);
+        }
+    }
+}
+
+static tyto_status map_all(struct map_call *call) {
+    tyto_context *context = call->request.context;
+    tyto_map_result *result = call->batch.result;
+    remember_request(result, call->inputs, call->input_count, &call->options);
+    TRY(result->arena.failed ? NO_MEMORY(context) : TYTO_OK);
+    if (context->team.size > 1 && call->options.on_line) {
         return BAD_ARGUMENT(context, "JSON lines come from one process only");
     }
-    for (int i = 0; i < count; i++) {
-        struct arena arena = {0};
-        tyto_status status =
-            team_owns(context, i) ? add_input(batch, &arena, &inputs[i], i, count) : TYTO_OK;
-        arena_release(&arena);
-        TRY(status);
+    TRY(call->options.folder && team_leads(context) ? prepare_folder(call) : TYTO_OK);
+    for (int i = 0; i < call->input_count; i++) {
+        TRY(team_owns(context, i) ? map_input(call, i) : TYTO_OK);
     }
-    TRY(batch_run(batch));
-    TRY(join_cases(context, batch->result, count));
-    if (batch->result->options.difference && batch->result->cases < 2) {
-        return BAD_ARGUMENT(batch->request->context, "--difference needs at least two cases");
+    TRY(batch_run(&call->batch));
+    TRY(join_cases(context, result, call->input_count));
+    TRY(failures_join(&call->failures, context));
+    if (result->cases > 0) {
+        if (call->options.difference && result->cases < 2 && call->failures.count == 0) {
+            TRY(live_absorb(call->request.watch,
+                            BAD_ARGUMENT(context, "--difference needs at least two cases")));
+        }
+        if (call->options.with_maps) {
+            name_origin(call);
+        }
+        TRY(complete(context, result));
+        TRY(call->request.saver ? map_saver_save(&call->saver) : TYTO_OK);
+        call->whole = true;
     }
-    return complete(batch->request->context, batch->result);
+    return failures_report(&call->failures, context, call->input_count);
 }
 
 tyto_status tyto_map_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
@@ -161,22 +239,23 @@ tyto_status tyto_map_inputs(tyto_context *context, const tyto_input *inputs, int
     if (input_count < 1) {
         return BAD_ARGUMENT(context, "there is no input to map");
     }
-    struct map_request request;
-    struct map_batch batch = {.request = &request, .result = calloc(1, sizeof **result)};
-    if (!batch.result) {
+    tyto_map_result *found = calloc(1, sizeof *found);
+    if (!found) {
         return NO_MEMORY(context);
     }
-    tyto_status status = map_request_create(context, &batch.result->arena, options, &request);
+    struct map_call call = {.options = *options, .inputs = inputs, .input_count = input_count};
+    call.options.with_maps |= options->folder != NULL;
+    call.batch = (struct map_batch){.request = &call.request, .result = found};
+    tyto_status status = map_request_create(context, &found->arena, &call.options, &call.request);
     if (status == TYTO_OK) {
-        remember_request(batch.result, inputs, input_count, options);
-        status =
-            batch.result->arena.failed ? NO_MEMORY(context) : map_all(&batch, inputs, input_count);
+        status = live_end(call.request.watch, map_all(&call));
     }
-    arena_release(&batch.arena);
-    if (status == TYTO_OK) {
-        *result = batch.result;
+    arena_release(&call.batch.arena);
+    arena_release(&call.arena);
+    if (call.whole) {
+        *result = found;
     } else {
-        tyto_map_destroy(batch.result);
+        tyto_map_destroy(found);
     }
     return status;
 }

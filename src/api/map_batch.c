@@ -2,6 +2,7 @@
 
 #include "api/map_band.h"
 #include "api/map_ranking.h"
+#include "api/map_save.h"
 #include "api/model_scope.h"
 #include "base/parallel.h"
 #include "io/json.h"
@@ -154,6 +155,9 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
     if (batch->request->model) {
         TRY(place_model(input, &waiting->loaded, &waiting->placement));
     }
+    if (batch->request->saver) {
+        TRY(map_saver_claim_case(batch->request->saver, &waiting->loaded.plan));
+    }
     TRY(add_record(batch->result, input, index, waiting));
     waiting->task = (struct map_task){
         .field = &waiting->record->field,
@@ -219,6 +223,8 @@ static void run_band(void *data, int index, int worker) {
     }
     struct map_task task = waiting->task;
     task.band = &waiting->loaded.plan.band[band];
+    task.cancelled = is_cancelled;
+    task.user = job;
     struct band_tools tools = {.options = job->work->batch->request->options,
                                .parent = waiting->record,
                                .fit = job->fit,

@@ -5,6 +5,7 @@
 #include "api/map_load.h"
 #include "api/map_model.h"
 #include "api/map_result.h"
+#include "input/open.h"
 
 #include <string.h>
 
@@ -100,8 +101,9 @@ tyto_status map_request_create(tyto_context *context, struct arena *arena,
     *request = (struct map_request){.context = context,
                                     .options = options,
                                     .arena = arena,
+                                    .watch = NEW(arena, struct live_watch, 1),
                                     .background = NEW(arena, struct loaded_case, 1)};
-    TRY(request->background ? TYTO_OK : NO_MEMORY(context));
+    TRY(arena->failed ? NO_MEMORY(context) : TYTO_OK);
     TRY(check_options(context, options));
     TRY(choose_method(arena, request));
     TRY(load_named_array(context, arena, &options->array, &request->array));

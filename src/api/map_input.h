@@ -3,6 +3,7 @@
 #define TYTO_API_MAP_INPUT_H
 
 #include "array/propagation.h"
+#include "input/live.h"
 #include "io/array_file.h"
 #include "io/measurement.h"
 #include "tyto/map.h"
@@ -19,6 +20,8 @@ struct map_request {
     struct geometry array;          /* no microphones unless named */
     struct calibration calibration; /* no factors unless named */
     struct arena *arena;
+    struct live_watch *watch;
+    const struct map_saver *saver;  /* NULL unless this process is to save the result */
     struct loaded_case *background; /* has no channels until the first case needs it */
 };
 

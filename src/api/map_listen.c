@@ -1,11 +1,9 @@
 /* The sound from a chosen point, as it would be at the reference: a delay-and-sum beam in time. */
 #include "api/arguments.h"
 #include "api/excerpt.h"
-#include "api/map_result.h"
+#include "api/map_save.h"
 #include "dsp/convolver.h"
 #include "io/audio.h"
-
-#include <sys/stat.h>
 
 #define LONGEST_LEAD 5e4 /* samples */
 
@@ -86,9 +84,7 @@ static tyto_status listen_to(struct listening *l, tyto_point point, int number) 
     const struct case_record *record = l->record;
     const tyto_input *input = &l->result->inputs[record->input_index];
     const char *path = record->input, *temporary = NULL;
-    struct stat status;
-    if (record->rate == 0 || !input->path || stat(input->path, &status) != 0 ||
-        !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+    if (record->rate == 0 || !input->path || is_stream(input)) {
         return BAD_INPUT(context, "--listen needs a recording in a file, which %s is not", path);
     }
     point.z = isnan(point.z) ? record->grid.z : point.z;
@@ -102,8 +98,8 @@ static tyto_status listen_to(struct listening *l, tyto_point point, int number) 
         }
     }
     TRY(aim(l, point));
-    const char *name = arena_format(&l->arena, "listen-%d-%d.wav", record->index, number);
-    TRY(name ? output_stage(l->output, name, &temporary) : NO_MEMORY(context));
+    const char *name = arena_format(&l->arena, LISTEN_FILE, record->index, number);
+    TRY(output_stage(l->output, name, &temporary));
     TRY(audio_create(context, &l->arena, name, temporary, 1, (int)lround(record->rate),
                      &l->writer));
     return stream_beam(l);

@@ -134,18 +134,27 @@ static tyto_status choose_block(const struct map_input *input, const struct band
     return TYTO_OK;
 }
 
+static tyto_status read_checked(const struct map_input *input, const struct loaded_case *loaded,
+                                int64_t first, int count, float *samples, int *got) {
+    const struct measurement *measurement = &input->measurement;
+    TRY(measurement->recording.read(measurement->recording.source, first, count, samples, got));
+    return check_wired_samples(input->request->context, measurement->path, loaded->rate, first,
+                               *got, measurement->channels, &loaded->wiring, samples);
+}
+
 static tyto_status stream(const struct map_input *input, struct welch *welch, float *samples,
                           int64_t first, int64_t frames, struct loaded_case *loaded) {
     tyto_context *context = input->request->context;
+    struct live_watch *watch = input->request->watch;
     const struct measurement *measurement = &input->measurement;
     int64_t done = 0;
     for (int wanted = 0, got = 0; done < frames && got == wanted; done += got) {
         wanted = frames - done < FRAMES_PER_READ ? (int)(frames - done) : FRAMES_PER_READ;
         TRY(context_progress(context, "reading", (double)done / (double)frames));
-        TRY(measurement->recording.read(measurement->recording.source, first + done, wanted,
-                                        samples, &got));
-        TRY(check_wired_samples(context, measurement->path, loaded->rate, first + done, got,
-                                measurement->channels, &loaded->wiring, samples));
+        TRY(live_absorb(watch, read_checked(input, loaded, first + done, wanted, samples, &got)));
+        if (live_has_ended(watch)) {
+            break;
+        }
         welch_push(welch, samples, got, measurement->channels, loaded->wiring.channel);
     }
     loaded->seconds = (double)done / loaded->rate;

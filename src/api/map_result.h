@@ -4,10 +4,10 @@
 
 #include "array/propagation.h"
 #include "base/text.h"
-#include "io/file.h"
 #include "io/json.h"
 #include "map/fit.h"
 #include "map/grid.h"
+#include "output/output.h"
 
 #define ALL_SOURCES "all"
 #define PASCAL2_AT_0_DB 4e-10
@@ -52,9 +52,11 @@ struct tyto_map_result {
     const char *array_name, *calibration, *model, *background; /* valid UTF-8, or NULL */
     const char **files;                                        /* all that were read */
     int file_count;
+    uint64_t origin;    /* of the inputs that were mapped */
     tyto_input *inputs; /* those that are files; the others have no path */
     struct case_record *first, *last;
     int cases, bands, ranked, echoes;
+    int skipped; /* case numbers, for inputs that failed */
     const tyto_band **band;
     const tyto_ranked_source **ranking;
     const tyto_echo **echo;
@@ -117,9 +119,5 @@ void print_spectra_csv(struct text *text, const tyto_map_result *result);
 void print_spectra_table(struct text *text, const tyto_map_result *result,
                          const struct case_record *record);
 json_t *spectra_json(const tyto_map_result *result, const struct case_record *record);
-
-/* Stages listen-CASE-POINT.wav for each recording. */
-tyto_status save_listening(struct output *output, const tyto_map_result *result,
-                           const tyto_save_options *options);
 
 #endif

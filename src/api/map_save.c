@@ -1,25 +1,17 @@
-/* The files of a mapping's output folder. */
+#include "api/map_save.h"
+
 #include "api/arguments.h"
 #include "api/map_report.h"
 #include "base/parallel.h"
 #include "io/aiaa.h"
-#include "io/photo.h"
+#include "io/file.h"
 #include "report/html.h"
 
-#include <stdio.h>
 #include <string.h>
 
+#define PICTURE_FILE "map-%d-%.8gHz.png"
+#define MATRIX_FILE "csm-%d.h5"
 enum { MOST_PICTURES = 200, NAME_SIZE = 96 };
-
-static bool is_earlier_result(const char *name) {
-    int end = 0;
-    (void)sscanf(name, "map-%*[0-9]-%*[0-9.]Hz.png%n", &end);
-    (void)sscanf(name, "listen-%*[0-9]-%*[0-9].wav%n", &end);
-    (void)sscanf(name, "csm-%*[0-9].h5%n", &end);
-    return (end > 0 && name[end] == '\0') || strcmp(name, "report.html") == 0 ||
-           strcmp(name, "spectra.csv") == 0 || strcmp(name, "spectra.png") == 0 ||
-           strcmp(name, "difference.png") == 0;
-}
 
 static tyto_status save_printed(struct output *output, const char *name,
                                 const tyto_map_result *result,
@@ -98,10 +90,10 @@ static tyto_status save_maps(struct output *output, const tyto_map_result *resul
 static tyto_status save_matrices(struct output *output, const tyto_map_result *result) {
     for (const struct case_record *record = result->first; record && record->spectra.bins > 0;
          record = record->next) {
-        const char *name = arena_format(output->arena, "csm-%d.h5", record->index),
+        const char *name = arena_format(output->arena, MATRIX_FILE, record->index),
                    *temporary = NULL;
         struct h5_file *file = NULL;
-        TRY(name ? output_stage(output, name, &temporary) : NO_MEMORY(output->context));
+        TRY(output_stage(output, name, &temporary));
         TRY(h5_create(output->context, output->arena, name, temporary, &file));
         const struct sound_field *field = &record->field;
         aiaa_write(file,
@@ -164,7 +156,7 @@ static tyto_status save_pictures(struct output *output, const tyto_map_result *r
     for (const struct picture *picture = gallery->picture;
          picture < gallery->picture + gallery->count; picture++) {
         char name[NAME_SIZE];
-        format_into(name, sizeof name, "map-%d-%.8gHz.png", picture->parent->index,
+        format_into(name, sizeof name, PICTURE_FILE, picture->parent->index,
                     picture->parent->band[picture->band].band.frequency_hz);
         TRY(picture->png.failed
                 ? NO_MEMORY(output->context)
@@ -173,14 +165,17 @@ static tyto_status save_pictures(struct output *output, const tyto_map_result *r
     return TYTO_OK;
 }
 
+static bool draws_spectra(const tyto_map_result *result, int bands) {
+    return count_spectra(result) > 0 && (bands > 1 || result->options.sum_count > 0);
+}
+
 static tyto_status save_spectra(struct output *output, const tyto_map_result *result,
                                 struct gallery *gallery) {
     if (count_spectra(result) == 0) {
         return TYTO_OK;
     }
     TRY(save_printed(output, "spectra.csv", result, print_spectra_csv));
-    for (int i = 0; i <= result->options.difference &&
-                    (result->first->bands > 1 || result->options.sum_count > 0);
+    for (int i = 0; i <= result->options.difference && draws_spectra(result, result->first->bands);
          i++) {
         struct text *png = &gallery->spectra[i];
         draw_spectra(result, i == 1, png);
@@ -214,20 +209,84 @@ static tyto_status save_report(struct output *output, const tyto_map_result *res
     return output_write_text(output, "report.html", &page);
 }
 
-static tyto_status save_all(struct output *output, const tyto_map_result *result,
-                            const tyto_save_options *options) {
+tyto_status map_saver_open(tyto_context *context, struct arena *arena,
+                           const tyto_map_result *result, const char *folder,
+                           const tyto_save_options *options, struct map_saver *saver) {
+    static const char *const names[] = {"sources.csv", "sources.json", "ranking.csv", "maps.h5"};
+    const char **files = NEW(arena, const char *, result->file_count + 1);
+    if (!files) {
+        return NO_MEMORY(context);
+    }
+    for (int i = 0; i < result->file_count; i++) {
+        files[i] = result->files[i];
+    }
+    files[result->file_count] = options->photo;
+    *saver = (struct map_saver){.output = {.context = context,
+                                           .arena = arena,
+                                           .folder = folder,
+                                           .kind = "map",
+                                           .inputs = files,
+                                           .input_count = result->file_count + 1},
+                                .result = result,
+                                .options = options};
+    if (options->photo) {
+        TRY(CHECK_BOUNDS(context, {"--field-of-view", options->field_of_view_deg, 1, 170, false}));
+        TRY(read_photo(context, arena, options->photo, &saver->photo));
+    }
+    struct output *output = &saver->output;
+    TRY(output_open(output));
+    TRY(output_claim_all(output, names, COUNT_OF(names)));
+    TRY(count_spectra(result) > 0 ? output_claim(output, "spectra.csv") : TYTO_OK);
+    return options->no_report ? TYTO_OK : output_claim(output, "report.html");
+}
+
+tyto_status map_saver_claim_case(const struct map_saver *saver, const struct band_plan *plan) {
+    const struct output *output = &saver->output;
+    const tyto_map_result *result = saver->result;
+    int index = result->cases + result->skipped;
+    char name[NAME_SIZE];
+    if (result->cases == 0 && draws_spectra(result, plan->bands)) {
+        TRY(output_claim(output, "spectra.png"));
+        TRY(result->options.difference ? output_claim(output, "difference.png") : TYTO_OK);
+    }
+    if (output->context->team.size > 1 && index > 0) {
+        return TYTO_OK; /* its number depends on the other members' cases */
+    }
+    for (int i = 0; i < plan->bands && result->bands + i < MOST_PICTURES; i++) {
+        format_into(name, sizeof name, PICTURE_FILE, index, plan->band[i].name_hz);
+        TRY(plan->state[i] == TYTO_BAND_MAPPED ? output_claim(output, name) : TYTO_OK);
+    }
+    for (int i = 0; i < saver->options->listen_count; i++) {
+        format_into(name, sizeof name, LISTEN_FILE, index, i + 1);
+        TRY(output_claim(output, name));
+    }
+    format_into(name, sizeof name, MATRIX_FILE, index);
+    return result->options.with_matrices ? output_claim(output, name) : TYTO_OK;
+}
+
+/* Matrices are inputs in their own right, and sounds belong to their recording, so both stay until
+ * new ones are asked for. */
+static bool outlasts_run(const void *user, const struct recorded_file *file) {
+    const struct map_saver *saver = user;
+    if (strncmp(file->name, MATRIX_FILE, strcspn(MATRIX_FILE, "%")) == 0) {
+        return !saver->result->options.with_matrices;
+    }
+    return has_extension(file->name, "wav") && saver->options->listen_count == 0 &&
+           file->origin == saver->output.origin;
+}
+
+tyto_status map_saver_save(struct map_saver *saver) {
+    struct output *output = &saver->output;
+    const tyto_map_result *result = saver->result;
+    const tyto_save_options *options = saver->options;
     struct gallery *gallery = NEW(output->arena, struct gallery, 1);
     if (!gallery || !arena_own(output->arena, release_gallery, gallery)) {
         return NO_MEMORY(output->context);
     }
-    gallery->view.mirror = options->mirror;
-    if (options->photo) {
-        TRY(CHECK_BOUNDS(output->context,
-                         {"--field-of-view", options->field_of_view_deg, 1, 170, false}));
-        TRY(read_photo(output->context, output->arena, options->photo, &gallery->view.photo));
-        gallery->view.field_of_view_deg = options->field_of_view_deg;
-    }
-    TRY(output_make_folder(output));
+    gallery->view = (struct band_view){.mirror = options->mirror,
+                                       .photo = saver->photo,
+                                       .field_of_view_deg = options->field_of_view_deg};
+    output->origin = result->origin;
     TRY(save_printed(output, "sources.csv", result, print_map_csv));
     TRY(save_printed(output, "sources.json", result, print_map_json));
     TRY(save_printed(output, "ranking.csv", result, print_ranking_csv));
@@ -239,7 +298,7 @@ static tyto_status save_all(struct output *output, const tyto_map_result *result
     if (!options->no_report) {
         TRY(save_report(output, result, gallery));
     }
-    return output_commit(output, is_earlier_result);
+    return output_commit(output, outlasts_run, saver);
 }
 
 tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, const char *folder,
@@ -249,12 +308,11 @@ tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, 
         return BAD_ARGUMENT(context, "a result that is to be saved must be made with_maps");
     }
     struct arena arena = {0};
-    const char **files = NEW(&arena, const char *, result->file_count + 1);
-    for (int i = 0; files && i <= result->file_count; i++) {
-        files[i] = i < result->file_count ? result->files[i] : options->photo;
+    struct map_saver saver;
+    tyto_status status = map_saver_open(context, &arena, result, folder, options, &saver);
+    if (status == TYTO_OK) {
+        status = map_saver_save(&saver);
     }
-    struct output output = {context, &arena, folder, files, result->file_count + 1, NULL};
-    tyto_status status = files ? save_all(&output, result, options) : NO_MEMORY(context);
     arena_release(&arena);
     return status;
 }

@@ -65,10 +65,12 @@ tyto_status join_cases(tyto_context *context, tyto_map_result *result, int input
     }
     struct joining joining = {result, result->first, 0};
     result->first = result->last = NULL;
-    result->cases = result->bands = 0;
+    result->cases = result->bands = result->skipped = 0;
     for (; joining.input < inputs; joining.input++) {
+        int before = result->cases;
         TRY(team_share(context, team_owner(context, joining.input), &result->findings, carry_input,
                        &joining));
+        result->skipped += result->cases == before;
     }
     for (int rank = 1; rank < context->team.size; rank++) {
         TRY(team_share(context, rank, &result->findings, carry_warnings, context));

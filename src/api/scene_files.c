@@ -2,8 +2,10 @@
 #include "api/arguments.h"
 #include "api/array_setup.h"
 #include "api/excerpt.h"
-#include "api/scene_result.h"
+#include "api/scene_save.h"
 #include "base/team.h"
+#include "input/live.h"
+#include "output/digest.h"
 
 #include <stdlib.h>
 
@@ -14,9 +16,9 @@ struct scene_call {
     const tyto_scene_options *options;
     tyto_scene_result *result;
     const tyto_input *inputs;
-    const char **files; /* all that are read */
-    int file_count;
-    const char **name; /* of each input's results, as the file system has it */
+    struct scene_folder folder;
+    struct failures failures;
+    bool whole; /* the result is, even if the call fails */
     struct geometry named;
     struct ear_cache cache;
 };
@@ -32,7 +34,9 @@ struct analysis {
     struct text events; /* of struct event */
     struct callback_relay relay;
     struct follower_sink caller;
+    struct live_watch watch;
     int64_t length;
+    uint64_t findings; /* a digest of the samples and the events */
 };
 
 static tyto_status on_audio(void *user, int number, int64_t first, const float *samples,
@@ -42,41 +46,65 @@ static tyto_status on_audio(void *user, int number, int64_t first, const float *
     TRY(options->folder && !options->no_audio
             ? stem_files_write(&a->stems, number, first, samples, count)
             : TYTO_OK);
-    return a->caller.audio ? a->caller.audio(&a->relay, number, first, samples, count) : TYTO_OK;
+    return a->caller.audio && !live_has_ended(&a->watch)
+               ? live_absorb(&a->watch, a->caller.audio(&a->relay, number, first, samples, count))
+               : TYTO_OK;
 }
 
-static tyto_status tell(const struct analysis *a, const char *type, json_t *members) {
-    const struct scene_call *call = a->call;
-    return tell_line(call->context, call->options->on_line, call->options->line_user, type,
-                     json_updated(json_pack("{si}", "input", a->index), members));
+/* A run that is killed leaves its lines in the journal. */
+static bool relay_line(void *user, const char *line) {
+    struct analysis *a = user;
+    const tyto_scene_options *options = a->call->options;
+    if (a->output.unfinished) {
+        (void)output_journal(&a->output, line); /* saving reports a full disk */
+    }
+    return !options->on_line || options->on_line(options->line_user, line);
+}
+
+static bool wants_lines(const struct analysis *a) {
+    return a->call->options->on_line || a->output.unfinished;
+}
+
+static tyto_status tell(struct analysis *a, const char *type, json_t *members) {
+    return live_absorb(&a->watch,
+                       tell_line(a->call->context, relay_line, a, type,
+                                 json_updated(json_pack("{si}", "input", a->index), members)));
 }
 
 static tyto_status on_event(void *user, const struct event *event) {
     struct analysis *a = user;
     if (a->call->options->folder) {
+        const double values[] = {event->frame, event->source, event->direction.x,
+                                 event->direction.y, event->direction.z};
+        a->findings = digest_bytes(a->findings, values, sizeof values);
         text_append(&a->events, event, sizeof *event);
+        TRY(a->events.failed ? TYTO_NO_MEMORY : TYTO_OK);
     }
-    if (a->call->options->on_line) {
+    if (wants_lines(a)) {
         tyto_object object = public_object(a->relay.follower, event->source);
         TRY(tell(a, "event", event_json(event, &object)));
     }
-    return a->events.failed  ? TYTO_NO_MEMORY
-           : a->caller.event ? a->caller.event(&a->relay, event)
-                             : TYTO_OK;
+    return a->caller.event && !live_has_ended(&a->watch)
+               ? live_absorb(&a->watch, a->caller.event(&a->relay, event))
+               : TYTO_OK;
 }
 
 static tyto_status on_ended(void *user, int number) {
     struct analysis *a = user;
     tyto_object object = public_object(a->relay.follower, number);
     TRY(stem_files_end(&a->stems, number));
-    TRY(a->call->options->on_line ? tell(a, "object", object_json(&object)) : TYTO_OK);
-    return a->caller.ended ? a->caller.ended(&a->relay, number) : TYTO_OK;
+    TRY(wants_lines(a) ? tell(a, "object", object_json(&object)) : TYTO_OK);
+    return a->caller.ended && !live_has_ended(&a->watch)
+               ? live_absorb(&a->watch, a->caller.ended(&a->relay, number))
+               : TYTO_OK;
 }
 
 static tyto_status on_hint(void *user, int frame, const tyto_point *directions, int count) {
     struct analysis *a = user;
     TRY(a->call->options->on_line ? tell(a, "hint", hint_json(frame, directions, count)) : TYTO_OK);
-    return a->caller.hint ? a->caller.hint(&a->relay, frame, directions, count) : TYTO_OK;
+    return a->caller.hint && !live_has_ended(&a->watch)
+               ? live_absorb(&a->watch, a->caller.hint(&a->relay, frame, directions, count))
+               : TYTO_OK;
 }
 
 static tyto_status prepare(struct analysis *a) {
@@ -103,18 +131,15 @@ static tyto_status prepare(struct analysis *a) {
     if (!options->folder) {
         return TYTO_OK;
     }
-    a->output =
-        (struct output){context,
-                        &a->arena,
-                        arena_format(&a->arena, "%s/%s", options->folder, call->name[a->index]),
-                        call->files,
-                        call->file_count,
-                        NULL};
+    TRY(open_scene_output(&call->folder, &a->arena, a->index, &a->output));
     a->stems = (struct stem_files){.output = &a->output,
                                    .channels = a->input.wiring.count,
                                    .rate = (int)lround(a->input.rate),
                                    .pad = options->pad};
-    return a->output.folder ? output_make_folder(&a->output) : NO_MEMORY(context);
+    if (a->output.unfinished) {
+        live_begin(&a->watch, context);
+    }
+    return TYTO_OK;
 }
 
 static tyto_status listen(struct analysis *a) {
@@ -127,12 +152,17 @@ static tyto_status listen(struct analysis *a) {
     for (int got = frames; got == frames; a->length += got) {
         double done = (double)a->length / ((double)a->measurement.recording.frames + 1);
         TRY(context_progress(context, "listening", (a->index + done) / a->call->result->scenes));
-        TRY(read_samples(context, &a->measurement, &a->input.wiring, a->length, frames, block,
-                         &got));
+        TRY(live_absorb(&a->watch, read_samples(context, &a->measurement, &a->input.wiring,
+                                                a->length, frames, block, &got)));
+        if (live_has_ended(&a->watch)) {
+            break;
+        }
+        a->findings = digest_bytes(a->findings, block, sizeof *block * got * a->input.channels);
         TRY(scene_input_push(context, &a->input, a->relay.follower, block, got));
     }
     if (a->length == 0) {
-        return BAD_INPUT(context, "%s holds no samples", a->input.name);
+        return live_has_ended(&a->watch) ? failures_report(&a->watch.ending, context, 1)
+                                         : BAD_INPUT(context, "%s holds no samples", a->input.name);
     }
     TRY(scene_input_finish(context, &a->input, a->relay.follower));
     return stem_files_finish(&a->stems, a->length);
@@ -145,7 +175,8 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
     int count = roster_count(follower_roster(a->relay.follower));
     tyto_object *objects = NEW(arena, tyto_object, count);
     *record = (struct scene_record){
-        .scene = {valid_utf8(arena, a->input.name), valid_utf8(arena, a->call->name[a->index]),
+        .scene = {valid_utf8(arena, a->input.name),
+                  valid_utf8(arena, a->call->folder.name[a->index]),
                   (double)a->length / a->input.rate, count, objects},
         .rate = a->input.rate,
         .microphones = a->input.wiring.count,
@@ -168,51 +199,62 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
 }
 
 static tyto_status analyse(struct analysis *a) {
-    struct scene_record *record = &a->call->result->record[a->index];
+    const tyto_scene_options *options = a->call->options;
+    struct scene_record record;
     TRY(prepare(a));
     TRY(listen(a));
-    TRY(make_record(a, record));
-    return a->call->options->folder ? save_scene(a->call->options, a->call->result, record,
-                                                 a->call->name[a->index], &a->events, &a->stems)
-                                    : TYTO_OK;
+    if (options->folder && options->no_audio) {
+        TRY(adopt_earlier_audio(&a->stems, a->findings));
+    }
+    TRY(make_record(a, &record));
+    if (options->folder) {
+        struct event_list events = {.count = (int)(a->events.length / sizeof(struct event)),
+                                    .event = (struct event *)(void *)a->events.data};
+        TRY(save_scene(options, a->call->result, &record, events, &a->stems, a->findings));
+    }
+    a->call->result->record[a->index] = record;
+    return TYTO_OK;
+}
+
+/* Each input's warnings are its own, after those that all have in common. */
+static tyto_status analyse_input(struct scene_call *call, int index, int common_warnings) {
+    struct analysis a = {.call = call, .index = index};
+    context_forget_warnings(call->context, common_warnings);
+    tyto_status status = live_end(&a.watch, analyse(&a));
+    arena_release(&a.arena);
+    text_release(&a.events);
+    return failures_absorb(&call->failures, call->context, call->result->scenes, status);
 }
 
 static tyto_status run(struct scene_call *call) {
-    const tyto_input *inputs = call->inputs;
     tyto_context *context = call->context;
     const tyto_scene_options *options = call->options;
     tyto_scene_result *result = call->result;
     struct arena *arena = &result->arena;
     TRY(CHECK_BOUNDS(context, {"the number of inputs", result->scenes, 1, 1e6, false}));
-    if (options->folder && options->folder[0] == '\0') {
-        return BAD_ARGUMENT(context, "the output folder has an empty name");
-    }
     TRY(tyto_scene_model_load(context, options->model, &result->model));
     TRY(load_small_array(context, arena, &options->array, &call->named));
     result->array_name = options->array.name ? valid_utf8(arena, options->array.name) : NULL;
     result->record = NEW(arena, struct scene_record, result->scenes);
-    call->files = NEW(arena, const char *, result->scenes + 2);
-    call->name = NEW(arena, const char *, result->scenes);
-    for (; call->file_count < result->scenes && !arena->failed; call->file_count++) {
-        call->files[call->file_count] =
-            is_in_memory(&inputs[call->file_count]) ? NULL : inputs[call->file_count].path;
-        call->name[call->file_count] =
-            free_name(arena, inputs[call->file_count].path, call->name, call->file_count);
-    }
-    if (arena->failed) {
-        return NO_MEMORY(context);
-    }
-    call->files[call->file_count++] = options->array.name;
-    call->files[call->file_count++] = options->model;
+    call->folder = (struct scene_folder){.context = context,
+                                         .options = options,
+                                         .inputs = call->inputs,
+                                         .input_count = result->scenes};
+    TRY(plan_scene_folder(&call->folder, arena));
+    int common_warnings = context->warnings.count;
     for (int i = 0; i < result->scenes; i++) {
-        struct analysis a = {.call = call, .index = i};
-        tyto_status status = team_owns(context, i) ? analyse(&a) : TYTO_OK;
-        arena_release(&a.arena);
-        text_release(&a.events);
-        text_release(&a.stems.files);
-        TRY(status);
+        TRY(team_owns(context, i) ? analyse_input(call, i, common_warnings) : TYTO_OK);
     }
-    return join_scenes(context, result);
+    TRY(join_scenes(context, result));
+    TRY(failures_join(&call->failures, context));
+    for (int i = 0; i < result->scenes; i++) {
+        tyto_scene *scene = &result->record[i].scene;
+        if (!scene->name) {
+            scene->input = call->inputs[i].path ? valid_utf8(arena, call->inputs[i].path) : NULL;
+        }
+    }
+    call->whole = call->failures.count < result->scenes;
+    return failures_report(&call->failures, context, result->scenes);
 }
 
 tyto_status tyto_scene_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
@@ -227,7 +269,7 @@ tyto_status tyto_scene_inputs(tyto_context *context, const tyto_input *inputs, i
         .context = context, .options = options, .inputs = inputs, .result = *result};
     tyto_status status = run(&call);
     arena_release(&call.cache.arena);
-    if (status != TYTO_OK) {
+    if (!call.whole) {
         tyto_scene_destroy(*result);
         *result = NULL;
     }

@@ -92,9 +92,8 @@ static tyto_status print_sample(tyto_context *context, struct arena *arena,
         .spectrogram = {STFT_BINS, 0, NULL, start, fmax(end, start + 1e-3), SCENE_RATE / 2.0}};
     s.excerpt.value = NEW(arena, float, s.excerpt.samples);
     struct measurement audio;
-    TRY(arena->failed
-            ? NO_MEMORY(context)
-            : open_recording(context, arena, &(tyto_input){.path = file->temporary}, &audio));
+    TRY(arena->failed ? NO_MEMORY(context)
+                      : open_recording(context, arena, &(tyto_input){.path = file->path}, &audio));
     TRY(read_excerpt(context, &audio, &s.excerpt));
     set_peak(s.excerpt.value, s.excerpt.samples);
     struct tape tape = {0};

@@ -96,7 +96,9 @@ tyto_status tyto_scene_text(tyto_context *context, const tyto_scene_result *resu
     if (format == TYTO_FORMAT_JSON) {
         json_t *scenes = json_array();
         for (int i = 0; i < result->scenes; i++) {
-            scenes = json_appended(scenes, scene_json(result, &result->record[i]));
+            if (result->record[i].scene.name) {
+                scenes = json_appended(scenes, scene_json(result, &result->record[i]));
+            }
         }
         json_print(&built, json_pack("{so}", "scenes", scenes));
         return hand_over_text(context, &built, text);
@@ -107,8 +109,10 @@ tyto_status tyto_scene_text(tyto_context *context, const tyto_scene_result *resu
                      "elevation_deg,level_dbfs\n"
                    : "");
     for (int i = 0; i < result->scenes; i++) {
-        text_print(&built, "%s", !csv && i > 0 ? "\n" : "");
-        (csv ? print_rows : print_table)(&built, &result->record[i].scene);
+        if (result->record[i].scene.name) {
+            text_print(&built, "%s", !csv && built.length > 0 ? "\n" : "");
+            (csv ? print_rows : print_table)(&built, &result->record[i].scene);
+        }
     }
     return hand_over_text(context, &built, text);
 }

@@ -5,6 +5,8 @@
 #include "io/h5_setup.h"
 #include "io/json.h"
 #include "io/table.h"
+#include "output/digest.h"
+#include "output/output.h"
 #include "report/score_picture.h"
 #include "tyto/score.h"
 
@@ -253,19 +255,25 @@ tyto_status tyto_map_score_text(tyto_context *context, const tyto_map_score *sco
 
 static tyto_status save_score(struct output *output, const tyto_map_score *score) {
     struct text text = {0};
-    TRY(output_make_folder(output));
+    TRY(output_open(output));
     print_json(&text, score);
     TRY(output_write_text(output, "score.json", &text));
     draw_score_picture(score->tally, score->count, &text);
     TRY(output_write_text(output, "level-errors.png", &text));
-    return output_commit(output, NULL);
+    return output_commit(output, NULL, NULL);
 }
 
 tyto_status tyto_map_score_save(tyto_context *context, const tyto_map_score *score,
                                 const char *folder) {
     context_begin(context);
     struct arena arena = {0};
-    struct output output = {context, &arena, folder, score->inputs, COUNT_OF(score->inputs), NULL};
+    struct output output = {.context = context,
+                            .arena = &arena,
+                            .folder = folder,
+                            .kind = "score",
+                            .inputs = score->inputs,
+                            .input_count = COUNT_OF(score->inputs),
+                            .origin = digest_input(0, &(tyto_input){.path = score->inputs[1]})};
     tyto_status status = save_score(&output, score);
     arena_release(&arena);
     return status;

@@ -187,13 +187,13 @@ static tyto_status write_dataset(struct dataset_work *work, uint64_t seed,
         TRY(status);
     }
     TRY(h5_finish(file));
-    return output_commit(&work->simulator.output, NULL);
+    return output_commit(&work->simulator.output, NULL, NULL);
 }
 
 tyto_status tyto_simulate_dataset(tyto_context *context, const tyto_simulation *simulation,
                                   const tyto_dataset_options *options, const char *path) {
     struct dataset_work work = {.mode = options->mode};
-    tyto_status status = simulator_open(context, simulation, &work.simulator);
+    tyto_status status = simulator_open(context, simulation, path, &work.simulator);
     status = status == TYTO_OK ? write_dataset(&work, simulation->seed, options, path) : status;
     arena_release(&work.simulator.arena);
     return status;

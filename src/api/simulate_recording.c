@@ -2,6 +2,7 @@
 #include "api/map_result.h"
 #include "api/simulator.h"
 #include "io/audio.h"
+#include "io/file.h"
 #include "io/h5_recording.h"
 
 #include <string.h>
@@ -71,7 +72,7 @@ static tyto_status open_sink(struct simulator *simulator, const char *path, int6
                             "%s must end in .h5 or, for a rate in whole hertz, in .wav", path);
     }
     const char *temporary = NULL;
-    TRY(output_stage(&simulator->output, path, &temporary));
+    TRY(output_stage(&simulator->output, simulator->output.name, &temporary));
     return audio_create(simulator->context, &simulator->arena, path, temporary, space->array.count,
                         (int)space->rate, &sink->audio);
 }
@@ -125,13 +126,13 @@ static tyto_status write_recording(struct simulator *simulator, uint64_t seed,
     struct sample_sink sink = {0};
     TRY(open_sink(simulator, path, frames, &sink));
     TRY(render(context, &renderer, frames, &sink));
-    return output_commit(&simulator->output, NULL);
+    return output_commit(&simulator->output, NULL, NULL);
 }
 
 tyto_status tyto_simulate_recording(tyto_context *context, const tyto_simulation *simulation,
                                     const tyto_recording_options *options, const char *path) {
     struct simulator simulator;
-    tyto_status status = simulator_open(context, simulation, &simulator);
+    tyto_status status = simulator_open(context, simulation, path, &simulator);
     status =
         status == TYTO_OK ? write_recording(&simulator, simulation->seed, options, path) : status;
     arena_release(&simulator.arena);

@@ -4,8 +4,10 @@
 #include "base/parallel.h"
 #include "io/audio.h"
 #include "io/dcase.h"
-#include "io/file.h"
 #include "io/folder.h"
+#include "io/json.h"
+#include "output/digest.h"
+#include "output/output.h"
 #include "scene/simulate/draw.h"
 #include "tyto/simulate.h"
 
@@ -26,6 +28,7 @@ struct scene_writer {
     tyto_context *context;
     struct arena arena;
     const char *folder;
+    struct output output; /* of the list of classes */
     struct sound_bank sounds;
     struct scene_renderer renderer;
     struct scene_plan plan;
@@ -48,7 +51,7 @@ static tyto_status write_audio(struct output *output, const char *name,
     const char *temporary = NULL;
     struct audio_writer *writer = NULL;
     size_t samples = (size_t)scene->frames * FRAME_SAMPLES, channels = scene->channels;
-    TRY(name ? output_stage(output, name, &temporary) : NO_MEMORY(output->context));
+    TRY(output_stage(output, name, &temporary));
     TRY(audio_create(output->context, output->arena, name, temporary, scene->channels, SCENE_RATE,
                      &writer));
     int most = WRITE_FLOATS / scene->channels;
@@ -65,21 +68,27 @@ static tyto_status write_audio(struct output *output, const char *name,
     return audio_finish(writer);
 }
 
+/* Each scene is a set of its own, so that those that are whole outlast an interruption. */
+static tyto_status open_scene(const struct scene_writer *w, struct arena *arena, int index,
+                              struct output **output) {
+    struct output set = {.context = w->context,
+                         .arena = arena,
+                         .folder = w->folder,
+                         .kind = "simulation",
+                         .name = arena_format(arena, "%04d", index)};
+    *output = COPY(arena, &set, 1);
+    return arena->failed ? NO_MEMORY(w->context) : output_open(*output);
+}
+
 static tyto_status write_scene(const struct scene_writer *w, struct arena *arena, int index,
                                const struct labelled_scene *scene) {
-    char name[16];
-    format_into(name, sizeof name, "%04d", index);
-    struct output output = {.context = w->context,
-                            .arena = arena,
-                            .folder =
-                                arena_format(arena, "%s/" IMAGE_FOLDER "/%s", w->folder, name)};
-    const char *label_name = arena_format(arena, LABEL_FOLDER "/%s.csv", name);
-    TRY(arena->failed ? NO_MEMORY(w->context) : output_make_folder(&output));
-    output.folder = w->folder;
-    TRY(write_audio(&output, arena_format(arena, MIXTURE_FOLDER "/%s.wav", name), scene,
+    struct output *output = NULL;
+    TRY(open_scene(w, arena, index, &output));
+    const char *name = output->name;
+    TRY(write_audio(output, arena_format(arena, MIXTURE_FOLDER "/%s.wav", name), scene,
                     scene->mixture));
     for (int s = 0; s < scene->sources; s++) {
-        TRY(write_audio(&output, arena_format(arena, IMAGE_FOLDER "/" IMAGE_NAME, name, s), scene,
+        TRY(write_audio(output, arena_format(arena, IMAGE_FOLDER "/" IMAGE_NAME, name, s), scene,
                         scene->images +
                             (size_t)s * scene->channels * scene->frames * FRAME_SAMPLES));
     }
@@ -92,8 +101,8 @@ static tyto_status write_scene(const struct scene_writer *w, struct arena *arena
             print_event(&labels, &event, false);
         }
     }
-    TRY(output_write_text(&output, label_name, &labels));
-    return output_commit(&output, NULL);
+    TRY(output_write_text(output, arena_format(arena, LABEL_FOLDER "/%s.csv", name), &labels));
+    return output_commit(output, NULL, NULL);
 }
 
 static void set_range(double range[2], const double *given) {
@@ -134,29 +143,97 @@ static tyto_status plan_scenes(struct scene_writer *w, const tyto_scene_simulati
     return w->arena.failed ? NO_MEMORY(w->context) : TYTO_OK;
 }
 
-static tyto_status prepare_folder(struct scene_writer *w, struct class_names names) {
-    static const char *const parts[] = {MIXTURE_FOLDER, LABEL_FOLDER};
-    struct output output = {.context = w->context, .arena = &w->arena, .folder = w->folder};
-    TRY(output_make_folder(&output));
-    for (int i = 0; i < COUNT_OF(parts); i++) {
-        struct output part = output;
-        struct path_list files;
-        part.folder = arena_format(&w->arena, "%s/%s", w->folder, parts[i]);
-        TRY(part.folder ? output_make_folder(&part) : NO_MEMORY(w->context));
-        TRY(list_folder(w->context, &w->arena, part.folder, i == 0 ? LIST_AUDIO : LIST_CSV,
-                        SEARCH_DEPTH, &files));
-        if (files.count > 0) {
-            return FAIL(w->context, TYTO_CANNOT_WRITE,
-                        "%s already holds scenes; remove them, or choose another folder",
-                        w->folder);
-        }
+static uint64_t digest_request(const struct scene_writer *w, const tyto_scene_simulation *s) {
+    const struct scene_ranges *r = &w->plan.ranges;
+    const double values[] = {r->sources[0],
+                             r->sources[1],
+                             r->reverberation[0],
+                             r->reverberation[1],
+                             r->snr_db[0],
+                             r->snr_db[1],
+                             s->still,
+                             s->wide,
+                             w->plan.frames,
+                             s->scenes,
+                             s->array.unit,
+                             s->array.aperture_m,
+                             s->array.yaw_deg,
+                             s->array.flip,
+                             s->array.baffle};
+    uint64_t digest = digest_bytes(s->seed, values, sizeof values);
+    digest = digest_bytes(digest, s->array.positions,
+                          s->array.positions ? s->array.position_count * sizeof(tyto_point) : 0);
+    return digest_input(digest_text(digest, s->array.name), &(tyto_input){.path = s->sounds});
+}
+
+static tyto_status count_files(struct scene_writer *w, const char *part, enum listed kind,
+                               int *count) {
+    const char *path = arena_format(&w->arena, "%s/%s", w->folder, part);
+    struct path_list files = {0};
+    if (path && is_folder(path)) {
+        TRY(list_folder(w->context, &w->arena, path, kind, SEARCH_DEPTH, &files));
     }
+    *count += files.count;
+    return TYTO_OK;
+}
+
+static tyto_status claim_scene(const struct scene_writer *w, struct arena *arena, int index) {
+    struct output *output = NULL;
+    TRY(open_scene(w, arena, index, &output));
+    const char *names[2 + MAX_SLOTS] = {arena_format(arena, MIXTURE_FOLDER "/%s.wav", output->name),
+                                        arena_format(arena, LABEL_FOLDER "/%s.csv", output->name)};
+    for (int s = 0; s < w->plan.ranges.sources[1]; s++) {
+        names[2 + s] = arena_format(arena, IMAGE_FOLDER "/" IMAGE_NAME, output->name, s);
+    }
+    return arena->failed ? NO_MEMORY(w->context)
+                         : output_claim_all(output, names, 2 + w->plan.ranges.sources[1]);
+}
+
+static tyto_status remove_scene(const struct scene_writer *w, struct arena *arena, int index) {
+    struct output *output = NULL;
+    TRY(open_scene(w, arena, index, &output));
+    return output_commit(output, NULL, NULL);
+}
+
+static tyto_status for_each_scene(const struct scene_writer *w, int count,
+                                  tyto_status (*act)(const struct scene_writer *, struct arena *,
+                                                     int)) {
+    for (int i = 0; i < count; i++) {
+        struct arena arena = {0};
+        tyto_status status = act(w, &arena, i);
+        arena_release(&arena);
+        TRY(status);
+    }
+    return TYTO_OK;
+}
+
+/* A data set is replaced only by itself, unless overwriting is asked for. */
+static tyto_status prepare_folder(struct scene_writer *w, struct output *output, uint64_t request,
+                                  int scenes, struct class_names names) {
+    json_int_t earlier_request = 0;
+    int earlier_scenes = 0, files = 0;
+    TRY(output_open(output));
+    TRY(count_files(w, MIXTURE_FOLDER, LIST_AUDIO, &files));
+    TRY(count_files(w, LABEL_FOLDER, LIST_CSV, &files));
+    json_unpack(output->earlier.note, "{sI si}", "request", &earlier_request, "scenes",
+                &earlier_scenes);
+    bool same = (uint64_t)earlier_request == request;
+    if (files > 0 && !same && !output->overwrite) {
+        return FAIL(w->context, TYTO_CANNOT_WRITE,
+                    "%s already holds scenes: choose another folder, or give --overwrite",
+                    w->folder);
+    }
+    TRY(output_claim(output, CLASS_LIST));
+    TRY(for_each_scene(w, scenes, claim_scene));
+    TRY(for_each_scene(w, same ? 0 : earlier_scenes, remove_scene));
     struct text list = {0};
     for (int i = 0; i < names.count; i++) {
         text_print(&list, "%s\n", names.name[i]);
     }
-    TRY(output_write_text(&output, CLASS_LIST, &list));
-    return output_commit(&output, NULL);
+    TRY(output_write_text(output, CLASS_LIST, &list));
+    output->written.note = json_owned(
+        &w->arena, json_pack("{sI si}", "request", (json_int_t)request, "scenes", scenes));
+    return output_commit(output, NULL, NULL);
 }
 
 static tyto_status simulate(struct scene_writer *w, const tyto_scene_simulation *s) {
@@ -169,9 +246,11 @@ static tyto_status simulate(struct scene_writer *w, const tyto_scene_simulation 
     TRY(plan_scenes(w, s));
     TRY(name_classes(context, &w->arena, s->sounds, &names));
     TRY(load_sounds(context, &w->arena, s->sounds, names, &w->sounds));
-    TRY(prepare_folder(w, names));
     int scenes = s->scenes > 0 ? s->scenes : USUAL_SCENES,
         at_once = min_int(context->threads, MOST_AT_ONCE);
+    w->output = (struct output){
+        .context = context, .arena = &w->arena, .folder = w->folder, .kind = "simulation"};
+    TRY(prepare_folder(w, &w->output, digest_request(w, s), scenes, names));
     for (int first = 0; first < scenes; first += at_once) {
         int count = min_int(at_once, scenes - first);
         TRY(context_progress(context, "simulating", (double)first / scenes));

@@ -32,12 +32,16 @@ static tyto_status open_measured(struct simulator *simulator, const char *path) 
 }
 
 tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulation,
-                           struct simulator *simulator) {
+                           const char *path, struct simulator *simulator) {
     context_begin(context);
     *simulator = (struct simulator){.context = context,
                                     .inputs = {simulation->array.name, simulation->responses}};
-    simulator->output =
-        (struct output){context, &simulator->arena, NULL, simulator->inputs, 2, NULL};
+    simulator->output = (struct output){.context = context,
+                                        .arena = &simulator->arena,
+                                        .kind = "simulation",
+                                        .inputs = simulator->inputs,
+                                        .input_count = COUNT_OF(simulator->inputs)};
+    TRY(output_open_file(&simulator->output, path));
     TRY(CHECK_BOUNDS(
         context, SPEED_BOUNDS(simulation->speed_of_sound),
         {"the size of --distance", fabs(simulation->distance_m), 1e-3, LONGEST_M, true}));
@@ -66,7 +70,7 @@ tyto_status simulator_create_h5(struct simulator *simulator, const char *path,
                                 struct h5_file **file) {
     const struct case_space *space = &simulator->space;
     const char *temporary = NULL;
-    TRY(output_stage(&simulator->output, path, &temporary));
+    TRY(output_stage(&simulator->output, simulator->output.name, &temporary));
     TRY(h5_create(simulator->context, &simulator->arena, path, temporary, file));
     write_setup(*file, &(struct stated_setup){.array = space->array,
                                               .speed = space->speed,

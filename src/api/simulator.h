@@ -2,9 +2,9 @@
 #ifndef TYTO_API_SIMULATOR_H
 #define TYTO_API_SIMULATOR_H
 
-#include "io/file.h"
 #include "io/miracle.h"
 #include "map/signals.h"
+#include "output/output.h"
 #include "tyto/simulate.h"
 
 struct simulator {
@@ -18,7 +18,7 @@ struct simulator {
 
 /* Release the arena afterwards, whatever the status. */
 tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulation,
-                           struct simulator *simulator);
+                           const char *path, struct simulator *simulator);
 
 /* Creates an HDF5 file that states the set-up. */
 tyto_status simulator_create_h5(struct simulator *simulator, const char *path,

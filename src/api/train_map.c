@@ -30,7 +30,7 @@ static const struct preset {
       .shard = 13,
       .steps = 2000000,
       .rate = 2.5e-4,
-      .weight_decay = 1e-5,
+      .weight_decay = 1e-5 / 2.5e-4, /* the paper's is per step, and ours per unit of rate */
       .validation_cases = 10000,
       .validations = 1000}},
 };

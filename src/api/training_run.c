@@ -1,15 +1,19 @@
 /* A training run and its folder. */
 #include "api/arguments.h"
 #include "api/job.h"
-#include "io/file.h"
+#include "output/output.h"
 #include "report/loss_picture.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #define MODEL_NAME "model.safetensors"
 #define CHECKPOINT_NAME "checkpoint.safetensors"
+#define LOG_NAME "log.csv"
+#define PICTURE_NAME "loss.png"
+#define LOG_HEADER "step,cases,time_s,learning_rate,training_loss,validation_loss\n"
 #define MOST_PARAMETERS 1e8
 
 struct run {
@@ -22,16 +26,34 @@ struct run {
     struct recipe recipe;
     struct learner learner;
     struct trainer trainer;
+    struct output claims;
+    bool adopts; /* the files of a run that has no record */
 };
 
 static void print_log(struct text *text, const struct run *run) {
     const struct run_state *state = &run->trainer.state;
-    text_print(text, "step,cases,time_s,learning_rate,training_loss,validation_loss\n");
+    text_print(text, LOG_HEADER);
     for (const struct log_row *row = state->row; row < state->row + state->rows; row++) {
         text_print(text, "%d,%lld,%.1f,%.4g,%.6g,%.6g\n", row->step,
                    (long long)row->step * run->recipe.batch, row->seconds, row->rate,
                    row->training_loss, row->validation_loss);
     }
+}
+
+static tyto_status open_folder(const struct run *run, struct arena *arena, struct output *output) {
+    *output = (struct output){.context = run->context,
+                              .arena = arena,
+                              .folder = run->options->folder,
+                              .kind = "training",
+                              .inputs = &run->options->from,
+                              .input_count = !run->options->resume,
+                              .overwrite = run->adopts};
+    return output_open(output);
+}
+
+static bool keeps_all(const void *user, const struct recorded_file *file) {
+    (void)user, (void)file;
+    return true;
 }
 
 /* The last file staged is the first renamed, so a checkpoint never claims a model that is not
@@ -41,22 +63,29 @@ static tyto_status write_run(struct output *output, const struct run *run, bool 
     print_model(&text, &run->notes, &run->trainer, true);
     TRY(output_write_text(output, CHECKPOINT_NAME, &text));
     print_log(&text, run);
-    TRY(output_write_text(output, "log.csv", &text));
+    TRY(output_write_text(output, LOG_NAME, &text));
     draw_loss_picture(&run->trainer.state, &text);
-    TRY(output_write_text(output, "loss.png", &text));
+    TRY(output_write_text(output, PICTURE_NAME, &text));
     if (best) {
         print_model(&text, &run->notes, &run->trainer, false);
         TRY(output_write_text(output, MODEL_NAME, &text));
+    } else if (run->adopts) {
+        TRY(output_adopt(output, MODEL_NAME));
     }
-    return output_commit(output, NULL);
+    return output_commit(output, keeps_all, NULL);
 }
 
 static tyto_status save_run(void *saver, bool best) {
     const struct run *run = saver;
     struct arena arena = {0};
-    struct output output = {
-        .context = run->context, .arena = &arena, .folder = run->options->folder};
-    tyto_status status = team_leads(run->context) ? write_run(&output, run, best) : TYTO_OK;
+    struct output output;
+    if (!team_leads(run->context)) {
+        return TYTO_OK;
+    }
+    tyto_status status = open_folder(run, &arena, &output);
+    if (status == TYTO_OK) {
+        status = write_run(&output, run, best);
+    }
     arena_release(&arena);
     return status;
 }
@@ -118,7 +147,7 @@ static void adjust_recipe(struct run *run) {
 
 static tyto_status plan_new_run(struct run *run, const char *checkpoint, const char *model) {
     const tyto_train_options *options = run->options;
-    if (access(checkpoint, F_OK) == 0 || access(model, F_OK) == 0) {
+    if (!run->context->overwrite && (access(checkpoint, F_OK) == 0 || access(model, F_OK) == 0)) {
         return BAD_INPUT(
             run->context,
             "%s already holds a run: give --resume to go on with it, or another folder",
@@ -181,6 +210,28 @@ static tyto_status build_learner(struct run *run) {
     return TYTO_OK;
 }
 
+/* Whether the log is missing, or a training's. */
+static bool has_no_foreign_log(const struct run *run) {
+    const char *path = output_path(&run->claims, LOG_NAME);
+    FILE *file = path ? fopen(path, "r") : NULL;
+    char header[sizeof LOG_HEADER] = LOG_HEADER;
+    if (file) {
+        header[fread(header, 1, sizeof header - 1, file)] = '\0';
+        fclose(file);
+    }
+    return strcmp(header, LOG_HEADER) == 0;
+}
+
+/* A run that was copied without its record, or stored before there were records, still resumes. */
+static tyto_status claim_folder(struct run *run) {
+    static const char *const names[] = {CHECKPOINT_NAME, MODEL_NAME, LOG_NAME, PICTURE_NAME};
+    TRY(open_folder(run, run->arena, &run->claims));
+    run->adopts = run->options->resume && !output_owns(&run->claims, CHECKPOINT_NAME) &&
+                  has_no_foreign_log(run);
+    run->claims.overwrite |= run->adopts;
+    return output_claim_all(&run->claims, names, COUNT_OF(names));
+}
+
 static tyto_status prepare(struct run *run) {
     tyto_context *context = run->context;
     const tyto_train_options *options = run->options;
@@ -205,8 +256,7 @@ static tyto_status prepare(struct run *run) {
     if (options->resume) {
         TRY(checkpoint_read_run(context, run->arena, &run->earlier, &run->trainer));
     }
-    return output_make_folder(
-        &(struct output){.context = context, .arena = run->arena, .folder = options->folder});
+    return team_leads(context) ? claim_folder(run) : TYTO_OK;
 }
 
 static tyto_status train_and_sum_up(struct run *run, tyto_train_summary *summary) {

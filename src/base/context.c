@@ -29,6 +29,10 @@ void tyto_context_set_threads(tyto_context *context, int threads) {
     context->threads = min_int(threads > 0 ? threads : omp_get_num_procs(), MAX_THREADS);
 }
 
+void tyto_context_set_overwrite(tyto_context *context, bool overwrite) {
+    context->overwrite = overwrite;
+}
+
 void tyto_context_on_warning(tyto_context *context, tyto_warning_callback callback, void *user) {
     context->on_warning = callback;
     context->warning_user = user;
@@ -49,7 +53,7 @@ void tyto_text_free(char *text) {
 
 void context_begin(tyto_context *context) {
     context->error[0] = '\0';
-    context->warnings.count = 0;
+    context->warnings.count = context->told.count = 0;
 }
 
 void context_set_error(tyto_context *context, const char *format, ...) {
@@ -57,6 +61,20 @@ void context_set_error(tyto_context *context, const char *format, ...) {
     va_start(arguments, format);
     format_list(context->error, sizeof context->error, format, arguments);
     va_end(arguments);
+}
+
+static bool is_listed(const struct warning_list *list, const char *message) {
+    for (int i = 0; i < list->count; i++) {
+        if (strcmp(list->message[i], message) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void context_forget_warnings(tyto_context *context, int kept) {
+    context->told = context->warnings;
+    context->warnings.count = kept;
 }
 
 void context_warn(tyto_context *context, const char *format, ...) {
@@ -69,14 +87,23 @@ void context_warn(tyto_context *context, const char *format, ...) {
     va_start(arguments, format);
     format_list(message, MESSAGE_SIZE, format, arguments);
     va_end(arguments);
-    for (int i = 0; i < list->count; i++) {
-        if (strcmp(list->message[i], message) == 0) {
-            return;
-        }
+    if (is_listed(list, message)) {
+        return;
     }
     if (++list->count == MAX_WARNINGS) {
         format_into(message, MESSAGE_SIZE, "further warnings are not shown");
     }
+    if (context->on_warning && !is_listed(&context->told, message)) {
+        context->on_warning(context->warning_user, message);
+    }
+}
+
+void context_notify(tyto_context *context, const char *format, ...) {
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    format_list(message, sizeof message, format, arguments);
+    va_end(arguments);
     if (context->on_warning) {
         context->on_warning(context->warning_user, message);
     }

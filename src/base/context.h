@@ -15,8 +15,10 @@ struct warning_list {
 struct tyto_context {
     int threads;
     tyto_team team;
+    bool overwrite;
     char error[MESSAGE_SIZE];
     struct warning_list warnings; /* of the current call */
+    struct warning_list told;     /* those that were last forgotten */
     tyto_warning_callback on_warning;
     void *warning_user;
     tyto_progress_callback on_progress;
@@ -28,6 +30,10 @@ void context_begin(tyto_context *context);
 void context_set_error(tyto_context *context, const char *format, ...) PRINTF_LIKE(2);
 /* Says each distinct message once per call, and at most MAX_WARNINGS of them. */
 void context_warn(tyto_context *context, const char *format, ...) PRINTF_LIKE(2);
+/* Keeps only the first ones. Should the others come again, the caller is not told twice. */
+void context_forget_warnings(tyto_context *context, int kept);
+/* Tells the caller of something that is no part of the results. */
+void context_notify(tyto_context *context, const char *format, ...) PRINTF_LIKE(2);
 /* Returns TYTO_CANCELLED if the caller asks to stop. */
 tyto_status context_progress(tyto_context *context, const char *stage, double done);
 

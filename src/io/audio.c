@@ -215,6 +215,26 @@ tyto_status audio_create(tyto_context *context, struct arena *arena, const char 
     return arena_own(arena, close_file, file) ? TYTO_OK : NO_MEMORY(context);
 }
 
+tyto_status audio_append(tyto_context *context, struct arena *arena, const char *path,
+                         struct audio_writer **writer) {
+    *writer = NEW(arena, struct audio_writer, 1);
+    if (!*writer) {
+        return NO_MEMORY(context);
+    }
+    struct audio_file *file = &(*writer)->file;
+    *file = (struct audio_file){.context = context, .path = path};
+    file->handle = sf_open(path, SFM_RDWR, &file->info);
+    if (!file->handle) {
+        return cannot_write(file, sf_strerror(NULL));
+    }
+    sf_seek(file->handle, 0, SEEK_END | SFM_WRITE);
+    return arena_own(arena, close_file, file) ? TYTO_OK : NO_MEMORY(context);
+}
+
+void audio_keep_header_true(struct audio_writer *writer) {
+    sf_command(writer->file.handle, SFC_SET_UPDATE_HEADER_AUTO, NULL, SF_TRUE);
+}
+
 tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames) {
     if (sf_writef_float(writer->file.handle, samples, frames) != frames) {
         return cannot_write(&writer->file, sf_strerror(writer->file.handle));

@@ -1,4 +1,4 @@
-/* Reading whole files, and writing them so that a failure loses nothing. */
+/* Reading whole files. */
 #ifndef TYTO_IO_FILE_H
 #define TYTO_IO_FILE_H
 
@@ -14,26 +14,5 @@ tyto_status read_file(tyto_context *context, struct arena *arena, const char *pa
                       char **bytes, size_t *size);
 
 bool has_extension(const char *path, const char *extension);
-
-/* Files that are written under temporary names and then take their places together. Those that
- * were not committed vanish with the arena. */
-struct output {
-    tyto_context *context;
-    struct arena *arena;
-    const char *folder;        /* NULL if names are whole paths */
-    const char *const *inputs; /* which must not be replaced */
-    int input_count;
-    struct staged_file *newest;
-};
-
-/* Creates the folder and its parents. */
-tyto_status output_make_folder(const struct output *output);
-/* Gives the temporary path at which to write the file. */
-tyto_status output_stage(struct output *output, const char *name, const char **temporary);
-tyto_status output_write(struct output *output, const char *name, const void *bytes, size_t size);
-/* Also releases the text. */
-tyto_status output_write_text(struct output *output, const char *name, struct text *text);
-/* First removes the folder's files that `is_stale` accepts, inputs aside. It may be NULL. */
-tyto_status output_commit(struct output *output, bool (*is_stale)(const char *name));
 
 #endif

@@ -60,15 +60,14 @@ struct measurement {
 
 enum { MAX_STORED_BINS = 1 << 17 };
 
-/* Tells the format by content. The input stays open until the arena is released. */
-tyto_status measurement_open(tyto_context *context, struct arena *arena, const tyto_input *input,
-                             struct measurement *measurement);
-
 /* The step between the frequencies, or 0 if they have none. */
 double even_spacing(const double *frequency, int bins);
 
 static inline bool is_in_memory(const tyto_input *input) {
     return input->samples || input->read || input->matrices;
 }
+
+/* Whether it can be read only once: a pipe, a device or a callback. */
+bool is_stream(const tyto_input *input);
 
 #endif

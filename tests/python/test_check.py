@@ -183,7 +183,7 @@ def test_check_describes_the_array():
     )
     assert found["usable_hz"] == pytest.approx([343 / 0.1782, 343 / 0.042], rel=0.1)
     assert found["channels"][0]["level_db"] == pytest.approx(-20, abs=0.3)
-    assert {p.name for p in Path("out").iterdir()} == {
+    assert {p.name for p in Path("out").glob("[!.]*")} == {
         "check.json",
         "channels.csv",
         "channels.png",

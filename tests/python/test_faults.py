@@ -63,31 +63,14 @@ def test_a_full_disk_leaves_earlier_results_whole(command, room):
 def test_a_kill_in_mid_write_leaves_earlier_results_whole_and_the_next_run_tidies_up():
     run(*SCENE, "-o", "out")
     before = contents()
-    os.mkfifo("pipe")
     os.rename("in.wav", "whole.wav")
-    os.rename("pipe", "in.wav")
-    with (
-        subprocess.Popen(
-            [
-                TYTO,
-                *map(str, SCENE),
-                "-o",
-                "out",
-                "--sample-format",
-                "f32",
-                "--rate",
-                "16000",
-                "--input-channels",
-                "4",
-            ]
-        ) as process,
-        open("in.wav", "wb") as pipe,
-    ):
-        pipe.write(place(bursts(4.5), 30).astype("<f4").tobytes())
-        while not list(Path("out").rglob("*.part")) and process.poll() is None:
+    soundfile.write("in.wav", np.tile(soundfile.read("whole.wav")[0], (100, 1)), 16000)
+    with subprocess.Popen([TYTO, *SCENE, "-o", "out"]) as process:
+        while not list(Path("out").glob(".tyto/*.drafts/*")) and process.poll() is None:
             time.sleep(0.01)
         process.kill()
-    assert {name: data for name, data in contents().items() if not name.endswith(".part")} == before
+    assert process.returncode < 0
+    assert {name: data for name, data in contents().items() if ".drafts" not in name} == before
     os.replace("whole.wav", "in.wav")
     run(*SCENE, "-o", "out")
     assert contents().keys() == before.keys()

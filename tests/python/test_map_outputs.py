@@ -68,7 +68,7 @@ def test_a_new_run_replaces_the_old_and_spares_the_rest():
     run("map", *save_case(), "-o", "out")
     Path("out/notes.txt").write_text("mine")
     run("map", *save_case(frequency=2000), "-o", "out", "--no-report")
-    assert {p.name for p in Path("out").iterdir()} == {
+    assert {p.name for p in Path("out").glob("[!.]*")} == {
         "map-0-2000Hz.png",
         "maps.h5",
         "notes.txt",
