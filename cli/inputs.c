@@ -7,10 +7,17 @@
 
 static tyto_input each;
 
+static bool read_sample_format(const struct flag *flag, const char *text) {
+    static const char *const alsa_names[] = {"auto",   "S16_LE",   "S24_3LE",
+                                             "S32_LE", "FLOAT_LE", NULL};
+    return read_choice(flag, text) ||
+           read_choice(&(struct flag){.target = flag->target, .choices = alsa_names}, text);
+}
+
 const struct flag input_flags[] = {
     {"rate", "HZ", "for samples that state none", read_positive, &each.rate_hz, NULL},
-    {"sample-format", "", "of raw samples; default: auto, from the header", read_choice, &each.raw,
-     tyto_sample_format_names},
+    {"sample-format", "", "of raw samples, by these or ALSA's names; default: the header's",
+     read_sample_format, &each.raw, tyto_sample_format_names},
     {"input-channels", "N", "of raw samples", read_count, &each.channels, NULL},
     {"conjugate", NULL, "stored matrices have the other sign of the phase", read_switch,
      &each.conjugate, NULL},

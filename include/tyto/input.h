@@ -15,7 +15,8 @@ typedef enum tyto_sample_format {
     TYTO_SAMPLES_S16,
     TYTO_SAMPLES_S24, /* in three bytes */
     TYTO_SAMPLES_S32,
-    TYTO_SAMPLES_F32
+    TYTO_SAMPLES_F32,
+    TYTO_SAMPLES_S24_IN_32 /* in the low three of four bytes: ALSA's S24_LE */
 } tyto_sample_format;
 
 /* In enum order, ending in NULL. */

@@ -67,16 +67,27 @@ def microphone_rows(positions: ArrayLike) -> NDArray[np.float64]:
     return points if by_rows else points.T
 
 
+def channel_numbers(name: str, channels: Sequence[int] | None) -> NDArray[np.intc]:
+    numbers = np.asarray([] if channels is None else channels)
+    if numbers.dtype.kind == "b":
+        raise ArgumentError(f"{name} is a mask, but must list channels: use np.flatnonzero")
+    if numbers.ndim != 1 or numbers.dtype.kind not in "iuf" or any(numbers.astype(np.intc) != numbers):
+        raise ArgumentError(f"{name} is {channels!r}, but must list whole channel numbers")
+    return numbers.astype(np.intc)
+
+
 def array_options(call: Call, geometry: Geometry) -> Structure:
     array = geometry if isinstance(geometry, Array) else Array(geometry)
+    channels = channel_numbers("channels", array.channels)
+    exclude = channel_numbers("exclude", array.exclude)
     options = _native.ArrayOptions(
         unit=enum_value("unit", array.unit),
         aperture_m=array.aperture,
         yaw_deg=array.yaw,
-        channels=call.hold(array.channels, kind=np.intc),
-        channel_count=0 if array.channels is None else len(array.channels),
-        exclude=call.hold(array.exclude, kind=np.intc),
-        exclude_count=0 if array.exclude is None else len(array.exclude),
+        channels=call.hold(channels, kind=np.intc),
+        channel_count=len(channels),
+        exclude=call.hold(exclude, kind=np.intc),
+        exclude_count=len(exclude),
         flip=enum_value("flip", array.flip),
         trust_channels=array.trust_channels,
         baffle=enum_value("baffle", array.baffle),
@@ -98,6 +109,11 @@ def recording_input(call: Call, recording: Recording) -> Structure:
             "but must be floats or signed integers of shape (samples, channels)"
         )
     if samples.dtype.kind == "i" and not recording.pascals:
+        if samples.dtype.itemsize > np.dtype(np.int32).itemsize:
+            raise ArgumentError(
+                "samples are int64 or Python integers, whose full scale is not known: "
+                "give int16 or int32, or floats with a full scale of 1"
+            )
         samples = samples / -np.float32(np.iinfo(samples.dtype).min)
     return _native.Input(
         samples=call.hold(samples, kind=np.float32),

@@ -3,7 +3,7 @@
 #include "api/excerpt.h"
 #include "api/map_save.h"
 #include "dsp/convolver.h"
-#include "io/audio.h"
+#include "io/audio_writer.h"
 
 #define LONGEST_LEAD 5e4 /* samples */
 

@@ -2,6 +2,7 @@
 
 #include "api/channel_tests.h"
 #include "dsp/welch.h"
+#include "input/wiring.h"
 
 #define USUAL_BLOCK_SECONDS 0.05
 #define TRANSITS_PER_BLOCK 8.0 /* of sound across the array */
@@ -28,6 +29,8 @@ tyto_status connect_channels(const struct map_input *input, int channels, double
     struct wiring *wiring = &loaded->wiring;
     TRY(wire_channels(request->context, path, channels, &input->field.array,
                       &request->options->array, wiring));
+    TRY(check_channel_order(request->context, &input->measurement, &request->options->array,
+                            wiring));
     TRY(check_enough_channels(input, wiring->count));
     bool per_channel = calibration->count == channels;
     if (calibration->count > 0 && !per_channel && calibration->count != input->field.array.count) {

@@ -5,6 +5,7 @@
 #include "api/scene_save.h"
 #include "base/team.h"
 #include "input/live.h"
+#include "input/wiring.h"
 #include "output/digest.h"
 
 #include <stdlib.h>
@@ -119,6 +120,7 @@ static tyto_status prepare(struct analysis *a) {
     TRY(choose_array(context, &a->arena, &options->array, &call->named, path,
                      &a->measurement.stated.array, &a->input.geometry));
     TRY(wire_scene_input(context, &options->array, &a->input));
+    TRY(check_channel_order(context, &a->measurement, &options->array, &a->input.wiring));
     TRY(test_scene_channels(context, &a->arena, &options->array, &a->measurement, &a->input));
     a->relay = (struct callback_relay){.context = context};
     a->relay.callbacks = options->callbacks ? *options->callbacks : a->relay.callbacks;

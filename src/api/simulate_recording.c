@@ -1,7 +1,7 @@
 #include "api/arguments.h"
 #include "api/map_result.h"
 #include "api/simulator.h"
-#include "io/audio.h"
+#include "io/audio_writer.h"
 #include "io/file.h"
 #include "io/h5_recording.h"
 

@@ -2,7 +2,7 @@
 #include "api/array_setup.h"
 #include "api/recorded_scenes.h"
 #include "base/parallel.h"
-#include "io/audio.h"
+#include "io/audio_writer.h"
 #include "io/dcase.h"
 #include "io/folder.h"
 #include "io/json.h"

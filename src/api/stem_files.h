@@ -2,7 +2,7 @@
 #ifndef TYTO_API_STEM_FILES_H
 #define TYTO_API_STEM_FILES_H
 
-#include "io/audio.h"
+#include "io/audio_writer.h"
 #include "output/output.h"
 
 #define OBJECT_FILE "object-%d.wav"

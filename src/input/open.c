@@ -59,6 +59,7 @@ tyto_status measurement_open(tyto_context *context, struct arena *arena, const t
         return BAD_ARGUMENT(context, "--conjugate is for stored matrices, but %s is a recording",
                             measurement->path);
     }
+    measurement->conjugate = input->conjugate;
     double stated = measurement->recording.rate,
            rate = input->rate_hz != 0 ? input->rate_hz : stated;
     if (!measurement->open_case && !(rate >= 1 && rate <= HIGHEST_RATE)) {

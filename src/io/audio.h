@@ -1,8 +1,7 @@
-/* Audio files, through libsndfile. */
+/* Audio files and folders of them, as recordings. */
 #ifndef TYTO_IO_AUDIO_H
 #define TYTO_IO_AUDIO_H
 
-#include "base/text.h"
 #include "io/measurement.h"
 
 /* A pipe becomes a stream. */
@@ -11,22 +10,5 @@ tyto_status audio_open(tyto_context *context, struct arena *arena, const tyto_in
 /* Opens measurement->path. Its mono files are the channels, in natural order. */
 tyto_status audio_open_folder(tyto_context *context, struct arena *arena,
                               struct measurement *measurement);
-
-/* A float WAV file, which becomes RF64 past 4 GiB. It goes to `temporary`; errors name `path`. */
-struct audio_writer;
-
-tyto_status audio_create(tyto_context *context, struct arena *arena, const char *path,
-                         const char *temporary, int channels, int rate,
-                         struct audio_writer **writer);
-/* Opens such a file again, at its end. */
-tyto_status audio_append(tyto_context *context, struct arena *arena, const char *path,
-                         struct audio_writer **writer);
-/* Updates the header with every write, so that the file can be read if the process is killed. */
-void audio_keep_header_true(struct audio_writer *writer);
-tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames);
-tyto_status audio_finish(struct audio_writer *writer);
-
-/* Appends a mono file of 16 bits. */
-void print_wav(struct text *bytes, const float *samples, int count, int rate);
 
 #endif

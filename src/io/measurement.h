@@ -44,13 +44,21 @@ struct stored_case {
     void *source;
 };
 
+enum channel_order {
+    ORDER_PLAIN,
+    ORDER_FUMA,          /* B-format: W, X, Y, Z, with W 3 dB down */
+    ORDER_PERHAPS_VORBIS /* the encoder may have moved the channels as for surround sound */
+};
+
 struct measurement {
     const char *path;
     struct stated_setup stated;
     bool in_pascals;
+    bool conjugate; /* stored matrices have the other sign of the phase */
     int cases;
     /* For a recording, which is one case: */
     int channels;
+    enum channel_order order;
     struct recording recording;
     /* For stored matrices, else NULL. A case stays open until its arena is released. */
     tyto_status (*open_case)(void *source, struct arena *arena, int index,

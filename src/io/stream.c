@@ -20,10 +20,8 @@ struct stream {
 
 static tyto_status pull(struct stream *s, float *samples, int count, int *got) {
     for (*got = 0; *got < count && !s->ended;) {
-        int more = s->read(s->user, samples + *got * s->channels, count - *got);
-        if (more < 0 || more > count - *got) {
-            return BAD_INPUT(s->context, "%s cannot be read any further", s->name);
-        }
+        int more = 0;
+        TRY(s->read(s->user, samples + *got * s->channels, count - *got, &more));
         s->ended = more == 0;
         *got += more;
     }
@@ -94,6 +92,20 @@ static tyto_status read_memory(void *source, int64_t first, int count, float *sa
     return TYTO_OK;
 }
 
+struct feeder {
+    tyto_context *context;
+    const char *name;
+    const tyto_input *input;
+};
+
+static tyto_status read_fed(void *source, float *samples, int count, int *got) {
+    const struct feeder *feeder = source;
+    *got = feeder->input->read(feeder->input->user, samples, count);
+    return *got >= 0 && *got <= count
+               ? TYTO_OK
+               : BAD_INPUT(feeder->context, "%s cannot be read any further", feeder->name);
+}
+
 static tyto_status read_matrix(void *source, int bin, double complex *matrix) {
     const tyto_input *input = source;
     size_t entries = (size_t)input->channels * input->channels;
@@ -140,6 +152,9 @@ tyto_status memory_open(tyto_context *context, struct arena *arena, const tyto_i
     }
     measurement->recording =
         (struct recording){input->rate_hz, input->frames, 1, read_memory, (void *)input, NULL};
-    return input->read ? stream_open(context, arena, input->read, input->user, measurement)
-                       : TYTO_OK;
+    if (!input->read) {
+        return TYTO_OK;
+    }
+    struct feeder feeder = {.context = context, .name = measurement->path, .input = input};
+    return stream_open(context, arena, read_fed, COPY(arena, &feeder, 1), measurement);
 }

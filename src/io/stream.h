@@ -4,8 +4,8 @@
 
 #include "io/measurement.h"
 
-/* As tyto_input.read. */
-typedef int (*block_reader)(void *user, float *samples, int count);
+/* Reads up to `count` frames; none at the end. */
+typedef tyto_status (*block_reader)(void *user, float *samples, int count, int *got);
 
 /* The measurement needs its channels and its rate. */
 tyto_status stream_open(tyto_context *context, struct arena *arena, block_reader read, void *user,

@@ -2,6 +2,7 @@
 
 import json
 import re
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -192,13 +193,10 @@ def test_results_never_overwrite_each_other_or_go_stale():
     )
     assert [row["name"] for row in rows] == ["in", "in", "in-2", "input", "input"]
     run("scene", paths[1], "--array", "tetra", "-o", "out", "--no-report")
-    assert {p.name for p in Path("out/in").iterdir()} == {
-        "object-1.wav",
-        "objects.json",
-        "residual.wav",
-    }
-    run("scene", paths[1], "--array", "tetra", "-o", "out", "--no-audio")
-    assert {p.name for p in Path("out/in").iterdir()} == {"objects.json", "report.html"}
+    assert sorted(os.listdir("out/in-2")) == ["object-1.wav", "objects.json", "residual.wav"]
+    shutil.copy(paths[1], paths[0])
+    run("scene", paths[0], "--array", "tetra", "-o", "out", "--no-audio")
+    assert sorted(os.listdir("out/in")) == ["objects.json", "report.html"]
 
 
 def test_bad_input_names_its_cause():

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 from scene_support import bursts, direction, place, save_scene
-from support import TYTO, UMA16, degrees_between, noise_recording, refusal, run
+from support import TYTO, UMA16, degrees_between, noise_recording, run
 
 MAP = ["map", "-", "--array", "uma16", "--distance", 0.5, "--freq", 2500]
 RAW = ["--sample-format", "s16", "--rate", 16000, "--input-channels"]
@@ -53,11 +53,7 @@ def piped_wav(claimed):
     return {"input": data.decode("latin1"), "encoding": "latin1"}
 
 
-def test_a_header_without_samples_is_refused():
-    assert "announces no samples" in refusal(*MAP, **piped_wav(0))
-
-
-@pytest.mark.parametrize("claimed", [0x7FFFFFFF, 0xFFFFFFFF])
+@pytest.mark.parametrize("claimed", [0, 0x7FFFFFFF, 0xFFFFFFFF])
 def test_a_recorders_header_need_not_know_the_length(claimed):
     done = run(*MAP, **piped_wav(claimed))
     assert [json.loads(line)["setup"]["start_s"] for line in done.stdout.splitlines()] == [0, 1]

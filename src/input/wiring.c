@@ -1,0 +1,31 @@
+#include "input/wiring.h"
+
+#include "base/text.h"
+
+enum { MOST_SURROUND_CHANNELS = 8, LIST_SIZE = 2 * MOST_SURROUND_CHANNELS + 1 };
+
+/* Where the Vorbis specification puts each channel of a WAV file, by the number of channels. */
+static const char *const VORBIS_PLACES[MOST_SURROUND_CHANNELS + 1] = {
+    [3] = "021", [5] = "02134", [6] = "021534", [7] = "0216534", [8] = "02175634"};
+
+tyto_status check_channel_order(tyto_context *context, const struct measurement *measurement,
+                                const tyto_array_options *options, const struct wiring *wiring) {
+    if (measurement->order != ORDER_PERHAPS_VORBIS || options->channel_count > 0 ||
+        measurement->channels > MOST_SURROUND_CHANNELS || !VORBIS_PLACES[measurement->channels]) {
+        return TYTO_OK;
+    }
+    char plain[LIST_SIZE] = "", vorbis[LIST_SIZE] = "";
+    for (int i = 0; i < wiring->count; i++) {
+        int channel = wiring->channel[i];
+        const char *comma = i + 1 < wiring->count ? "," : "";
+        format_into(plain + 2 * i, 3, "%d%s", channel, comma);
+        format_into(vorbis + 2 * i, 3, "%c%s", VORBIS_PLACES[measurement->channels][channel],
+                    comma);
+    }
+    return BAD_INPUT(
+        context,
+        "%s has %d channels in Ogg, which may be in one of two orders: give --channels %s "
+        "for Vorbis's surround order, as ffmpeg, oggenc and opusenc write it, or "
+        "--channels %s for the recorder's own, as sox does",
+        measurement->path, measurement->channels, vorbis, plain);
+}
