@@ -71,7 +71,11 @@ def channel_numbers(name: str, channels: Sequence[int] | None) -> NDArray[np.int
     numbers = np.asarray([] if channels is None else channels)
     if numbers.dtype.kind == "b":
         raise ArgumentError(f"{name} is a mask, but must list channels: use np.flatnonzero")
-    if numbers.ndim != 1 or numbers.dtype.kind not in "iuf" or any(numbers.astype(np.intc) != numbers):
+    if (
+        numbers.ndim != 1
+        or numbers.dtype.kind not in "iuf"
+        or any(numbers.astype(np.intc) != numbers)
+    ):
         raise ArgumentError(f"{name} is {channels!r}, but must list whole channel numbers")
     return numbers.astype(np.intc)
 

@@ -15,11 +15,13 @@
 #define SMALLEST_RECEIVER 0.005
 #define LARGEST_RECEIVER 0.5
 
-/* Applies the unit, the aperture and the yaw. `origin` names the geometry in errors. */
+/* Applies the unit, the aperture and the yaw. `origin` names the geometry in errors, and `metres`
+ * is the unit that it states, or 0. */
 static tyto_status adjust(tyto_context *context, const tyto_array_options *options,
-                          const char *origin, tyto_unit unit, struct geometry *geometry) {
-    static const double metres[] = {
-        [TYTO_UNIT_AUTO] = 1, [TYTO_UNIT_M] = 1, [TYTO_UNIT_CM] = 0.01, [TYTO_UNIT_MM] = 0.001};
+                          const char *origin, double metres, struct geometry *geometry) {
+    static const double units[] = {
+        [TYTO_UNIT_M] = 1, [TYTO_UNIT_CM] = 0.01, [TYTO_UNIT_MM] = 0.001};
+    metres = options->unit != TYTO_UNIT_AUTO ? units[options->unit] : metres;
     for (int i = 0; i < geometry->count; i++) {
         if (!point_is_finite(geometry->position[i])) {
             return BAD_INPUT(context, "%s: microphone %d has no finite position", origin, i);
@@ -30,13 +32,15 @@ static tyto_status adjust(tyto_context *context, const tyto_array_options *optio
         return BAD_INPUT(context, "%s: its %d microphone%s span %g, which is no array", origin,
                          geometry->count, geometry->count == 1 ? "" : "s", written);
     }
-    if (unit == TYTO_UNIT_AUTO && options->aperture_m == 0 && written > LARGEST_LIKELY_APERTURE) {
+    if (metres == 0 && options->aperture_m == 0 && written > LARGEST_LIKELY_APERTURE) {
         return BAD_INPUT(context,
                          "%s: the array would be %.4g m across; give --unit mm or --unit cm, or "
                          "--unit m if that is right",
                          origin, written);
     }
-    double scale = options->aperture_m > 0 ? options->aperture_m / written : metres[unit];
+    metres = metres > 0 ? metres : 1;
+    double scale = options->aperture_m > 0 ? options->aperture_m / written : metres;
+    geometry->seen_from_behind = is_uma16(geometry, metres) && options->flip == TYTO_FLIP_NONE;
     geometry_transform(geometry, scale, options->flip, options->yaw_deg);
     return TYTO_OK;
 }
@@ -47,7 +51,7 @@ static tyto_status load_carried_array(tyto_context *context, struct arena *arena
     TRY(measurement_open(context, arena, &(tyto_input){.path = options->name}, &measurement));
     *named = measurement.stated.array;
     return named->count > 0
-               ? adjust(context, options, options->name, options->unit, named)
+               ? adjust(context, options, options->name, 0, named)
                : BAD_INPUT(context, "%s does not say where its microphones are", options->name);
 }
 
@@ -65,15 +69,16 @@ tyto_status load_named_array(tyto_context *context, struct arena *arena,
         *named =
             (struct geometry){.count = options->position_count,
                               .position = COPY(arena, options->positions, options->position_count)};
-        return named->position ? adjust(context, options, "the array", options->unit, named)
+        return named->position ? adjust(context, options, "the array", 0, named)
                                : NO_MEMORY(context);
     }
     if (!name) {
         return TYTO_OK;
     }
     if (preset_geometry(arena, name, named)) {
-        return arena->failed ? NO_MEMORY(context)
-                             : adjust(context, options, name, TYTO_UNIT_M, named);
+        tyto_array_options in_metres = *options;
+        in_metres.unit = TYTO_UNIT_M;
+        return arena->failed ? NO_MEMORY(context) : adjust(context, &in_metres, name, 1, named);
     }
     if (strcmp(name, AMBISONIC_NAME) == 0) {
         return BAD_ARGUMENT(context, "ambisonics has no microphone positions, which a map needs");
@@ -85,9 +90,10 @@ tyto_status load_named_array(tyto_context *context, struct arena *arena,
     if (is_h5_file(name)) {
         return load_carried_array(context, arena, options, named);
     }
-    tyto_unit stated = TYTO_UNIT_AUTO;
-    TRY(read_geometry(context, arena, name, named, &stated));
-    return adjust(context, options, name, options->unit ? options->unit : stated, named);
+    double metres = 0;
+    bool has_unit = options->unit != TYTO_UNIT_AUTO || options->aperture_m > 0;
+    TRY(read_geometry(context, arena, name, has_unit, named, &metres));
+    return adjust(context, options, name, metres, named);
 }
 
 static bool positions_differ(const struct geometry *a, const struct geometry *b) {
@@ -117,8 +123,7 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
     }
     *geometry = *carried;
     geometry->position = COPY(arena, carried->position, carried->count);
-    return geometry->position ? adjust(context, options, input, options->unit, geometry)
-                              : NO_MEMORY(context);
+    return geometry->position ? adjust(context, options, input, 0, geometry) : NO_MEMORY(context);
 }
 
 bool is_ambisonic(const tyto_array_options *options) {

@@ -15,6 +15,7 @@ static tyto_status load_background(const struct map_input *input, struct arena *
     whole.mach = &input->field.mach;
     request.options = &whole;
     TRY(map_input_open(&request, scratch, &(tyto_input){.path = whole.background}, &run));
+    run.measurement.conjugate = input->measurement.conjugate;
     if (run.measurement.cases != 1) {
         return BAD_INPUT(request.context, "%s has %d cases, but a background is one",
                          whole.background, run.measurement.cases);

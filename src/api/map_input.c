@@ -124,6 +124,13 @@ static tyto_status set_medium(struct map_input *input) {
         return BAD_INPUT(context, "%s states a speed of sound of %g m/s: give --speed-of-sound",
                          input->measurement.path, field->speed);
     }
+    if (stated->flow_unknown && !options->mach) {
+        return BAD_INPUT(
+            context,
+            "%s states Mach %g,%g,%g in a flow that is not uniform: give --mach and, for an "
+            "open jet, --shear-layer; --mach 0,0,0 ignores the flow",
+            input->measurement.path, stated->mach.x, stated->mach.y, stated->mach.z);
+    }
     field->mach = options->mach ? *options->mach : stated->mach;
     double mach = sqrt(point_dot(field->mach, field->mach));
     if (!(mach < 1)) {
@@ -141,6 +148,9 @@ static tyto_status set_boundaries(struct map_input *input) {
     const double *shear = input->request->options->shear_layer_z_m,
                  *ground = input->request->options->ground_y_m;
     struct sound_field *field = &input->field;
+    if (!shear && !input->request->options->mach && input->measurement.stated.has_shear_layer) {
+        shear = &input->measurement.stated.shear_z;
+    }
     field->has_shear_layer = shear != NULL;
     field->shear_z = shear ? *shear : 0;
     field->has_ground = ground != NULL;
@@ -220,6 +230,14 @@ tyto_status map_input_open(const struct map_request *request, struct arena *aren
     input->field.reference = options->reference
                                  ? *options->reference
                                  : array->position[geometry_central_microphone(array)];
+    if (geometry_is_upright(array)) {
+        return BAD_INPUT(
+            context,
+            "%s stands upright, in a plane along z, but a map looks along z. Turn it into the "
+            "x-y plane: if it faces +y, write -x, z and y as x, y and z; if it faces +x, y, z and "
+            "x",
+            options->array.name ? options->array.name : "the array");
+    }
     if (geometry_is_linear(array)) {
         context_warn(context,
                      "the microphones lie on one line, so positions across it are not determined");

@@ -38,11 +38,19 @@ tyto_status connect_channels(const struct map_input *input, int channels, double
                          request->options->calibration, calibration->count, path, channels,
                          calibration->count < channels ? ", so the last ones have none" : "");
     }
+    if (calibration->basis == PER_VOLT && !input->measurement.in_pascals) {
+        return BAD_INPUT(
+            request->context,
+            "%s has sensitivities in volts, but %s does not say how many volts its full scale "
+            "is; give as \"factor\" those volts over the sensitivity in V/Pa",
+            request->options->calibration, path);
+    }
     for (int i = 0; i < wiring->count; i++) {
         gain[i] =
             calibration->count == 0
                 ? 1 / full_scale
                 : calibration->factor[per_channel ? wiring->channel[i] : wiring->microphone[i]];
+        gain[i] /= calibration->basis == PER_FULL_SCALE ? full_scale : 1;
     }
     loaded->calibrated = input->measurement.in_pascals || calibration->count > 0;
     return TYTO_OK;

@@ -43,6 +43,8 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
         .legend = record->band.extended ? "sources from the likelihood fit; dots are extended ones"
                                         : legends[record->method],
         .mirror = view->mirror,
+        .camera_has_x_left = !parent->field.array.seen_from_behind &&
+                             parent->grid.z > geometry_centroid(&parent->field.array).z,
     };
     draw_map_picture(&picture, png);
 }

@@ -96,12 +96,16 @@ static tyto_status save_matrices(struct output *output, const tyto_map_result *r
         TRY(output_stage(output, name, &temporary));
         TRY(h5_create(output->context, output->arena, name, temporary, &file));
         const struct sound_field *field = &record->field;
-        aiaa_write(file,
-                   &(struct csm_export){{field->array, field->speed, record->grid.z, field->mach},
-                                        field->has_shear_layer,
-                                        record->grid.region,
-                                        record->calibrated,
-                                        &record->spectra});
+        struct csm_export csm = {.setup = {.array = field->array,
+                                           .speed = field->speed,
+                                           .distance = record->grid.z,
+                                           .mach = field->mach,
+                                           .has_shear_layer = field->has_shear_layer,
+                                           .shear_z = field->shear_z},
+                                 .region = record->grid.region,
+                                 .in_pascals = record->calibrated,
+                                 .spectra = &record->spectra};
+        aiaa_write(file, &csm);
         TRY(h5_finish(file));
     }
     return TYTO_OK;

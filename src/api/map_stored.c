@@ -73,7 +73,9 @@ tyto_status load_stored(const struct map_input *input, struct arena *arena, stru
                         int index, struct loaded_case *loaded) {
     struct stored_case stored;
     double *gain = loaded->gain;
-    TRY(input->measurement.open_case(input->measurement.source, scratch, index, &stored));
+    const tyto_map_options *options = input->request->options;
+    TRY(open_stored_case(input->request->context, scratch, &input->measurement, index,
+                         options->frequencies_hz, options->frequency_count, &stored));
     loaded->group = stored.name;
     TRY(connect_channels(input, stored.channels, 1, loaded));
     TRY(plan_stored(input, arena, scratch, &stored, loaded));
@@ -101,6 +103,9 @@ tyto_status load_stored(const struct map_input *input, struct arena *arena, stru
         TRY(stored.read(stored.source, loaded->plan.bin[bin], whole));
         matrix_pick(whole, stored.channels, loaded->wiring.channel, gain, spectra->channels,
                     spectra_matrix(spectra, bin));
+        for (size_t i = 0; i < size * size && input->measurement.conjugate; i++) {
+            spectra_matrix(spectra, bin)[i] = conj(spectra_matrix(spectra, bin)[i]);
+        }
         TRY(check_matrix(input, loaded, bin));
     }
     return TYTO_OK;

@@ -57,6 +57,24 @@ static tyto_status wire_in_order(tyto_context *context, const char *input, int i
     return TYTO_OK;
 }
 
+static tyto_status check_apart(tyto_context *context, const char *name,
+                               const struct geometry *geometry, const struct wiring *wiring) {
+    double least = 1e-5 * geometry_aperture(geometry); /* 0 for ambisonics */
+    for (int i = 0; i < wiring->count; i++) {
+        tyto_point at = geometry->position[wiring->microphone[i]];
+        for (int j = 0; j < i; j++) {
+            if (point_distance(at, geometry->position[wiring->microphone[j]]) < least) {
+                return BAD_INPUT(
+                    context,
+                    "%s: microphones %d and %d, counted from 0, are both at (%g, %g, %g) m; mend "
+                    "the geometry, or leave one out with --exclude",
+                    name, wiring->microphone[j], wiring->microphone[i], at.x, at.y, at.z);
+            }
+        }
+    }
+    return TYTO_OK;
+}
+
 tyto_status wire_channels(tyto_context *context, const char *input, int input_channels,
                           const struct geometry *geometry, const tyto_array_options *options,
                           struct wiring *wiring) {
@@ -73,7 +91,7 @@ tyto_status wire_channels(tyto_context *context, const char *input, int input_ch
         }
     }
     wiring->count = kept;
-    return TYTO_OK;
+    return check_apart(context, options->name ? options->name : input, geometry, wiring);
 }
 
 struct geometry wired_geometry(const struct geometry *geometry, const struct wiring *wiring,
@@ -81,7 +99,9 @@ struct geometry wired_geometry(const struct geometry *geometry, const struct wir
     for (int i = 0; position && i < wiring->count; i++) {
         position[i] = geometry->position[wiring->microphone[i]];
     }
-    return (struct geometry){.count = wiring->count, .position = position};
+    return (struct geometry){.count = wiring->count,
+                             .position = position,
+                             .seen_from_behind = geometry->seen_from_behind};
 }
 
 tyto_status check_wired_samples(tyto_context *context, const char *input, double rate,

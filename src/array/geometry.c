@@ -46,6 +46,20 @@ bool geometry_is_linear(const struct geometry *geometry) {
     return xx * yy - xy * xy <= 1e-6 * square(xx + yy);
 }
 
+bool geometry_is_upright(const struct geometry *geometry) {
+    tyto_point first = geometry->position[0], axis = {0};
+    for (int i = 1; i < geometry->count; i++) {
+        tyto_point offset = point_minus(geometry->position[i], first);
+        axis = point_length(offset) > point_length(axis) ? offset : axis;
+    }
+    bool spans_plane = false;
+    for (int i = 1; i < geometry->count; i++) {
+        tyto_point across = point_cross(point_minus(geometry->position[i], first), axis);
+        spans_plane |= point_length(across) > 0.05 * point_dot(axis, axis);
+    }
+    return spans_plane && geometry_is_linear(geometry);
+}
+
 void geometry_transform(struct geometry *geometry, double scale, tyto_flip flip, double yaw_deg) {
     double cosine = scale * cos(yaw_deg * PI / 180), sine = scale * sin(yaw_deg * PI / 180);
     for (tyto_point *p = geometry->position; p < geometry->position + geometry->count; p++) {

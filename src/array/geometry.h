@@ -12,6 +12,7 @@ struct geometry {
     tyto_point *position;
     /* A device whose stream has other channels too: their total, and the first microphone's. */
     int stream_channels, first_channel;
+    bool seen_from_behind; /* x runs to the right for its camera, wherever z points */
 };
 
 static inline tyto_point point_plus(tyto_point a, tyto_point b) {
@@ -65,6 +66,8 @@ tyto_point geometry_centroid(const struct geometry *geometry);
 int geometry_central_microphone(const struct geometry *geometry);
 /* True if, seen along z, all microphones lie on one line. */
 bool geometry_is_linear(const struct geometry *geometry);
+/* True if they do, but span a plane, which then runs along z. */
+bool geometry_is_upright(const struct geometry *geometry);
 
 /* Scales about the origin, flips, and turns counter-clockwise about z. */
 void geometry_transform(struct geometry *geometry, double scale, tyto_flip flip, double yaw_deg);

@@ -87,9 +87,19 @@ bool preset_geometry(struct arena *arena, const char *name, struct geometry *geo
         for (int i = 0; position && preset->mirrored && i < preset->count; i++) {
             position[i].x = -position[i].x;
         }
-        *geometry = (struct geometry){preset->count, position, preset->stream_channels,
-                                      preset->first_channel};
+        *geometry = (struct geometry){.count = preset->count,
+                                      .position = position,
+                                      .stream_channels = preset->stream_channels,
+                                      .first_channel = preset->first_channel};
         return true;
     }
     return false;
+}
+
+bool is_uma16(const struct geometry *geometry, double metres) {
+    bool same = geometry->count == COUNT_OF(UMA16);
+    for (int i = 0; i < geometry->count && same; i++) {
+        same = point_distance(point_scaled(geometry->position[i], metres), UMA16[i]) < 1e-4;
+    }
+    return same;
 }

@@ -10,4 +10,8 @@
 /* False if there is no such preset. Otherwise check the arena. */
 bool preset_geometry(struct arena *arena, const char *name, struct geometry *geometry);
 
+/* Whether these are the UMA-16's positions as Acoular has them, in units of `metres`. They are the
+ * view from behind the board, so with sources at +z their frame is left-handed. */
+bool is_uma16(const struct geometry *geometry, double metres);
+
 #endif

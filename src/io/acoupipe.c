@@ -92,6 +92,16 @@ static tyto_status read_bin(void *source, int bin, double complex *matrix) {
     return TYTO_OK;
 }
 
+/* A few evenly spaced frequencies are lines that were picked from a spectrum. */
+static double spectrum_spacing(const struct stored_case *stored) {
+    enum { FEWEST_SPECTRUM_BINS = 12 };
+    double spacing = even_spacing(stored->frequency, stored->bins);
+    bool whole = stored->block_seconds > 0
+                     ? fabs(spacing * stored->block_seconds - 1) < 0.01
+                     : stored->frequency[0] == 0 || stored->bins >= FEWEST_SPECTRUM_BINS;
+    return whole ? spacing : 0;
+}
+
 static tyto_status open_case(void *source, struct arena *arena, int index,
                              struct stored_case *found) {
     const struct dataset *dataset = source;
@@ -100,11 +110,14 @@ static tyto_status open_case(void *source, struct arena *arena, int index,
     bool packed =
         !h5_has(file, member(group, "csm").name) && h5_has(file, member(group, "csmtriu").name);
     struct open_matrices draft = {.file = file};
-    struct h5_numbers frequencies;
+    struct h5_numbers frequencies = {0};
     TRY(h5_open_array(file, arena, member(group, packed ? "csmtriu" : "csm").name, &draft.array));
-    TRY(h5_read_numbers(file, arena, member(group, "f").name, MAX_STORED_BINS, &frequencies));
     const struct h5_shape *shape = &draft.array.shape;
     hsize_t channels = shape->size[1], bins = shape->rank == 3 ? shape->size[0] : 1;
+    frequencies.count = (int)clamp((double)bins, 1, MAX_STORED_BINS);
+    if (h5_has(file, member(group, "f").name)) {
+        TRY(h5_read_numbers(file, arena, member(group, "f").name, MAX_STORED_BINS, &frequencies));
+    }
     if (shape->rank < 2 || shape->size[shape->rank == 3 ? 2 : 0] != channels || channels < 1 ||
         channels > MAX_CHANNELS || bins != (hsize_t)frequencies.count ||
         draft.array.is_complex == packed) {
@@ -126,6 +139,7 @@ static tyto_status open_case(void *source, struct arena *arena, int index,
     };
     h5_attribute(file, group, "snapshots", 1, &found->snapshots);
     h5_attribute(file, group, "block_seconds", 1, &found->block_seconds);
+    found->bin_width = found->frequency ? spectrum_spacing(found) : 0;
     return arena->failed ? NO_MEMORY(file->context) : TYTO_OK;
 }
 

@@ -1,15 +1,18 @@
 #include "io/aiaa.h"
 
+#include "io/h5_property.h"
 #include "io/h5_recording.h"
 #include "io/h5_setup.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define SAMPLES "MicrophoneData/microphoneDataPa"
 #define TEST "MetaData/TestAttributes"
 #define POSITIONS "MetaData/ArrayAttributes/microphonePositionsM"
 #define BIN_WIDTH "binWidthHz"
 #define SNAPSHOTS "blockCount"
+#define SHEAR_LAYER "shearLayerZM"
 #define FULL_SCALE_UNIT "FS^2"
 
 struct csm_file {
@@ -21,43 +24,76 @@ struct csm_file {
     struct stored_case description;
 };
 
-bool is_aiaa(const struct h5_file *file) {
-    return h5_has(file, "MicrophoneData") || h5_has(file, "CsmData");
+static bool has_any_case(const struct h5_file *file, const char *name) {
+    return h5_has(file, h5_spelling(file, name).text);
 }
 
-static void read_flow(const struct h5_file *file, struct stated_setup *setup) {
-    double mach[3] = {0};
-    if (h5_attribute(file, TEST, "machNumber", 3, mach) == 0 ||
-        (mach[0] == 0 && mach[1] == 0 && mach[2] == 0)) {
-        return;
+bool is_aiaa(const struct h5_file *file) {
+    return has_any_case(file, "MicrophoneData") || has_any_case(file, "CsmData");
+}
+
+/* Writers disagree on which group describes the test. */
+static struct h5_property test_property(const struct h5_file *file, const char *name) {
+    struct h5_property property = h5_property(file, TEST, name);
+    return property.present ? property : h5_property(file, "MeasurementData", name);
+}
+
+/* A property may be missing, but not unreadable. */
+static tyto_status check_count(const struct h5_file *file, const char *name,
+                               const struct h5_property *property, int count) {
+    return !property->present || property->count == count
+               ? TYTO_OK
+               : BAD_INPUT(file->context, "%s: %s must be %d number%s", file->path, name, count,
+                           count == 1 ? "" : "s");
+}
+
+static tyto_status read_number(const struct h5_file *file, const char *object, const char *name,
+                               double *value) {
+    struct h5_property property =
+        object ? h5_property(file, object, name) : test_property(file, name);
+    *value = property.count == 1 ? property.number[0] : *value;
+    return check_count(file, name, &property, 1);
+}
+
+static bool is_uniform_everywhere(const struct h5_file *file) {
+    struct h5_property kind = test_property(file, "flowType"),
+                       test = test_property(file, "testDescription");
+    const char *rest = kind.text + strspn(kind.text, " ");
+    if (strncasecmp(rest, "uniform", strlen("uniform")) != 0) {
+        return false;
     }
-    char kind[64];
-    h5_text_attribute(file, TEST, "flowType", sizeof kind, kind);
-    if (kind[0] == '\0') { /* the benchmark's own files have a tab in the name */
-        h5_text_attribute(file, TEST, "flowType\t", sizeof kind, kind);
-    }
-    if (strcasestr(kind, "uniform")) {
-        setup->mach = (tyto_point){mach[0], mach[1], mach[2]};
-    } else {
-        context_warn(file->context,
-                     "%s states Mach %g,%g,%g in a flow that is not uniform; positions are "
-                     "corrected only by --mach",
-                     file->path, mach[0], mach[1], mach[2]);
-    }
+    rest += strlen("uniform");
+    rest += strspn(rest, " _-");
+    rest += strncasecmp(rest, "flow", strlen("flow")) == 0 ? strlen("flow") : 0;
+    return rest[strspn(rest, " \t")] == '\0' && !strcasestr(test.text, "open jet") &&
+           !strcasestr(test.text, "open-jet") && !strcasestr(test.text, "shear layer");
+}
+
+static tyto_status read_flow(const struct h5_file *file, struct stated_setup *setup) {
+    struct h5_property mach = test_property(file, "machNumber");
+    TRY(check_count(file, "machNumber", &mach, mach.count == 1 ? 1 : 3));
+    setup->mach = (tyto_point){mach.number[0], mach.number[1], mach.number[2]};
+    struct h5_property shear = test_property(file, SHEAR_LAYER);
+    setup->has_shear_layer = shear.count == 1;
+    setup->shear_z = shear.number[0];
+    setup->flow_unknown =
+        point_length(setup->mach) != 0 && !setup->has_shear_layer && !is_uniform_everywhere(file);
+    return TYTO_OK;
 }
 
 static tyto_status read_stated(const struct h5_file *file, struct arena *arena,
                                struct stated_setup *setup) {
-    if (h5_has(file, POSITIONS)) {
-        TRY(read_points(file, arena, POSITIONS, MAX_CHANNELS, &setup->array));
+    if (has_any_case(file, POSITIONS)) {
+        TRY(read_points(file, arena, h5_spelling(file, POSITIONS).text, MAX_CHANNELS,
+                        &setup->array));
     }
-    h5_attribute(file, "MeasurementData", "speedOfSoundMPerS", 1, &setup->speed);
-    double bounds[6];
-    if (h5_attribute(file, TEST, "domainBoundsM", 6, bounds) == 6 && bounds[2] == bounds[5]) {
-        setup->distance = bounds[2];
+    TRY(read_number(file, NULL, "speedOfSoundMPerS", &setup->speed));
+    struct h5_property bounds = test_property(file, "domainBoundsM");
+    double nearest = bounds.number[bounds.columns == 2 ? 4 : 2];
+    if (bounds.count == 6 && nearest == bounds.number[5]) {
+        setup->distance = nearest;
     }
-    read_flow(file, setup);
-    return TYTO_OK;
+    return read_flow(file, setup);
 }
 
 static tyto_status read_bin(void *source, int bin, double complex *matrix) {
@@ -91,10 +127,11 @@ static tyto_status open_matrices(const struct h5_file *file, struct arena *arena
     tyto_context *context = file->context;
     struct csm_file draft = {.file = file, .sign = 1};
     struct h5_numbers frequencies;
-    TRY(h5_open_array(file, arena, "CsmData/csmReal", &draft.real));
-    TRY(h5_open_array(file, arena, "CsmData/csmImaginary", &draft.imaginary));
-    TRY(h5_read_numbers(file, arena, "CsmData/binCenterFrequenciesHz", MAX_STORED_BINS,
-                        &frequencies));
+    TRY(h5_open_array(file, arena, h5_spelling(file, "CsmData/csmReal").text, &draft.real));
+    TRY(h5_open_array(file, arena, h5_spelling(file, "CsmData/csmImaginary").text,
+                      &draft.imaginary));
+    TRY(h5_read_numbers(file, arena, h5_spelling(file, "CsmData/binCenterFrequenciesHz").text,
+                        MAX_STORED_BINS, &frequencies));
     const hsize_t *size = draft.real.shape.size, bins = frequencies.count, channels = size[1];
     draft.frequency_first = size[0] != channels || size[2] != bins;
     if (draft.real.shape.rank != 3 || draft.imaginary.shape.rank != 3 ||
@@ -105,19 +142,19 @@ static tyto_status open_matrices(const struct h5_file *file, struct arena *arena
             context, "%s: csmReal and csmImaginary must have the shape (M, M, %d), with M up to %d",
             file->path, frequencies.count, MAX_CHANNELS);
     }
-    h5_attribute(file, "CsmData", "fftSign", 1, &draft.sign);
+    TRY(read_number(file, "CsmData", "fftSign", &draft.sign));
     if (fabs(draft.sign) != 1) {
         return BAD_INPUT(context, "%s: fftSign is %g, not 1 or -1", file->path, draft.sign);
     }
-    char units[64], kind[64];
-    h5_text_attribute(file, "CsmData", "csmUnits", sizeof units, units);
-    h5_text_attribute(file, "CsmData", "spectrumType", sizeof kind, kind);
+    struct h5_property units = h5_property(file, "CsmData", "csmUnits"),
+                       kind = h5_property(file, "CsmData", "spectrumType");
     double spacing = even_spacing(frequencies.value, frequencies.count);
     double snapshots = 0;
-    h5_attribute(file, "CsmData", BIN_WIDTH, 1, &spacing);
-    h5_attribute(file, "CsmData", SNAPSHOTS, 1, &snapshots);
+    TRY(read_number(file, "CsmData", BIN_WIDTH, &spacing));
+    TRY(read_number(file, "CsmData", SNAPSHOTS, &snapshots));
     spacing = spacing > 0 && isfinite(spacing) ? spacing : 0;
-    bool is_density = strcasestr(units, "/Hz") || strcasestr(kind, "psd");
+    bool is_density = strcasestr(units.text, "Hz") || strcasestr(kind.text, "psd") ||
+                      strcasestr(kind.text, "density");
     if (is_density && spacing == 0) {
         return BAD_INPUT(context, "%s holds a density, but its uneven bins have no known width",
                          file->path);
@@ -138,7 +175,7 @@ static tyto_status open_matrices(const struct h5_file *file, struct arena *arena
         .read = read_bin,
         .source = csm,
     };
-    measurement->in_pascals = strcmp(units, FULL_SCALE_UNIT) != 0;
+    measurement->in_pascals = strcmp(units.text, FULL_SCALE_UNIT) != 0;
     measurement->open_case = open_case;
     measurement->source = csm;
     return TYTO_OK;
@@ -147,10 +184,13 @@ static tyto_status open_matrices(const struct h5_file *file, struct arena *arena
 tyto_status aiaa_open(const struct h5_file *file, struct arena *arena,
                       struct measurement *measurement) {
     TRY(read_stated(file, arena, &measurement->stated));
-    if (h5_has(file, "CsmData")) {
+    if (has_any_case(file, "CsmData")) {
         return open_matrices(file, arena, measurement);
     }
-    return h5_recording_open(file, arena, SAMPLES, "sampleRateHz", measurement);
+    TRY(h5_recording_open(file, arena, h5_spelling(file, SAMPLES).text, "sampleRateHz",
+                          measurement));
+    TRY(read_number(file, "MicrophoneData", "sampleRateHz", &measurement->recording.rate));
+    return read_number(file, SAMPLES, "sampleRateHz", &measurement->recording.rate);
 }
 
 static void write_matrices(struct h5_file *file, const struct spectra *spectra) {
@@ -172,24 +212,34 @@ static void write_matrices(struct h5_file *file, const struct spectra *spectra) 
     arena_release(&arena);
 }
 
+/* Readers tell the order of the axes by these counts, which run down a column first. */
+static void write_layout_probe(struct h5_file *file) {
+    int probe[2][3][4];
+    for (int i = 0; i < 24; i++) {
+        probe[i % 2][i / 2 % 3][i / 6] = i + 1;
+    }
+    h5_write(file, "MetaData/dataLayout", H5_INT, (struct h5_shape){3, {2, 3, 4}}, probe);
+}
+
 void aiaa_write(struct h5_file *file, const struct csm_export *csm) {
     const struct spectra *spectra = csm->spectra;
     const struct stated_setup *setup = &csm->setup;
     write_matrices(file, spectra);
     h5_write(file, "CsmData/binCenterFrequenciesHz", H5_DOUBLE,
              (struct h5_shape){1, {spectra->bins}}, spectra->frequency);
-    h5_set_number(file, "CsmData/binCenterFrequenciesHz", "frequencyBinCount", spectra->bins);
+    h5_set_integer(file, "CsmData/binCenterFrequenciesHz", "frequencyBinCount", spectra->bins);
     h5_set_text(file, "CsmData", "csmUnits", csm->in_pascals ? "Pa^2" : FULL_SCALE_UNIT);
     h5_set_text(file, "CsmData", "spectrumType", "narrowband");
-    h5_set_number(file, "CsmData", "fftSign", 1);
+    h5_set_integer(file, "CsmData", "fftSign", 1);
     h5_set_number(file, "CsmData", SNAPSHOTS, spectra->snapshots);
     h5_set_number(file, "CsmData", BIN_WIDTH,
                   spectra->block_seconds > 0 ? 1 / spectra->block_seconds : 0);
     h5_write(file, POSITIONS, H5_DOUBLE, (struct h5_shape){2, {setup->array.count, 3}},
              setup->array.position);
-    h5_set_number(file, "MetaData/ArrayAttributes", "microphoneCount", setup->array.count);
-    h5_set_number(file, "MetaData", "revisionNumberMajor", 2);
-    h5_set_number(file, "MetaData", "revisionNumberMinor", 4);
+    h5_set_integer(file, "MetaData/ArrayAttributes", "microphoneCount", setup->array.count);
+    h5_set_integer(file, "MetaData", "revisionNumberMajor", 2);
+    h5_set_integer(file, "MetaData", "revisionNumberMinor", 4);
+    write_layout_probe(file);
     h5_make_group(file, TEST);
     const double bounds[] = {csm->region.x_min, csm->region.y_min, setup->distance,
                              csm->region.x_max, csm->region.y_max, setup->distance};
@@ -197,9 +247,12 @@ void aiaa_write(struct h5_file *file, const struct csm_export *csm) {
     h5_set_attribute(file, TEST, "machNumber", (struct h5_shape){1, {3}},
                      (const double[]){setup->mach.x, setup->mach.y, setup->mach.z});
     h5_set_text(file, TEST, "flowType",
-                csm->open_jet                   ? "open jet"
+                setup->has_shear_layer          ? "open jet"
                 : point_length(setup->mach) > 0 ? "uniform flow"
                                                 : "no flow");
+    if (setup->has_shear_layer) {
+        h5_set_number(file, TEST, SHEAR_LAYER, setup->shear_z);
+    }
     h5_make_group(file, "MeasurementData");
     h5_set_number(file, "MeasurementData", "speedOfSoundMPerS", setup->speed);
 }

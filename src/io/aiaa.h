@@ -13,7 +13,6 @@ tyto_status aiaa_open(const struct h5_file *file, struct arena *arena,
 
 struct csm_export {
     struct stated_setup setup;
-    bool open_jet;
     tyto_region region;
     bool in_pascals;
     const struct spectra *spectra;

@@ -2,8 +2,9 @@
 
 #include "base/text.h"
 #include "io/file.h"
-#include "io/table.h"
+#include "io/headings.h"
 
+#include <ctype.h>
 #include <libxml/parser.h>
 #include <string.h>
 
@@ -99,7 +100,8 @@ static tyto_status read_either(tyto_context *context, struct arena *arena, const
         return parse_xml(context, arena, path, kind, table);
     }
     TRY(parse_number_table(context, arena, path, text, table));
-    return table->rows > 0 ? TYTO_OK : BAD_INPUT(context, "%s holds no numbers", path);
+    return table->rows > 0 ? order_by_channel(context, arena, path, table)
+                           : BAD_INPUT(context, "%s holds no numbers", path);
 }
 
 /* MATLAB and Acoular keep a row per coordinate. */
@@ -108,15 +110,58 @@ static bool transpose(struct arena *arena, struct number_table *table) {
     for (int i = 0; value && i < table->rows * table->columns; i++) {
         value[i] = table_value(table, i % table->rows, i / table->rows);
     }
-    *table = (struct number_table){table->columns, table->rows, value, NULL};
+    *table = (struct number_table){.rows = table->columns, .columns = table->rows, .value = value};
     return value != NULL;
 }
 
-static tyto_unit unit_of(const char *heading) {
-    return heading_has_word(heading, "mm")   ? TYTO_UNIT_MM
-           : heading_has_word(heading, "cm") ? TYTO_UNIT_CM
-           : heading_has_word(heading, "m")  ? TYTO_UNIT_M
-                                             : TYTO_UNIT_AUTO;
+/* 0 if the heading names no unit, and NAN if it is not known. */
+static double metres_of(const char *heading) {
+    const struct {
+        double metres;
+        const char *const *names;
+    } units[] = {
+        {0.001, WORDS("mm", "millimetre", "millimetres", "millimeter", "millimeters")},
+        {0.01, WORDS("cm", "centimetre", "centimetres", "centimeter", "centimeters")},
+        {0.0254, WORDS("inch", "inches")},
+        {0.3048, WORDS("ft", "foot", "feet")},
+        {1, WORDS("m", "metre", "metres", "meter", "meters")},
+    };
+    char unit[UNIT_SIZE];
+    heading_unit(heading,
+                 WORDS("x", "y", "z", "pos", "position", "coord", "coordinate", "axis", "mic",
+                       "microphone", "loc", "location", "xpos", "ypos", "zpos"),
+                 unit);
+    if (strcmp(unit, "in") == 0 || strcmp(unit, "\"") == 0 || strstr(heading, "(in)") ||
+        strstr(heading, "[in]")) {
+        return 0.0254;
+    }
+    for (int i = 0; i < COUNT_OF(units) && !strstr(unit, "µ") && !strstr(unit, "μ"); i++) {
+        if (heading_has_any(heading, units[i].names)) {
+            return units[i].metres;
+        }
+    }
+    bool names_axis = heading_has_any(heading, WORDS("x", "y", "z"));
+    return unit[0] != '\0' && (names_axis || strpbrk(heading, "([")) ? NAN : 0;
+}
+
+/* Gives each column's factor to the first unit that any names. */
+static tyto_status find_units(tyto_context *context, const char *path,
+                              const struct number_table *table, const int column[3], bool has_unit,
+                              double factor[3], double *metres) {
+    *metres = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double own =
+            table->heading && column[axis] >= 0 ? metres_of(table->heading[column[axis]]) : 0;
+        if (isnan(own) && !has_unit) {
+            return BAD_INPUT(
+                context,
+                "%s: the unit of \"%.40s\" is not known; write m, cm, mm, in or ft, or give --unit",
+                path, table->heading[column[axis]]);
+        }
+        *metres = *metres == 0 && own > 0 ? own : *metres;
+        factor[axis] = own > 0 ? own / *metres : 1;
+    }
+    return TYTO_OK;
 }
 
 /* Finds the columns of x, y and z; -1 for a z that is not there. */
@@ -125,13 +170,39 @@ static tyto_status find_coordinates(tyto_context *context, const char *path,
     column[0] = table_find(table, "x");
     column[1] = table_find(table, "y");
     column[2] = table_find(table, "z");
+    for (int cell = 0; table->cell_heading && cell < min_int(table->cells, table->row[0]->count);
+         cell++) {
+        const struct cell_row *row = table->row[0];
+        if (isnan(row->number[cell]) &&
+            isdigit((unsigned char)row->text[cell][row->text[cell][0] == '-']) &&
+            heading_has_any(table->cell_heading[cell], WORDS("x", "y", "z"))) {
+            return BAD_INPUT(
+                context, "%s, line %d: \"%.40s\" is not a number; the unit goes into the header",
+                path, row->line, row->text[cell]);
+        }
+    }
     if (column[0] >= 0 && column[1] >= 0 && column[0] != column[1]) {
         return TYTO_OK;
     }
+    int polar =
+        table_find_any(table, WORDS("azimuth", "az", "azi", "elevation", "colatitude", "angle",
+                                    "theta", "phi", "radius", "r", "deg", "degrees", "rad"));
+    if (polar >= 0) {
+        return BAD_INPUT(context,
+                         "%s has the column \"%.40s\", but a geometry needs x, y and perhaps z",
+                         path, table->heading[polar]);
+    }
+    if ((column[0] >= 0) != (column[1] >= 0) && column[2] >= 0 &&
+        column[2] != max_int(column[0], column[1])) {
+        return BAD_INPUT(
+            context,
+            "%s has %s and z alone, so the array stands upright. For a map, head the two "
+            "columns x and y; for a scene, add the third",
+            path, column[0] >= 0 ? "x" : "y");
+    }
     int first = table->columns >= 3 && table_column_counts(table, 0);
     int count = table->columns - first;
-    bool misnamed = table->columns == 2 && (column[0] >= 0 || column[1] >= 0) && column[2] >= 0;
-    if ((count != 2 && count != 3) || misnamed) {
+    if (count != 2 && count != 3) {
         return BAD_INPUT(context,
                          "%s has %d column%s of numbers; a geometry has x, y and perhaps z. Name "
                          "them in a header, and separate decimal-comma numbers with semicolons",
@@ -144,7 +215,7 @@ static tyto_status find_coordinates(tyto_context *context, const char *path,
 }
 
 tyto_status read_geometry(tyto_context *context, struct arena *arena, const char *path,
-                          struct geometry *geometry, tyto_unit *unit) {
+                          bool has_unit, struct geometry *geometry, double *metres) {
     static const struct xml_kind kind = {"microphone", 3, {"x", "y", "z"}};
     struct number_table table;
     TRY(read_either(context, arena, path, &kind, &table));
@@ -156,7 +227,9 @@ tyto_status read_geometry(tyto_context *context, struct arena *arena, const char
         return BAD_INPUT(context, "%s has more than %d microphones", path, MAX_CHANNELS);
     }
     int column[3];
+    double factor[3];
     TRY(find_coordinates(context, path, &table, column));
+    TRY(find_units(context, path, &table, column, has_unit, factor, metres));
     *geometry =
         (struct geometry){.count = table.rows, .position = NEW(arena, tyto_point, table.rows)};
     if (!geometry->position) {
@@ -164,11 +237,69 @@ tyto_status read_geometry(tyto_context *context, struct arena *arena, const char
     }
     for (int i = 0; i < table.rows; i++) {
         geometry->position[i] =
-            (tyto_point){table_value(&table, i, column[0]), table_value(&table, i, column[1]),
-                         column[2] >= 0 ? table_value(&table, i, column[2]) : 0};
+            (tyto_point){factor[0] * table_value(&table, i, column[0]),
+                         factor[1] * table_value(&table, i, column[1]),
+                         column[2] >= 0 ? factor[2] * table_value(&table, i, column[2]) : 0};
     }
-    *unit = table.heading ? unit_of(table.heading[column[0]]) : TYTO_UNIT_AUTO;
     return TYTO_OK;
+}
+
+/* The factor is scale times the value to this power, with decibels first made a ratio. */
+struct calibration_unit {
+    const char *name;
+    double scale;
+    int power, basis;
+    bool decibels;
+};
+
+static tyto_status find_calibration_unit(tyto_context *context, const char *path,
+                                         const char *heading, struct calibration_unit *found) {
+    static const struct calibration_unit units[] = {
+        {"pa/v", 1, 1, .basis = PER_SAMPLE_UNIT},
+        {"pa/unit", 1, 1, .basis = PER_SAMPLE_UNIT},
+        {"pa/sampleunit", 1, 1, .basis = PER_SAMPLE_UNIT},
+        {"pa", 1, 1, .basis = PER_SAMPLE_UNIT},
+        {"pa/fs", 1, 1, .basis = PER_FULL_SCALE},
+        {"fs/pa", 1, -1, .basis = PER_FULL_SCALE},
+        {"v/pa", 1, -1, .basis = PER_VOLT},
+        {"mv/pa", 1000, -1, .basis = PER_VOLT},
+        {"dbv", 1, -1, .basis = PER_VOLT, .decibels = true},
+        {"dbv/pa", 1, -1, .basis = PER_VOLT, .decibels = true},
+        {"dbre1v/pa", 1, -1, .basis = PER_VOLT, .decibels = true},
+        {"dbfsrms", 1, -1, .basis = PER_FULL_SCALE, .decibels = true},
+        {"dbfspeak", M_SQRT2, -1, .basis = PER_FULL_SCALE, .decibels = true},
+    };
+    char unit[UNIT_SIZE];
+    heading_unit(heading,
+                 WORDS("factor", "sensitivity", "sens", "calibration", "calib", "cal", "mic",
+                       "microphone", "value", "linear"),
+                 unit);
+    for (int i = 0; i < COUNT_OF(units); i++) {
+        if (strcmp(unit, units[i].name) == 0) {
+            *found = units[i];
+            return TYTO_OK;
+        }
+    }
+    *found = (struct calibration_unit){.scale = 1, .power = 1};
+    if (heading_has_word(heading, "dbfs")) {
+        return BAD_INPUT(
+            context,
+            "%s: \"%.40s\" may mean two things, 3 dB apart. For the level of 94 dB SPL as data "
+            "sheets give it, write \"sensitivity (dBFS peak)\"; as tyto prints it, "
+            "\"sensitivity (dBFS rms)\"",
+            path, heading);
+    }
+    bool says_more = (unit[0] != '\0' && strpbrk(heading, "([/")) ||
+                     heading_has_any(heading, WORDS("sensitivity", "sens", "gain", "level",
+                                                    "offset", "trim", "db", "mv", "v"));
+    return says_more
+               ? BAD_INPUT(
+                     context,
+                     "%s: \"%.40s\" does not say how many pascals a sample is worth; give a "
+                     "\"factor\" of pascals per sample unit, or a sensitivity in mV/Pa, dBV/Pa, "
+                     "dBFS peak or dBFS rms",
+                     path, heading)
+               : TYTO_OK;
 }
 
 tyto_status read_calibration(tyto_context *context, struct arena *arena, const char *path,
@@ -176,6 +307,9 @@ tyto_status read_calibration(tyto_context *context, struct arena *arena, const c
     static const struct xml_kind kind = {"channel", 1, {"factor"}};
     struct number_table table;
     TRY(read_either(context, arena, path, &kind, &table));
+    if (table.columns == 0) {
+        return BAD_INPUT(context, "%s has the channels' numbers, but no factors", path);
+    }
     if (table.rows == 1 && !transpose(arena, &table)) {
         return NO_MEMORY(context);
     }
@@ -192,14 +326,20 @@ tyto_status read_calibration(tyto_context *context, struct arena *arena, const c
     if (table.rows > 3 && table_column_counts(&table, column)) {
         return BAD_INPUT(context, "%s has the channels' numbers, but no factors", path);
     }
-    *calibration = (struct calibration){table.rows, NEW(arena, double, table.rows)};
+    struct calibration_unit unit;
+    TRY(find_calibration_unit(context, path, table.heading ? table.heading[column] : "", &unit));
+    *calibration = (struct calibration){
+        .count = table.rows, .factor = NEW(arena, double, table.rows), .basis = unit.basis};
     if (!calibration->factor) {
         return NO_MEMORY(context);
     }
     for (int i = 0; i < table.rows; i++) {
-        calibration->factor[i] = table_value(&table, i, column);
-        if (calibration->factor[i] == 0) {
-            return BAD_INPUT(context, "%s: the factor of channel %d is zero", path, i);
+        double value = table_value(&table, i, column);
+        calibration->factor[i] =
+            unit.scale * pow(unit.decibels ? pow(10, value / 20) : value, unit.power);
+        if (!isnormal(calibration->factor[i])) {
+            return BAD_INPUT(context, "%s: the factor of channel %d is %s", path, i,
+                             value == 0 ? "zero" : "out of range");
         }
     }
     return TYTO_OK;

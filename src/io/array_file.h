@@ -6,14 +6,16 @@
 #include "base/arena.h"
 #include "base/context.h"
 
-/* Positions are as written. `unit` is the one that the header names, or AUTO. */
+/* `metres` is what a unit of the positions is worth, by the header; 0 if it names none. A unit that
+ * is not known is refused, unless the caller `has_unit`. */
 tyto_status read_geometry(tyto_context *context, struct arena *arena, const char *path,
-                          struct geometry *geometry, tyto_unit *unit);
+                          bool has_unit, struct geometry *geometry, double *metres);
 
 /* The factors that turn each channel's samples into pascals. None is zero. */
 struct calibration {
     int count;
     double *factor;
+    enum { PER_SAMPLE_UNIT, PER_VOLT, PER_FULL_SCALE } basis;
 };
 
 tyto_status read_calibration(tyto_context *context, struct arena *arena, const char *path,

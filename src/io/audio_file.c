@@ -238,6 +238,9 @@ static tyto_status open_declared(struct audio_file *file, bool has_header,
     /* Shown a pipe's samples, libsndfile would wait for their end to look for more chunks. */
     *file->stretch =
         (struct stretch){.bytes = is_pipe && has_header ? file->run.start : UNKNOWN_END};
+    if (!is_pipe && has_header && file->run.container_end >= file->run.end) {
+        file->stretch->bytes = file->run.container_end; /* and it refuses a second header */
+    }
     file->length = is_pipe ? UNKNOWN_END : file->source.size;
     TRY(open_view(file));
     int format = file->info.format, subtype = format & SF_FORMAT_SUBMASK;

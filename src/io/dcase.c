@@ -12,54 +12,94 @@ enum { LABEL_FILE_LIMIT = 256 << 20, MOST_NUMBER = 1000000000 };
 struct label_layout {
     int frame, class_index, source;
     int polar[2], cartesian[3];
+    bool in_radians[2];
 };
 
-static int find_any(const struct number_table *table, const char *const *words) {
-    int column = -1;
-    for (; *words && column < 0; words++) {
-        column = table_find(table, *words);
-    }
-    return column;
-}
+#define FIND(table, ...) table_find_any(table, WORDS(__VA_ARGS__))
+#define FARTHEST_VECTOR_M 10.0
 
-#define FIND(table, ...) find_any(table, (const char *const[]){__VA_ARGS__, NULL})
+enum direction_form { FORM_ANGLES, FORM_VECTORS, FORM_UNCLEAR };
 
-static bool layout_from_header(const struct number_table *t, struct label_layout *layout) {
-    *layout =
-        (struct label_layout){FIND(t, "frame"),
-                              FIND(t, "class"),
-                              FIND(t, "source", "track"),
-                              {FIND(t, "azimuth", "azi", "az"), FIND(t, "elevation", "ele", "el")},
-                              {FIND(t, "x"), FIND(t, "y"), FIND(t, "z")}};
-    const int *xyz = layout->cartesian;
-    layout->polar[0] = layout->polar[1] < 0 ? -1 : layout->polar[0];
-    return layout->frame >= 0 && layout->class_index >= 0 &&
-           (layout->polar[0] >= 0 || (xyz[0] >= 0 && xyz[1] >= 0 && xyz[2] >= 0));
-}
-
-/* Six columns end in a vector, or in angles and a distance, and then not all are within 1. */
-static bool ends_in_vectors(const struct number_table *table, int first) {
+/* Three columns are a vector, perhaps in metres, or whole degrees and a distance. */
+static enum direction_form form_of(const struct number_table *table, int first) {
+    double largest = 0;
+    bool whole = true, negative = false;
     for (int row = 0; row < table->rows; row++) {
-        for (int column = first + 3; column < first + 6; column++) {
-            if (fabs(table_value(table, row, column)) > 1.001) {
-                return false;
-            }
-        }
+        const double *value = &table->value[(size_t)row * table->columns + first];
+        largest = fmax(largest, fmax(fmax(fabs(value[0]), fabs(value[1])), fabs(value[2])));
+        whole &= value[0] == floor(value[0]) && value[1] == floor(value[1]);
+        negative |= value[2] < 0;
     }
-    return true;
+    if (largest > FARTHEST_VECTOR_M) {
+        return negative ? FORM_UNCLEAR : FORM_ANGLES;
+    }
+    return !whole || negative || largest <= 1.001 ? FORM_VECTORS : FORM_UNCLEAR;
 }
 
-static bool layout_by_position(const struct number_table *table, struct label_layout *layout) {
+/* Gives what is wrong, or NULL. Columns that the header names stay as they are. */
+static const char *complete_by_position(const struct number_table *table,
+                                        struct label_layout *layout) {
     /* pandas puts its index in front, under an empty heading. */
     int first = table->heading && table->heading[0][0] == '\0' && table_column_counts(table, 0);
     int columns = table->columns - first, angle = first + (columns == 4 ? 2 : 3);
-    bool cartesian = columns == 7 || (columns == 6 && ends_in_vectors(table, first));
-    *layout = (struct label_layout){first,
-                                    first + 1,
-                                    columns == 4 ? -1 : first + 2,
-                                    {cartesian ? -1 : angle, angle + 1},
-                                    {angle, angle + 1, angle + 2}};
-    return columns >= 4 && columns <= 7;
+    if (columns < 4 || columns > 7) {
+        return "has neither a header nor 4 to 7 columns of numbers, as in "
+               "frame,class,source,azimuth,elevation";
+    }
+    if ((layout->frame >= 0 && layout->frame != first) ||
+        (layout->class_index >= 0 && layout->class_index != first + 1)) {
+        return "has a header that must name both the frame and the class";
+    }
+    layout->frame = first;
+    layout->class_index = first + 1;
+    if (layout->polar[0] >= 0 || layout->cartesian[0] >= 0) {
+        angle = layout->polar[0] >= 0 ? min_int(layout->polar[0], layout->polar[1])
+                                      : layout->cartesian[0];
+        layout->source = angle > first + 2 ? first + 2 : -1;
+        return angle >= first + 2 ? NULL
+                                  : "has a header that must name both the frame and the class";
+    }
+    enum direction_form form = columns < 6    ? FORM_ANGLES
+                               : columns == 7 ? FORM_VECTORS
+                                              : form_of(table, angle);
+    layout->source = columns == 4 ? -1 : first + 2;
+    layout->polar[0] = form == FORM_ANGLES ? angle : -1;
+    layout->polar[1] = angle + 1;
+    for (int axis = 0; axis < 3; axis++) {
+        layout->cartesian[axis] = angle + axis;
+    }
+    return form == FORM_UNCLEAR
+               ? "may end in x,y,z or in azimuth,elevation,distance; say which in a header"
+               : NULL;
+}
+
+/* Gives what is wrong, or NULL. */
+static const char *find_layout(const struct number_table *t, struct label_layout *layout) {
+    *layout = (struct label_layout){
+        .frame = FIND(t, "frame"),
+        .class_index = FIND(t, "class"),
+        .source = FIND(t, "source", "track"),
+        .polar = {FIND(t, "azimuth", "azi", "az"), FIND(t, "elevation", "ele", "el")},
+        .cartesian = {FIND(t, "x"), FIND(t, "y"), FIND(t, "z")}};
+    int *polar = layout->polar, *xyz = layout->cartesian;
+    bool has_vectors = xyz[0] >= 0 && xyz[1] >= 0 && xyz[2] >= 0;
+    if (layout->frame < 0 && FIND(t, "start", "onset", "time", "seconds") >= 0) {
+        return "has times, as DCASE 2019's labels do, where frames of 100 ms are needed";
+    }
+    if (!has_vectors && (polar[0] >= 0) != (polar[1] >= 0)) {
+        return polar[0] >= 0 ? "has azimuths, but no elevations, as DCASE 2025's stereo labels do"
+                             : "has elevations, but no azimuths";
+    }
+    polar[0] = polar[1] < 0 ? -1 : polar[0];
+    if (!has_vectors && polar[0] < 0 && (xyz[0] >= 0 || xyz[1] >= 0 || xyz[2] >= 0)) {
+        return "must have all of x, y and z";
+    }
+    for (int i = 0; i < 2 && polar[0] >= 0; i++) {
+        layout->in_radians[i] = heading_has_any(t->heading[polar[i]], WORDS("rad", "radians"));
+    }
+    bool complete =
+        layout->frame >= 0 && layout->class_index >= 0 && (polar[0] >= 0 || has_vectors);
+    return complete ? NULL : complete_by_position(t, layout);
 }
 
 static bool is_count(double value, double most) {
@@ -79,9 +119,10 @@ static const char *read_row(const double *row, const struct label_layout *layout
     *event = (struct event){
         (int)row[layout->frame], (int)row[layout->class_index], (int)source, {0, 0, 0}};
     if (layout->polar[0] >= 0) {
-        double azimuth = row[layout->polar[0]], elevation = row[layout->polar[1]];
+        double azimuth = row[layout->polar[0]] * (layout->in_radians[0] ? 180 / PI : 1),
+               elevation = row[layout->polar[1]] * (layout->in_radians[1] ? 180 / PI : 1);
         event->direction = direction_of(azimuth, elevation);
-        return fabs(azimuth) <= 360 && fabs(elevation) <= 90
+        return fabs(azimuth) < 360.1 && fabs(elevation) < 90.1
                    ? NULL
                    : "an azimuth beyond 360 or an elevation beyond 90 degrees";
     }
@@ -110,15 +151,9 @@ static tyto_status parse_events(tyto_context *context, struct arena *arena, stru
                    ? BAD_INPUT(context, "%s has no rows of numbers", path)
                    : TYTO_OK;
     }
-    if (FIND(&table, "azimuth", "azi", "az") == table.columns - 1 &&
-        !layout_from_header(&table, &layout)) {
-        return BAD_INPUT(context, "%s has azimuths, but no elevations", path);
-    }
-    if (!layout_from_header(&table, &layout) && !layout_by_position(&table, &layout)) {
-        return BAD_INPUT(context,
-                         "%s has %d columns of numbers, but labels have 4 to 7, as in "
-                         "frame,class,source,azimuth,elevation",
-                         path, table.columns);
+    const char *misfit = find_layout(&table, &layout);
+    if (misfit) {
+        return BAD_INPUT(context, "%s %s", path, misfit);
     }
     struct event *events = NEW(scratch, struct event, table.rows);
     const struct event **order = NEW(scratch, const struct event *, table.rows);

@@ -13,8 +13,7 @@ static void prepare_library(void) {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
-/* Closes an identifier of any kind. */
-static void release(hid_t id) {
+void h5_release(hid_t id) {
     if (id >= 0) {
         H5Idec_ref(id);
     }
@@ -22,13 +21,13 @@ static void release(hid_t id) {
 
 static void close_file(void *resource) {
     const struct h5_file *file = resource;
-    release(file->complex_type);
-    release(file->access);
-    release(file->id);
+    h5_release(file->complex_type);
+    h5_release(file->access);
+    h5_release(file->id);
 }
 
 static void close_array(void *resource) {
-    release(*(hid_t *)resource);
+    h5_release(*(hid_t *)resource);
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): HDF5 fixes the signature
@@ -43,7 +42,7 @@ static tyto_status adopt(tyto_context *context, struct arena *arena, const char 
                          struct h5_file **result) {
     struct h5_file *file = NEW(arena, struct h5_file, 1);
     if (!file) {
-        release(id);
+        h5_release(id);
         return NO_MEMORY(context);
     }
     *file = (struct h5_file){context,
@@ -65,6 +64,7 @@ static tyto_status adopt(tyto_context *context, struct arena *arena, const char 
 static hid_t native_type(const struct h5_file *file, enum h5_type type) {
     return type == H5_COMPLEX ? file->complex_type
            : type == H5_FLOAT ? H5T_NATIVE_FLOAT
+           : type == H5_INT   ? H5T_NATIVE_INT
                               : H5T_NATIVE_DOUBLE;
 }
 
@@ -93,8 +93,17 @@ bool h5_has(const struct h5_file *file, const char *name) {
 static bool is_stored_elsewhere(hid_t array) {
     hid_t creation = H5Dget_create_plist(array);
     bool elsewhere = H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) != 0;
-    release(creation);
+    h5_release(creation);
     return elsewhere;
+}
+
+hid_t h5_open_stored(const struct h5_file *file, const char *name) {
+    hid_t array = H5Dopen2(file->id, name, file->access);
+    if (array >= 0 && is_stored_elsewhere(array)) {
+        h5_release(array);
+        return -1;
+    }
+    return array;
 }
 
 static double value_count(const struct h5_shape *shape) {
@@ -123,8 +132,8 @@ static bool describe(struct h5_array *array) {
                   H5Sget_simple_extent_type(space) != H5S_NULL && array->shape.rank >= 0 &&
                   array->shape.rank <= H5_MAX_RANK &&
                   H5Sget_simple_extent_dims(space, array->shape.size, NULL) >= 0;
-    release(type);
-    release(space);
+    h5_release(type);
+    h5_release(space);
     return usable;
 }
 
@@ -138,11 +147,12 @@ tyto_status h5_open_array(const struct h5_file *file, struct arena *arena, const
     if (arena->failed) {
         return NO_MEMORY(file->context);
     }
-    array->id = *id = H5Dopen2(file->id, name, file->access);
+    *id = h5_open_stored(file, name);
+    array->id = *id;
     if (!arena_own(arena, close_array, id)) {
         return NO_MEMORY(file->context);
     }
-    if (array->id < 0 || is_stored_elsewhere(array->id)) {
+    if (array->id < 0) {
         return BAD_INPUT(file->context, "%s: %s is not a data set stored in this file", file->path,
                          name);
     }
@@ -166,7 +176,7 @@ struct box {
 static struct box select_box(hid_t array, int rank, const hsize_t *start, const hsize_t *count) {
     struct box box = {H5Screate_simple(rank, count, NULL), H5Dget_space(array)};
     if (H5Sselect_hyperslab(box.stored, H5S_SELECT_SET, start, NULL, count, NULL) < 0) {
-        release(box.stored);
+        h5_release(box.stored);
         box.stored = -1;
     }
     return box;
@@ -181,8 +191,8 @@ tyto_status h5_read(const struct h5_file *file, const struct h5_array *array, co
     herr_t result =
         H5Dread(array->id, native_type(file, type), box.memory, box.stored, H5P_DEFAULT, values);
     if (start) {
-        release(box.memory);
-        release(box.stored);
+        h5_release(box.memory);
+        h5_release(box.stored);
     }
     if (result < 0) {
         return BAD_INPUT(file->context,
@@ -221,7 +231,7 @@ static hid_t open_attribute(const struct h5_file *file, const char *object, cons
     hid_t attribute = H5Aopen_by_name(file->id, object, name, H5P_DEFAULT, file->access);
     hid_t space = H5Aget_space(attribute);
     *count = H5Sget_simple_extent_npoints(space);
-    release(space);
+    h5_release(space);
     return attribute;
 }
 
@@ -230,26 +240,8 @@ int h5_attribute(const struct h5_file *file, const char *object, const char *nam
     hssize_t count = 0;
     hid_t attribute = open_attribute(file, object, name, &count);
     bool read = count > 0 && count <= room && H5Aread(attribute, H5T_NATIVE_DOUBLE, values) >= 0;
-    release(attribute);
+    h5_release(attribute);
     return read ? (int)count : 0;
-}
-
-void h5_text_attribute(const struct h5_file *file, const char *object, const char *name,
-                       size_t room, char *text) {
-    hssize_t count = 0;
-    hid_t attribute = open_attribute(file, object, name, &count), type = H5Aget_type(attribute);
-    memset(text, 0, room);
-    if (count == 1 && H5Tget_class(type) == H5T_STRING) {
-        char *stored = NULL;
-        if (H5Tis_variable_str(type) > 0 && H5Aread(attribute, type, (void *)&stored) >= 0) {
-            format_into(text, room, "%s", stored ? stored : "");
-            H5free_memory(stored);
-        } else if (H5Tis_variable_str(type) == 0 && H5Tget_size(type) < room) {
-            H5Aread(attribute, type, text);
-        }
-    }
-    release(type);
-    release(attribute);
 }
 
 tyto_status h5_create(tyto_context *context, struct arena *arena, const char *path,
@@ -271,9 +263,9 @@ void h5_write(struct h5_file *file, const char *name, enum h5_type type, struct 
     hid_t array = H5Dcreate2(file->id, name, native, space, links, creation, H5P_DEFAULT);
     file->failed |= values && H5Dwrite(array, native, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0;
     file->failed |= H5Dclose(array) < 0;
-    release(space);
-    release(creation);
-    release(links);
+    h5_release(space);
+    h5_release(creation);
+    h5_release(links);
 }
 
 void h5_write_rows(struct h5_file *file, const char *name, enum h5_type type, hsize_t first,
@@ -286,8 +278,8 @@ void h5_write_rows(struct h5_file *file, const char *name, enum h5_type type, hs
     file->failed |= H5Dwrite(array.id, native_type(file, type), box.memory, box.stored, H5P_DEFAULT,
                              values) < 0;
     file->failed |= H5Dclose(array.id) < 0;
-    release(box.memory);
-    release(box.stored);
+    h5_release(box.memory);
+    h5_release(box.stored);
 }
 
 static void set_attribute(struct h5_file *file, const char *object, const char *name, hid_t type,
@@ -296,9 +288,9 @@ static void set_attribute(struct h5_file *file, const char *object, const char *
     hid_t owner = H5Oopen(file->id, object, H5P_DEFAULT);
     hid_t attribute = H5Acreate2(owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     file->failed |= H5Awrite(attribute, type, values) < 0;
-    release(attribute);
-    release(owner);
-    release(space);
+    h5_release(attribute);
+    h5_release(owner);
+    h5_release(space);
 }
 
 void h5_make_group(struct h5_file *file, const char *name) {
@@ -315,12 +307,16 @@ void h5_set_number(struct h5_file *file, const char *object, const char *name, d
     h5_set_attribute(file, object, name, (struct h5_shape){0}, &value);
 }
 
+void h5_set_integer(struct h5_file *file, const char *object, const char *name, int value) {
+    set_attribute(file, object, name, H5T_NATIVE_INT, (struct h5_shape){0}, &value);
+}
+
 void h5_set_text(struct h5_file *file, const char *object, const char *name, const char *text) {
     hid_t type = H5Tcopy(H5T_C_S1);
     H5Tset_size(type, H5T_VARIABLE);
     H5Tset_cset(type, H5T_CSET_UTF8);
     set_attribute(file, object, name, type, (struct h5_shape){0}, (const void *)&text);
-    release(type);
+    h5_release(type);
 }
 
 tyto_status h5_finish(struct h5_file *file) {

@@ -7,7 +7,7 @@
 
 #include <hdf5.h>
 
-enum h5_type { H5_FLOAT, H5_DOUBLE, H5_COMPLEX /* of doubles, as h5py stores it */ };
+enum h5_type { H5_INT, H5_FLOAT, H5_DOUBLE, H5_COMPLEX /* of doubles, as h5py stores it */ };
 enum { H5_MAX_RANK = 3 };
 
 struct h5_file {
@@ -36,6 +36,10 @@ bool is_h5_file(const char *path);
 tyto_status h5_open(tyto_context *context, struct arena *arena, const char *path,
                     struct h5_file **file);
 bool h5_has(const struct h5_file *file, const char *name);
+/* A data set that lies in this file, for h5_release; otherwise negative. */
+hid_t h5_open_stored(const struct h5_file *file, const char *name);
+/* Closes an identifier of any kind. */
+void h5_release(hid_t id);
 tyto_status h5_open_array(const struct h5_file *file, struct arena *arena, const char *name,
                           struct h5_array *array);
 /* Reads the box of `count` entries from `start`; with NULL for both, everything. */
@@ -55,9 +59,6 @@ tyto_status h5_read_numbers(const struct h5_file *file, struct arena *arena, con
 /* The count of numbers read; 0 if the attribute is absent, not numeric or longer than `room`. */
 int h5_attribute(const struct h5_file *file, const char *object, const char *name, int room,
                  double *values);
-/* Empty if the attribute is absent or not text. */
-void h5_text_attribute(const struct h5_file *file, const char *object, const char *name,
-                       size_t room, char *text);
 
 /* Writing goes to `temporary`; errors name `path`. Groups are made as needed. */
 tyto_status h5_create(tyto_context *context, struct arena *arena, const char *path,
@@ -72,6 +73,7 @@ void h5_make_group(struct h5_file *file, const char *name);
 void h5_set_attribute(struct h5_file *file, const char *object, const char *name,
                       struct h5_shape shape, const double *values);
 void h5_set_number(struct h5_file *file, const char *object, const char *name, double value);
+void h5_set_integer(struct h5_file *file, const char *object, const char *name, int value);
 void h5_set_text(struct h5_file *file, const char *object, const char *name, const char *text);
 tyto_status h5_finish(struct h5_file *file);
 

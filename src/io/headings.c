@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -27,10 +28,10 @@ void heading_unit(const char *heading, const char *const *names, char unit[UNIT_
         while (is_word_byte(word[length])) {
             length++;
         }
-        bool per = is_among(word, length, (const char *const[]){"per", NULL});
+        bool per = is_among(word, length, WORDS("per"));
         /* "x in mm" has a preposition, and "x in" has inches. */
         bool preposition =
-            is_among(word, length, (const char *const[]){"in", NULL}) &&
+            is_among(word, length, WORDS("in")) &&
             strpbrk(word + length, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ") &&
             strchr(" _", word[length]);
         if (length == 0 || per) {
@@ -50,59 +51,140 @@ void heading_unit(const char *heading, const char *const *names, char unit[UNIT_
     unit[used] = '\0';
 }
 
-int find_channel_column(const struct number_table *table) {
-    static const char *const channel[] = {"channel", "channels", "chan",  "ch",
-                                          "input",   "kanal",    "canal", NULL};
-    static const char *const microphone[] = {"mic",     "microphone", "mikrofon",
-                                             "capsule", "sensor",     NULL};
-    static const char *const number[] = {"number", "num", "no", "nr", "id", "index", "idx", NULL};
-    const char *const *const ranks[] = {channel, microphone, number};
-    for (int rank = 0; rank < COUNT_OF(ranks) && table->heading; rank++) {
-        for (int column = 0; column < table->columns; column++) {
-            char whole[UNIT_SIZE], rest[UNIT_SIZE];
-            const char *heading = table->heading[column];
-            heading_unit(heading, (const char *const[]){NULL}, whole);
-            heading_unit(heading, ranks[rank], rest);
-            bool named = strcmp(whole, rest) != 0;
-            bool alone = rest[0] == '\0' || is_among(rest, strlen(rest), number);
-            /* "DAQ channel" numbers channels, but "channel gain" does not. */
-            const char *last = heading + strlen(heading);
-            while (last > heading && is_word_byte(last[-1])) {
-                last--;
-            }
-            if (named && (alone || (rank == 0 && is_among(last, strlen(last), channel)))) {
-                return column;
-            }
-        }
-    }
-    return -1;
+/* How surely a heading says that its column numbers the channels. */
+enum claim { CLAIM_NONE, CLAIM_PERHAPS, CLAIM_MICROPHONE, CLAIM_CHANNEL };
+
+static enum claim claim_of(const char *heading) {
+    const char *const *channel =
+        WORDS("channel", "channels", "chan", "ch", "input", "kanal", "canal");
+    const char *const *microphone = WORDS("mic", "microphone", "mikrofon", "capsule", "sensor");
+    char rest[UNIT_SIZE];
+    heading_unit(heading,
+                 WORDS("channel", "channels", "chan", "ch", "input", "kanal", "canal", "mic",
+                       "microphone", "mikrofon", "capsule", "sensor", "daq", "adc", "audio", "wav",
+                       "recorder", "number", "num", "no", "nr", "n", "id", "index", "idx", "name",
+                       "label", "unnamed", "from", "0", "1", "based"),
+                 rest);
+    return rest[0] != '\0'                        ? CLAIM_NONE
+           : heading_has_any(heading, channel)    ? CLAIM_CHANNEL
+           : heading_has_any(heading, microphone) ? CLAIM_MICROPHONE
+                                                  : CLAIM_PERHAPS;
 }
 
-tyto_status sort_by_channel(tyto_context *context, struct arena *arena, const char *path,
-                            int column, struct number_table *table) {
-    double *sorted = NEW(arena, double, (size_t)table->rows * table->columns);
-    bool *seen = NEW(arena, bool, table->rows);
-    if (arena->failed) {
+/* NAN unless the cell is a whole number, or ends in one. */
+static double number_in(const struct cell_row *row, int cell) {
+    if (cell >= row->count || !isnan(row->number[cell])) {
+        return cell < row->count && row->number[cell] == floor(row->number[cell])
+                   ? row->number[cell]
+                   : NAN;
+    }
+    const char *text = row->text[cell], *digits = text + strlen(text);
+    while (digits > text && isdigit((unsigned char)digits[-1])) {
+        digits--;
+    }
+    return *digits ? (double)strtoll(digits, NULL, 10) : NAN;
+}
+
+struct numbered_row {
+    double number;
+    int row;
+};
+
+static int by_number(const void *first, const void *second) {
+    const struct numbered_row *a = first, *b = second;
+    return a->number != b->number ? (a->number > b->number) - (a->number < b->number)
+                                  : a->row - b->row;
+}
+
+struct numbering {
+    bool whole, counts, in_order; /* it counts if it runs up from 0 or 1 without a gap */
+    int repeated;                 /* a place in the order, or 0 */
+};
+
+static struct numbering study_column(const struct number_table *table, int cell,
+                                     struct numbered_row *order) {
+    for (int row = 0; row < table->rows; row++) {
+        order[row] = (struct numbered_row){.number = number_in(table->row[row], cell), .row = row};
+        if (isnan(order[row].number)) {
+            return (struct numbering){0};
+        }
+    }
+    qsort(order, table->rows, sizeof *order, by_number);
+    struct numbering numbering = {
+        .whole = true, .counts = order->number == 0 || order->number == 1, .in_order = true};
+    for (int i = 1; i < table->rows; i++) {
+        numbering.counts &= order[i].number == order->number + i;
+        numbering.in_order &= order[i].row == i;
+        if (order[i].number == order[i - 1].number) {
+            numbering.repeated = i;
+        }
+    }
+    return numbering;
+}
+
+static bool rearrange(struct arena *arena, const struct numbered_row *order, int cell,
+                      struct number_table *table) {
+    int gone = -1;
+    for (int column = 0; column < table->columns; column++) {
+        gone = table->heading[column] == table->cell_heading[cell] ? column : gone;
+    }
+    struct number_table sorted = {.rows = table->rows,
+                                  .value = NEW(arena, double, (size_t)table->rows * table->columns),
+                                  .heading = NEW(arena, const char *, table->columns),
+                                  .cells = table->cells,
+                                  .row = table->row,
+                                  .cell_heading = table->cell_heading};
+    int columns = table->columns - (gone >= 0);
+    for (int column = 0; column < table->columns && !arena->failed; column++) {
+        if (column != gone) {
+            for (int row = 0; row < table->rows; row++) {
+                sorted.value[(size_t)row * columns + sorted.columns] =
+                    table_value(table, order[row].row, column);
+            }
+            sorted.heading[sorted.columns++] = table->heading[column];
+        }
+    }
+    *table = sorted;
+    return !arena->failed;
+}
+
+tyto_status order_by_channel(tyto_context *context, struct arena *arena, const char *path,
+                             struct number_table *table) {
+    enum { FEWEST_TELLING_ROWS = 4 };
+    struct numbered_row *order = NEW(arena, struct numbered_row, table->rows);
+    if (!order) {
         return NO_MEMORY(context);
     }
-    double least = INFINITY;
-    for (int row = 0; row < table->rows; row++) {
-        least = fmin(least, table_value(table, row, column));
-    }
-    for (int row = 0; row < table->rows; row++) {
-        double number = table_value(table, row, column), place = number - least;
-        if (place != floor(place) || place >= table->rows || seen[(int)place]) {
-            return BAD_INPUT(
-                context,
-                "%s: its %d rows must have the channel numbers %g to %g, each once, but %g %s; "
-                "--channels picks among a recording's channels",
-                path, table->rows, least, least + table->rows - 1, number,
-                place == floor(place) && place < table->rows ? "comes twice" : "is among them");
+    for (enum claim claim = CLAIM_CHANNEL; claim > CLAIM_NONE; claim--) {
+        for (int cell = 0; cell < table->cells; cell++) {
+            const char *heading = table->cell_heading ? table->cell_heading[cell]
+                                  : cell == 0         ? ""
+                                                      : NULL;
+            if (!heading || claim_of(heading) != claim ||
+                (claim == CLAIM_PERHAPS && table->cells == 1)) {
+                continue;
+            }
+            struct numbering numbering = study_column(table, cell, order);
+            if (claim == CLAIM_CHANNEL && !numbering.whole) {
+                return BAD_INPUT(context, "%s: the column \"%.40s\" must number the channels", path,
+                                 heading);
+            }
+            if (claim == CLAIM_CHANNEL && numbering.repeated) {
+                return BAD_INPUT(context, "%s, line %d: channel %g comes twice", path,
+                                 table->row[order[numbering.repeated].row]->line,
+                                 order[numbering.repeated].number);
+            }
+            if (claim == CLAIM_CHANNEL || (claim == CLAIM_MICROPHONE && numbering.counts)) {
+                return rearrange(arena, order, cell, table) ? TYTO_OK : NO_MEMORY(context);
+            }
+            if (numbering.counts && !numbering.in_order && table->rows >= FEWEST_TELLING_ROWS) {
+                return BAD_INPUT(
+                    context,
+                    "%s: column %d numbers the rows out of order. Head it \"channel\" if those "
+                    "are the channels, or delete it if the rows are in the channels' order",
+                    path, cell + 1);
+            }
         }
-        seen[(int)place] = true;
-        memcpy(sorted + (size_t)place * table->columns, table->value + (size_t)row * table->columns,
-               table->columns * sizeof *sorted);
     }
-    table->value = sorted;
     return TYTO_OK;
 }

@@ -10,12 +10,9 @@ enum { UNIT_SIZE = 40 };
  * "mv/pa" for "Mic sensitivity [mV / Pa]". `names` ends in NULL. Slashes between words stay. */
 void heading_unit(const char *heading, const char *const *names, char unit[UNIT_SIZE]);
 
-/* The column that numbers the channels or microphones, or -1. */
-int find_channel_column(const struct number_table *table);
-
-/* Puts the rows in the order of that column, whose numbers must differ. Gaps among them are
- * refused. */
-tyto_status sort_by_channel(tyto_context *context, struct arena *arena, const char *path,
-                            int column, struct number_table *table);
+/* Puts the rows in the order of a column that numbers the channels, as 3 or as "ch3", and takes
+ * that column out. Refuses a column that may or may not be one, if it is out of order. */
+tyto_status order_by_channel(tyto_context *context, struct arena *arena, const char *path,
+                             struct number_table *table);
 
 #endif

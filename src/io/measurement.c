@@ -22,3 +22,29 @@ bool is_stream(const tyto_input *input) {
     return strcmp(input->path, "-") == 0 || (stat(input->path, &status) == 0 &&
                                              !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
+
+tyto_status open_stored_case(tyto_context *context, struct arena *arena,
+                             const struct measurement *measurement, int index, const double *given,
+                             int given_count, struct stored_case *found) {
+    TRY(measurement->open_case(measurement->source, arena, index, found));
+    if (found->frequency) {
+        return TYTO_OK;
+    }
+    if (measurement->recording.rate > 0 && found->bins > 1 && found->bins != given_count) {
+        double *frequency = NEW(arena, double, found->bins);
+        found->bin_width = measurement->recording.rate / 2 / (found->bins - 1);
+        for (int bin = 0; frequency && bin < found->bins; bin++) {
+            frequency[bin] = bin * found->bin_width;
+        }
+        found->frequency = frequency;
+        return frequency ? TYTO_OK : NO_MEMORY(context);
+    }
+    found->frequency = given;
+    return found->bins == given_count
+               ? TYTO_OK
+               : BAD_INPUT(context,
+                           "%s has no data set f for its %d frequenc%s: list them in order with "
+                           "--freq or, if "
+                           "they are all the bins from 0 Hz, give --rate",
+                           measurement->path, found->bins, found->bins == 1 ? "y" : "ies");
+}

@@ -14,7 +14,10 @@ struct stated_setup {
     struct geometry array; /* no microphones if unstated */
     double speed;          /* 0 if unstated */
     double distance;       /* NAN if unstated */
-    tyto_point mach;       /* of a uniform flow */
+    tyto_point mach;
+    bool flow_unknown; /* it is not uniform, and the file does not say what else */
+    bool has_shear_layer;
+    double shear_z;
 };
 
 #define ENDLESS ((int64_t)1 << 52)
@@ -34,7 +37,7 @@ struct recording {
 struct stored_case {
     const char *name; /* its group in a data set, or NULL */
     int channels, bins;
-    const double *frequency; /* in the file's order */
+    const double *frequency; /* in the file's order; NULL if it does not state them */
     double bin_width;        /* 0 unless the bins form an even spectrum */
     double snapshots;        /* 0 if unstated */
     double block_seconds;    /* 0 if unstated */
@@ -67,6 +70,12 @@ struct measurement {
 };
 
 enum { MAX_STORED_BINS = 1 << 17 };
+
+/* Opens a case. If it states no frequencies, they are those `given`, or else the bins of an FFT at
+ * the input's rate. */
+tyto_status open_stored_case(tyto_context *context, struct arena *arena,
+                             const struct measurement *measurement, int index, const double *given,
+                             int given_count, struct stored_case *found);
 
 /* The step between the frequencies, or 0 if they have none. */
 double even_spacing(const double *frequency, int bins);

@@ -1,6 +1,5 @@
 #include "io/table.h"
 
-#include "io/cells.h"
 #include "io/file.h"
 
 #include <ctype.h>
@@ -129,6 +128,7 @@ static bool is_odd_negative(const char *cell) {
 static tyto_status add_row(tyto_context *context, const char *path, const struct cell_row *row,
                            const struct layout *layout, struct decimal_marks *marks,
                            struct number_table *table) {
+    table->row[table->rows] = row;
     double *value = table->value + (size_t)table->rows++ * table->columns;
     for (int i = 0; i < layout->cells; i++) {
         if (!is_data_column(layout, i) && (i >= row->count || !is_odd_negative(row->text[i]))) {
@@ -158,6 +158,32 @@ static tyto_status add_row(tyto_context *context, const char *path, const struct
     return TYTO_OK;
 }
 
+static bool is_units_row(const struct cell_row *row) {
+    for (int i = 0; i < row->count; i++) {
+        const char *cell = row->text[i];
+        bool is_unit = strchr("([-", cell[0]) || strchr(cell, '/') || strncmp(cell, "dB", 2) == 0 ||
+                       heading_has_any(cell, WORDS("m", "mm", "cm", "in", "ft", "deg", "rad"));
+        if (!is_unit || heading_has_any(cell, WORDS("x", "y", "z"))) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A row of units under the names becomes part of them. */
+static const struct cell_row *with_units(struct arena *arena, const struct cell_row *names,
+                                         const struct cell_row *units) {
+    struct cell_row joined = *names;
+    joined.text = NEW(arena, const char *, names->count);
+    for (int i = 0; joined.text && i < names->count; i++) {
+        joined.text[i] = i < units->count && units->text[i][0]
+                             ? arena_format(arena, "%s (%s)", names->text[i], units->text[i])
+                             : names->text[i];
+    }
+    const struct cell_row *copy = COPY(arena, &joined, 1);
+    return arena->failed ? names : copy;
+}
+
 static void set_headings(struct arena *arena, const struct cell_row *header,
                          const struct layout *layout, struct number_table *table) {
     /* NumPy's "# x y z" has a cell too many, and R's header leaves out the row names. */
@@ -167,9 +193,12 @@ static void set_headings(struct arena *arena, const struct cell_row *header,
         return;
     }
     table->heading = NEW(arena, const char *, table->columns);
-    for (int i = 0, column = 0; table->heading && i < layout->cells; i++) {
+    table->cell_heading = NEW(arena, const char *, layout->cells);
+    for (int i = 0, column = 0; !arena->failed && i < layout->cells; i++) {
+        table->cell_heading[i] =
+            i + shift >= 0 && i + shift < header->count ? header->text[i + shift] : "";
         if (is_data_column(layout, i)) {
-            table->heading[column++] = i + shift < header->count ? header->text[i + shift] : "";
+            table->heading[column++] = table->cell_heading[i];
         }
     }
 }
@@ -186,7 +215,11 @@ tyto_status parse_number_table(tyto_context *context, struct arena *arena, const
     }
     for (; row && (!starts_data(row, &layout) || (!header && is_pandas_header(row)));
          row = row->next) {
-        header = row->count > 1 || !header || layout.cells == 1 ? row : header;
+        if (header && header->count >= max_int(row->count, 2) && is_units_row(row)) {
+            header = with_units(arena, header, row);
+        } else if (row->count > 1 || !header || layout.cells == 1) {
+            header = row;
+        }
     }
     size_t room = 0;
     for (const struct cell_row *later = row; later; later = later->next, room++) {
@@ -197,6 +230,8 @@ tyto_status parse_number_table(tyto_context *context, struct arena *arena, const
         table->columns += is_data_column(&layout, i);
     }
     table->value = NEW(arena, double, room * table->columns);
+    table->cells = layout.cells;
+    table->row = NEW(arena, const struct cell_row *, room);
     if (header) {
         set_headings(arena, header, &layout, table);
     }
@@ -230,6 +265,21 @@ int table_find(const struct number_table *table, const char *word) {
         }
     }
     return -1;
+}
+
+int table_find_any(const struct number_table *table, const char *const *words) {
+    int column = -1;
+    for (; *words && column < 0; words++) {
+        column = table_find(table, *words);
+    }
+    return column;
+}
+
+bool heading_has_any(const char *heading, const char *const *words) {
+    while (*words && !heading_has_word(heading, *words)) {
+        words++;
+    }
+    return *words != NULL;
 }
 
 bool table_column_counts(const struct number_table *table, int column) {

@@ -5,11 +5,16 @@
 
 #include "base/arena.h"
 #include "base/context.h"
+#include "io/cells.h"
 
 struct number_table {
     int rows, columns;    /* columns of text are left out */
     double *value;        /* [rows][columns] */
     const char **heading; /* [columns], or NULL without a header */
+    /* The same with the columns of text: */
+    int cells;
+    const struct cell_row **row; /* [rows], in the file's order; each may end early */
+    const char **cell_heading;   /* [cells], or NULL */
 };
 
 /* Reads a text file, without its byte-order mark. */
@@ -27,6 +32,11 @@ static inline double table_value(const struct number_table *table, int row, int 
 /* The first column whose heading has `word` as a whole word, in any case; -1 if none has. */
 int table_find(const struct number_table *table, const char *word);
 bool heading_has_word(const char *heading, const char *word);
+
+/* The same for lists that end in NULL. */
+int table_find_any(const struct number_table *table, const char *const *words);
+bool heading_has_any(const char *heading, const char *const *words);
+#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* True if the column counts the rows, from 0 or from 1. */
 bool table_column_counts(const struct number_table *table, int column);

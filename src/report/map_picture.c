@@ -46,7 +46,7 @@ static double power_at(const struct map_picture *picture, double column, double 
 /* With x to the right and y up, z points at the viewer. A camera on the array looks the other way.
  */
 static bool x_runs_left(const struct map_picture *picture) {
-    return picture->mirror != (picture->photo && picture->grid->z > picture->centre.z);
+    return picture->mirror != (picture->photo && picture->camera_has_x_left);
 }
 
 /* The photo in pale grey, at a pixel of the page; white beyond its edges. */
@@ -265,7 +265,7 @@ static void draw_captions(cairo_t *canvas, const struct map_picture *picture, do
     }
     draw_text(canvas, LEFT + (picture->source_count > 0 ? 26 : 0), bottom + 84, faint,
               picture->legend);
-    bool faces_array = !picture->photo && (picture->grid->z > picture->centre.z) != picture->mirror;
+    bool faces_array = x_runs_left(picture) != picture->camera_has_x_left;
     char view[128];
     format_into(view, sizeof view, "Plane z = %.4g m, seen %s", picture->grid->z,
                 faces_array ? "from beyond the sources, looking at the array"

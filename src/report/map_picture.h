@@ -19,6 +19,7 @@ struct map_picture {
     tyto_point centre;         /* of the array, from where sources off the plane are seen */
     const struct photo *photo; /* taken from there, or NULL */
     double field_of_view_deg;
+    bool camera_has_x_left; /* for one in the array that looks at the plane */
 };
 
 void draw_map_picture(const struct map_picture *picture, struct text *png);

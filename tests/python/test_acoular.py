@@ -56,3 +56,21 @@ def test_matrix_and_maps_agree():
     assert decibels(column(rows, "power")) == pytest.approx(
         decibels(clean[[14, 5], [7, 16]]), abs=0.1
     )
+
+
+def test_a_saved_matrix_runs_through_acoular():
+    import acoular
+    from acoular.aiaa import CsmAIAABenchmark, MicAIAABenchmark
+
+    acoular.config.global_caching = "none"
+    path = save_acoular(noise_recording(ARRAY, POINTS, [1, 0.6], hiss=0.1), 16000)
+    rows = mapped(path, "--array", save_array(ARRAY), *OPTIONS, "-o", "out", "--save-csm")
+    grid = acoular.RectGrid(x_min=-0.5, x_max=0.5, y_min=-0.5, y_max=0.5, z=1, increment=0.05)
+    steer = acoular.SteeringVector(grid=grid, mics=MicAIAABenchmark(file="out/csm-0.h5"))
+    given = {"freq_data": CsmAIAABenchmark(file="out/csm-0.h5"), "steer": steer}
+    for method in (
+        acoular.BeamformerCleansc(**given),
+        acoular.BeamformerCMF(method="NNLS", **given),
+    ):
+        powers = method.synthetic(3000, 0)[[14, 5], [7, 16]]
+        assert decibels(powers) == pytest.approx(decibels(column(rows, "power")), abs=0.5)

@@ -102,7 +102,12 @@ def test_a_record_cannot_name_files_elsewhere():
     Path("out/link").symlink_to("..")
     record = json.loads(Path("out/.tyto/map.json").read_text())
     report = next(entry for entry in record["files"] if entry["name"] == "report.html")
-    for name in ("../kept.html", "%2E%2E/kept.html", "link/kept.html", os.path.abspath("kept.html")):
+    for name in (
+        "../kept.html",
+        "%2E%2E/kept.html",
+        "link/kept.html",
+        os.path.abspath("kept.html"),
+    ):
         record["files"].append(report | {"name": name})
     Path("out/.tyto/map.json").write_text(json.dumps(record))
     run("map", "fan.wav", *MAP, "-o", "out")
@@ -199,7 +204,12 @@ def test_one_bad_input_does_not_cost_the_others(damage):
         assert "bad.wav" in done.stderr.splitlines()[-1]
         assert len(parse_rows(done.stdout)) == 2
     assert [row["case"] for row in parse_rows(Path("map/sources.csv").read_text())] == [0, 2]
-    assert sorted(path.name for path in Path("scene").glob("[a-z]*")) == ["a", "a.csv", "c", "c.csv"]
+    assert sorted(path.name for path in Path("scene").glob("[a-z]*")) == [
+        "a",
+        "a.csv",
+        "c",
+        "c.csv",
+    ]
 
 
 def test_each_scene_has_its_own_warnings():
@@ -228,7 +238,11 @@ def start(*arguments, **options):
 
 def begin_live(job):
     """The process, once it has told of a finding; and samples to go on with."""
-    path, options = (fan(seconds=1.5), [*MAP, *RAW, 16]) if job == "map" else (take(seconds=5), [*SCENE, *RAW, 4])
+    path, options = (
+        (fan(seconds=1.5), [*MAP, *RAW, 16])
+        if job == "map"
+        else (take(seconds=5), [*SCENE, *RAW, 4])
+    )
     samples = soundfile.read(path, dtype="float32")[0]
     process = start(job, "-", *options, "-o", "out")
     process.stdin.write(samples.tobytes())
@@ -266,7 +280,9 @@ def test_a_killed_live_run_leaves_readable_files_that_no_later_run_removes():
     process, _ = begin_live("scene")
     folder = Path("out/input-unfinished-1")
     with process:
-        while not (folder / "residual.wav").exists() or (folder / "residual.wav").stat().st_size < 1e5:
+        while (
+            not (folder / "residual.wav").exists() or (folder / "residual.wav").stat().st_size < 1e5
+        ):
             time.sleep(0.05)
         process.kill()
     with open("take.wav", "rb") as file:
@@ -277,7 +293,9 @@ def test_a_killed_live_run_leaves_readable_files_that_no_later_run_removes():
 
 def test_runs_side_by_side_leave_one_whole_set():
     fan()
-    processes = [start("map", "fan.wav", *MAP[:-1], hertz, "-o", "out") for hertz in (2000, 3000, 4000)]
+    processes = [
+        start("map", "fan.wav", *MAP[:-1], hertz, "-o", "out") for hertz in (2000, 3000, 4000)
+    ]
     for process in processes:
         process.communicate()
         assert process.returncode == 0
