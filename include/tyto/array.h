@@ -38,7 +38,7 @@ typedef struct tyto_array_options {
     tyto_flip flip;        /* negates that coordinate, before the yaw */
     bool trust_channels;   /* leave none out but those that are silent */
     tyto_baffle baffle;    /* for scenes */
-    double speed_of_sound; /* for scenes, in m/s; 0 is 343 */
+    double speed_of_sound; /* in m/s, unless a call's own option gives it; 0 is the default */
 } tyto_array_options;
 
 #ifdef __cplusplus

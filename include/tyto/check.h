@@ -17,7 +17,10 @@ typedef enum tyto_fault {
     TYTO_FAULT_DUPLICATED, /* the same as `other` */
     TYTO_FAULT_NOISE_ONLY, /* shares no sound with the rest */
     TYTO_FAULT_INVERTED,
-    TYTO_FAULT_LATE /* or early, by `delay_s`: more than the spacing allows */
+    TYTO_FAULT_LATE, /* or early, by more than the spacing allows; `delay_s` is NAN if it is long */
+    TYTO_FAULT_GAIN, /* louder than its neighbours by `gain_db` */
+    TYTO_FAULT_NOISY, /* has loud noise of its own at low frequencies, as from wind */
+    TYTO_FAULT_MISFIT /* does not fit the sound field in some other way */
 } tyto_fault;
 
 /* In enum order, ending in NULL. */
@@ -30,6 +33,8 @@ typedef struct tyto_channel_health {
     int other;
     double delay_s;
     double level_db; /* -INFINITY for silence */
+    double gain_db;  /* 0 unless its gain is off; an inverted channel's may be */
+    double start_s;  /* from when on it has the fault */
 } tyto_channel_health;
 
 /* A zero or NULL asks for the default. */
@@ -49,7 +54,8 @@ typedef struct tyto_check_findings {
      * `remedy` would have it. That holds options of the command, and is NULL if none helps. */
     double fit, mended_fit;
     const char *remedy;
-    bool sound; /* nothing is amiss */
+    bool sound;         /* nothing is amiss */
+    const char *misfit; /* why the sound does not fit the array as a whole, or NULL */
 } tyto_check_findings;
 
 typedef struct tyto_check tyto_check;

@@ -2,6 +2,7 @@
 
 #include "api/arguments.h"
 #include "array/presets.h"
+#include "array/propagation.h"
 #include "input/open.h"
 #include "io/array_file.h"
 #include "io/h5.h"
@@ -80,7 +81,7 @@ tyto_status load_named_array(tyto_context *context, struct arena *arena,
         in_metres.unit = TYTO_UNIT_M;
         return arena->failed ? NO_MEMORY(context) : adjust(context, &in_metres, name, 1, named);
     }
-    if (strcmp(name, AMBISONIC_NAME) == 0) {
+    if (is_ambisonic(options)) {
         return BAD_ARGUMENT(context, "ambisonics has no microphone positions, which a map needs");
     }
     if (!strpbrk(name, "./") && access(name, F_OK) != 0) {
@@ -127,14 +128,15 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
 }
 
 bool is_ambisonic(const tyto_array_options *options) {
-    return !options->positions && options->name && strcmp(options->name, AMBISONIC_NAME) == 0;
+    return !options->positions && options->name &&
+           (strcmp(options->name, AMBISONIC_NAME) == 0 || strcmp(options->name, FUMA_NAME) == 0);
 }
 
 tyto_status load_small_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named) {
-    TRY(CHECK_BOUNDS(context,
-                     {"--baffle", options->baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false},
-                     {"--yaw", options->yaw_deg, -720, 720, false}));
+    TRY(CHECK_BOUNDS(
+        context, {"--baffle", options->baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false},
+        SPEED_BOUNDS(options->speed_of_sound), {"--yaw", options->yaw_deg, -720, 720, false}));
     if (!is_ambisonic(options)) {
         return load_named_array(context, arena, options, named);
     }
@@ -163,13 +165,21 @@ tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options 
                          geometry->count, least, most,
                          geometry->count > most ? "; pick some with --channels" : "");
     }
+    /* In another medium, it hears as an array of another size does in air. */
+    double scale =
+        options->speed_of_sound > 0 ? DEFAULT_SPEED_OF_SOUND / options->speed_of_sound : 1;
     double aperture = geometry_aperture(geometry);
-    if (aperture < SMALLEST_RECEIVER || aperture > LARGEST_RECEIVER) {
-        return BAD_INPUT(
-            context, "%s is %.3g m across, but scenes need an array of %g to %g m; check --unit",
-            name, aperture, SMALLEST_RECEIVER, LARGEST_RECEIVER);
+    if (aperture * scale < SMALLEST_RECEIVER || aperture * scale > LARGEST_RECEIVER) {
+        return BAD_INPUT(context,
+                         "%s is %.3g m across, but scenes need an array of %.3g to %.3g m; check "
+                         "--unit and --speed-of-sound",
+                         name, aperture, SMALLEST_RECEIVER / scale, LARGEST_RECEIVER / scale);
     }
-    *receiver = open_receiver(geometry);
+    tyto_point position[MAX_RECEIVER_CHANNELS];
+    for (int i = 0; i < geometry->count; i++) {
+        position[i] = point_scaled(geometry->position[i], scale);
+    }
+    *receiver = open_receiver(&(struct geometry){.count = geometry->count, .position = position});
     if (options->baffle == TYTO_BAFFLE_RIGID && !make_rigid(receiver)) {
         return BAD_INPUT(
             context,
@@ -184,6 +194,10 @@ tyto_status load_receiver(tyto_context *context, struct arena *arena,
                           struct receiver *receiver) {
     struct geometry named;
     TRY(load_small_array(context, arena, options, &named));
+    if (is_ambisonic(options) && strcmp(options->name, FUMA_NAME) == 0) {
+        return BAD_ARGUMENT(context, "simulation and training use --array " AMBISONIC_NAME
+                                     ", whose models serve FuMa too");
+    }
     return named.count > 0 ? make_scene_receiver(context, options, &named, steered, receiver)
                            : BAD_ARGUMENT(context, "say with --array which array it is");
 }

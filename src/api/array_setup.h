@@ -17,8 +17,6 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
                          const char *input, const struct geometry *carried,
                          struct geometry *geometry);
 
-#define AMBISONIC_NAME "foa"
-
 bool is_ambisonic(const tyto_array_options *options);
 
 /* As load_named_array, for scenes: ambisonics is four microphones in one place. */

@@ -4,7 +4,10 @@
 #include "api/map_load.h"
 #include "api/map_result.h"
 #include "array/orientation.h"
+#include "dsp/welch.h"
+#include "input/b_format.h"
 #include "input/open.h"
+#include "input/wiring.h"
 #include "output/digest.h"
 
 #include <stdlib.h>
@@ -12,6 +15,10 @@
 #define HIGHEST_AUDIBLE_HZ 20000.0
 #define USUAL_SINE_SPAN 0.894 /* of a region as wide as it is far */
 #define SMALL_ARRAY_M 0.15
+#define BLOCK_SECONDS 0.02
+#define MOST_MATRIX_BYTES 64e6
+#define STREAM_SECONDS 10.0 /* that are tested of a stream */
+enum { LEAST_BLOCK = 32, FEWEST_BLOCKS = 8, MOST_BLOCKS = 1000 };
 
 struct checking {
     tyto_context *context;
@@ -22,6 +29,7 @@ struct checking {
     struct geometry geometry;
     struct wiring wiring;
     struct channel_test test;
+    struct b_format b_format;
     tyto_channel_health *health;
 };
 
@@ -36,7 +44,57 @@ static tyto_status study_matrices(struct checking *c) {
                : NO_MEMORY(c->context));
     c->wiring = loaded->wiring;
     c->check->spectra = loaded->spectra;
-    return test_matrices(c->context, &c->test, &loaded->spectra, c->health);
+    return test_matrices(&c->test, &loaded->spectra);
+}
+
+static struct welch *start_welch(struct checking *c, int block) {
+    double bins = fmin(0.5 * block - 2, MOST_MATRIX_BYTES / 16 / square(c->wiring.count));
+    struct welch_settings settings = {.channels = c->wiring.count,
+                                      .block = block,
+                                      .hop = block,
+                                      .threads = c->context->threads,
+                                      .rate = c->measurement.recording.rate,
+                                      .window = TYTO_WINDOW_HANN,
+                                      .bin_count = max_int((int)bins, 1)};
+    int *bin = NEW(&c->scratch, int, settings.bin_count);
+    for (int i = 0; bin && i < settings.bin_count; i++) {
+        bin[i] = i + 2; /* the first also holds what leaks from an offset */
+    }
+    settings.bins = bin;
+    return bin ? welch_create(&c->scratch, &c->check->arena, &settings, &c->check->spectra) : NULL;
+}
+
+/* The channels are tested on all of it, and the spectra come from blocks spread over it. */
+static tyto_status study_recording(struct checking *c) {
+    const struct measurement *measurement = &c->measurement;
+    const struct recording *recording = &measurement->recording;
+    int64_t frames =
+        recording->peek ? llround(STREAM_SECONDS * recording->rate) : recording->frames;
+    int block =
+        (int)clamp(exp2(round(log2(BLOCK_SECONDS * recording->rate))), 4 * LEAST_BLOCK, 8192);
+    while (block > LEAST_BLOCK && frames / block < 2 * FEWEST_BLOCKS) {
+        block /= 2;
+    }
+    struct welch *welch = start_welch(c, block);
+    float *samples = NEW(&c->scratch, float, (size_t)block * measurement->channels);
+    TRY(welch && samples ? TYTO_OK : NO_MEMORY(c->context));
+    TRY(begin_recording_test(&c->test, &c->scratch, measurement, 0, frames, NULL));
+    int64_t every = frames / block / MOST_BLOCKS + 1;
+    for (int64_t index = 0, got = block; got == block && index < frames / block; index++) {
+        int read = 0;
+        TRY(context_progress(c->context, "reading", (double)(index * block) / (double)frames));
+        TRY(recording->read(recording->source, index * block, block, samples, &read));
+        TRY(check_wired_samples(c->context, measurement->path, recording->rate, index * block, read,
+                                measurement->channels, &c->wiring, samples));
+        TRY(test_samples(&c->test, samples, read));
+        welch_push(welch, samples, index % every == 0 ? read : 0, measurement->channels,
+                   c->wiring.channel);
+        got = read;
+    }
+    welch_finish(welch, NULL);
+    return c->check->spectra.snapshots >= FEWEST_BLOCKS
+               ? end_recording_test(&c->test)
+               : BAD_INPUT(c->context, "%s is too short to be tested", measurement->path);
 }
 
 static tyto_status study(struct checking *c, const tyto_input *input) {
@@ -48,22 +106,28 @@ static tyto_status study(struct checking *c, const tyto_input *input) {
     TRY(measurement_open(context, &c->scratch, input, measurement));
     TRY(choose_array(context, &c->scratch, &options->array, &named, measurement->path,
                      &measurement->stated.array, &c->geometry));
-    double speed = options->speed_of_sound > 0       ? options->speed_of_sound
-                   : measurement->stated.speed >= 10 ? measurement->stated.speed
-                                                     : DEFAULT_SPEED_OF_SOUND;
-    c->test =
-        (struct channel_test){measurement->path, &c->geometry, &c->wiring, speed, &options->array};
+    double speed = options->speed_of_sound > 0         ? options->speed_of_sound
+                   : options->array.speed_of_sound > 0 ? options->array.speed_of_sound
+                   : measurement->stated.speed >= 10   ? measurement->stated.speed
+                                                       : DEFAULT_SPEED_OF_SOUND;
+    c->test.context = context;
+    c->test.name = measurement->path;
+    c->test.geometry = &c->geometry;
+    c->test.wiring = &c->wiring;
+    c->test.speed = speed;
+    c->test.tests_geometry = true;
     if (measurement->open_case) {
         return study_matrices(c);
     }
     TRY(wire_channels(context, measurement->path, measurement->channels, &c->geometry,
                       &options->array, &c->wiring));
     TRY(c->wiring.count >= 2 ? TYTO_OK : BAD_ARGUMENT(context, "fewer than two channels are left"));
-    TRY(study_recording(context, &c->check->arena, &c->test, measurement, &c->check->spectra,
-                        c->health));
-    return c->check->spectra.snapshots > 0
-               ? TYTO_OK
-               : BAD_INPUT(context, "%s is too short to be tested", measurement->path);
+    TRY(check_channel_order(context, measurement, &options->array, &c->wiring));
+    if (is_ambisonic(&options->array) && c->wiring.count == 4) {
+        c->b_format = b_format_of(&options->array, measurement->order, &c->wiring);
+        c->test.ambisonic_weight = c->b_format.weight;
+    }
+    return study_recording(c);
 }
 
 static void describe_array(const struct checking *c) {
@@ -192,12 +256,24 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
                                             .mended_fit = NAN,
                                             .sound = true};
     for (int i = 0; i < c->wiring.count; i++) {
-        c->health[i].level_db -= 10 * log10(check->unit_power);
+        double power = 0;
+        for (int bin = 0; bin < check->spectra.bins; bin++) {
+            power += auto_power(&check->spectra, bin, i);
+        }
+        c->health[i] = c->test.health[i];
+        c->health[i].level_db = 10 * log10(fmax(power, 0) / check->unit_power);
         c->health[i].fault =
             c->health[i].level_db == -INFINITY && c->health[i].fault == TYTO_FAULT_NONE
                 ? TYTO_FAULT_DEAD
                 : c->health[i].fault;
         check->findings.sound &= c->health[i].fault == TYTO_FAULT_NONE && !c->health[i].clipped;
+    }
+    char why[MESSAGE_SIZE] = GEOMETRY_MISFIT;
+    if (c->test.ambisonic_weight ? !fits_b_format(&c->b_format, &c->test.ambisonics, why)
+                                 : c->test.misfits_geometry) {
+        check->findings.sound = false;
+        check->findings.misfit = arena_format(arena, "%s", why);
+        TRY(check->findings.misfit ? TYTO_OK : NO_MEMORY(c->context));
     }
     describe_array(c);
     return options->source ? test_geometry(c) : TYTO_OK;

@@ -7,6 +7,8 @@
 #include "report/array_picture.h"
 #include "report/curves.h"
 
+#include <ctype.h>
+
 static const char *level_unit(const tyto_check *check) {
     return check->findings.calibrated ? "dB SPL" : "dBFS";
 }
@@ -29,6 +31,9 @@ static void print_table(struct text *text, const tyto_check *check) {
                    f->channels[i].level_db);
         text_print(text, "%s%s\n", fault[0] ? "  " : "", fault);
     }
+    if (f->misfit) {
+        text_print(text, "\n%c%s.\n", toupper((unsigned char)f->misfit[0]), f->misfit + 1);
+    }
     if (check->verdict) {
         text_print(text, "\n%s\nIts phases fit by %.0f %%", check->verdict, 100 * f->fit);
         text_print(text, f->remedy ? ", and then by %.0f %%.\n" : ".\n", 100 * f->mended_fit);
@@ -37,8 +42,8 @@ static void print_table(struct text *text, const tyto_check *check) {
 }
 
 static void print_csv(struct text *text, const tyto_check *check) {
-    text_print(text,
-               "channel,fault,x_m,y_m,z_m,level_db,clipped,delay_s,duplicate_of,level_unit\n");
+    text_print(text, "channel,fault,x_m,y_m,z_m,level_db,clipped,delay_s,duplicate_of,level_unit,"
+                     "gain_db,start_s\n");
     for (int i = 0; i < check->findings.channel_count; i++) {
         const tyto_channel_health *h = &check->findings.channels[i];
         tyto_point at = check->array.position[i];
@@ -51,7 +56,11 @@ static void print_csv(struct text *text, const tyto_check *check) {
                                 h->fault == TYTO_FAULT_DUPLICATED ? h->other : (double)NAN};
         text_print(text, "%d,%s", h->channel, tyto_fault_names[h->fault]);
         print_number_cells(text, cells, COUNT_OF(cells));
-        text_print(text, ",%s\n", level_unit(check));
+        text_print(text, ",%s", level_unit(check));
+        const double more[] = {h->gain_db != 0 ? h->gain_db : NAN,
+                               h->fault != TYTO_FAULT_NONE ? h->start_s : NAN};
+        print_number_cells(text, more, COUNT_OF(more));
+        text_print(text, "\n");
     }
 }
 
@@ -72,19 +81,19 @@ static void print_json(struct text *text, const tyto_check *check) {
         }
         channels = json_appended(
             channels,
-            json_pack("{si ss sb so so s[fff] so so}", "channel", h->channel, "fault",
+            json_pack("{si ss sb so so sf sf s[fff] so so}", "channel", h->channel, "fault",
                       tyto_fault_names[h->fault], "clipped", h->clipped, "duplicate_of",
                       h->fault == TYTO_FAULT_DUPLICATED ? json_integer(h->other) : json_null(),
                       "delay_s", json_finite(h->fault == TYTO_FAULT_LATE ? h->delay_s : NAN),
-                      "position_m", at.x, at.y, at.z, "level_db", json_finite(h->level_db),
-                      "spectrum_db", spectrum));
+                      "gain_db", h->gain_db, "start_s", h->start_s, "position_m", at.x, at.y, at.z,
+                      "level_db", json_finite(h->level_db), "spectrum_db", spectrum));
     }
-    json_print(text, json_pack("{ss sb sf sf so so so ss? ss? ss so so}", "input", check->input,
+    json_print(text, json_pack("{ss sb sf sf so so so ss? ss? ss? ss so so}", "input", check->input,
                                "sound", f->sound, "aperture_m", f->aperture_m, "least_spacing_m",
                                f->least_spacing_m, "usable_hz", json_numbers(f->usable_hz, 2),
                                "fit", json_finite(f->fit), "mended_fit", json_finite(f->mended_fit),
-                               "remedy", f->remedy, "verdict", check->verdict, "level_unit",
-                               level_unit(check), "frequency_hz",
+                               "remedy", f->remedy, "verdict", check->verdict, "misfit", f->misfit,
+                               "level_unit", level_unit(check), "frequency_hz",
                                json_numbers(check->spectra.frequency, check->spectra.bins),
                                "channels", channels));
 }

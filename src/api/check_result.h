@@ -2,7 +2,7 @@
 #ifndef TYTO_API_CHECK_RESULT_H
 #define TYTO_API_CHECK_RESULT_H
 
-#include "api/channel_tests.h"
+#include "input/channel_test.h"
 
 struct tyto_check {
     struct arena arena;

@@ -244,6 +244,9 @@ tyto_status tyto_map_inputs(tyto_context *context, const tyto_input *inputs, int
         return NO_MEMORY(context);
     }
     struct map_call call = {.options = *options, .inputs = inputs, .input_count = input_count};
+    if (options->speed_of_sound == 0) {
+        call.options.speed_of_sound = options->array.speed_of_sound;
+    }
     call.options.with_maps |= options->folder != NULL;
     call.batch = (struct map_batch){.request = &call.request, .result = found};
     tyto_status status = map_request_create(context, &found->arena, &call.options, &call.request);

@@ -1,7 +1,7 @@
 #include "api/map_load.h"
 
-#include "api/channel_tests.h"
 #include "dsp/welch.h"
+#include "input/channel_test.h"
 #include "input/wiring.h"
 
 #define USUAL_BLOCK_SECONDS 0.05
@@ -81,26 +81,60 @@ void keep_channels(struct loaded_case *loaded, const int *kept, int count) {
     wiring->count = count;
 }
 
-/* A recording's channels are tested on samples from all over it, and again, like a stored matrix's,
- * on the bins that are mapped. */
-static tyto_status drop_faulty_channels(const struct map_input *input, struct loaded_case *loaded,
-                                        bool sampled) {
+static struct channel_test *new_channel_test(struct arena *arena, const struct map_input *input,
+                                             int index, const struct loaded_case *loaded) {
+    struct channel_test *test = NEW(arena, struct channel_test, 1);
+    if (test) {
+        test->context = input->request->context;
+        test->name = input->measurement.path;
+        test->geometry = &input->field.array;
+        test->wiring = &loaded->wiring;
+        test->speed = input->field.speed * (1 - point_length(input->field.mach));
+        test->tests_geometry = index == 0 && point_length(input->field.mach) == 0;
+    }
+    return test;
+}
+
+static tyto_status mend_channels(const struct map_input *input, const struct channel_test *test,
+                                 struct loaded_case *loaded) {
     tyto_context *context = input->request->context;
-    struct channel_test test = {.name = input->measurement.path,
-                                .geometry = &input->field.array,
-                                .wiring = &loaded->wiring,
-                                .speed = input->field.speed,
-                                .options = &input->request->options->array};
-    tyto_channel_health health[MAX_CHANNELS];
-    TRY(sampled ? test_recording(context, &test, &input->measurement, loaded->start, loaded->frames,
-                                 health)
-                : test_matrices(context, &test, &loaded->spectra, health));
+    struct spectra *spectra = &loaded->spectra;
+    bool trusts = input->request->options->array.trust_channels, mended = false, silent = true;
     int kept[MAX_CHANNELS], count = 0;
+    double factor[MAX_CHANNELS];
+    if (test->gain_tie && !trusts) {
+        return BAD_INPUT(
+            context,
+            "%s: half of the channels have another gain than the rest, and the sound does not "
+            "tell which is right; give --calibration, or --exclude the wrong ones",
+            test->name);
+    }
     for (int i = 0; i < loaded->wiring.count; i++) {
+        double power = 0;
+        for (int bin = 0; bin < spectra->bins; bin++) {
+            power += auto_power(spectra, bin, i);
+        }
+        silent &= !(power > 0);
+        factor[i] = trusts && power > 0 ? 1 : mending_factor(&test->health[i]);
+        warn_of_health(context, test->name, &test->health[i], factor[i]);
+        mended |= factor[i] != 0 && factor[i] != 1;
+        loaded->gain[i] *= factor[i];
         kept[count] = i;
-        count += judge_channel(context, &test, &health[i], false) != 0;
+        count += factor[i] != 0;
+    }
+    if (silent) {
+        context_warn(context, "%s is silent", test->name);
+    }
+    if (test->misfits_geometry) {
+        context_warn(context, "%s: " GEOMETRY_MISFIT, test->name);
     }
     TRY(check_enough_channels(input, count));
+    for (int bin = 0; bin < spectra->bins && mended; bin++) {
+        double complex *matrix = spectra_matrix(spectra, bin);
+        for (int i = 0; i < spectra->channels * spectra->channels; i++) {
+            matrix[i] *= factor[i / spectra->channels] * factor[i % spectra->channels];
+        }
+    }
     keep_channels(loaded, kept, count);
     return TYTO_OK;
 }
@@ -153,8 +187,9 @@ static tyto_status read_checked(const struct map_input *input, const struct load
                                *got, measurement->channels, &loaded->wiring, samples);
 }
 
-static tyto_status stream(const struct map_input *input, struct welch *welch, float *samples,
-                          int64_t first, int64_t frames, struct loaded_case *loaded) {
+static tyto_status stream(const struct map_input *input, struct welch *welch,
+                          struct channel_test *test, float *samples, struct loaded_case *loaded) {
+    int64_t first = loaded->start, frames = loaded->frames;
     tyto_context *context = input->request->context;
     struct live_watch *watch = input->request->watch;
     const struct measurement *measurement = &input->measurement;
@@ -167,6 +202,7 @@ static tyto_status stream(const struct map_input *input, struct welch *welch, fl
             break;
         }
         welch_push(welch, samples, got, measurement->channels, loaded->wiring.channel);
+        TRY(test_samples(test, samples, got));
     }
     loaded->seconds = (double)done / loaded->rate;
     if (done < loaded->block) {
@@ -234,7 +270,8 @@ tyto_status find_case(const struct map_input *input, int index, double *done) {
 }
 
 static tyto_status load_recording(const struct map_input *input, struct arena *arena,
-                                  struct arena *scratch, int index, struct loaded_case *loaded) {
+                                  struct arena *scratch, int index, struct channel_test *test,
+                                  struct loaded_case *loaded) {
     tyto_context *context = input->request->context;
     const tyto_map_options *options = input->request->options;
     const struct measurement *measurement = &input->measurement;
@@ -245,7 +282,8 @@ static tyto_status load_recording(const struct map_input *input, struct arena *a
         return BAD_INPUT(context, "%s ends before --start", measurement->path);
     }
     TRY(plan_recording(input, arena, scratch, loaded->frames, loaded));
-    TRY(drop_faulty_channels(input, loaded, true));
+    TRY(begin_recording_test(test, scratch, measurement, loaded->start, loaded->frames,
+                             loaded->gain));
     struct welch_settings settings = {
         .channels = loaded->wiring.count,
         .block = loaded->block,
@@ -261,18 +299,30 @@ static tyto_status load_recording(const struct map_input *input, struct arena *a
     if (!welch || !samples) {
         return NO_MEMORY(context);
     }
-    TRY(stream(input, welch, samples, loaded->start, loaded->frames, loaded));
+    TRY(stream(input, welch, test, samples, loaded));
     welch_finish(welch, loaded->gain);
-    return TYTO_OK;
+    return end_recording_test(test);
+}
+
+static tyto_status load_and_mend(const struct map_input *input, struct arena *arena,
+                                 struct arena *scratch, int index, struct loaded_case *loaded) {
+    struct channel_test *test = new_channel_test(scratch, input, index, loaded);
+    TRY(test ? TYTO_OK : NO_MEMORY(input->request->context));
+    if (input->measurement.open_case) {
+        TRY(load_stored(input, arena, scratch, index, loaded));
+        TRY(test_matrices(test, &loaded->spectra));
+        TRY(index == 0 ? check_phase_sign(input, loaded) : TYTO_OK);
+    } else {
+        TRY(load_recording(input, arena, scratch, index, test, loaded));
+    }
+    return mend_channels(input, test, loaded);
 }
 
 tyto_status load_case(const struct map_input *input, struct arena *arena, int index,
                       struct loaded_case *loaded) {
     *loaded = (struct loaded_case){0};
     struct arena scratch = {0};
-    tyto_status status = input->measurement.open_case
-                             ? load_stored(input, arena, &scratch, index, loaded)
-                             : load_recording(input, arena, &scratch, index, loaded);
+    tyto_status status = load_and_mend(input, arena, &scratch, index, loaded);
     arena_release(&scratch);
-    return status == TYTO_OK ? drop_faulty_channels(input, loaded, false) : status;
+    return status;
 }

@@ -31,6 +31,9 @@ tyto_status load_case(const struct map_input *input, struct arena *arena, int in
 tyto_status load_stored(const struct map_input *input, struct arena *arena, struct arena *scratch,
                         int index, struct loaded_case *loaded);
 
+/* Says if stored matrices fit a source far better when they are conjugated. */
+tyto_status check_phase_sign(const struct map_input *input, const struct loaded_case *loaded);
+
 /* Wires the channels and gives each its gain. */
 tyto_status connect_channels(const struct map_input *input, int channels, double full_scale,
                              struct loaded_case *loaded);

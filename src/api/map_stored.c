@@ -1,6 +1,7 @@
 /* Loads stored matrices. */
 #include "api/map_load.h"
 
+#include "array/health/phase_sign.h"
 #include "dsp/linalg.h"
 
 #include <stdlib.h>
@@ -107,6 +108,28 @@ tyto_status load_stored(const struct map_input *input, struct arena *arena, stru
             spectra_matrix(spectra, bin)[i] = conj(spectra_matrix(spectra, bin)[i]);
         }
         TRY(check_matrix(input, loaded, bin));
+    }
+    return TYTO_OK;
+}
+
+tyto_status check_phase_sign(const struct map_input *input, const struct loaded_case *loaded) {
+    tyto_point position[MAX_CHANNELS];
+    struct sound_field field = input->field;
+    field.array = wired_geometry(&field.array, &loaded->wiring, position);
+    enum phase_sign sign = test_phase_sign(&field, input->z, &loaded->spectra);
+    const char *remedy =
+        input->measurement.conjugate ? "leave out --conjugate" : "give --conjugate";
+    if (sign == SIGN_WRONG && !input->request->options->array.trust_channels) {
+        return BAD_INPUT(
+            input->request->context,
+            "%s has waves that run towards their source, so its phase has the other sign: %s",
+            input->measurement.path, remedy);
+    }
+    if (sign != SIGN_PLAUSIBLE) {
+        context_warn(input->request->context,
+                     "%s fits a source better with the other sign of the phase; if that is its "
+                     "convention, %s",
+                     input->measurement.path, remedy);
     }
     return TYTO_OK;
 }

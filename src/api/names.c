@@ -13,5 +13,6 @@ const char *const tyto_domain_names[] = {"paper", "mismatch", "ground", NULL};
 const char *const tyto_baffle_names[] = {"auto", "open", "rigid", NULL};
 const char *const tyto_flip_names[] = {"none", "x", "y", NULL};
 const char *const tyto_fault_names[] = {"ok",         "dead",     "stuck", "duplicated",
-                                        "noise-only", "inverted", "late",  NULL};
+                                        "noise-only", "inverted", "late",  "gain",
+                                        "noisy",      "misfit",   NULL};
 const char *const tyto_sample_format_names[] = {"auto", "s16", "s24", "s32", "f32", "S24_LE", NULL};

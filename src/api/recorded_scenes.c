@@ -3,6 +3,7 @@
 #include "api/array_setup.h"
 #include "api/excerpt.h"
 #include "array/channels.h"
+#include "input/wiring.h"
 #include "io/dcase.h"
 #include "io/folder.h"
 #include "io/table.h"
@@ -147,6 +148,10 @@ static tyto_status measure(tyto_context *context, struct arena *scratch,
     struct wiring wiring;
     TRY(open_recording(context, scratch, &(tyto_input){.path = scene->path}, &file));
     TRY(wire_channels(context, scene->path, file.channels, geometry, array, &wiring));
+    TRY(check_channel_order(context, &file, array, &wiring));
+    if (file.order == ORDER_FUMA) {
+        return BAD_INPUT(context, "%s is in FuMa, but training needs ACN with SN3D", scene->path);
+    }
     if (wiring.count != geometry->count) {
         return BAD_ARGUMENT(context, "training uses every microphone of the array");
     }

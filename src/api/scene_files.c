@@ -116,12 +116,12 @@ static tyto_status prepare(struct analysis *a) {
     const char *path = a->measurement.path;
     a->input = (struct scene_input){.name = a->measurement.path,
                                     .rate = a->measurement.recording.rate,
-                                    .channels = a->measurement.channels};
+                                    .channels = a->measurement.channels,
+                                    .order = a->measurement.order};
     TRY(choose_array(context, &a->arena, &options->array, &call->named, path,
                      &a->measurement.stated.array, &a->input.geometry));
     TRY(wire_scene_input(context, &options->array, &a->input));
     TRY(check_channel_order(context, &a->measurement, &options->array, &a->input.wiring));
-    TRY(test_scene_channels(context, &a->arena, &options->array, &a->measurement, &a->input));
     a->relay = (struct callback_relay){.context = context};
     a->relay.callbacks = options->callbacks ? *options->callbacks : a->relay.callbacks;
     a->caller = relay_sink(&a->relay);
@@ -160,13 +160,13 @@ static tyto_status listen(struct analysis *a) {
             break;
         }
         a->findings = digest_bytes(a->findings, block, sizeof *block * got * a->input.channels);
-        TRY(scene_input_push(context, &a->input, a->relay.follower, block, got));
+        TRY(scene_input_push(context, a->relay.follower, block, got));
     }
     if (a->length == 0) {
         return live_has_ended(&a->watch) ? failures_report(&a->watch.ending, context, 1)
                                          : BAD_INPUT(context, "%s holds no samples", a->input.name);
     }
-    TRY(scene_input_finish(context, &a->input, a->relay.follower));
+    TRY(live_absorb(&a->watch, scene_input_finish(context, &a->input, a->relay.follower)));
     return stem_files_finish(&a->stems, a->length);
 }
 

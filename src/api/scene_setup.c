@@ -1,7 +1,6 @@
 #include "api/scene_setup.h"
 
 #include "api/array_setup.h"
-#include "api/channel_tests.h"
 #include "array/propagation.h"
 
 #include <stdlib.h>
@@ -53,12 +52,8 @@ tyto_status wire_scene_input(tyto_context *context, const tyto_array_options *ar
         return BAD_INPUT(context, "%s has a sample rate of %g Hz; scenes need %g to %g Hz",
                          input->name, input->rate, LOWEST_RATE, HIGHEST_RATE);
     }
-    TRY(wire_channels(context, input->name, input->channels, &input->geometry, array,
-                      &input->wiring));
-    for (int i = 0; i < input->wiring.count; i++) {
-        input->sign[i] = 1;
-    }
-    return TYTO_OK;
+    return wire_channels(context, input->name, input->channels, &input->geometry, array,
+                         &input->wiring);
 }
 
 static void warn_of_shape(tyto_context *context, const struct receiver *receiver) {
@@ -102,22 +97,15 @@ static tyto_status prepare_ear(tyto_context *context, const struct scene_model *
 }
 
 tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
-                         const tyto_array_options *array, const struct scene_input *input,
+                         const tyto_array_options *array, struct scene_input *input,
                          struct ear_cache *cache, struct follower_sink sink,
                          struct follower **follower) {
     const struct wiring *wiring = &input->wiring;
     const struct scene_model *network = model->network;
-    struct geometry used = {.position = NEW(arena, tyto_point, wiring->count)};
-    int *heard = NEW(arena, int, wiring->count);
-    float *sign = NEW(arena, float, wiring->count);
+    struct geometry used =
+        wired_geometry(&input->geometry, wiring, NEW(arena, tyto_point, wiring->count));
     if (arena->failed) {
         return NO_MEMORY(context);
-    }
-    for (int i = 0; i < wiring->count; i++) {
-        heard[used.count] = i;
-        sign[used.count] = input->sign[i];
-        used.position[used.count] = input->geometry.position[wiring->microphone[i]];
-        used.count += input->sign[i] != 0;
     }
     struct receiver receiver;
     TRY(make_scene_receiver(context, array, &used, network->design.steered, &receiver));
@@ -130,24 +118,29 @@ tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_
     }
     warn_of_shape(context, &receiver);
     TRY(prepare_ear(context, network, receiver, array->baffle, cache));
-    *follower = follower_create(
-        arena, &(struct follower_settings){cache->ear, input->rate, wiring->count, wiring->channel,
-                                           input->channels, heard, sign, sink});
-    return *follower ? TYTO_OK : NO_MEMORY(context);
-}
-
-tyto_status test_scene_channels(tyto_context *context, struct arena *arena,
-                                const tyto_array_options *array,
-                                const struct measurement *measurement, struct scene_input *input) {
-    (void)arena;
-    struct channel_test test = {input->name, &input->geometry, &input->wiring,
-                                DEFAULT_SPEED_OF_SOUND, array};
-    tyto_channel_health health[MAX_CHANNELS];
-    TRY(test_recording(context, &test, measurement, 0, measurement->recording.frames, health));
-    for (int i = 0; i < input->wiring.count; i++) {
-        input->sign[i] = (float)judge_channel(context, &test, &health[i], true);
+    input->tuner = (struct scene_tuner){.context = context,
+                                        .name = input->name,
+                                        .wiring = wiring,
+                                        .array = used,
+                                        .rate = input->rate,
+                                        .speed = array->speed_of_sound > 0 ? array->speed_of_sound
+                                                                           : DEFAULT_SPEED_OF_SOUND,
+                                        .trusts_channels = array->trust_channels,
+                                        .is_ambisonic = is_ambisonic(array),
+                                        .whole = cache->ear};
+    if (is_ambisonic(array)) {
+        input->tuner.b_format = b_format_of(array, input->order, wiring);
     }
-    return TYTO_OK;
+    struct follower_settings settings = {.tune = tune_pickup,
+                                         .tuner = &input->tuner,
+                                         .rate = input->rate,
+                                         .channels = wiring->count,
+                                         .column = wiring->channel,
+                                         .stride = input->channels,
+                                         .sink = sink};
+    TRY(tuner_start(&input->tuner, arena, &settings.pickup));
+    *follower = follower_create(arena, &settings);
+    return *follower ? TYTO_OK : NO_MEMORY(context);
 }
 
 /* Gives the message that a follower's TYTO_NO_MEMORY lacks. */
@@ -155,16 +148,15 @@ static tyto_status follower_status(tyto_context *context, tyto_status status) {
     return status == TYTO_NO_MEMORY ? NO_MEMORY(context) : status;
 }
 
-tyto_status scene_input_push(tyto_context *context, struct scene_input *input,
-                             struct follower *follower, const float *samples, int count) {
-    (void)input;
+tyto_status scene_input_push(tyto_context *context, struct follower *follower, const float *samples,
+                             int count) {
     return follower_status(context, follower_push(follower, samples, count));
 }
 
 tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
                                struct follower *follower) {
-    (void)input;
-    return follower_status(context, follower_finish(follower));
+    TRY(follower_status(context, follower_finish(follower)));
+    return tuner_finish(&input->tuner);
 }
 
 tyto_direction public_direction(tyto_point direction) {

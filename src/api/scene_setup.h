@@ -3,6 +3,7 @@
 #define TYTO_API_SCENE_SETUP_H
 
 #include "api/scene_model.h"
+#include "api/scene_tuner.h"
 #include "array/channels.h"
 #include "io/measurement.h"
 #include "scene/objects/follower.h"
@@ -27,27 +28,23 @@ struct scene_input {
     struct geometry geometry;
     struct wiring wiring;
     int channels;
-    /* For each wired channel: 1, -1 if it is inverted, or 0 to leave it out of the analysis. */
-    float sign[MAX_CHANNELS];
+    enum channel_order order;
+    struct scene_tuner tuner;
 };
 
-/* Fills in the wiring, and trusts every channel. */
+/* Fills in the wiring. */
 tyto_status wire_scene_input(tyto_context *context, const tyto_array_options *array,
                              struct scene_input *input);
 
 /* The input and the cache must outlive the follower. */
 tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
-                         const tyto_array_options *array, const struct scene_input *input,
+                         const tyto_array_options *array, struct scene_input *input,
                          struct ear_cache *cache, struct follower_sink sink,
                          struct follower **follower);
 
-tyto_status test_scene_channels(tyto_context *context, struct arena *arena,
-                                const tyto_array_options *array,
-                                const struct measurement *measurement, struct scene_input *input);
-
 /* Files and streams both reach the follower through these. */
-tyto_status scene_input_push(tyto_context *context, struct scene_input *input,
-                             struct follower *follower, const float *samples, int count);
+tyto_status scene_input_push(tyto_context *context, struct follower *follower, const float *samples,
+                             int count);
 tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
                                struct follower *follower);
 

@@ -71,7 +71,7 @@ tyto_status tyto_scene_push(tyto_scene_stream *stream, const float *samples, int
     TRY(close_stream(stream));
     TRY(check_wired_samples(context, input->name, input->rate, stream->frames, count,
                             input->channels, &input->wiring, samples));
-    TRY(scene_input_push(context, input, stream->relay.follower, samples, count));
+    TRY(scene_input_push(context, stream->relay.follower, samples, count));
     stream->frames += max_int(count, 0);
     stream->closed = false;
     return TYTO_OK;

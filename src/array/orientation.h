@@ -2,7 +2,17 @@
 #ifndef TYTO_ARRAY_ORIENTATION_H
 #define TYTO_ARRAY_ORIENTATION_H
 
-#include "array/health.h"
+#include "array/geometry.h"
+#include "dsp/spectra.h"
+#include "tyto/check.h"
+
+/* The array has a microphone for each channel of the spectra. */
+struct examination {
+    const struct geometry *array;
+    const struct spectra *spectra;
+    double speed;
+    const tyto_channel_health *health;
+};
 
 /* Fits run from 0 to 1. */
 struct orientation {

@@ -4,8 +4,10 @@
 #include "array/geometry.h"
 #include "base/arena.h"
 
+#define AMBISONIC_NAME "foa"
+#define FUMA_NAME "fuma"
 #define PRESET_NAMES                                                                               \
-    "vogel64, uma16, uma16-mirrored, uma8, respeaker-usb, respeaker-hat, tetra, foa"
+    "vogel64, uma16, uma16-mirrored, uma8, respeaker-usb, respeaker-hat, tetra, foa, fuma"
 
 /* False if there is no such preset. Otherwise check the arena. */
 bool preset_geometry(struct arena *arena, const char *name, struct geometry *geometry);

@@ -24,6 +24,7 @@ struct stems {
 
 struct follower {
     struct follower_settings settings;
+    struct pickup pickup;
     struct stem_maker maker;
     struct tape tape, hint_tape;
     struct roster roster;
@@ -71,11 +72,15 @@ struct follower *follower_create(struct arena *arena, const struct follower_sett
     if (!f || !arena_own(arena, release, f)) {
         return NULL;
     }
-    const struct scene_model *model = settings->ear.model;
+    const struct scene_model *model = settings->pickup.ear.model;
     size_t channels = settings->channels;
     f->settings = *settings;
-    f->maker = (struct stem_maker){settings->rate, native_stft(arena, settings->rate),
-                                   settings->channels, settings->ear.channels, settings->heard};
+    f->pickup = settings->pickup;
+    f->maker = (struct stem_maker){.rate = settings->rate,
+                                   .stft = native_stft(arena, settings->rate),
+                                   .channels = settings->channels,
+                                   .heard_count = f->pickup.ear.channels,
+                                   .heard = f->pickup.heard};
     f->tape.weights = f->hint_tape.weights = model->weights.value;
     f->roster.classes = model->design.classes;
     f->chunk_frames = model->design.frames;
@@ -96,9 +101,9 @@ static float *model_input(struct tape *tape, const struct follower *f, int first
                           int frames) {
     const struct follower_settings *settings = &f->settings;
     size_t length = (size_t)frames * FRAME_SAMPLES;
-    float *mixture = TAPE_NEW(tape, float, settings->ear.channels *length);
-    for (int i = 0; i < settings->ear.channels; i++) {
-        if (!resample((struct sampled){buffered(f, settings->heard[i], first), span(f, first, end),
+    float *mixture = TAPE_NEW(tape, float, f->pickup.ear.channels *length);
+    for (int i = 0; i < f->pickup.ear.channels; i++) {
+        if (!resample((struct sampled){buffered(f, f->pickup.heard[i], first), span(f, first, end),
                                        settings->rate},
                       (struct sampled){mixture + i * length, length, SCENE_RATE})) {
             tape_abandon(tape);
@@ -112,14 +117,14 @@ static float *model_input(struct tape *tape, const struct follower *f, int first
         }
         for (size_t t = 0; t < filled; t++) {
             mixture[i * length + t] =
-                settings->sign[i] * (float)(mixture[i * length + t] - mean / (double)filled);
+                f->pickup.gain[i] * (float)(mixture[i * length + t] - mean / (double)filled);
         }
     }
     return mixture;
 }
 
 static double energy_of(const struct follower *f, const struct stem *stem, int frame) {
-    const float *at = stem_at(f, &f->now, stem, f->settings.heard[0], frame);
+    const float *at = stem_at(f, &f->now, stem, f->pickup.heard[0], frame);
     return row_kernels()->dot(span(f, frame, frame + 1), at, at);
 }
 
@@ -144,8 +149,15 @@ static void analyse(struct tape *tape, void *data) {
     struct follower *f = data;
     int first = f->now.first_frame, frames = f->hearing.frames,
         samples = span(f, first, first + frames);
-    f->hearing =
-        hear(tape, &f->settings.ear, model_input(tape, f, first, first + frames, frames), frames);
+    f->hearing = (struct hearing){.frames = frames};
+    if (f->pickup.state == PICKUP_WHOLE ||
+        (f->pickup.state == PICKUP_FLATTENED && roster_count(&f->roster) > 0)) {
+        f->hearing =
+            hear(tape, &f->pickup.ear, model_input(tape, f, first, first + frames, frames), frames);
+    }
+    if (f->pickup.state == PICKUP_FLATTENED) {
+        roster_unfold(&f->roster, &f->pickup.ear.manifold[0]->receiver, &f->hearing);
+    }
     float *input = TAPE_NEW(tape, float, (size_t)f->settings.channels *samples), *stem[MAX_SLOTS];
     for (int channel = 0; channel < f->settings.channels; channel++) {
         memcpy(input + (size_t)channel * samples, buffered(f, channel, first),
@@ -175,7 +187,7 @@ static double likeness(const void *data, int object, int number) {
         return NAN;
     }
     int first = f->before.first_frame, count = span(f, first, first + f->overlap),
-        channel = f->settings.heard[0];
+        channel = f->pickup.heard[0];
     const float *a = stem_at(f, &f->before, old, channel, first),
                 *b = stem_at(f, &f->now, new, channel, first);
     double a_energy = row_kernels()->dot(count, a, a), b_energy = row_kernels()->dot(count, b, b);
@@ -276,7 +288,9 @@ static tyto_status emit_events(struct follower *f) {
         if (object->active[own] && stem->number > 0) {
             roster_note(&f->roster, stem->number, frame, object->direction[own],
                         object->class_chance,
-                        stem->samples ? energy_of(f, stem, frame) / span(f, frame, frame + 1) : 0);
+                        stem->samples ? square(f->pickup.gain[0]) * energy_of(f, stem, frame) /
+                                            span(f, frame, frame + 1)
+                                      : 0);
             struct event event = {frame, roster_record(&f->roster, stem->number)->class_index,
                                   stem->number, object->direction[own]};
             TRY(sink->event ? sink->event(sink->user, &event) : TYTO_OK);
@@ -301,12 +315,23 @@ static tyto_status emit(struct follower *f, int end, bool fading) {
     return TYTO_OK;
 }
 
+static tyto_status tune(struct follower *f, int first, int end, bool tentative) {
+    struct chunk_view chunk = {
+        .samples = buffered(f, 0, first),
+        .stride = f->capacity,
+        .count = (int)fmin(span(f, first, end), (double)(f->received - frame_start(f, first))),
+        .start_s = (double)first / FRAME_RATE,
+        .tentative = tentative};
+    return f->settings.tune(f->settings.tuner, &chunk, &f->pickup);
+}
+
 static tyto_status run_chunk(struct follower *f, int first, int frames, int end) {
     bool follows = f->emitted > 0;
     if (follows) {
         keep_tails(f);
     }
     TRY(forget_until(f, first - LONGEST_PAUSE));
+    TRY(tune(f, first, first + frames, false));
     f->now.first_frame = first;
     f->hearing.frames = frames;
     if (!tape_run(&f->tape, analyse, f)) {
@@ -335,12 +360,14 @@ static tyto_status run_next_chunk(struct follower *f) {
 static void take_glance(struct tape *tape, void *data) {
     struct follower *f = data;
     int end = f->next_hint, first = max_int(end - GLANCE_FRAMES, f->base), frames = end - first;
-    f->hint_count = glance(tape, &f->settings.ear, model_input(tape, f, first, end, frames), frames,
+    f->hint_count = glance(tape, &f->pickup.ear, model_input(tape, f, first, end, frames), frames,
                            HINT_FRAMES, f->hints);
 }
 
 static tyto_status give_hint(struct follower *f) {
-    if (!tape_run(&f->hint_tape, take_glance, f)) {
+    TRY(f->emitted == 0 ? tune(f, 0, f->next_hint, true) : TYTO_OK);
+    f->hint_count = 0;
+    if (f->pickup.state == PICKUP_WHOLE && !tape_run(&f->hint_tape, take_glance, f)) {
         return TYTO_NO_MEMORY;
     }
     int frame = f->next_hint - 1;
@@ -396,5 +423,5 @@ int follower_microphones(const struct follower *follower) {
 }
 
 const struct ear *follower_ear(const struct follower *follower) {
-    return &follower->settings.ear;
+    return &follower->pickup.ear;
 }

@@ -22,14 +22,35 @@ struct follower_sink {
     tyto_status (*hint)(void *user, int frame, const tyto_point *directions, int count);
 };
 
-struct follower_settings {
+/* Which channels the model gets, and how. */
+struct pickup {
     struct ear ear;
+    int heard[MAX_RECEIVER_CHANNELS];  /* [ear.channels] */
+    float gain[MAX_RECEIVER_CHANNELS]; /* likewise */
+    enum {
+        PICKUP_WHOLE,
+        PICKUP_FLATTENED, /* a solid array has lost its depth, so only known objects are followed */
+        PICKUP_DEAF
+    } state;
+};
+
+/* samples[channels][stride], of which `count` are filled. */
+struct chunk_view {
+    const float *samples;
+    int stride, count;
+    double start_s;
+    bool tentative; /* it is only for a hint, before the first chunk */
+};
+
+struct follower_settings {
+    struct pickup pickup;
+    /* Is shown each chunk first, and may change the pickup. */
+    tyto_status (*tune)(void *tuner, const struct chunk_view *chunk, struct pickup *pickup);
+    void *tuner;
     double rate;
     int channels;
     const int *column; /* of each channel in the blocks that are pushed */
     int stride;        /* of those blocks */
-    const int *heard;  /* [ear.channels]: the channels that the model gets */
-    const float *sign; /* [ear.channels]: -1 for one that is inverted, else 1 */
     struct follower_sink sink;
 };
 

@@ -64,6 +64,37 @@ void roster_recognise(const struct roster *roster, const struct hearing *hearing
     }
 }
 
+void roster_unfold(const struct roster *roster, const struct receiver *flat,
+                   struct hearing *hearing) {
+    int kept = 0;
+    for (int i = 0; i < hearing->objects; i++) {
+        struct heard_object object = hearing->object[i];
+        tyto_point heard = {0};
+        for (int frame = 0; frame < hearing->frames; frame++) {
+            heard = point_plus(heard, point_scaled(object.direction[frame], object.active[frame]));
+        }
+        double nearest = NEUTRAL_DEG, side = 0;
+        for (const struct remembered *known = roster->remembered;
+             known < roster->remembered + MAX_REMEMBERED; known++) {
+            if (known->number == 0) {
+                continue;
+            }
+            tyto_point mean = point_unit(roster_record(roster, known->number)->direction_sum);
+            double apart = angle_deg(point_unit(heard), fold_direction(flat, mean));
+            side = apart < nearest ? copysign(1, point_dot(mean, flat->normal)) : side;
+            nearest = fmin(nearest, apart);
+        }
+        for (int frame = 0; frame < hearing->frames && side < 0; frame++) {
+            tyto_point u = object.direction[frame];
+            object.direction[frame] =
+                point_minus(u, point_scaled(flat->normal, 2 * point_dot(u, flat->normal)));
+        }
+        hearing->object[kept] = object;
+        kept += side != 0;
+    }
+    hearing->objects = kept;
+}
+
 static int last_heard(const struct roster *roster, const struct remembered *known) {
     return known->number > 0 ? roster_record(roster, known->number)->last_frame : -1;
 }

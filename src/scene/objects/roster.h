@@ -42,6 +42,11 @@ typedef double (*overlap_likeness)(const void *data, int object, int number);
 void roster_recognise(const struct roster *roster, const struct hearing *hearing, int first_frame,
                       overlap_likeness likeness, const void *data, int *numbers);
 
+/* For a flat receiver that stands in for a solid one: puts each heard object on the side of the
+ * known one that it may be, and drops the others. */
+void roster_unfold(const struct roster *roster, const struct receiver *flat,
+                   struct hearing *hearing);
+
 /* Gives the new number, or 0 if memory runs out. `forgotten` gets the number of the object that had
  * to make room, or 0. */
 int roster_admit(struct roster *roster, int frame, int *forgotten);

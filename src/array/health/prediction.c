@@ -1,0 +1,275 @@
+#include "array/health/prediction.h"
+
+#include "base/beam_kernels.h"
+#include "base/sorting.h"
+#include "dsp/linalg.h"
+
+#define PLANE_WAVE_FIT 0.9
+enum { FEWEST_FOR_SLOPE = 5, FEWEST_FOR_WAVE = 6, MOST_WAVE_STEPS = 12, MOST_LEVEL_BINS = 64 };
+
+struct neighbourhood {
+    const struct survey *survey;
+    int channel, count;
+    int neighbour[PREDICTORS];
+    double factor[PREDICTORS];
+    tyto_point offset[PREDICTORS];
+};
+
+static struct neighbourhood gather(const struct survey *s, int channel, const double *factor,
+                                   int most) {
+    struct neighbourhood n = {.survey = s, .channel = channel};
+    for (int i = 0; i < s->nearest_count && n.count < most; i++) {
+        int other = s->nearest[channel][i];
+        if (factor[other] != 0) {
+            n.neighbour[n.count] = other;
+            n.factor[n.count] = factor[other];
+            n.offset[n.count] = point_minus(s->array->position[other], s->array->position[channel]);
+            n.count++;
+        }
+    }
+    return n;
+}
+
+static double neighbour_power(const struct neighbourhood *n, int bin, int i) {
+    return square(n->factor[i]) * survey_power(n->survey, bin, n->neighbour[i]);
+}
+
+static double sinc(double x) {
+    return x > 0 ? sin(x) / x : 1;
+}
+
+/* The prior is a diffuse field and, where the neighbours can show one, a slope such as a dipole's
+ * null has. Gives the share of the power that the weights are expected to miss. */
+static double krige(const struct neighbourhood *n, double frequency, double *weight) {
+    double wavenumber = SPARE_PATH * 2 * PI * frequency / n->survey->speed;
+    double slope = n->count >= FEWEST_FOR_SLOPE ? 0.3 / point_dot(n->offset[1], n->offset[1]) : 0;
+    double matrix[PREDICTORS * PREDICTORS], shared[PREDICTORS], missed = 1 + OWN_ERROR;
+    for (int i = 0; i < n->count; i++) {
+        shared[i] = sinc(wavenumber * point_length(n->offset[i]));
+        weight[i] = shared[i];
+        for (int j = i; j < n->count; j++) {
+            matrix[i * n->count + j] =
+                sinc(wavenumber * point_distance(n->offset[i], n->offset[j])) +
+                slope * point_dot(n->offset[i], n->offset[j]) + (i == j ? OWN_ERROR : 0);
+        }
+    }
+    if (!eliminate(n->count, n->count, matrix, weight)) {
+        return INFINITY;
+    }
+    back_substitute(n->count, n->count, matrix, weight);
+    for (int i = 0; i < n->count; i++) {
+        missed -= weight[i] * shared[i];
+    }
+    return missed;
+}
+
+struct bin_prediction {
+    double own, around, predicted, cross; /* powers: the channel's, its neighbours', ... */
+    double noise_gain;
+};
+
+static struct bin_prediction predict_bin(const struct neighbourhood *n, int bin,
+                                         const double *weight) {
+    const struct field_sample *sample = n->survey->sample;
+    struct bin_prediction p = {.own = survey_power(n->survey, bin, n->channel)};
+    double total = 0;
+    for (int i = 0; i < n->count; i++) {
+        double own = weight[i] * n->factor[i];
+        total += fabs(weight[i]);
+        p.around += fabs(weight[i]) * neighbour_power(n, bin, i);
+        p.noise_gain += square(weight[i]);
+        p.predicted += square(weight[i]) * neighbour_power(n, bin, i);
+        p.cross += own * sample_real_cross(sample, bin, n->channel, n->neighbour[i]);
+        for (int j = 0; j < i; j++) {
+            p.predicted += 2 * own * weight[j] * n->factor[j] *
+                           sample_real_cross(sample, bin, n->neighbour[i], n->neighbour[j]);
+        }
+    }
+    p.around /= total;
+    return p;
+}
+
+static double decibels(double ratio) {
+    return 10 * log10(clamp(ratio, 1e-20, 1e20));
+}
+
+static struct channel_fit fit_smooth(const struct neighbourhood *n) {
+    const struct survey *s = n->survey;
+    double level[MOST_SMOOTH_BINS], residual[MOST_SMOOTH_BINS], agreement = 0, weights = 0;
+    int count = 0;
+    for (int i = 0; i < s->smooth_count; i++) {
+        int bin = s->smooth[i];
+        double weight[PREDICTORS], coherence = s->coherence[bin];
+        if (coherence == 0) {
+            continue;
+        }
+        double missed = krige(n, s->sample->frequency[bin], weight);
+        if (missed > (is_narrow(s) ? 0.6 : 1) * MOST_UNCERTAINTY) {
+            break;
+        }
+        struct bin_prediction p = predict_bin(n, bin, weight);
+        if (!(p.around > 0 && p.predicted > 0)) {
+            continue;
+        }
+        double error = p.own - 2 * p.cross + p.predicted - s->noise[bin] * (1 + p.noise_gain);
+        /* In a null, neither the level nor the sign says anything. */
+        bool in_null = p.predicted < 0.3 * p.around * square(coherence) && p.own < 0.6 * p.around;
+        bool is_close = error < 0.1 * p.around && p.own < p.around && n->count > 1;
+        residual[count] = error / p.around;
+        level[count++] = in_null || is_close ? 0 : decibels(p.own / p.around);
+        double correlation = p.own > 0 ? p.cross / sqrt(p.own * p.predicted) / coherence : 0;
+        double sureness = square(square(coherence)) / missed;
+        agreement += sureness * (in_null || is_close ? 1 : clamp(correlation, -1, 1));
+        weights += sureness;
+    }
+    if (count == 0) {
+        return (struct channel_fit){.level_db = NAN, .agreement = NAN, .residual = NAN};
+    }
+    return (struct channel_fit){.level_db = quantile(level, count, 0.5),
+                                .agreement = agreement / weights,
+                                .residual = quantile(residual, count, 0.5)};
+}
+
+/* The median over the sounding bins from `first` on; also that of the neighbours' spread. */
+static double level_in_bins(const struct neighbourhood *n, int first, double *spread_db) {
+    const struct survey *s = n->survey;
+    double level[MOST_LEVEL_BINS], spread[MOST_LEVEL_BINS];
+    int count = 0;
+    for (int bin = first, seen = 0; bin < s->sample->bins && count < MOST_LEVEL_BINS; bin++) {
+        if (s->coherence[bin] == 0 || seen++ % (1 + s->sounding / MOST_LEVEL_BINS) != 0) {
+            continue;
+        }
+        double power[PREDICTORS];
+        for (int i = 0; i < n->count; i++) {
+            power[i] = decibels(neighbour_power(n, bin, i));
+        }
+        spread[count] = quantile(power, n->count, 1) - quantile(power, n->count, 0);
+        level[count++] =
+            decibels(survey_power(s, bin, n->channel)) - quantile(power, n->count, 0.5);
+    }
+    *spread_db = count > 0 ? quantile(spread, count, 0.5) : NAN;
+    return count > 0 ? quantile(level, count, 0.5) : NAN;
+}
+
+double level_above_smooth_db(const struct survey *s, int channel, const double *factor) {
+    struct neighbourhood n = gather(s, channel, factor, LINKS);
+    double spread_db = 0;
+    return n.count > 0 && s->smooth_count > 0
+               ? level_in_bins(&n, s->smooth[s->smooth_count - 1] + 1, &spread_db)
+               : NAN;
+}
+
+/* The strongest wave in the neighbourhood, as its cross-spectra with the loudest neighbour show it.
+ * Gives the channel's agreement with the plane wave that fits the neighbours, if one does. */
+static double continue_wave(const struct neighbourhood *n, int bin) {
+    const struct survey *s = n->survey;
+    double wavelength = s->speed / s->sample->frequency[bin], energy = 0, best = 0;
+    int steps = (int)ceil(6 * point_length(n->offset[n->count - 1]) / wavelength), loudest = 0;
+    if (n->count < FEWEST_FOR_WAVE || steps > MOST_WAVE_STEPS) {
+        return NAN;
+    }
+    for (int i = 1; i < n->count; i++) {
+        loudest = neighbour_power(n, bin, i) > neighbour_power(n, bin, loudest) ? i : loudest;
+    }
+    double complex wave[PREDICTORS], turn[PREDICTORS],
+        predicted = 0, own = sample_cross(s->sample, bin, n->channel, n->neighbour[loudest]);
+    double gain[PREDICTORS], length[PREDICTORS];
+    for (int i = 0; i < n->count; i++) {
+        wave[i] =
+            n->factor[i] * sample_cross(s->sample, bin, n->neighbour[i], n->neighbour[loudest]);
+        energy += norm2(wave[i]) / n->count;
+        gain[i] = 1.0 / n->count;
+    }
+    for (int x = -steps; x <= steps; x++) {
+        for (int y = -steps; y <= steps; y++) {
+            if (x * x + y * y > steps * steps) {
+                continue;
+            }
+            for (int i = 0; i < n->count; i++) {
+                length[i] = (x * n->offset[i].x + y * n->offset[i].y) / steps;
+            }
+            beam_kernels()->phasors(n->count, length, gain, wavelength, turn);
+            double complex sum = 0;
+            for (int i = 0; i < n->count; i++) {
+                sum += turn[i] * wave[i];
+            }
+            predicted = norm2(sum) > best ? sum : predicted;
+            best = fmax(best, norm2(sum));
+        }
+    }
+    double along = creal(predicted * conj(own)) / sqrt(best * norm2(own));
+    bool tells = best > PLANE_WAVE_FIT * energy && norm2(own) > energy / 2 && fabs(along) > 0.85;
+    return tells ? along : NAN;
+}
+
+static int clearest_bin(const struct survey *s) {
+    int clearest = -1;
+    for (int bin = 0; bin < s->sample->bins; bin++) {
+        if (s->coherence[bin] > 0.75 &&
+            (clearest < 0 || s->coherence[bin] > 1.1 * s->coherence[clearest])) {
+            clearest = bin;
+        }
+    }
+    return clearest;
+}
+
+struct link_summary {
+    double delay_s, agreement, coherence;
+};
+
+static struct link_summary sum_links(const struct neighbourhood *n) {
+    const struct survey *s = n->survey;
+    int count = min_int(n->count, LINKS), late = 0;
+    double agreement[LINKS], delay[LINKS];
+    struct link_summary sum = {0};
+    for (int i = 0; i < count; i++) {
+        struct link link = survey_link(s, n->channel, n->neighbour[i]);
+        double peak = link.positive >= link.negative ? link.positive : -link.negative;
+        agreement[i] = clamp(copysign(1, n->factor[i]) * peak / s->usual_peak, -1, 1);
+        sum.coherence = fmax(sum.coherence, link.coherence);
+        if (link_is_late(link)) {
+            delay[late++] = link.lag_s;
+        }
+    }
+    bool same_way = late > 0 && quantile(delay, late, 0) * quantile(delay, late, 1) > 0;
+    sum.delay_s = 2 * late > count && same_way ? quantile(delay, late, 0.5) : NAN;
+    sum.agreement = s->usual_peak > 0 ? quantile(agreement, count, 0.5) : NAN;
+    return sum;
+}
+
+struct channel_fit fit_channel(const struct survey *s, int channel, const double *factor,
+                               int most_neighbours) {
+    struct neighbourhood n = gather(s, channel, factor, most_neighbours);
+    if (n.count == 0 || s->sounding == 0) {
+        return (struct channel_fit){
+            .level_db = NAN, .agreement = NAN, .residual = NAN, .delay_s = NAN};
+    }
+    struct channel_fit fit = fit_smooth(&n);
+    struct link_summary links = sum_links(&n);
+    if (s->smooth_sounding < FEWEST_SMOOTH_BINS) {
+        double spread_db = 0, level_db = level_in_bins(&n, 0, &spread_db);
+        /* Unlike a gain, a null makes the neighbours differ too; and a tone may have one anywhere.
+         */
+        bool may_be_null = level_db < 0 && (is_narrow(s) || spread_db > MOST_MISMATCH_DB / 2);
+        bool may_be_peak =
+            level_db > 0 && level_db < spread_db + (is_narrow(s) ? MOST_MISMATCH_DB : 0);
+        bool is_faint = level_db < -MOST_MISMATCH_DB || spread_db > 2 * MOST_MISMATCH_DB;
+        fit.level_db = may_be_null || may_be_peak ? 0 : level_db;
+        if (s->usual_peak > 0) {
+            fit.agreement = may_be_null && is_faint ? NAN : links.agreement;
+        } else if (links.coherence < LEAST_COHERENCE && !(may_be_null && is_faint)) {
+            fit.agreement = 0;
+        } else if (may_be_null && is_faint) {
+            fit.agreement = NAN;
+        } else if (isnan(fit.agreement) && clearest_bin(s) >= 0) {
+            fit.agreement = continue_wave(&n, clearest_bin(s));
+        }
+        if (level_db < -MOST_MENDED_DB && !(fit.residual < SMOOTH_RESIDUAL) &&
+            spread_db < 2 * MOST_MISMATCH_DB) {
+            fit.level_db = level_db;
+        }
+    }
+    fit.delay_s = links.delay_s;
+    fit.agreement = isnan(links.delay_s) ? fit.agreement : 0;
+    return fit;
+}
