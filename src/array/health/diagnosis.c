@@ -76,7 +76,7 @@ static int find_broken(struct examination *e) {
 
 /* With no sound to compare, only a vast difference of the noise tells. */
 static void find_faint(const struct examination *e) {
-    double usual = quantile(e->total, e->channels, e->channels > 4 ? 0.75 : 1);
+    double usual = quantile(e->total, e->channels, 0.5);
     for (int i = 0; i < e->channels; i++) {
         if (e->usable[i] && e->total[i] < usual * pow(10, -MOST_MENDED_DB / 10)) {
             e->diagnosis->health[i].fault = TYTO_FAULT_DEAD;
@@ -143,7 +143,7 @@ static int grow_group(struct examination *e, int group, bool takes_from_others) 
             bool is_free = e->group[i] == 0 || (takes_from_others && e->group[i] != group);
             if (e->usable[i] && is_free && borders_on_trusted(e, i, reach)) {
                 struct channel_fit fit = fit_channel(&e->survey, i, e->factor, PREDICTORS);
-                if (!is_misfit(fit) && !isnan(fit.agreement)) {
+                if (!is_misfit(fit) && fit.agreement > MEMBER_AGREEMENT) {
                     e->group[i] = group;
                     e->factor[i] = 1;
                     grown = true;
@@ -220,9 +220,16 @@ static double median_of_known(const double *values, int count, int least) {
     return kept >= least ? quantile(known, kept, 0.5) : NAN;
 }
 
+/* Round a null, the sound is faint, and changes its sign and its level within a spacing. */
+static bool is_excused(struct channel_fit fit, double depth_db) {
+    return depth_db > VALLEY_DB && isnan(fit.delay_s) &&
+           !(fit.level_db > depth_db + MOST_MISMATCH_DB / 2) &&
+           !(fit.level_db < -MOST_MENDED_DB && fabs(fit.agreement) < LEAST_AGREEMENT);
+}
+
 /* A group is judged where it meets the trusted channels. Gives its size. */
 static int judge_group(struct examination *e, int group, tyto_channel_health *found) {
-    double level[MAX_CHANNELS], agreement[MAX_CHANNELS], delay[MAX_CHANNELS];
+    double level[MAX_CHANNELS], agreement[MAX_CHANNELS], delay[MAX_CHANNELS], depth[MAX_CHANNELS];
     int size = 0, count = 0, member = 0;
     for (int i = 0; i < e->channels; i++) {
         size += e->group[i] == group;
@@ -233,15 +240,18 @@ static int judge_group(struct examination *e, int group, tyto_channel_health *fo
                 struct channel_fit fit = fit_channel(&e->survey, i, e->factor, PREDICTORS);
                 level[count] = fit.level_db;
                 agreement[count] = fit.agreement;
+                depth[count] = valley_depth_db(&e->survey, i, e->factor);
                 delay[count++] = fit.delay_s;
                 member = i;
             }
         }
     }
     struct channel_fit fit = {.level_db = median_of_known(level, count, 1),
-                              .agreement = median_of_known(agreement, count, 1),
+                              .agreement = median_of_known(agreement, count, count / 2 + 1),
                               .delay_s = median_of_known(delay, count, count / 2 + 1)};
-    *found = name_fault(e, member, fit, size);
+    if (!is_excused(fit, median_of_known(depth, count, 1))) {
+        *found = name_fault(e, member, fit, size);
+    }
     for (int i = 0; i < e->channels; i++) {
         if (e->group[i] == group) {
             record_fault(e, i, *found);
@@ -289,7 +299,8 @@ static void judge_singly(struct examination *e) {
             struct channel_fit fit = fit_channel(&e->survey, i, e->factor, PREDICTORS);
             double size =
                 fmax(1 - fit.agreement, 0) + fmax(fabs(fit.level_db) / (2 * MOST_MISMATCH_DB), 0);
-            if (is_misfit(fit) && size > most) {
+            if (is_misfit(fit) && size > most &&
+                !is_excused(fit, valley_depth_db(&e->survey, i, e->factor))) {
                 worst = i;
                 most = size;
                 worst_fit = fit;

@@ -5,7 +5,7 @@
 #include "dsp/linalg.h"
 
 #define PLANE_WAVE_FIT 0.9
-enum { FEWEST_FOR_SLOPE = 5, FEWEST_FOR_WAVE = 6, MOST_WAVE_STEPS = 12, MOST_LEVEL_BINS = 64 };
+enum { FEWEST_FOR_SLOPE = 5, FEWEST_FOR_WAVE = 6, MOST_WAVE_STEPS = 12 };
 
 struct neighbourhood {
     const struct survey *survey;
@@ -32,10 +32,6 @@ static struct neighbourhood gather(const struct survey *s, int channel, const do
 
 static double neighbour_power(const struct neighbourhood *n, int bin, int i) {
     return square(n->factor[i]) * survey_power(n->survey, bin, n->neighbour[i]);
-}
-
-static double sinc(double x) {
-    return x > 0 ? sin(x) / x : 1;
 }
 
 /* The prior is a diffuse field and, where the neighbours can show one, a slope such as a dipole's
@@ -89,10 +85,6 @@ static struct bin_prediction predict_bin(const struct neighbourhood *n, int bin,
     return p;
 }
 
-static double decibels(double ratio) {
-    return 10 * log10(clamp(ratio, 1e-20, 1e20));
-}
-
 static struct channel_fit fit_smooth(const struct neighbourhood *n) {
     const struct survey *s = n->survey;
     double level[MOST_SMOOTH_BINS], residual[MOST_SMOOTH_BINS], agreement = 0, weights = 0;
@@ -100,7 +92,7 @@ static struct channel_fit fit_smooth(const struct neighbourhood *n) {
     for (int i = 0; i < s->smooth_count; i++) {
         int bin = s->smooth[i];
         double weight[PREDICTORS], coherence = s->coherence[bin];
-        if (coherence == 0) {
+        if (coherence <= SMOOTH_COHERENCE) {
             continue;
         }
         double missed = krige(n, s->sample->frequency[bin], weight);
@@ -112,13 +104,20 @@ static struct channel_fit fit_smooth(const struct neighbourhood *n) {
             continue;
         }
         double error = p.own - 2 * p.cross + p.predicted - s->noise[bin] * (1 + p.noise_gain);
+        /* On a steep slope, the level may lie anywhere from the neighbours' to the predicted one.
+         */
+        double slope = p.predicted / p.around, expected = p.around;
+        if (n->count >= FEWEST_FOR_SLOPE && (slope > 2 || slope < 0.4 * square(coherence))) {
+            expected = clamp(p.own, fmin(p.around, p.predicted), fmax(p.around, p.predicted));
+        }
         /* In a null, neither the level nor the sign says anything. */
-        bool in_null = p.predicted < 0.3 * p.around * square(coherence) && p.own < 0.6 * p.around;
-        bool is_close = error < 0.1 * p.around && p.own < p.around && n->count > 1;
+        bool in_null = p.predicted < 0.25 * p.around * square(coherence) && p.own < 0.6 * p.around;
+        bool is_close = error < 0.1 * p.around && p.own < p.around && n->count > 1 &&
+                        p.own > 0.5 * s->noise[bin];
         residual[count] = error / p.around;
-        level[count++] = in_null || is_close ? 0 : decibels(p.own / p.around);
+        level[count++] = in_null || is_close ? 0 : ratio_db(p.own / expected);
         double correlation = p.own > 0 ? p.cross / sqrt(p.own * p.predicted) / coherence : 0;
-        double sureness = square(square(coherence)) / missed;
+        double sureness = square(square(coherence));
         agreement += sureness * (in_null || is_close ? 1 : clamp(correlation, -1, 1));
         weights += sureness;
     }
@@ -130,33 +129,40 @@ static struct channel_fit fit_smooth(const struct neighbourhood *n) {
                                 .residual = quantile(residual, count, 0.5)};
 }
 
-/* The median over the sounding bins from `first` on; also that of the neighbours' spread. */
-static double level_in_bins(const struct neighbourhood *n, int first, double *spread_db) {
-    const struct survey *s = n->survey;
-    double level[MOST_LEVEL_BINS], spread[MOST_LEVEL_BINS];
-    int count = 0;
-    for (int bin = first, seen = 0; bin < s->sample->bins && count < MOST_LEVEL_BINS; bin++) {
-        if (s->coherence[bin] == 0 || seen++ % (1 + s->sounding / MOST_LEVEL_BINS) != 0) {
-            continue;
-        }
-        double power[PREDICTORS];
-        for (int i = 0; i < n->count; i++) {
-            power[i] = decibels(neighbour_power(n, bin, i));
-        }
-        spread[count] = quantile(power, n->count, 1) - quantile(power, n->count, 0);
-        level[count++] =
-            decibels(survey_power(s, bin, n->channel)) - quantile(power, n->count, 0.5);
+struct level_step {
+    double step_db;   /* from the neighbours' median */
+    double spread_db; /* among them */
+};
+
+static struct level_step step_of(const struct neighbourhood *n, const double *level_db) {
+    double around[PREDICTORS];
+    for (int i = 0; i < n->count; i++) {
+        around[i] = level_db[n->neighbour[i]] + ratio_db(square(n->factor[i]));
     }
-    *spread_db = count > 0 ? quantile(spread, count, 0.5) : NAN;
-    return count > 0 ? quantile(level, count, 0.5) : NAN;
+    return (struct level_step){.step_db = level_db[n->channel] - quantile(around, n->count, 0.5),
+                               .spread_db =
+                                   quantile(around, n->count, 1) - quantile(around, n->count, 0)};
 }
 
 double level_above_smooth_db(const struct survey *s, int channel, const double *factor) {
     struct neighbourhood n = gather(s, channel, factor, LINKS);
-    double spread_db = 0;
-    return n.count > 0 && s->smooth_count > 0
-               ? level_in_bins(&n, s->smooth[s->smooth_count - 1] + 1, &spread_db)
-               : NAN;
+    double level_db[MAX_CHANNELS];
+    survey_levels(s, s->smooth_count > 0 ? s->smooth[s->smooth_count - 1] + 1 : 0, level_db);
+    return n.count > 0 ? step_of(&n, level_db).step_db : NAN;
+}
+
+double valley_depth_db(const struct survey *s, int channel, const double *factor) {
+    struct neighbourhood n = gather(s, channel, factor, LINKS);
+    double trusted[MAX_CHANNELS], lowest = INFINITY;
+    int count = 0;
+    for (int i = 0; i < s->sample->channels; i++) {
+        trusted[count] = s->level_db[i] + ratio_db(square(factor[i]));
+        count += factor[i] != 0;
+    }
+    for (int i = 0; i < n.count; i++) {
+        lowest = fmin(lowest, s->level_db[n.neighbour[i]] + ratio_db(square(n.factor[i])));
+    }
+    return n.count > 0 ? quantile(trusted, count, 0.75) - lowest : 0;
 }
 
 /* The strongest wave in the neighbourhood, as its cross-spectra with the loudest neighbour show it.
@@ -237,6 +243,31 @@ static struct link_summary sum_links(const struct neighbourhood *n) {
     return sum;
 }
 
+/* Improves on what kriging could tell from the few long waves. */
+static void fit_short_waves(const struct neighbourhood *n, struct link_summary links,
+                            struct channel_fit *fit) {
+    const struct survey *s = n->survey;
+    struct level_step level = step_of(n, s->level_db);
+    /* Unlike a gain, a null makes the neighbours differ too; and a tone may have one anywhere. */
+    double leeway_db = level.spread_db + (is_narrow(s) ? MOST_MISMATCH_DB : 0);
+    bool is_dead = level.step_db < -MOST_MENDED_DB && level.spread_db < 2 * MOST_MISMATCH_DB &&
+                   !(fit->residual < SMOOTH_RESIDUAL);
+    bool may_be_null =
+        level.step_db < 0 && !is_dead && (is_narrow(s) || level.spread_db > 0.7 * MOST_MISMATCH_DB);
+    bool is_faint = level.step_db < -MOST_MISMATCH_DB || level.spread_db > 2 * MOST_MISMATCH_DB;
+    fit->level_db =
+        may_be_null || (level.step_db > 0 && level.step_db < leeway_db) ? 0 : level.step_db;
+    if (may_be_null && is_faint) {
+        fit->agreement = NAN;
+    } else if (s->usual_peak > 0) {
+        fit->agreement = links.agreement;
+    } else if (links.coherence < LEAST_COHERENCE) {
+        fit->agreement = 0;
+    } else if (isnan(fit->agreement) && clearest_bin(s) >= 0) {
+        fit->agreement = continue_wave(n, clearest_bin(s));
+    }
+}
+
 struct channel_fit fit_channel(const struct survey *s, int channel, const double *factor,
                                int most_neighbours) {
     struct neighbourhood n = gather(s, channel, factor, most_neighbours);
@@ -246,28 +277,8 @@ struct channel_fit fit_channel(const struct survey *s, int channel, const double
     }
     struct channel_fit fit = fit_smooth(&n);
     struct link_summary links = sum_links(&n);
-    if (s->smooth_sounding < FEWEST_SMOOTH_BINS) {
-        double spread_db = 0, level_db = level_in_bins(&n, 0, &spread_db);
-        /* Unlike a gain, a null makes the neighbours differ too; and a tone may have one anywhere.
-         */
-        bool may_be_null = level_db < 0 && (is_narrow(s) || spread_db > MOST_MISMATCH_DB / 2);
-        bool may_be_peak =
-            level_db > 0 && level_db < spread_db + (is_narrow(s) ? MOST_MISMATCH_DB : 0);
-        bool is_faint = level_db < -MOST_MISMATCH_DB || spread_db > 2 * MOST_MISMATCH_DB;
-        fit.level_db = may_be_null || may_be_peak ? 0 : level_db;
-        if (s->usual_peak > 0) {
-            fit.agreement = may_be_null && is_faint ? NAN : links.agreement;
-        } else if (links.coherence < LEAST_COHERENCE && !(may_be_null && is_faint)) {
-            fit.agreement = 0;
-        } else if (may_be_null && is_faint) {
-            fit.agreement = NAN;
-        } else if (isnan(fit.agreement) && clearest_bin(s) >= 0) {
-            fit.agreement = continue_wave(&n, clearest_bin(s));
-        }
-        if (level_db < -MOST_MENDED_DB && !(fit.residual < SMOOTH_RESIDUAL) &&
-            spread_db < 2 * MOST_MISMATCH_DB) {
-            fit.level_db = level_db;
-        }
+    if (s->smooth_sounding < FEWEST_SMOOTH_BINS || (isnan(fit.agreement) && s->usual_peak > 0)) {
+        fit_short_waves(&n, links, &fit);
     }
     fit.delay_s = links.delay_s;
     fit.agreement = isnan(links.delay_s) ? fit.agreement : 0;

@@ -23,6 +23,9 @@ struct channel_fit fit_channel(const struct survey *survey, int channel, const d
 /* The channel's level over its neighbours' in the shorter wavelengths that it shares with them. */
 double level_above_smooth_db(const struct survey *survey, int channel, const double *factor);
 
+/* How far its quietest near neighbour lies below the louder channels, as in a source's null. */
+double valley_depth_db(const struct survey *survey, int channel, const double *factor);
+
 static inline bool is_misfit(struct channel_fit fit) {
     return fabs(fit.level_db) > MOST_MISMATCH_DB || fit.agreement < LEAST_AGREEMENT;
 }

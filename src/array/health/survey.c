@@ -3,6 +3,7 @@
 #include "base/sorting.h"
 #include "dsp/linalg.h"
 
+#include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,7 @@
     1.2                /* radians between nearest neighbours, up to which a prediction may hold    \
                         */
 #define LOWEST_HZ 90.0 /* below it, healthy microphones differ in phase */
+enum { MOST_LEVEL_BINS = 48 };
 
 static double find_neighbours(struct survey *s) {
     int channels = s->sample->channels, number[MAX_CHANNELS];
@@ -48,7 +50,11 @@ static void find_coherence(struct survey *s, int bin) {
             best[count] =
                 fmax(best[count], both > 0 ? norm2(sample_cross(sample, bin, a, *b)) / both : 0);
         }
-        noise[count] = survey_power(s, bin, a) * (1 - sqrt(fmin(best[count], 1)));
+        /* Reverberation alone leaves this much. */
+        double diffuse = fmax(sinc(2 * PI * sample->frequency[bin] *
+                                   survey_spacing(s, a, s->nearest[a][0]) / s->speed),
+                              0.5);
+        noise[count] = survey_power(s, bin, a) * fmax(1 - sqrt(best[count]) / diffuse, 0);
         count++;
     }
     if (count < 2 || (sample->leaked && sample->leaked[bin])) {
@@ -79,8 +85,25 @@ static void choose_smooth_bins(struct survey *s, double spacing) {
         }
         if (!sample->leaked || !sample->leaked[chosen]) {
             s->smooth[s->smooth_count++] = chosen;
-            s->smooth_sounding += s->coherence[chosen] > 0;
+            s->smooth_sounding += s->coherence[chosen] > SMOOTH_COHERENCE;
         }
+    }
+}
+
+void survey_levels(const struct survey *s, int first, double *level_db) {
+    int chosen[MOST_LEVEL_BINS], count = 0, channels = s->sample->channels;
+    double usual[MOST_LEVEL_BINS], ratio[MOST_LEVEL_BINS];
+    for (int bin = first, seen = 0; bin < s->sample->bins && count < MOST_LEVEL_BINS; bin++) {
+        if (s->coherence[bin] > 0 && seen++ % (1 + s->sounding / MOST_LEVEL_BINS) == 0) {
+            usual[count] = quantile(s->power + (size_t)bin * channels, channels, 0.75);
+            chosen[count++] = bin;
+        }
+    }
+    for (int channel = 0; channel < channels; channel++) {
+        for (int i = 0; i < count; i++) {
+            ratio[i] = survey_power(s, chosen[i], channel) / fmax(usual[i], DBL_MIN);
+        }
+        level_db[channel] = count > 0 ? ratio_db(quantile(ratio, count, 0.5)) : NAN;
     }
 }
 
@@ -112,6 +135,7 @@ void survey_sound(struct arena *arena, struct survey *s) {
     s->nearest = arena_alloc(arena, channels, sizeof *s->nearest);
     s->coherence = NEW(arena, double, sample->bins);
     s->noise = NEW(arena, double, sample->bins);
+    s->level_db = NEW(arena, double, channels);
     s->links = NEW(arena, struct link, channels * channels);
     if (arena->failed) {
         return;
@@ -121,6 +145,7 @@ void survey_sound(struct arena *arena, struct survey *s) {
         find_coherence(s, bin);
     }
     choose_smooth_bins(s, spacing);
+    survey_levels(s, 0, s->level_db);
     double highest = sample->frequency[sample->bins - 1] * sample->block_seconds;
     if (s->sounding >= FEWEST_WIDE_BINS && highest >= sample->bins &&
         highest < 1.5 * sample->bins) {

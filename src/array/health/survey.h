@@ -28,6 +28,7 @@ struct survey {
     int nearest_count;
     double *coherence; /* [bins]: the usual size among neighbours; 0 where there is no sound */
     double *noise;     /* [bins]: the usual power that a channel shares with no neighbour */
+    double *level_db;  /* [channels]: the median over the sounding bins, from the usual level */
     int sounding;      /* bins with coherence */
     /* Those whose wavelength is long against the spacing, and how many of them sound. */
     int smooth[MOST_SMOOTH_BINS], smooth_count, smooth_sounding;
@@ -43,6 +44,14 @@ struct survey {
 /* Set the members down to `power`; three channels must be usable. Check the arena. */
 void survey_sound(struct arena *arena, struct survey *survey);
 
+static inline double ratio_db(double ratio) {
+    return 10 * log10(clamp(ratio, 1e-20, 1e20));
+}
+
+static inline double sinc(double x) {
+    return x > 0 ? sin(x) / x : 1;
+}
+
 static inline double survey_power(const struct survey *s, int bin, int channel) {
     return s->power[(size_t)bin * s->sample->channels + channel];
 }
@@ -54,6 +63,9 @@ static inline double survey_spacing(const struct survey *s, int a, int b) {
 static inline double survey_lag_seconds(const struct survey *s) {
     return s->sample->block_seconds / s->lags;
 }
+
+/* As `level_db`, from this bin on; NAN if none of those sounds. */
+void survey_levels(const struct survey *survey, int first, double *level_db);
 
 /* Fills `correlation`, if there is an `fft`. */
 struct link correlate(const struct survey *survey, int a, int b);

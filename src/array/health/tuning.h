@@ -11,10 +11,17 @@
 #define MOST_UNCERTAINTY 0.3
 /* The coherence of neighbours, in size, from which a bin holds sound. */
 #define LEAST_COHERENCE 0.35
+/* The same, for kriging, whose weights amplify noise. */
+#define SMOOTH_COHERENCE 0.6
 /* A channel's correlation with its prediction, as a share of the usual one, from which it fits. */
 #define LEAST_AGREEMENT 0.5
-/* Healthy microphones differ by up to 3 dB, and the least fault that is sought is 10 dB. */
-#define MOST_MISMATCH_DB 6.0
+/* The same, for it to predict others: one wrong member would draw in its whole group. */
+#define MEMBER_AGREEMENT 0.75
+/* Below the array's louder channels, from where on a neighbourhood lies in a source's null. */
+#define VALLEY_DB 7.0
+/* Healthy microphones of different types differ by 6 dB, and the least fault that is sought is 10
+ * dB. */
+#define MOST_MISMATCH_DB 7.0
 /* A channel that is further off has too little sound to be mended. */
 #define MOST_MENDED_DB 36.0
 /* The share of its neighbours' power that a channel's prediction misses in a smooth field. */
