@@ -91,7 +91,7 @@ static int list_heard(const double *factor, int channels, int *heard) {
 /* Writes each channel's factor. Wind spoils only low frequencies, so it beats losing a dimension.
  */
 static tyto_status choose_channels(struct scene_tuner *t, const tyto_channel_health *health,
-                                   double *factor, struct pickup *pickup) {
+                                   const double *level_db, double *factor, struct pickup *pickup) {
     int channels = t->whole.channels, heard[MAX_RECEIVER_CHANNELS];
     for (int i = 0; i < channels; i++) {
         factor[i] = t->trusts_channels || t->is_ambisonic ? 1 : mending_factor(&health[i]);
@@ -109,9 +109,17 @@ static tyto_status choose_channels(struct scene_tuner *t, const tyto_channel_hea
     if (pickup->state == PICKUP_DEAF) {
         return TYTO_OK;
     }
+    /* A small array that is mended or thinned out makes ghosts of half a decibel, so it is trimmed.
+     */
+    bool trims = false;
+    for (int i = 0; i < channels; i++) {
+        trims |= factor[i] != 1;
+    }
     for (int i = 0; i < count; i++) {
+        double gain = factor[heard[i]], own_db = level_db[heard[i]];
         pickup->heard[i] = heard[i];
-        pickup->gain[i] = (float)factor[heard[i]];
+        pickup->gain[i] =
+            (float)(trims && !isnan(own_db) ? copysign(pow(10, -own_db / 20), gain) : gain);
     }
     return choose_ear(t, count, pickup);
 }
@@ -161,6 +169,21 @@ static tyto_status check_b_format(const struct scene_tuner *t) {
                : BAD_INPUT(t->context, "%s: %s", t->name, why);
 }
 
+static tyto_status test_b_format(struct scene_tuner *t, struct pickup *pickup) {
+    struct field_sample sample = monitor_sample(t->monitor);
+    tally_ambisonics(&sample, t->b_format.weight, &t->ambisonics);
+    hear_all(t, pickup);
+    if (is_n3d(&t->b_format, &t->ambisonics)) {
+        context_warn(t->context, "%s has the levels of N3D, and is scaled to SN3D for the analysis",
+                     t->name);
+        for (int i = 1; i < t->whole.channels; i++) {
+            pickup->gain[i] /= sqrtf(3);
+        }
+    }
+    t->is_b_format = t->ambisonics.cells > SURE_AMBISONIC_CELLS;
+    return t->is_b_format ? check_b_format(t) : TYTO_OK;
+}
+
 static void show_chunk(const struct scene_tuner *t, const struct chunk_view *chunk) {
     int offset[MAX_RECEIVER_CHANNELS], block = monitor_block(t->monitor),
                                        room = chunk->count - block;
@@ -194,7 +217,7 @@ tyto_status tune_pickup(void *tuner, const struct chunk_view *chunk, struct pick
             health[i] = t->health[i];
         }
     }
-    TRY(choose_channels(t, health, factor, pickup));
+    TRY(choose_channels(t, health, diagnosis.sensitivity_db, factor, pickup));
     if (chunk->tentative) {
         return TYTO_OK;
     }
@@ -206,13 +229,8 @@ tyto_status tune_pickup(void *tuner, const struct chunk_view *chunk, struct pick
     if (t->geometry_misfits == GEOMETRY_TESTS) {
         context_warn(t->context, "%s: " GEOMETRY_MISFIT, t->name);
     }
-    if (t->is_ambisonic && !t->trusts_channels && !t->is_b_format) {
-        struct field_sample sample = monitor_sample(t->monitor);
-        tally_ambisonics(&sample, t->b_format.weight, &t->ambisonics);
-        t->is_b_format = t->ambisonics.cells > SURE_AMBISONIC_CELLS;
-        return t->is_b_format ? check_b_format(t) : TYTO_OK;
-    }
-    return TYTO_OK;
+    return t->is_ambisonic && !t->trusts_channels && !t->is_b_format ? test_b_format(t, pickup)
+                                                                     : TYTO_OK;
 }
 
 tyto_status tuner_finish(struct scene_tuner *t) {

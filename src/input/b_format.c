@@ -26,15 +26,13 @@ bool fits_b_format(const struct b_format *format, const struct ambisonic_tally *
     double ratio_db = 0;
     enum ambisonic_verdict verdict = judge_ambisonics(tally, &ratio_db);
     const char *likely = "a channel has another gain, or it is no B-format";
-    if (verdict == AMBISONIC_CAPSULES) {
-        likely = "it is likely A-format, the capsules' own signals; convert it with the "
-                 "microphone's software";
+    if (format->fuma && ratio_db < 0 && verdict != AMBISONIC_OTHER) {
+        likely = "it is likely ACN with SN3D: give --array " AMBISONIC_NAME;
+    } else if (verdict == AMBISONIC_CAPSULES) {
+        likely = "it is likely A-format, the capsules' own signals, which the microphone's "
+                 "software converts; or else FuMa (give --array " FUMA_NAME ") or N3D";
     } else if (verdict == AMBISONIC_WEAK_W && !format->fuma) {
-        likely = "it is likely FuMa; give --array " FUMA_NAME;
-    } else if (verdict == AMBISONIC_STRONG_W && format->fuma) {
-        likely = "it is likely ACN with SN3D; give --array " AMBISONIC_NAME;
-    } else if (verdict == AMBISONIC_N3D && !format->fuma) {
-        likely = "it is likely N3D; convert it to SN3D";
+        likely = "it is likely FuMa: give --array " FUMA_NAME;
     }
     format_into(
         why, MESSAGE_SIZE,
@@ -42,5 +40,10 @@ bool fits_b_format(const struct b_format *format, const struct ambisonic_tally *
         "--trust-channels takes it as it is",
         format->fuma ? "FuMa" : "ACN with SN3D", fabs(ratio_db), ratio_db > 0 ? "strong" : "weak",
         likely);
-    return verdict == AMBISONIC_PLAUSIBLE;
+    return verdict == AMBISONIC_PLAUSIBLE || is_n3d(format, tally);
+}
+
+bool is_n3d(const struct b_format *format, const struct ambisonic_tally *tally) {
+    double ratio_db = 0;
+    return !format->fuma && judge_ambisonics(tally, &ratio_db) == AMBISONIC_N3D;
 }

@@ -19,5 +19,7 @@ struct b_format b_format_of(const tyto_array_options *options, enum channel_orde
 /* False, with the likely format in words, if the sound breaks the relation of W to X, Y and Z. */
 bool fits_b_format(const struct b_format *format, const struct ambisonic_tally *tally,
                    char why[MESSAGE_SIZE]);
+/* That fits too, once X, Y and Z are scaled. */
+bool is_n3d(const struct b_format *format, const struct ambisonic_tally *tally);
 
 #endif

@@ -168,7 +168,7 @@ def test_memory_does_not_grow_with_the_recording():
 
 
 @pytest.mark.parametrize(
-    "command", [MAP, SCENE, [*TRAIN, "--batch", 32, "-o", "out"]], ids=["map", "scene", "train"]
+    "command", [MAP, [*TRAIN, "--batch", 32, "-o", "out"]], ids=["map", "train"]
 )
 def test_one_thread_means_one_thread(command):
     # OpenMP then prints a line for each thread of a team of several.

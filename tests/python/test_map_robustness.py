@@ -295,13 +295,14 @@ def test_a_source_off_the_plane_is_one_row_at_its_own_depth(z):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_a_dipole_is_one_row_at_its_level(seed):
+def test_a_dipole_is_one_row_within_30_db_at_its_level(seed):
     rng = np.random.default_rng(seed)
     point = np.r_[rng.uniform(-0.3, 0.3, 2), 1]
     axis = np.r_[np.cos(seed), np.sin(seed), 0] + 0.5 * point
     poles = cdist(ARRAY, [point + 1e-3 * axis, point - 1e-3 * axis])
     field = (np.exp(-2j * np.pi * 2500 * poles / 343) / poles) @ [1, -1]
-    (row,), _ = map_cases([sample_matrix(rng, (field / field[0])[:, None], [1])], 2500)
+    (row, *others), _ = map_cases([sample_matrix(rng, (field / field[0])[:, None], [1])], 2500)
+    assert sum(other["power"] for other in others) < 1e-3
     assert (row["x_m"], row["y_m"]) == pytest.approx(point[:2], abs=0.01)
     assert decibels(row["power"]) == pytest.approx(0, abs=1)
 

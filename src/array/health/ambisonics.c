@@ -8,7 +8,9 @@
 #define STEP_DB 0.25
 #define FUMA_DB 3.01
 #define N3D_DB 4.77
-#define MOST_DEPARTURE_DB 1.9
+/* Measured responses of SoundField microphones reach +2.4 dB. */
+#define HIGHEST_RATIO_DB 2.6
+#define LOWEST_RATIO_DB (-2.2)
 enum { CELL_BLOCKS = 6, FEWEST_CELLS = 60 };
 
 static void tally_cell(const struct field_sample *cell, int bin, const double weight[4],
@@ -25,6 +27,8 @@ static void tally_cell(const struct field_sample *cell, int bin, const double we
         double step = round(10 * log10(power / w) / STEP_DB) + (RATIO_STEPS - 1) / 2.0;
         tally->ratio[(int)clamp(step, 0, RATIO_STEPS - 1)]++;
         tally->in_phase += in_phase;
+        tally->third_over_last +=
+            (sample_real_cross(cell, bin, 2, 2) - sample_real_cross(cell, bin, 3, 3)) / power;
         tally->cells++;
     }
 }
@@ -54,13 +58,21 @@ static double ratio_quantile_db(const struct ambisonic_tally *tally, double shar
 enum ambisonic_verdict judge_ambisonics(const struct ambisonic_tally *tally, double *ratio_db) {
     *ratio_db = ratio_quantile_db(tally, 0.5);
     bool departs = ratio_quantile_db(tally, 0.3) > 0.5 || ratio_quantile_db(tally, 0.7) < -0.5;
-    if (tally->cells < FEWEST_CELLS || !departs || fabs(*ratio_db) < MOST_DEPARTURE_DB) {
+    if (tally->cells < FEWEST_CELLS || !departs ||
+        (*ratio_db > LOWEST_RATIO_DB && *ratio_db < HIGHEST_RATIO_DB)) {
         return AMBISONIC_PLAUSIBLE;
     }
-    bool all_in_phase = tally->in_phase > 0.8 * tally->cells;
-    return fabs(*ratio_db - FUMA_DB) < 0.9   ? AMBISONIC_WEAK_W
-           : all_in_phase                    ? AMBISONIC_CAPSULES
-           : fabs(*ratio_db + FUMA_DB) < 1.2 ? AMBISONIC_STRONG_W
-           : fabs(*ratio_db - N3D_DB) < 0.9  ? AMBISONIC_N3D
-                                             : AMBISONIC_OTHER;
+    if (tally->in_phase > 0.8 * tally->cells && fabs(*ratio_db - FUMA_DB) > 0.5) {
+        return AMBISONIC_CAPSULES;
+    }
+    /* FuMa from a real microphone may be as strong as N3D. But most sound is nearly level, and Z
+     * comes last in FuMa, and third in ACN. */
+    if (*ratio_db > (FUMA_DB + N3D_DB) / 2 + 0.4 && *ratio_db < N3D_DB + HIGHEST_RATIO_DB &&
+        tally->third_over_last < 0) {
+        return AMBISONIC_N3D;
+    }
+    return *ratio_db > FUMA_DB + HIGHEST_RATIO_DB || *ratio_db < LOWEST_RATIO_DB - FUMA_DB
+               ? AMBISONIC_OTHER
+           : *ratio_db > 0 ? AMBISONIC_WEAK_W
+                           : AMBISONIC_STRONG_W;
 }

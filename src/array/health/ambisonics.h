@@ -10,6 +10,7 @@ enum { RATIO_STEPS = 161 };
 /* All zero is empty. It counts the cells of time and frequency that one wave fills. */
 struct ambisonic_tally {
     double cells, in_phase;    /* the latter: all four have much the same sound */
+    double third_over_last;    /* the sum of their powers' difference, as a share */
     double ratio[RATIO_STEPS]; /* cells by the power of X, Y and Z over W's */
 };
 
@@ -19,9 +20,9 @@ void tally_ambisonics(const struct field_sample *sample, const double weight[4],
 
 enum ambisonic_verdict {
     AMBISONIC_PLAUSIBLE, /* or the sound does not tell */
-    AMBISONIC_WEAK_W,    /* by 3 dB, as FuMa is against SN3D */
-    AMBISONIC_STRONG_W,
+    AMBISONIC_WEAK_W,    /* as in FuMa */
     AMBISONIC_N3D,
+    AMBISONIC_STRONG_W,
     AMBISONIC_CAPSULES,
     AMBISONIC_OTHER
 };

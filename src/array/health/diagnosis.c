@@ -314,6 +314,32 @@ static void judge_singly(struct examination *e) {
     }
 }
 
+static void find_sensitivities(const struct examination *e) {
+    const struct survey *s = &e->survey;
+    double highest = EVEN_PHASE * s->speed / (2 * PI * geometry_aperture(s->array));
+    double usual[MOST_SMOOTH_BINS], ratio[MAX_CHANNELS];
+    int chosen[MOST_SMOOTH_BINS], count = 0;
+    for (int i = 0; i < s->smooth_count; i++) {
+        int bin = s->smooth[i], trusted = 0;
+        for (int channel = 0; channel < e->channels; channel++) {
+            ratio[trusted] = survey_power(s, bin, channel);
+            trusted += fabs(e->factor[channel]) == 1;
+        }
+        if (s->sample->frequency[bin] < highest && s->coherence[bin] > EVEN_COHERENCE &&
+            trusted > 0) {
+            usual[count] = quantile(ratio, trusted, 0.5);
+            chosen[count++] = bin;
+        }
+    }
+    for (int channel = 0; channel < e->channels && count >= FEWEST_SMOOTH_BINS; channel++) {
+        for (int i = 0; i < count; i++) {
+            ratio[i] = survey_power(s, chosen[i], channel) / usual[i];
+        }
+        e->diagnosis->sensitivity_db[channel] =
+            e->factor[channel] != 0 ? ratio_db(quantile(ratio, count, 0.5)) : NAN;
+    }
+}
+
 static void test_field(struct examination *e) {
     e->diagnosis->has_sound = e->survey.sounding > 0;
     trust_mended(e);
@@ -324,6 +350,7 @@ static void test_field(struct examination *e) {
     } else if (!neighbours_agree(e) && !is_smooth(e)) {
         judge_groups(e);
     }
+    find_sensitivities(e);
     if (e->diagnosis->tests_geometry) {
         e->diagnosis->geometry_fit = fit_geometry(&e->survey, e->factor);
     }
@@ -336,6 +363,9 @@ bool diagnose(const struct field_sample *sample, const struct geometry *array, d
     double *power = NEW(&arena, double, (size_t)sample->bins * sample->channels);
     diagnosis->has_sound = diagnosis->gain_tie = false;
     diagnosis->geometry_fit = NAN;
+    for (int i = 0; i < sample->channels; i++) {
+        diagnosis->sensitivity_db[i] = NAN;
+    }
     if (!arena.failed) {
         e->diagnosis = diagnosis;
         e->channels = sample->channels;

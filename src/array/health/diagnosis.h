@@ -10,6 +10,9 @@ struct diagnosis {
     /* [channels]. Set their numbers, and any that are stuck or clipped. `level_db` is not filled.
      */
     tyto_channel_health *health;
+    /* Of each channel that fits or can be mended, from the others' median, where the array is so
+     * small against the waves that all hear alike. NAN if the sound does not tell. */
+    double sensitivity_db[MAX_CHANNELS];
     bool has_sound; /* without it, only silent, stuck and copied channels are found */
     bool gain_tie;  /* as many channels are of one gain as of another */
     /* Whether to test if any source explains the delays between the channels that fit; and then the

@@ -237,10 +237,9 @@ bool monitor_diagnose(struct monitor *m, struct diagnosis *diagnosis) {
     }
     m->noted = 0;
     if (!enough) {
-        *diagnosis = (struct diagnosis){.health = diagnosis->health, .geometry_fit = NAN};
-        return true;
+        sample.bins = 0;
     }
     find_leakage(m);
     return diagnose(&sample, m->settings.array, m->settings.speed, diagnosis) &&
-           find_deaths(m, &sample, diagnosis);
+           (!enough || find_deaths(m, &sample, diagnosis));
 }

@@ -5,7 +5,7 @@
 #include "dsp/linalg.h"
 
 #define PLANE_WAVE_FIT 0.9
-enum { FEWEST_FOR_SLOPE = 5, FEWEST_FOR_WAVE = 6, MOST_WAVE_STEPS = 12 };
+enum { FEWEST_FOR_SLOPE = 5, FEWEST_FOR_WAVE = 6, MOST_WAVE_STEPS = 12, FEWEST_WINDY_BINS = 3 };
 
 struct neighbourhood {
     const struct survey *survey;
@@ -88,7 +88,7 @@ static struct bin_prediction predict_bin(const struct neighbourhood *n, int bin,
 static struct channel_fit fit_smooth(const struct neighbourhood *n) {
     const struct survey *s = n->survey;
     double level[MOST_SMOOTH_BINS], residual[MOST_SMOOTH_BINS], agreement = 0, weights = 0;
-    int count = 0;
+    int count = 0, windy = 0;
     for (int i = 0; i < s->smooth_count; i++) {
         int bin = s->smooth[i];
         double weight[PREDICTORS], coherence = s->coherence[bin];
@@ -114,15 +114,22 @@ static struct channel_fit fit_smooth(const struct neighbourhood *n) {
         bool in_null = p.predicted < 0.25 * p.around * square(coherence) && p.own < 0.6 * p.around;
         bool is_close = error < 0.1 * p.around && p.own < p.around && n->count > 1 &&
                         p.own > 0.5 * s->noise[bin];
-        residual[count] = error / p.around;
+        residual[count] = error / fmax(p.around, p.predicted);
         level[count++] = in_null || is_close ? 0 : ratio_db(p.own / expected);
         double correlation = p.own > 0 ? p.cross / sqrt(p.own * p.predicted) / coherence : 0;
         double sureness = square(square(coherence));
         agreement += sureness * (in_null || is_close ? 1 : clamp(correlation, -1, 1));
         weights += sureness;
+        windy += windy == count - 1 && fabs(correlation) < LEAST_AGREEMENT &&
+                 fabs(level[windy]) > MOST_MISMATCH_DB;
     }
     if (count == 0) {
         return (struct channel_fit){.level_db = NAN, .agreement = NAN, .residual = NAN};
+    }
+    /* Wind spoils only the lowest bins. */
+    if (windy >= FEWEST_WINDY_BINS) {
+        return (struct channel_fit){.level_db = quantile(level, windy, 0.5),
+                                    .residual = quantile(residual, windy, 0.5)};
     }
     return (struct channel_fit){.level_db = quantile(level, count, 0.5),
                                 .agreement = agreement / weights,

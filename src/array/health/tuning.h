@@ -26,6 +26,9 @@
 #define MOST_MENDED_DB 36.0
 /* The share of its neighbours' power that a channel's prediction misses in a smooth field. */
 #define SMOOTH_RESIDUAL 0.04
+/* Radians across the array, and the coherence, within which all microphones hear one level. */
+#define EVEN_PHASE 1.0
+#define EVEN_COHERENCE 0.85
 /* Of a correlation's peak, as a share of what a pure delay would give. */
 #define CLEAR_PEAK 0.35
 /* The share of the correlations' peaks below which no source explains them. */
