@@ -1,14 +1,13 @@
 #include "inputs.h"
 
 static tyto_check_options options;
-static const char *folder;
 static struct numbers source = {.least = 3, .most = 3};
 
 static const struct flag flags[] = {
     {"source", "X,Y,Z", "where the one loud source was, well off the array's axis", read_numbers,
      &source, NULL},
     {"output", "DIR", "write the findings, the array's plot and the spectra there", read_string,
-     &folder, NULL},
+     &options.folder, NULL},
     {"speed-of-sound", "M/S", "default: what the input states, or 343", read_positive,
      &options.speed_of_sound, NULL},
     {0},
@@ -35,9 +34,6 @@ int run_check(int argc, char **argv) {
     options.source = point_of(&source, &place);
     tyto_check *check = NULL;
     tyto_status status = tyto_check_input(context, input, &options, &check);
-    if (status == TYTO_OK && folder) {
-        status = tyto_check_save(context, check, folder);
-    }
     if (status == TYTO_OK) {
         char *text = NULL;
         status = tyto_check_text(context, check, format, &text);

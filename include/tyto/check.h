@@ -42,6 +42,8 @@ typedef struct tyto_check_options {
     tyto_array_options array;
     const tyto_point *source; /* where the one loud source was; then the geometry is tested too */
     double speed_of_sound;
+    const char
+        *folder; /* saves there as tyto_check_save does, but refuses a clash before the work */
 } tyto_check_options;
 
 typedef struct tyto_check_findings {

@@ -22,10 +22,8 @@ def check(
     """What `tyto check --format json` prints."""
     with Call(overwrite=overwrite) as call:
         options = _native.CheckOptions(
-            array_options(call, array), call.hold(source, 3), speed_of_sound
+            array_options(call, array), call.hold(source, 3), speed_of_sound, encoded(output)
         )
         given = byref(native_input(call, input))
         findings = call.create("tyto_check_input", "check", given, byref(options))
-        if output is not None:
-            call.run("tyto_check_save", findings, encoded(output))
         return call.document("check", findings)

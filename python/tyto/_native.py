@@ -120,6 +120,7 @@ CheckOptions = _layout(
     (ArrayOptions, "array"),
     (c_void_p, "source"),
     (c_double, "speed_of_sound"),
+    (c_char_p, "folder"),
 )
 Simulation = _layout(
     "tyto_simulation",

@@ -242,7 +242,9 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
     check->files[1] = options->array.name ? arena_format(arena, "%s", options->array.name) : NULL;
     c->health = NEW(arena, tyto_channel_health, MAX_CHANNELS);
     tyto_point *position = NEW(arena, tyto_point, MAX_CHANNELS);
-    TRY(arena->failed ? NO_MEMORY(c->context) : study(c, input));
+    TRY(arena->failed ? NO_MEMORY(c->context) : TYTO_OK);
+    TRY(options->folder ? visit_check_folder(c->context, check, options->folder, false) : TYTO_OK);
+    TRY(study(c, input));
     check->input = valid_utf8(arena, c->measurement.path);
     TRY(check->input ? TYTO_OK : NO_MEMORY(c->context));
     check->array = wired_geometry(&c->geometry, &c->wiring, position);
@@ -276,7 +278,8 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
         TRY(check->findings.misfit ? TYTO_OK : NO_MEMORY(c->context));
     }
     describe_array(c);
-    return options->source ? test_geometry(c) : TYTO_OK;
+    TRY(options->source ? test_geometry(c) : TYTO_OK);
+    return options->folder ? visit_check_folder(c->context, check, options->folder, true) : TYTO_OK;
 }
 
 tyto_status tyto_check_input(tyto_context *context, const tyto_input *input,

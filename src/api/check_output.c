@@ -134,7 +134,6 @@ static void draw_channels(struct arena *arena, const tyto_check *check, struct t
 
 static tyto_status save(struct output *output, const tyto_check *check) {
     struct text text = {0};
-    TRY(output_open(output));
     print_json(&text, check);
     TRY(output_write_text(output, "check.json", &text));
     print_csv(&text, check);
@@ -146,8 +145,15 @@ static tyto_status save(struct output *output, const tyto_check *check) {
     return output_commit(output, NULL, NULL);
 }
 
-tyto_status tyto_check_save(tyto_context *context, const tyto_check *check, const char *folder) {
-    context_begin(context);
+static tyto_status claim(struct output *output) {
+    static const char *const names[] = {"check.json", "channels.csv", "microphones.png",
+                                        "channels.png"};
+    TRY(output_open(output));
+    return output_claim_all(output, names, COUNT_OF(names));
+}
+
+tyto_status visit_check_folder(tyto_context *context, const tyto_check *check, const char *folder,
+                               bool saves) {
     struct arena arena = {0};
     struct output output = {.context = context,
                             .arena = &arena,
@@ -156,7 +162,15 @@ tyto_status tyto_check_save(tyto_context *context, const tyto_check *check, cons
                             .inputs = check->files,
                             .input_count = COUNT_OF(check->files),
                             .origin = check->origin};
-    tyto_status status = save(&output, check);
+    tyto_status status = claim(&output);
+    if (status == TYTO_OK && saves) {
+        status = save(&output, check);
+    }
     arena_release(&arena);
     return status;
+}
+
+tyto_status tyto_check_save(tyto_context *context, const tyto_check *check, const char *folder) {
+    context_begin(context);
+    return visit_check_folder(context, check, folder, true);
 }

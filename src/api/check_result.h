@@ -16,4 +16,8 @@ struct tyto_check {
     const char *verdict; /* on the geometry, in words; NULL without a source */
 };
 
+/* Claims the files there and, if it `saves`, writes them. */
+tyto_status visit_check_folder(tyto_context *context, const tyto_check *check, const char *folder,
+                               bool saves);
+
 #endif

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { RATE = 16000, CHANNELS = 4, SAMPLES = 5 * RATE + 123, THREADS = 3 };
 
@@ -101,6 +102,72 @@ static void a_cancelled_stream_takes_no_more(void **state) {
     tyto_scene_stream_destroy(stream);
 }
 
+static void count_inversions(void *user, const char *message) {
+    *(int *)user += strstr(message, "channel 2 is inverted") != NULL;
+}
+
+static void a_stream_needs_no_callbacks_and_has_its_channels_tested(void **state) {
+    static float samples[SAMPLES][CHANNELS];
+    struct random random = random_create(2, 0);
+    for (int t = 0; t < SAMPLES; t++) {
+        for (int i = 0; i < CHANNELS; i++) {
+            samples[t][i] =
+                (i == 2 ? -1 : 1) * knocks[t][0] + 0.001F * (float)random_normal(&random);
+        }
+    }
+    tyto_scene_stream *stream = NULL;
+    int inversions = 0;
+    tyto_context_on_warning(*state, count_inversions, &inversions);
+    assert_int_equal(tyto_scene_stream_create(*state, model,
+                                              &(tyto_array_options){.name = "respeaker-hat"}, RATE,
+                                              CHANNELS, NULL, &stream),
+                     TYTO_OK);
+    assert_int_equal(tyto_scene_push(stream, samples[0], SAMPLES), TYTO_OK);
+    assert_int_equal(tyto_scene_finish(stream), TYTO_OK);
+    assert_int_equal(inversions, 1);
+    tyto_context_on_warning(*state, NULL, NULL);
+    tyto_scene_stream_destroy(stream);
+}
+
+static void a_batch_gives_its_result_beside_its_failure(void **state) {
+    const tyto_input inputs[] = {
+        {.path = "absent.wav"},
+        {.samples = knocks[0], .frames = RATE, .channels = CHANNELS, .rate_hz = RATE}};
+    tyto_scene_result *result = NULL;
+    assert_int_equal(
+        tyto_scene_inputs(*state, inputs, 2, &(tyto_scene_options){.array.name = "foa"}, &result),
+        TYTO_BAD_INPUT);
+    assert_non_null(strstr(tyto_context_error(*state), "absent.wav"));
+    assert_null(tyto_scene_of(result, 0)->name);
+    assert_int_equal(tyto_scene_of(result, 1)->object_count, 1);
+    tyto_scene_destroy(result);
+}
+
+static bool cancel_late(void *user, const char *stage, double done) {
+    (void)done;
+    int *asked = user;
+    *asked += strcmp(stage, "mapping") == 0;
+    return *asked < 10;
+}
+
+/* Between cases and bands, a mapping of one band asks twice. */
+static void the_work_within_a_band_can_be_cancelled(void **state) {
+    tyto_map_options options = tyto_map_defaults();
+    options.array = (tyto_array_options){.name = "respeaker-hat", .trust_channels = true};
+    options.distance_m = 1;
+    options.method = TYTO_METHOD_CLEAN_SC;
+    options.range_hz[0] = options.range_hz[1] = 4000;
+    tyto_input input = {
+        .samples = knocks[0], .frames = RATE, .channels = CHANNELS, .rate_hz = RATE};
+    tyto_map_result *result = NULL;
+    int asked = 0;
+    tyto_context_set_threads(*state, 1);
+    tyto_context_on_progress(*state, cancel_late, &asked);
+    assert_int_equal(tyto_map_inputs(*state, &input, 1, &options, &result), TYTO_CANCELLED);
+    assert_null(result);
+    tyto_context_on_progress(*state, NULL, NULL);
+}
+
 struct mapping {
     char path[32];
     double x_m, found_x_m;
@@ -180,6 +247,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(streams_share_a_model_and_ignore_the_block_size),
         cmocka_unit_test(a_cancelled_stream_takes_no_more),
+        cmocka_unit_test(a_stream_needs_no_callbacks_and_has_its_channels_tested),
+        cmocka_unit_test(a_batch_gives_its_result_beside_its_failure),
+        cmocka_unit_test(the_work_within_a_band_can_be_cancelled),
         cmocka_unit_test(mappings_run_side_by_side),
         cmocka_unit_test(a_decimal_comma_locale_changes_nothing),
     };

@@ -219,13 +219,13 @@ def test_each_scene_has_its_own_warnings():
     assert whole["warnings"] == []
 
 
-def test_padded_files_add_up_to_the_input():
-    sounds = [bursts(1, seed=1), chime(1)]
-    parts = [np.pad(place(sounds[n % 2], 77 * n), ((0, 16000), (0, 0))) for n in range(4)]
-    save_scene(np.concatenate(parts))
+def test_a_padded_file_is_closed_when_its_object_ends_and_completed_later():
+    silence = np.zeros((16000 * 66, 4))
+    save_scene(np.concatenate([place(bursts(1), 30), silence, place(chime(1), -90)]), hiss=0)
     run("scene", "in.wav", *SCENE, "-o", "out", "--pad")
     objects, residual = read_objects("out/in")
-    assert len(objects) > 1
+    assert [entry["samples"] for entry in objects] == [len(residual)] * 2
+    assert soundfile.info("out/in/object-1.wav").frames == len(residual)
     whole = residual + sum(entry["audio"] for entry in objects)
     assert np.abs(whole - soundfile.read("in.wav")[0]).max() < 1e-5
 

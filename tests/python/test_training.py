@@ -164,3 +164,13 @@ def test_each_switch_changes_what_is_learned(switch):
         safetensors.numpy.load_file(f"{v}/checkpoint.safetensors") for v in ("true", "false")
     )
     assert any((on[name] != off[name]).any() for name in on)
+
+
+def test_the_paper_presets_weight_decay_acts_in_single_precision():
+    options = ["--set", "layers=1", "--steps", 1, "--batch", 1, "--validation-cases", 1]
+    run("train", "map", "--array", "uma16", "--preset", "paper", *options, "-o", "run")
+    data = Path("run/model.safetensors").read_bytes()
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    recipe = json.loads(header["__metadata__"]["runs"])[0]["recipe"]
+    shrink = np.float32(1 - recipe["rate"] * recipe["weight_decay"])
+    assert 1 - shrink == pytest.approx(1e-5, rel=0.01)
