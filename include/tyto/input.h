@@ -31,6 +31,7 @@ typedef struct tyto_input {
     int channels;   /* of raw samples or of values in memory */
     tyto_sample_format raw;
     bool in_pascals; /* values in memory are; otherwise 1 is full scale */
+    bool conjugate;  /* stored matrices have the other sign of the phase */
 
     const float *samples; /* [frames][channels] */
     int64_t frames;
@@ -45,8 +46,6 @@ typedef struct tyto_input {
     const double *frequencies_hz;
     int bins;
     double snapshots; /* that were averaged; 0 if unknown */
-
-    bool conjugate; /* stored matrices have the other sign of the phase */
 } tyto_input;
 
 /* Gets each finding as one line of JSON, without its line end. Return false to cancel. */

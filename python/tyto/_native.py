@@ -49,13 +49,12 @@ Input = _layout(
     (c_char_p, "path"),
     (c_double, "rate_hz"),
     (c_int, "channels raw"),
-    (c_bool, "in_pascals"),
+    (c_bool, "in_pascals conjugate"),
     (c_void_p, "samples"),
     (c_int64, "frames"),
     (c_void_p, "read user matrices frequencies_hz"),
     (c_int, "bins"),
     (c_double, "snapshots"),
-    (c_bool, "conjugate"),
 )
 NamedRegion = _layout("tyto_named_region", (c_char_p, "name"), (c_double * 4, "region"))
 SaveOptions = _layout(

@@ -100,8 +100,8 @@ static tyto_status mend_channels(const struct map_input *input, const struct cha
     tyto_context *context = input->request->context;
     struct spectra *spectra = &loaded->spectra;
     bool trusts = input->request->options->array.trust_channels, mended = false, silent = true;
-    int kept[MAX_CHANNELS], count = 0;
-    double factor[MAX_CHANNELS];
+    int kept[MAX_CHANNELS] = {0}, count = 0;
+    double factor[MAX_CHANNELS] = {0};
     if (test->gain_tie && !trusts) {
         return BAD_INPUT(
             context,

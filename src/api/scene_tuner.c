@@ -92,7 +92,7 @@ static int list_heard(const double *factor, int channels, int *heard) {
  */
 static tyto_status choose_channels(struct scene_tuner *t, const tyto_channel_health *health,
                                    const double *level_db, double *factor, struct pickup *pickup) {
-    int channels = t->whole.channels, heard[MAX_RECEIVER_CHANNELS];
+    int channels = t->whole.channels, heard[MAX_RECEIVER_CHANNELS] = {0};
     for (int i = 0; i < channels; i++) {
         factor[i] = t->trusts_channels || t->is_ambisonic ? 1 : mending_factor(&health[i]);
     }

@@ -187,7 +187,7 @@ static tyto_status find_coordinates(tyto_context *context, const char *path,
     int polar =
         table_find_any(table, WORDS("azimuth", "az", "azi", "elevation", "colatitude", "angle",
                                     "theta", "phi", "radius", "r", "deg", "degrees", "rad"));
-    if (polar >= 0) {
+    if (polar >= 0 && table->heading) {
         return BAD_INPUT(context,
                          "%s has the column \"%.40s\", but a geometry needs x, y and perhaps z",
                          path, table->heading[polar]);

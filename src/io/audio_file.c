@@ -31,7 +31,7 @@ struct audio_file {
 };
 
 static int64_t whole_frames(const struct audio_file *file, int64_t bytes) {
-    return bytes - bytes % file->frame_bytes;
+    return bytes - bytes % max_int(file->frame_bytes, 1);
 }
 
 static struct stretch stretch_of_run(const struct audio_file *file) {

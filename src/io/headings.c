@@ -174,7 +174,8 @@ tyto_status order_by_channel(tyto_context *context, struct arena *arena, const c
                                  table->row[order[numbering.repeated].row]->line,
                                  order[numbering.repeated].number);
             }
-            if (claim == CLAIM_CHANNEL || (claim == CLAIM_MICROPHONE && numbering.counts)) {
+            if (table->cell_heading &&
+                (claim == CLAIM_CHANNEL || (claim == CLAIM_MICROPHONE && numbering.counts))) {
                 return rearrange(arena, order, cell, table) ? TYTO_OK : NO_MEMORY(context);
             }
             if (numbering.counts && !numbering.in_order && table->rows >= FEWEST_TELLING_ROWS) {

@@ -8,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
+import tyto
 from scene_support import bursts, direction, place, save_scene
 from support import TYTO, UMA16, degrees_between, noise_recording, refusal, run, save_array
-
-import tyto
 
 ARRAY = UMA16[:6]
 SAMPLES = noise_recording(ARRAY, [(0.1, 0.05, 0.5)], 0.1, seconds=0.8)

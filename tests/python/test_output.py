@@ -1,5 +1,6 @@
 """No run loses a file: clashes, earlier results, batches and live runs."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -264,10 +265,8 @@ def test_a_live_run_saves_what_it_has(job, ending):
                 samples[100, 2] = np.nan
             else:
                 process.stdout.close()
-            try:
+            with contextlib.suppress(BrokenPipeError):
                 os.write(process.stdin.fileno(), samples.tobytes() * 2)
-            except BrokenPipeError:
-                pass
         assert process.wait(120) == (ending != "hang-up")
     if job == "map":
         assert first_x("out") == pytest.approx(0.1, abs=0.01)

@@ -1,8 +1,8 @@
 """tyto scene with the shipped model."""
 
 import json
-import re
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path

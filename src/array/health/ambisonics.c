@@ -48,9 +48,10 @@ void tally_ambisonics(const struct field_sample *sample, const double weight[4],
 
 static double ratio_quantile_db(const struct ambisonic_tally *tally, double share) {
     int step = 0;
-    for (double below = tally->ratio[0]; below < share * tally->cells;
-         below += tally->ratio[step]) {
+    double below = tally->ratio[0];
+    while (below < share * tally->cells) {
         step++;
+        below += tally->ratio[step];
     }
     return (step - (RATIO_STEPS - 1) / 2.0) * STEP_DB;
 }

@@ -222,9 +222,8 @@ static double median_of_known(const double *values, int count, int least) {
 
 /* Round a null, the sound is faint, and changes its sign and its level within a spacing. */
 static bool is_excused(struct channel_fit fit, double depth_db) {
-    return depth_db > VALLEY_DB && isnan(fit.delay_s) &&
-           !(fit.level_db > depth_db + MOST_MISMATCH_DB / 2) &&
-           !(fit.level_db < -MOST_MENDED_DB && fabs(fit.agreement) < LEAST_AGREEMENT);
+    return depth_db > VALLEY_DB && !(fit.level_db > depth_db + MOST_MISMATCH_DB / 2) &&
+           (isnan(fit.delay_s) || fit.level_db < -MOST_MISMATCH_DB / 2);
 }
 
 /* A group is judged where it meets the trusted channels. Gives its size. */
@@ -281,7 +280,7 @@ static void judge_groups(struct examination *e) {
     for (int group = 1; group <= groups && most > 1; group++) {
         tyto_channel_health found = {0};
         int size = group == trusted ? 0 : judge_group(e, group, &found);
-        e->diagnosis->gain_tie |= size == most && found.gain_db != 0;
+        e->diagnosis->gain_tie |= 4 * size > 3 * most && found.gain_db != 0;
     }
     trust_mended(e);
 }

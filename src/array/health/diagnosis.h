@@ -14,7 +14,7 @@ struct diagnosis {
      * small against the waves that all hear alike. NAN if the sound does not tell. */
     double sensitivity_db[MAX_CHANNELS];
     bool has_sound; /* without it, only silent, stuck and copied channels are found */
-    bool gain_tie;  /* as many channels are of one gain as of another */
+    bool gain_tie;  /* about as many channels are of one gain as of another */
     /* Whether to test if any source explains the delays between the channels that fit; and then the
      * share that the best one does, or NAN if the sound does not tell. */
     bool tests_geometry;

@@ -13,7 +13,8 @@
 #define HIGHEST_HZ 6000.0
 #define CLIPPED_SHARE 5e-4 /* of the samples */
 #define LEAKAGE_MARGIN 1e4 /* allows for weaker tones nearer by */
-#define DEATH_DB 15.0      /* by which a channel must fall in a part, for that to be tested */
+#define DEATH_DB                                                                                   \
+    15.0 /* by which a channel must fall in a part, for that to be tested; twice that is death */
 enum { FIRST_BIN = 2 /* lower ones hold what leaks from an offset */, MOST_BINS = 256 };
 enum { LEAST_BLOCK = 32, MOST_BLOCK = 1 << 15, FEWEST_BLOCKS = 8, PARTS = 8 };
 
@@ -219,7 +220,8 @@ static bool find_deaths(const struct monitor *m, const struct field_sample *whol
             return false;
         }
         for (int i = 0; i < m->channels; i++) {
-            if (falls[i] && health[i].fault == TYTO_FAULT_DEAD) {
+            if (falls[i] && (health[i].fault == TYTO_FAULT_DEAD ||
+                             level_db[i] < fmin(usual_db[i], 0) - 2 * DEATH_DB)) {
                 diagnosis->health[i].fault = TYTO_FAULT_DEAD;
             }
         }

@@ -240,7 +240,8 @@ static struct link_summary sum_links(const struct neighbourhood *n) {
         double peak = link.positive >= link.negative ? link.positive : -link.negative;
         agreement[i] = clamp(copysign(1, n->factor[i]) * peak / s->usual_peak, -1, 1);
         sum.coherence = fmax(sum.coherence, link.coherence);
-        if (link_is_late(link)) {
+        /* Harmonics in a room have peaks at any lag. */
+        if (link_is_late(link) && (s->usual_peak > 0 || link.beyond > 2 * CLEAR_PEAK)) {
             delay[late++] = link.lag_s;
         }
     }
