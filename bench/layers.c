@@ -5,8 +5,8 @@
  * Prints a line for each: its name, then the seconds and the operations of its matrix products in
  * one case of training. */
 #include "api/scene_model.h"
+#include "nn/im2col.h"
 #include "nn/spectral.h"
-#include "nn/stencil.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -66,8 +66,8 @@ static struct tensor *run_block_layer(struct tape *tape, struct timing *t, struc
         return normalise(tape, &h->gate_norm,
                          normalise(tape, &h->attention_norm, normalise(tape, &h->mamba_norm, x)));
     case GATE:
-        x = unfold(tape, x, line_stencil(tape, 1, unpadded(length, h->unfold)));
-        x = convolve(tape, &h->gate, x, line_stencil(tape, 1, centred(x->rows, 3, 1, 1)));
+        x = unfold(tape, x, line_im2col(tape, 1, unpadded(length, h->unfold)));
+        x = convolve(tape, &h->gate, x, line_im2col(tape, 1, centred(x->rows, 3, 1, 1)));
         return gate(tape, MISH, counted(t, &h->gate, x));
     case ATTENTION:
         t->operations += 4.0 * length * length * design->heads * design->head_width;
@@ -87,7 +87,7 @@ static struct tensor *run_block_layer(struct tape *tape, struct timing *t, struc
         return counted(
             t, &h->fold,
             convolve(tape, &h->fold, x,
-                     line_stencil(tape, 1, (struct reach){length, h->unfold, 1, 1, reach, reach})));
+                     line_im2col(tape, 1, (struct reach){length, h->unfold, 1, 1, reach, reach})));
     }
 }
 
@@ -115,11 +115,11 @@ static struct tensor *run_outer_layer(struct tape *tape, struct timing *t, struc
     int hops = count_hops(design), slots = design->slots;
     if (t->layer == SPLITTER) {
         x = convolve(tape, &network->splitter, x,
-                     image_stencil(tape, 1, bins, centred(hops, 3, 1, 1)));
+                     image_im2col(tape, 1, bins, centred(hops, 3, 1, 1)));
         x = reshape(tape, counted(t, &network->splitter, x), design->width);
         return counted(t, &network->audio,
                        convolve(tape, &network->audio, x,
-                                image_stencil(tape, 1, bins, centred(hops * slots, 3, 1, slots))));
+                                image_im2col(tape, 1, bins, centred(hops * slots, 3, 1, slots))));
     }
     if (t->layer == DECODERS) {
         return join(tape, decode(tape, t, &network->classes, x),

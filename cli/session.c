@@ -1,6 +1,6 @@
 #include "session.h"
 
-#include "team.h"
+#include "ranks.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -138,8 +138,8 @@ tyto_context *session_begin(void) {
     session.array.channel_count = session.channels.count;
     session.array.exclude = session.exclude.channel;
     session.array.exclude_count = session.exclude.count;
-    team_join(context, session.shared);
-    bar.wanted = isatty(STDERR_FILENO) && !session.live && team_leader();
+    mpi_join(context, session.shared);
+    bar.wanted = isatty(STDERR_FILENO) && !session.live && mpi_is_root();
     bar.drawn = now();
     tyto_context_set_threads(context, session.threads);
     tyto_context_set_overwrite(context, session.overwrite);
@@ -163,7 +163,7 @@ tyto_context *session_begin(void) {
 
 void session_print(char *text) {
     clear_bar();
-    if (text && team_leader() && (fputs(text, stdout) < 0 || fflush(stdout) != 0)) {
+    if (text && mpi_is_root() && (fputs(text, stdout) < 0 || fflush(stdout) != 0)) {
         print_error = errno;
     }
     tyto_text_free(text);
@@ -192,7 +192,7 @@ int session_end(tyto_context *context, const char *command, tyto_status status) 
     }
     if (status != TYTO_OK && !(print_error && status == TYTO_CANCELLED)) {
         fprintf(stderr, "tyto: %s\n", tyto_context_error(context));
-    } else if (partial_failure[0] && !print_error && team_leader()) {
+    } else if (partial_failure[0] && !print_error && mpi_is_root()) {
         fprintf(stderr, "tyto: %s\n", partial_failure);
     }
     if (status == TYTO_BAD_ARGUMENT) {
@@ -205,6 +205,6 @@ int session_end(tyto_context *context, const char *command, tyto_status status) 
                                                      : EXIT_FAILURE;
     /* An interrupted training is agreed on by all, and its leader may still be saving. */
     bool paused = status == TYTO_CANCELLED && strncmp(command, "train", strlen("train")) == 0;
-    team_leave(exit_status, clean || paused);
+    mpi_leave(exit_status, clean || paused);
     return exit_status;
 }

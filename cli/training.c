@@ -1,6 +1,6 @@
 #include "training.h"
 
-#include "team.h"
+#include "ranks.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -28,7 +28,7 @@ const struct flag train_flags[] = {
 
 int training_end(tyto_context *context, const char *command, tyto_status status,
                  const tyto_train_summary *summary) {
-    if ((status == TYTO_OK || status == TYTO_CANCELLED) && team_leader()) {
+    if ((status == TYTO_OK || status == TYTO_CANCELLED) && mpi_is_root()) {
         session_print(NULL);
         printf("%s/model.safetensors: %lld parameters, %lld cases in %.1f min",
                train_options.folder, (long long)summary->parameters, (long long)summary->cases,

@@ -10,7 +10,7 @@
  * "CLASS/NUMBER" with the numbers counting from 0. */
 #include "api/map_model.h"
 #include "api/scene_model.h"
-#include "scene/simulate/supply.h"
+#include "scene/simulate/sampler.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -22,7 +22,7 @@ struct server {
     struct arena arena;
     struct learner learner;
     struct sound_bank sounds;
-    struct scene_supply supply;
+    struct scene_sampler sampler;
     const char *verb;
     struct case_range range;
     struct text answer;
@@ -71,9 +71,9 @@ static tyto_status read_sounds(struct server *s, struct arena *scratch, const ch
     if (s->sounds.classes == 0) {
         return BAD_INPUT(s->context, "%s has none of the model's classes", path);
     }
-    s->supply = simulated_supply(
-        &s->arena, 1, &(struct supply_plan){.sounds = {&s->sounds, &s->sounds}, .model = model});
-    model->supply = &s->supply;
+    s->sampler = simulated_sampler(
+        &s->arena, 1, &(struct sampler_plan){.sounds = {&s->sounds, &s->sounds}, .model = model});
+    model->sampler = &s->sampler;
     return s->arena.failed ? NO_MEMORY(s->context) : TYTO_OK;
 }
 

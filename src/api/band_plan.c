@@ -56,17 +56,17 @@ double request_bin_width(const struct band_request *request) {
 }
 
 static struct band band_holding(tyto_band_width width, double frequency,
-                                const struct bin_supply *supply) {
+                                const struct available_bins *available) {
     if (width != TYTO_BAND_NARROW) {
         struct band band = band_numbered(width, band_number(width, frequency));
-        band_find_bins(&band, supply->frequency, supply->bins, supply->bin_width);
+        band_find_bins(&band, available->frequency, available->bins, available->bin_width);
         return band;
     }
-    int bin = nearest_bin(supply->frequency, supply->bins, frequency);
-    double reach = supply->bin_width > 0 ? supply->bin_width / 2 : LINE_TOLERANCE * frequency;
-    bool near = fabs(supply->frequency[bin] - frequency) <= reach * (1 + NAME_TOLERANCE);
-    return near && (supply->nyquist == 0 || frequency <= supply->nyquist)
-               ? band_of_bin(supply->frequency, bin, supply->bin_width)
+    int bin = nearest_bin(available->frequency, available->bins, frequency);
+    double reach = available->bin_width > 0 ? available->bin_width / 2 : LINE_TOLERANCE * frequency;
+    bool near = fabs(available->frequency[bin] - frequency) <= reach * (1 + NAME_TOLERANCE);
+    return near && (available->nyquist == 0 || frequency <= available->nyquist)
+               ? band_of_bin(available->frequency, bin, available->bin_width)
                : (struct band){.name_hz = frequency, .low_hz = frequency, .high_hz = frequency};
 }
 
@@ -76,31 +76,31 @@ static bool in_range(const struct band_request *request, double name) {
 }
 
 /* Counts the bands, and writes them unless `bands` is NULL. */
-static int list_bands(const struct band_request *request, const struct bin_supply *supply,
+static int list_bands(const struct band_request *request, const struct available_bins *available,
                       struct band *bands) {
     struct band unused;
     int count = 0;
     if (request->count > 0) {
         for (; count < request->count && bands; count++) {
-            bands[count] = band_holding(request->width, request->frequency[count], supply);
+            bands[count] = band_holding(request->width, request->frequency[count], available);
         }
         return request->count;
     }
     if (request->width == TYTO_BAND_NARROW) {
-        for (int bin = 0; bin < supply->bins; bin++) {
-            if (in_range(request, supply->frequency[bin])) {
+        for (int bin = 0; bin < available->bins; bin++) {
+            if (in_range(request, available->frequency[bin])) {
                 *(bands ? &bands[count] : &unused) =
-                    band_of_bin(supply->frequency, bin, supply->bin_width);
+                    band_of_bin(available->frequency, bin, available->bin_width);
                 count++;
             }
         }
         return count;
     }
-    double low = request->low > 0 ? request->low : supply->frequency[0];
-    double high = isinf(request->high) ? supply->frequency[supply->bins - 1] : request->high;
+    double low = request->low > 0 ? request->low : available->frequency[0];
+    double high = isinf(request->high) ? available->frequency[available->bins - 1] : request->high;
     for (int n = band_number(request->width, low); n <= band_number(request->width, high); n++) {
         struct band band = band_numbered(request->width, n);
-        band_find_bins(&band, supply->frequency, supply->bins, supply->bin_width);
+        band_find_bins(&band, available->frequency, available->bins, available->bin_width);
         if (in_range(request, band.name_hz) && (request->asked || band.count > 0)) {
             *(bands ? &bands[count] : &unused) = band;
             count++;
@@ -115,25 +115,25 @@ static int by_name(const void *first, const void *second) {
 }
 
 static tyto_band_state state_of(tyto_context *context, const struct band *band,
-                                const struct bin_supply *supply) {
+                                const struct available_bins *available) {
     bool is_line = band->bin_width == 0;
-    if (supply->nyquist > 0 && band->low_hz >= supply->nyquist) {
+    if (available->nyquist > 0 && band->low_hz >= available->nyquist) {
         context_warn(context, "%s: the %g Hz band lies above the Nyquist frequency, %g Hz",
-                     supply->input, band->name_hz, supply->nyquist);
+                     available->input, band->name_hz, available->nyquist);
         return TYTO_BAND_ABOVE_NYQUIST;
     }
     if (band->count == 0) {
-        context_warn(
-            context, "%s: the %g Hz band holds no bin; the nearest is at %g Hz", supply->input,
-            band->name_hz,
-            supply->frequency[nearest_bin(supply->frequency, supply->bins, band->name_hz)]);
+        context_warn(context, "%s: the %g Hz band holds no bin; the nearest is at %g Hz",
+                     available->input, band->name_hz,
+                     available->frequency[nearest_bin(available->frequency, available->bins,
+                                                      band->name_hz)]);
         return TYTO_BAND_NO_BIN;
     }
-    double top = supply->frequency[supply->bins - 1] + supply->bin_width / 2;
+    double top = available->frequency[available->bins - 1] + available->bin_width / 2;
     if (!is_line && band->high_hz > top) {
         context_warn(context,
                      "%s: the %g Hz band reaches past the last bin, and counts only up to %g Hz",
-                     supply->input, band->name_hz, supply->frequency[supply->bins - 1]);
+                     available->input, band->name_hz, available->frequency[available->bins - 1]);
     }
     return TYTO_BAND_MAPPED;
 }
@@ -141,16 +141,16 @@ static tyto_band_state state_of(tyto_context *context, const struct band *band,
 enum need { UNUSED, SUPPORT, ASKED };
 
 /* Widens every stretch of needed bins, two bins upward for each downward: high ones see sharper. */
-static void add_support(const struct band_request *request, const struct bin_supply *supply,
+static void add_support(const struct band_request *request, const struct available_bins *available,
                         int count, enum need *need) {
     for (int pass = 0; count < request->support_bins && pass < 3 * request->support_bins; pass++) {
         int step = pass % 3 == 2 ? -1 : 1;
         /* Against the direction of growth, so that a stretch gains one bin. */
-        for (int bin = step > 0 ? supply->bins - 1 : 0;
-             bin - step >= 0 && bin - step < supply->bins; bin -= step) {
+        for (int bin = step > 0 ? available->bins - 1 : 0;
+             bin - step >= 0 && bin - step < available->bins; bin -= step) {
             if (need[bin] == UNUSED && need[bin - step] != UNUSED &&
-                supply->frequency[bin] >= request->support_low &&
-                supply->frequency[bin] <= request->support_high) {
+                available->frequency[bin] >= request->support_low &&
+                available->frequency[bin] <= request->support_high) {
                 need[bin] = SUPPORT;
                 count++;
             }
@@ -159,7 +159,7 @@ static void add_support(const struct band_request *request, const struct bin_sup
 }
 
 /* Neighbouring bands share the bin on their edge. */
-static void gather_bins(const struct band_request *request, const struct bin_supply *supply,
+static void gather_bins(const struct band_request *request, const struct available_bins *available,
                         enum need *need, struct band_plan *plan) {
     int asked = 0;
     for (const struct band *band = plan->band; band < plan->band + plan->bands; band++) {
@@ -168,8 +168,8 @@ static void gather_bins(const struct band_request *request, const struct bin_sup
             need[bin] = ASKED;
         }
     }
-    add_support(request, supply, asked, need);
-    for (int bin = 0; bin < supply->bins; bin++) {
+    add_support(request, available, asked, need);
+    for (int bin = 0; bin < available->bins; bin++) {
         if (need[bin] != UNUSED) {
             plan->asked[plan->bins] = need[bin] == ASKED;
             plan->bin[plan->bins++] = bin;
@@ -185,39 +185,39 @@ static void gather_bins(const struct band_request *request, const struct bin_sup
 }
 
 tyto_status plan_bands(tyto_context *context, struct arena *arena,
-                       const struct band_request *request, const struct bin_supply *supply,
+                       const struct band_request *request, const struct available_bins *available,
                        struct band_plan *plan) {
-    if (supply->bins == 0) {
-        return BAD_INPUT(context, "%s has no frequency above 0 Hz", supply->input);
+    if (available->bins == 0) {
+        return BAD_INPUT(context, "%s has no frequency above 0 Hz", available->input);
     }
-    int listed = list_bands(request, supply, NULL);
+    int listed = list_bands(request, available, NULL);
     *plan = (struct band_plan){
         .width = request->width,
         .band = NEW(arena, struct band, listed),
         .state = NEW(arena, tyto_band_state, listed),
-        .bin = NEW(arena, int, supply->bins),
-        .asked = NEW(arena, bool, supply->bins),
+        .bin = NEW(arena, int, available->bins),
+        .asked = NEW(arena, bool, available->bins),
     };
-    enum need *need = NEW(arena, enum need, supply->bins);
+    enum need *need = NEW(arena, enum need, available->bins);
     if (arena->failed) {
         return NO_MEMORY(context);
     }
-    list_bands(request, supply, plan->band);
+    list_bands(request, available, plan->band);
     qsort(plan->band, listed, sizeof *plan->band, by_name);
     for (int i = 0; i < listed; i++) {
         if (i == 0 || plan->band[i].name_hz != plan->band[plan->bands - 1].name_hz) {
             struct band *band = &plan->band[plan->bands];
             *band = plan->band[i];
-            plan->state[plan->bands] = state_of(context, band, supply);
+            plan->state[plan->bands] = state_of(context, band, available);
             band->count = plan->state[plan->bands++] == TYTO_BAND_MAPPED ? band->count : 0;
         }
     }
-    gather_bins(request, supply, need, plan);
+    gather_bins(request, available, need, plan);
     if (plan->bins == 0) {
         return BAD_INPUT(
             context, "%s has nothing in the bands asked for: its %d frequenc%s from %g to %g Hz",
-            supply->input, supply->bins, supply->bins == 1 ? "y runs" : "ies run",
-            supply->frequency[0], supply->frequency[supply->bins - 1]);
+            available->input, available->bins, available->bins == 1 ? "y runs" : "ies run",
+            available->frequency[0], available->frequency[available->bins - 1]);
     }
     return TYTO_OK;
 }

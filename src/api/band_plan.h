@@ -7,7 +7,7 @@
 #include "dsp/bands.h"
 
 /* The frequencies that an input can give. */
-struct bin_supply {
+struct available_bins {
     const char *input;
     const double *frequency; /* rising, without 0 Hz */
     int bins;
@@ -32,7 +32,7 @@ struct band_plan {
     struct band *band; /* rising; `first` counts the bins needed */
     tyto_band_state *state;
     int bins;
-    int *bin;    /* those needed, as indices into the supply */
+    int *bin;    /* those needed, as indices into the available */
     bool *asked; /* [bins]: for a band, and not only for support */
 };
 
@@ -46,7 +46,7 @@ double request_bin_width(const struct band_request *request);
 
 /* Fails if no band has a bin. */
 tyto_status plan_bands(tyto_context *context, struct arena *arena,
-                       const struct band_request *request, const struct bin_supply *supply,
+                       const struct band_request *request, const struct available_bins *available,
                        struct band_plan *plan);
 
 #endif

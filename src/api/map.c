@@ -1,7 +1,7 @@
 #include "api/arguments.h"
 #include "api/map_batch.h"
 #include "api/map_save.h"
-#include "base/team.h"
+#include "base/communicator.h"
 #include "output/digest.h"
 
 #include <stdlib.h>
@@ -164,7 +164,7 @@ static void index_findings(tyto_map_result *result) {
 }
 
 static tyto_status complete(tyto_context *context, tyto_map_result *result) {
-    if (team_leads(context)) {
+    if (is_root_rank(context)) {
         warn_of_findings(context, result);
     }
     result->warnings = context->warnings.count;
@@ -207,12 +207,12 @@ static tyto_status map_all(struct map_call *call) {
     tyto_map_result *result = call->batch.result;
     remember_request(result, call->inputs, call->input_count, &call->options);
     TRY(result->arena.failed ? NO_MEMORY(context) : TYTO_OK);
-    if (context->team.size > 1 && call->options.on_line) {
+    if (context->communicator.size > 1 && call->options.on_line) {
         return BAD_ARGUMENT(context, "JSON lines come from one process only");
     }
-    TRY(call->options.folder && team_leads(context) ? prepare_folder(call) : TYTO_OK);
+    TRY(call->options.folder && is_root_rank(context) ? prepare_folder(call) : TYTO_OK);
     for (int i = 0; i < call->input_count; i++) {
-        TRY(team_owns(context, i) ? map_input(call, i) : TYTO_OK);
+        TRY(owns_item(context, i) ? map_input(call, i) : TYTO_OK);
     }
     TRY(batch_run(&call->batch));
     TRY(join_cases(context, result, call->input_count));

@@ -228,10 +228,11 @@ static tyto_status plan_recording(const struct map_input *input, struct arena *a
     for (int i = 0; i < bins; i++) {
         frequency[i] = (i + 1) * width;
     }
-    struct bin_supply supply = {input->measurement.path, frequency, bins, width, loaded->rate / 2};
-    TRY(plan_bands(input->request->context, arena, &bands, &supply, &loaded->plan));
+    struct available_bins available = {input->measurement.path, frequency, bins, width,
+                                       loaded->rate / 2};
+    TRY(plan_bands(input->request->context, arena, &bands, &available, &loaded->plan));
     for (int i = 0; i < loaded->plan.bins; i++) {
-        loaded->plan.bin[i]++; /* the supply starts at FFT bin 1 */
+        loaded->plan.bin[i]++; /* the available starts at FFT bin 1 */
     }
     return check_memory(input, loaded);
 }

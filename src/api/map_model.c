@@ -1,6 +1,6 @@
 #include "api/map_model.h"
 
-#include "map/transformer/lessons.h"
+#include "map/transformer/dataset.h"
 
 #define FARTHEST 1e3     /* apertures */
 #define MOST_BEAMS 150.0 /* across the region */

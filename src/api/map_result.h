@@ -75,7 +75,7 @@ static inline const char *case_level_unit(const struct case_record *record) {
 /* Numbers the case and its bands. */
 void append_case(tyto_map_result *result, struct case_record *record);
 
-/* Gives every member of the team all cases, in the order of the inputs. */
+/* Gives every member of the communicator all cases, in the order of the inputs. */
 tyto_status join_cases(tyto_context *context, tyto_map_result *result, int inputs);
 
 /* Says what the rows of some bands do not show. */

@@ -253,7 +253,7 @@ tyto_status map_saver_claim_case(const struct map_saver *saver, const struct ban
         TRY(output_claim(output, "spectra.png"));
         TRY(result->options.difference ? output_claim(output, "difference.png") : TYTO_OK);
     }
-    if (output->context->team.size > 1 && index > 0) {
+    if (output->context->communicator.size > 1 && index > 0) {
         return TYTO_OK; /* its number depends on the other members' cases */
     }
     for (int i = 0; i < plan->bands && result->bands + i < MOST_PICTURES; i++) {

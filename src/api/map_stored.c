@@ -26,21 +26,21 @@ static tyto_status plan_stored(const struct map_input *input, struct arena *aren
     if (scratch->failed) {
         return NO_MEMORY(context);
     }
-    struct bin_supply supply = {input->measurement.path, rising, 0, stored->bin_width, 0};
+    struct available_bins available = {input->measurement.path, rising, 0, stored->bin_width, 0};
     for (int i = 0; i < stored->bins; i++) {
         if (stored->frequency[i] > 0) {
-            lines[supply.bins++] = (struct stored_line){stored->frequency[i], i};
+            lines[available.bins++] = (struct stored_line){stored->frequency[i], i};
         }
     }
-    qsort(lines, supply.bins, sizeof *lines, by_frequency);
-    for (int i = 0; i < supply.bins; i++) {
+    qsort(lines, available.bins, sizeof *lines, by_frequency);
+    for (int i = 0; i < available.bins; i++) {
         rising[i] = lines[i].frequency;
         if (i > 0 && rising[i] == rising[i - 1]) {
-            return BAD_INPUT(context, "%s has two matrices at %g Hz", supply.input, rising[i]);
+            return BAD_INPUT(context, "%s has two matrices at %g Hz", available.input, rising[i]);
         }
     }
     struct band_request bands = request_of_stored(input->request->options);
-    TRY(plan_bands(context, arena, &bands, &supply, &loaded->plan));
+    TRY(plan_bands(context, arena, &bands, &available, &loaded->plan));
     for (int i = 0; i < loaded->plan.bins; i++) {
         loaded->plan.bin[i] = lines[loaded->plan.bin[i]].index;
     }

@@ -26,7 +26,7 @@ struct recorded_set {
     int channels, count;
     struct recorded_scene *scene;
     const struct manifold *manifold;
-    struct supply_failure *failure;
+    struct sampler_failure *failure;
 };
 
 tyto_status name_recorded_classes(tyto_context *context, struct arena *arena, const char *folder,
@@ -131,7 +131,7 @@ static const struct manifold *draw(const void *source, struct tape *tape,
     tyto_status status = read_audio(quiet, &arena, set, own, first, number, scene);
     arena_release(&arena);
     if (status != TYTO_OK) {
-#pragma omp critical(tyto_supply_failure)
+#pragma omp critical(tyto_sampler_failure)
         {
             set->failure->status = status;
             memcpy(set->failure->message, quiet->error, MESSAGE_SIZE);
@@ -172,10 +172,10 @@ static tyto_status read_labels(tyto_context *context, struct arena *arena,
     return check_classes(context, path, &scene->labels, classes);
 }
 
-tyto_status recorded_supply(tyto_context *context, struct arena *arena,
-                            const tyto_scene_training *training, const struct scene_model *model,
-                            const struct receiver *receiver, struct supply_failure *failure,
-                            struct scene_supply *supply) {
+tyto_status recorded_sampler(tyto_context *context, struct arena *arena,
+                             const tyto_scene_training *training, const struct scene_model *model,
+                             const struct receiver *receiver, struct sampler_failure *failure,
+                             struct scene_sampler *sampler) {
     const char *mixtures = subfolder_or_whole(arena, training->data, MIXTURE_FOLDER);
     struct named_paths recordings, labels;
     struct geometry geometry;
@@ -195,7 +195,7 @@ tyto_status recorded_supply(tyto_context *context, struct arena *arena,
         .scene = NEW(arena, struct recorded_scene, recordings.count),
         .manifold = model->design.steered ? manifold_create(arena, &model->sphere, receiver) : NULL,
         .failure = failure};
-    *supply = (struct scene_supply){draw, COPY(arena, &set, 1)};
+    *sampler = (struct scene_sampler){draw, COPY(arena, &set, 1)};
     if (arena->failed) {
         return NO_MEMORY(context);
     }

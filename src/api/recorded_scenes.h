@@ -17,14 +17,14 @@ tyto_status name_recorded_classes(tyto_context *context, struct arena *arena, co
                                   struct class_names *names);
 
 /* Files are read while the run goes on. The first failure abandons it, and is noted here. */
-struct supply_failure {
+struct sampler_failure {
     tyto_status status;
     char message[MESSAGE_SIZE];
 };
 
-tyto_status recorded_supply(tyto_context *context, struct arena *arena,
-                            const tyto_scene_training *training, const struct scene_model *model,
-                            const struct receiver *receiver, struct supply_failure *failure,
-                            struct scene_supply *supply);
+tyto_status recorded_sampler(tyto_context *context, struct arena *arena,
+                             const tyto_scene_training *training, const struct scene_model *model,
+                             const struct receiver *receiver, struct sampler_failure *failure,
+                             struct scene_sampler *sampler);
 
 #endif

@@ -3,7 +3,7 @@
 #include "api/array_setup.h"
 #include "api/excerpt.h"
 #include "api/scene_save.h"
-#include "base/team.h"
+#include "base/communicator.h"
 #include "input/live.h"
 #include "input/wiring.h"
 #include "output/digest.h"
@@ -21,7 +21,7 @@ struct scene_call {
     struct failures failures;
     bool whole; /* the result is, even if the call fails */
     struct geometry named;
-    struct ear_cache cache;
+    struct front_end_cache cache;
 };
 
 struct analysis {
@@ -34,7 +34,7 @@ struct analysis {
     struct stem_files stems;
     struct text events; /* of struct event */
     struct callback_relay relay;
-    struct follower_sink caller;
+    struct linker_sink caller;
     struct live_watch watch;
     int64_t length;
     uint64_t findings; /* a digest of the samples and the events */
@@ -82,7 +82,7 @@ static tyto_status on_event(void *user, const struct event *event) {
         TRY(a->events.failed ? TYTO_NO_MEMORY : TYTO_OK);
     }
     if (wants_lines(a)) {
-        tyto_object object = public_object(a->relay.follower, event->source);
+        tyto_object object = public_object(a->relay.linker, event->source);
         TRY(tell(a, "event", event_json(event, &object)));
     }
     return a->caller.event && !live_has_ended(&a->watch)
@@ -92,7 +92,7 @@ static tyto_status on_event(void *user, const struct event *event) {
 
 static tyto_status on_ended(void *user, int number) {
     struct analysis *a = user;
-    tyto_object object = public_object(a->relay.follower, number);
+    tyto_object object = public_object(a->relay.linker, number);
     TRY(stem_files_end(&a->stems, number));
     TRY(wants_lines(a) ? tell(a, "object", object_json(&object)) : TYTO_OK);
     return a->caller.ended && !live_has_ended(&a->watch)
@@ -126,10 +126,10 @@ static tyto_status prepare(struct analysis *a) {
     a->relay.callbacks = options->callbacks ? *options->callbacks : a->relay.callbacks;
     a->caller = relay_sink(&a->relay);
     bool with_audio = (options->folder && !options->no_audio) || a->caller.audio;
-    struct follower_sink sink = {a, with_audio ? on_audio : NULL, on_event, on_ended,
-                                 a->caller.hint || options->on_line ? on_hint : NULL};
-    TRY(follow_input(context, &a->arena, call->result->model, &options->array, &a->input,
-                     &call->cache, sink, &a->relay.follower));
+    struct linker_sink sink = {a, with_audio ? on_audio : NULL, on_event, on_ended,
+                               a->caller.hint || options->on_line ? on_hint : NULL};
+    TRY(link_input(context, &a->arena, call->result->model, &options->array, &a->input,
+                   &call->cache, sink, &a->relay.linker));
     if (!options->folder) {
         return TYTO_OK;
     }
@@ -160,21 +160,21 @@ static tyto_status listen(struct analysis *a) {
             break;
         }
         a->findings = digest_bytes(a->findings, block, sizeof *block * got * a->input.channels);
-        TRY(scene_input_push(context, a->relay.follower, block, got));
+        TRY(scene_input_push(context, a->relay.linker, block, got));
     }
     if (a->length == 0) {
         return live_has_ended(&a->watch) ? failures_report(&a->watch.ending, context, 1)
                                          : BAD_INPUT(context, "%s holds no samples", a->input.name);
     }
-    TRY(live_absorb(&a->watch, scene_input_finish(context, &a->input, a->relay.follower)));
+    TRY(live_absorb(&a->watch, scene_input_finish(context, &a->input, a->relay.linker)));
     return stem_files_finish(&a->stems, a->length);
 }
 
 static tyto_status make_record(const struct analysis *a, struct scene_record *record) {
     const struct warning_list *warnings = &a->call->context->warnings;
     struct arena *arena = &a->call->result->arena;
-    const struct ear *ear = follower_ear(a->relay.follower);
-    int count = roster_count(follower_roster(a->relay.follower));
+    const struct front_end *front_end = linker_front_end(a->relay.linker);
+    int count = object_table_count(linker_table(a->relay.linker));
     tyto_object *objects = NEW(arena, tyto_object, count);
     *record = (struct scene_record){
         .scene = {valid_utf8(arena, a->input.name),
@@ -183,15 +183,16 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
         .rate = a->input.rate,
         .microphones = a->input.wiring.count,
         .channel = COPY(arena, a->input.wiring.channel, a->input.wiring.count),
-        .baffle =
-            ear->baffles > 1 ? tyto_baffle_names[TYTO_BAFFLE_OPEN + likeliest_baffle(ear)] : NULL,
+        .baffle = front_end->baffles > 1
+                      ? tyto_baffle_names[TYTO_BAFFLE_OPEN + likeliest_baffle(front_end)]
+                      : NULL,
         .span = NEW(arena, struct audio_span, count),
         .warnings = warnings->count,
         .warning = NEW(arena, const char *, warnings->count),
     };
     for (int i = 0; i < count && !arena->failed; i++) {
         const struct stem_file *file = stem_file_of(&a->stems, i + 1);
-        objects[i] = public_object(a->relay.follower, i + 1);
+        objects[i] = public_object(a->relay.linker, i + 1);
         record->span[i] = file ? file->span : (struct audio_span){0};
     }
     for (int i = 0; i < warnings->count && !arena->failed; i++) {
@@ -245,7 +246,7 @@ static tyto_status run(struct scene_call *call) {
     TRY(plan_scene_folder(&call->folder, arena));
     int common_warnings = context->warnings.count;
     for (int i = 0; i < result->scenes; i++) {
-        TRY(team_owns(context, i) ? analyse_input(call, i, common_warnings) : TYTO_OK);
+        TRY(owns_item(context, i) ? analyse_input(call, i, common_warnings) : TYTO_OK);
     }
     TRY(join_scenes(context, result));
     TRY(failures_join(&call->failures, context));

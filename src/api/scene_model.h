@@ -4,7 +4,7 @@
 
 #include "api/job.h"
 #include "api/sound_folder.h"
-#include "scene/lessons.h"
+#include "scene/dataset.h"
 
 /* Enough to load a model, whose learner has a `struct scene_model` as its job. */
 extern const struct job scene_job;

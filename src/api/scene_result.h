@@ -34,7 +34,7 @@ tyto_status print_scene_report(tyto_context *context, const tyto_scene_result *r
                                const struct scene_record *record, const struct event_list *events,
                                const struct stem_files *files, struct text *page);
 
-/* Gives every member of the team all records. */
+/* Gives every member of the communicator all records. */
 tyto_status join_scenes(tyto_context *context, tyto_scene_result *result);
 
 #endif

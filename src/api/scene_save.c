@@ -1,6 +1,6 @@
 #include "api/scene_save.h"
 
-#include "base/team.h"
+#include "base/communicator.h"
 #include "io/dcase.h"
 #include "io/folder.h"
 #include "output/digest.h"
@@ -117,11 +117,11 @@ static tyto_status choose_name(struct scene_folder *folder, struct arena *arena,
     return NO_MEMORY(folder->context);
 }
 
-static void carry_names(struct parcel *parcel, void *data) {
+static void carry_names(struct message *message, void *data) {
     struct scene_folder *folder = data;
-    CARRY(parcel, folder->origin, folder->input_count);
+    CARRY(message, folder->origin, folder->input_count);
     for (int i = 0; i < folder->input_count; i++) {
-        folder->name[i] = parcel_carry_text(parcel, folder->name[i]);
+        folder->name[i] = message_carry_text(message, folder->name[i]);
     }
 }
 
@@ -140,11 +140,11 @@ tyto_status plan_scene_folder(struct scene_folder *folder, struct arena *arena) 
     folder->files[count] = folder->options->array.name;
     folder->files[count + 1] = folder->options->model;
     /* One member chooses, before any writes. */
-    for (int i = 0; i < count && team_leads(folder->context); i++) {
+    for (int i = 0; i < count && is_root_rank(folder->context); i++) {
         folder->origin[i] = folder->options->folder ? digest_input(0, &folder->inputs[i]) : 0;
         TRY(choose_name(folder, arena, i));
     }
-    return team_share(folder->context, 0, arena, carry_names, folder);
+    return broadcast_message(folder->context, 0, arena, carry_names, folder);
 }
 
 static json_t *audio_note(const struct stem_files *stems, uint64_t findings) {

@@ -77,29 +77,31 @@ static void warn_of_shape(tyto_context *context, const struct receiver *receiver
     }
 }
 
-static tyto_status prepare_ear(tyto_context *context, const struct scene_model *model,
-                               struct receiver receiver, tyto_baffle baffle,
-                               struct ear_cache *cache) {
-    if (cache->ear.model && same_receivers(&cache->receiver, &receiver)) {
+static tyto_status prepare_front_end(tyto_context *context, const struct scene_model *model,
+                                     struct receiver receiver, tyto_baffle baffle,
+                                     struct front_end_cache *cache) {
+    if (cache->front_end.model && same_receivers(&cache->receiver, &receiver)) {
         return TYTO_OK;
     }
     arena_release(&cache->arena);
     cache->receiver = receiver;
-    struct ear ear = {.model = model, .channels = receiver.count};
+    struct front_end front_end = {.model = model, .channels = receiver.count};
     if (model->design.steered) {
-        ear.manifold[ear.baffles++] = manifold_create(&cache->arena, &model->sphere, &receiver);
+        front_end.manifold[front_end.baffles++] =
+            manifold_create(&cache->arena, &model->sphere, &receiver);
         if (baffle == TYTO_BAFFLE_AUTO && make_rigid(&receiver)) {
-            ear.manifold[ear.baffles++] = manifold_create(&cache->arena, &model->sphere, &receiver);
+            front_end.manifold[front_end.baffles++] =
+                manifold_create(&cache->arena, &model->sphere, &receiver);
         }
     }
-    cache->ear = cache->arena.failed ? (struct ear){0} : ear;
-    return cache->ear.model ? TYTO_OK : NO_MEMORY(context);
+    cache->front_end = cache->arena.failed ? (struct front_end){0} : front_end;
+    return cache->front_end.model ? TYTO_OK : NO_MEMORY(context);
 }
 
-tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
-                         const tyto_array_options *array, struct scene_input *input,
-                         struct ear_cache *cache, struct follower_sink sink,
-                         struct follower **follower) {
+tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
+                       const tyto_array_options *array, struct scene_input *input,
+                       struct front_end_cache *cache, struct linker_sink sink,
+                       struct linker **linker) {
     const struct wiring *wiring = &input->wiring;
     const struct scene_model *network = model->network;
     struct geometry used =
@@ -117,7 +119,7 @@ tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_
             model->name, network->receiver.count);
     }
     warn_of_shape(context, &receiver);
-    TRY(prepare_ear(context, network, receiver, array->baffle, cache));
+    TRY(prepare_front_end(context, network, receiver, array->baffle, cache));
     input->tuner = (struct scene_tuner){.context = context,
                                         .name = input->name,
                                         .wiring = wiring,
@@ -127,35 +129,35 @@ tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_
                                                                            : DEFAULT_SPEED_OF_SOUND,
                                         .trusts_channels = array->trust_channels,
                                         .is_ambisonic = is_ambisonic(array),
-                                        .whole = cache->ear};
+                                        .whole = cache->front_end};
     if (is_ambisonic(array)) {
         input->tuner.b_format = b_format_of(array, input->order, wiring);
     }
-    struct follower_settings settings = {.tune = tune_pickup,
-                                         .tuner = &input->tuner,
-                                         .rate = input->rate,
-                                         .channels = wiring->count,
-                                         .column = wiring->channel,
-                                         .stride = input->channels,
-                                         .sink = sink};
+    struct linker_settings settings = {.tune = tune_pickup,
+                                       .tuner = &input->tuner,
+                                       .rate = input->rate,
+                                       .channels = wiring->count,
+                                       .column = wiring->channel,
+                                       .stride = input->channels,
+                                       .sink = sink};
     TRY(tuner_start(&input->tuner, arena, &settings.pickup));
-    *follower = follower_create(arena, &settings);
-    return *follower ? TYTO_OK : NO_MEMORY(context);
+    *linker = linker_create(arena, &settings);
+    return *linker ? TYTO_OK : NO_MEMORY(context);
 }
 
-/* Gives the message that a follower's TYTO_NO_MEMORY lacks. */
-static tyto_status follower_status(tyto_context *context, tyto_status status) {
+/* Gives the message that a linker's TYTO_NO_MEMORY lacks. */
+static tyto_status linker_status(tyto_context *context, tyto_status status) {
     return status == TYTO_NO_MEMORY ? NO_MEMORY(context) : status;
 }
 
-tyto_status scene_input_push(tyto_context *context, struct follower *follower, const float *samples,
+tyto_status scene_input_push(tyto_context *context, struct linker *linker, const float *samples,
                              int count) {
-    return follower_status(context, follower_push(follower, samples, count));
+    return linker_status(context, linker_push(linker, samples, count));
 }
 
 tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
-                               struct follower *follower) {
-    TRY(follower_status(context, follower_finish(follower)));
+                               struct linker *linker) {
+    TRY(linker_status(context, linker_finish(linker)));
     return tuner_finish(&input->tuner);
 }
 
@@ -163,9 +165,9 @@ tyto_direction public_direction(tyto_point direction) {
     return (tyto_direction){azimuth_deg(direction), elevation_deg(direction)};
 }
 
-tyto_object public_object(const struct follower *follower, int number) {
-    const struct object_record *record = roster_record(follower_roster(follower), number);
-    const struct scene_model *model = follower_ear(follower)->model;
+tyto_object public_object(const struct linker *linker, int number) {
+    const struct object_record *record = object_table_record(linker_table(linker), number);
+    const struct scene_model *model = linker_front_end(linker)->model;
     return (tyto_object){
         .id = number,
         .class_index = record->class_index,
@@ -189,19 +191,19 @@ static tyto_status relay_audio(void *user, int number, int64_t first, const floa
                                int count) {
     const struct callback_relay *relay = user;
     return go_on(relay, relay->callbacks.audio(relay->callbacks.user, number, first, samples, count,
-                                               follower_microphones(relay->follower)));
+                                               linker_microphones(relay->linker)));
 }
 
 static tyto_status relay_event(void *user, const struct event *event) {
     const struct callback_relay *relay = user;
-    tyto_object object = public_object(relay->follower, event->source);
+    tyto_object object = public_object(relay->linker, event->source);
     tyto_event told = {event->frame, event->source, public_direction(event->direction)};
     return go_on(relay, relay->callbacks.event(relay->callbacks.user, &told, &object));
 }
 
 static tyto_status relay_ended(void *user, int number) {
     const struct callback_relay *relay = user;
-    tyto_object object = public_object(relay->follower, number);
+    tyto_object object = public_object(relay->linker, number);
     return go_on(relay, relay->callbacks.ended(relay->callbacks.user, &object));
 }
 
@@ -214,9 +216,9 @@ static tyto_status relay_hint(void *user, int frame, const tyto_point *direction
     return go_on(relay, relay->callbacks.hint(relay->callbacks.user, frame, told, count));
 }
 
-struct follower_sink relay_sink(struct callback_relay *relay) {
+struct linker_sink relay_sink(struct callback_relay *relay) {
     const tyto_scene_callbacks *wanted = &relay->callbacks;
-    return (struct follower_sink){
+    return (struct linker_sink){
         relay, wanted->audio ? relay_audio : NULL, wanted->event ? relay_event : NULL,
         wanted->ended ? relay_ended : NULL, wanted->hint ? relay_hint : NULL};
 }

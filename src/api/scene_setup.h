@@ -1,4 +1,4 @@
-/* From a model, an array and an input's shape to a follower of its objects. */
+/* From a model, an array and an input's shape to a linker of its objects. */
 #ifndef TYTO_API_SCENE_SETUP_H
 #define TYTO_API_SCENE_SETUP_H
 
@@ -6,7 +6,7 @@
 #include "api/scene_tuner.h"
 #include "array/channels.h"
 #include "io/measurement.h"
-#include "scene/objects/follower.h"
+#include "scene/objects/linker.h"
 #include "tyto/scene.h"
 
 struct tyto_scene_model {
@@ -16,9 +16,9 @@ struct tyto_scene_model {
 };
 
 /* Steering vectors take long to prepare, so they serve as many inputs as they can. */
-struct ear_cache {
+struct front_end_cache {
     struct arena arena;
-    struct ear ear;
+    struct front_end front_end;
     struct receiver receiver;
 };
 
@@ -36,28 +36,28 @@ struct scene_input {
 tyto_status wire_scene_input(tyto_context *context, const tyto_array_options *array,
                              struct scene_input *input);
 
-/* The input and the cache must outlive the follower. */
-tyto_status follow_input(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
-                         const tyto_array_options *array, struct scene_input *input,
-                         struct ear_cache *cache, struct follower_sink sink,
-                         struct follower **follower);
+/* The input and the cache must outlive the linker. */
+tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
+                       const tyto_array_options *array, struct scene_input *input,
+                       struct front_end_cache *cache, struct linker_sink sink,
+                       struct linker **linker);
 
-/* Files and streams both reach the follower through these. */
-tyto_status scene_input_push(tyto_context *context, struct follower *follower, const float *samples,
+/* Files and streams both reach the linker through these. */
+tyto_status scene_input_push(tyto_context *context, struct linker *linker, const float *samples,
                              int count);
 tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
-                               struct follower *follower);
+                               struct linker *linker);
 
 tyto_direction public_direction(tyto_point direction);
-tyto_object public_object(const struct follower *follower, int number);
+tyto_object public_object(const struct linker *linker, int number);
 
-/* Passes a follower's findings on to the caller. */
+/* Passes a linker's findings on to the caller. */
 struct callback_relay {
     tyto_context *context;
     tyto_scene_callbacks callbacks;
-    struct follower *follower;
+    struct linker *linker;
 };
 
-struct follower_sink relay_sink(struct callback_relay *relay);
+struct linker_sink relay_sink(struct callback_relay *relay);
 
 #endif

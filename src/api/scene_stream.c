@@ -7,7 +7,7 @@
 
 struct tyto_scene_stream {
     struct arena arena;
-    struct ear_cache cache;
+    struct front_end_cache cache;
     struct scene_input input;
     struct callback_relay relay;
     int64_t frames;
@@ -23,8 +23,8 @@ static tyto_status start(tyto_context *context, const tyto_scene_model *model,
         return BAD_ARGUMENT(context, "a stream needs its array");
     }
     TRY(wire_scene_input(context, array, &stream->input));
-    return follow_input(context, &stream->arena, model, array, &stream->input, &stream->cache,
-                        relay_sink(&stream->relay), &stream->relay.follower);
+    return link_input(context, &stream->arena, model, array, &stream->input, &stream->cache,
+                      relay_sink(&stream->relay), &stream->relay.linker);
 }
 
 tyto_status tyto_scene_stream_create(tyto_context *context, const tyto_scene_model *model,
@@ -71,7 +71,7 @@ tyto_status tyto_scene_push(tyto_scene_stream *stream, const float *samples, int
     TRY(close_stream(stream));
     TRY(check_wired_samples(context, input->name, input->rate, stream->frames, count,
                             input->channels, &input->wiring, samples));
-    TRY(scene_input_push(context, stream->relay.follower, samples, count));
+    TRY(scene_input_push(context, stream->relay.linker, samples, count));
     stream->frames += max_int(count, 0);
     stream->closed = false;
     return TYTO_OK;
@@ -79,5 +79,5 @@ tyto_status tyto_scene_push(tyto_scene_stream *stream, const float *samples, int
 
 tyto_status tyto_scene_finish(tyto_scene_stream *stream) {
     TRY(close_stream(stream));
-    return scene_input_finish(stream->relay.context, &stream->input, stream->relay.follower);
+    return scene_input_finish(stream->relay.context, &stream->input, stream->relay.linker);
 }

@@ -1,33 +1,33 @@
-/* Joins the scenes that the members of a team have analysed. */
+/* Joins the scenes that the members of a communicator have analysed. */
 #include "api/scene_result.h"
-#include "base/team.h"
+#include "base/communicator.h"
 
-static void carry_record(struct parcel *parcel, void *data) {
+static void carry_record(struct message *message, void *data) {
     struct scene_record *record = data;
-    const struct scene_record *sent = parcel_carry(parcel, record, sizeof *record);
+    const struct scene_record *sent = message_carry(message, record, sizeof *record);
     *record = sent ? *sent : (struct scene_record){0};
     tyto_scene *scene = &record->scene;
-    scene->input = parcel_carry_text(parcel, scene->input);
-    scene->name = parcel_carry_text(parcel, scene->name);
-    record->baffle = parcel_carry_text(parcel, record->baffle);
-    CARRY(parcel, record->channel, record->microphones);
-    CARRY(parcel, record->span, scene->object_count);
+    scene->input = message_carry_text(message, scene->input);
+    scene->name = message_carry_text(message, scene->name);
+    record->baffle = message_carry_text(message, record->baffle);
+    CARRY(message, record->channel, record->microphones);
+    CARRY(message, record->span, scene->object_count);
     tyto_object *objects =
-        parcel_carry(parcel, scene->objects, scene->object_count * sizeof *objects);
+        message_carry(message, scene->objects, scene->object_count * sizeof *objects);
     scene->objects = objects;
     for (int i = 0; objects && i < scene->object_count; i++) {
-        objects[i].class_name = parcel_carry_text(parcel, objects[i].class_name);
+        objects[i].class_name = message_carry_text(message, objects[i].class_name);
     }
-    CARRY(parcel, record->warning, record->warnings);
+    CARRY(message, record->warning, record->warnings);
     for (int i = 0; record->warning && i < record->warnings; i++) {
-        record->warning[i] = parcel_carry_text(parcel, record->warning[i]);
+        record->warning[i] = message_carry_text(message, record->warning[i]);
     }
 }
 
 tyto_status join_scenes(tyto_context *context, tyto_scene_result *result) {
     for (int i = 0; i < result->scenes; i++) {
-        TRY(team_share(context, team_owner(context, i), &result->arena, carry_record,
-                       &result->record[i]));
+        TRY(broadcast_message(context, rank_of_item(context, i), &result->arena, carry_record,
+                              &result->record[i]));
     }
     return TYTO_OK;
 }

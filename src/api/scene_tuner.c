@@ -6,11 +6,11 @@
 
 enum { CHUNK_BLOCKS = 128, GEOMETRY_TESTS = 3, SURE_AMBISONIC_CELLS = 1000 };
 
-static void release_ear(void *resource) {
+static void release_front_end(void *resource) {
     arena_release(resource);
 }
 
-static void hear_all(const struct scene_tuner *t, struct pickup *pickup) {
+static void pick_all(const struct scene_tuner *t, struct pickup *pickup) {
     pickup->state = PICKUP_WHOLE;
     for (int i = 0; i < t->whole.channels; i++) {
         pickup->heard[i] = t->is_ambisonic ? t->b_format.place[i] : i;
@@ -25,10 +25,11 @@ tyto_status tuner_start(struct scene_tuner *t, struct arena *arena, struct picku
                                                                   .full_scale = 1,
                                                                   .frames = ENDLESS,
                                                                   .capacity = CHUNK_BLOCKS});
-    pickup->ear = t->whole;
-    hear_all(t, pickup);
-    return t->monitor && arena_own(arena, release_ear, &t->ear_arena) ? TYTO_OK
-                                                                      : NO_MEMORY(t->context);
+    pickup->front_end = t->whole;
+    pick_all(t, pickup);
+    return t->monitor && arena_own(arena, release_front_end, &t->front_end_arena)
+               ? TYTO_OK
+               : NO_MEMORY(t->context);
 }
 
 /* The capsules of a sphere keep their places on it. */
@@ -60,23 +61,24 @@ static int state_of(const struct scene_tuner *t, const int *heard, int count) {
                                            : PICKUP_DEAF;
 }
 
-static tyto_status choose_ear(struct scene_tuner *t, int count, struct pickup *pickup) {
+static tyto_status choose_front_end(struct scene_tuner *t, int count, struct pickup *pickup) {
     if (count < t->whole.channels &&
         (count != t->reduced.channels ||
          memcmp(pickup->heard, t->reduced_heard, count * sizeof(int)) != 0)) {
-        arena_release(&t->ear_arena);
+        arena_release(&t->front_end_arena);
         t->reduced = t->whole;
         t->reduced.channels = count;
         memcpy(t->reduced_heard, pickup->heard, sizeof t->reduced_heard);
         for (int i = 0; i < t->whole.baffles; i++) {
             struct receiver part = part_of(&t->whole.manifold[i]->receiver, pickup->heard, count);
-            t->reduced.manifold[i] = manifold_create(&t->ear_arena, &t->whole.model->sphere, &part);
+            t->reduced.manifold[i] =
+                manifold_create(&t->front_end_arena, &t->whole.model->sphere, &part);
         }
     }
-    struct ear ear = count < t->whole.channels ? t->reduced : t->whole;
-    memcpy(ear.evidence, pickup->ear.evidence, sizeof ear.evidence);
-    pickup->ear = ear;
-    return t->ear_arena.failed ? NO_MEMORY(t->context) : TYTO_OK;
+    struct front_end front_end = count < t->whole.channels ? t->reduced : t->whole;
+    memcpy(front_end.evidence, pickup->front_end.evidence, sizeof front_end.evidence);
+    pickup->front_end = front_end;
+    return t->front_end_arena.failed ? NO_MEMORY(t->context) : TYTO_OK;
 }
 
 static int list_heard(const double *factor, int channels, int *heard) {
@@ -121,7 +123,7 @@ static tyto_status choose_channels(struct scene_tuner *t, const tyto_channel_hea
         pickup->gain[i] =
             (float)(trims && !isnan(own_db) ? copysign(pow(10, -own_db / 20), gain) : gain);
     }
-    return choose_ear(t, count, pickup);
+    return choose_front_end(t, count, pickup);
 }
 
 static void tell_changes(struct scene_tuner *t, const tyto_channel_health *health,
@@ -172,7 +174,7 @@ static tyto_status check_b_format(const struct scene_tuner *t) {
 static tyto_status test_b_format(struct scene_tuner *t, struct pickup *pickup) {
     struct field_sample sample = monitor_sample(t->monitor);
     tally_ambisonics(&sample, t->b_format.weight, &t->ambisonics);
-    hear_all(t, pickup);
+    pick_all(t, pickup);
     if (is_n3d(&t->b_format, &t->ambisonics)) {
         context_warn(t->context, "%s has the levels of N3D, and is scaled to SN3D for the analysis",
                      t->name);

@@ -4,7 +4,7 @@
 
 #include "input/b_format.h"
 #include "input/channel_test.h"
-#include "scene/objects/follower.h"
+#include "scene/objects/linker.h"
 
 /* Set the members down to `b_format`, and call tuner_start. It must stay where it is. */
 struct scene_tuner {
@@ -14,12 +14,12 @@ struct scene_tuner {
     struct geometry array; /* of the wired channels */
     double rate, speed;
     bool trusts_channels, is_ambisonic;
-    struct ear whole; /* of all of them */
+    struct front_end whole; /* of all of them */
     struct b_format b_format;
 
     struct monitor *monitor;
-    struct arena ear_arena;
-    struct ear reduced;
+    struct arena front_end_arena;
+    struct front_end reduced;
     int reduced_heard[MAX_RECEIVER_CHANNELS];
     tyto_channel_health health[MAX_RECEIVER_CHANNELS];
     struct ambisonic_tally ambisonics;
@@ -30,7 +30,7 @@ struct scene_tuner {
 
 /* Gives the pickup for sound channels. */
 tyto_status tuner_start(struct scene_tuner *tuner, struct arena *arena, struct pickup *pickup);
-/* As follower_settings.tune. */
+/* As linker_settings.tune. */
 tyto_status tune_pickup(void *tuner, const struct chunk_view *chunk, struct pickup *pickup);
 /* Refuses an input whose array was never whole. */
 tyto_status tuner_finish(struct scene_tuner *tuner);

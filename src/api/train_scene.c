@@ -1,7 +1,7 @@
 #include "api/train_scene.h"
 
 #include "api/array_setup.h"
-#include "scene/simulate/supply.h"
+#include "scene/simulate/sampler.h"
 
 #include <string.h>
 
@@ -109,7 +109,7 @@ static tyto_status simulate(tyto_context *context, struct arena *arena,
     const tyto_scene_training *training = request->training;
     struct scene_request_state *state = request->state;
     struct class_names names = {model->design.classes, model->class_name};
-    struct supply_plan plan = {
+    struct sampler_plan plan = {
         .sounds = {&state->sounds[0], &state->sounds[training->validation_sounds != NULL]},
         .model = model,
         .receiver = state->receiver.count > 0 ? &state->receiver : NULL,
@@ -118,7 +118,7 @@ static tyto_status simulate(tyto_context *context, struct arena *arena,
     if (training->validation_sounds) {
         TRY(load_sounds(context, arena, training->validation_sounds, names, &state->sounds[1]));
     }
-    state->supply = simulated_supply(arena, context->threads, &plan);
+    state->sampler = simulated_sampler(arena, context->threads, &plan);
     return arena->failed ? NO_MEMORY(context) : TYTO_OK;
 }
 
@@ -132,11 +132,11 @@ static tyto_status build(tyto_context *context, struct arena *arena, const void 
     }
     struct scene_model *model = (struct scene_model *)learner->job;
     model->weights.renewed = state->new_classes ? "class.out." : NULL;
-    model->supply = &state->supply;
+    model->sampler = &state->sampler;
     return request->training->sounds
                ? simulate(context, arena, request, model)
-               : recorded_supply(context, arena, request->training, model, &state->receiver,
-                                 &state->failure, &state->supply);
+               : recorded_sampler(context, arena, request->training, model, &state->receiver,
+                                  &state->failure, &state->sampler);
 }
 
 struct job scene_training_job(const struct scene_request *request) {

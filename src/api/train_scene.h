@@ -9,8 +9,8 @@ struct scene_request_state {
     struct receiver receiver; /* no microphones unless named */
     bool new_classes;
     struct sound_bank sounds[2];
-    struct scene_supply supply;
-    struct supply_failure failure;
+    struct scene_sampler sampler;
+    struct sampler_failure failure;
 };
 
 struct scene_request {

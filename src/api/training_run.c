@@ -79,7 +79,7 @@ static tyto_status save_run(void *saver, bool best) {
     const struct run *run = saver;
     struct arena arena = {0};
     struct output output;
-    if (!team_leads(run->context)) {
+    if (!is_root_rank(run->context)) {
         return TYTO_OK;
     }
     tyto_status status = open_folder(run, &arena, &output);
@@ -250,13 +250,14 @@ static tyto_status prepare(struct run *run) {
     }
     TRY(options->resume ? plan_resumed_run(run, checkpoint) : plan_new_run(run, checkpoint, model));
     TRY(build_learner(run));
-    if (!stepper_create(run->arena, &run->learner, &run->recipe, context, &run->trainer.stepper)) {
+    if (!optimiser_create(run->arena, &run->learner, &run->recipe, context,
+                          &run->trainer.optimiser)) {
         return NO_MEMORY(context);
     }
     if (options->resume) {
         TRY(checkpoint_read_run(context, run->arena, &run->earlier, &run->trainer));
     }
-    return team_leads(context) ? claim_folder(run) : TYTO_OK;
+    return is_root_rank(context) ? claim_folder(run) : TYTO_OK;
 }
 
 static tyto_status train_and_sum_up(struct run *run, tyto_train_summary *summary) {

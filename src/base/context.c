@@ -16,7 +16,7 @@ tyto_context *tyto_context_create(void) {
     tyto_context *context = calloc(1, sizeof *context);
     if (context) {
         tyto_context_set_threads(context, 0);
-        context->team.size = 1;
+        context->communicator.size = 1;
     }
     return context;
 }

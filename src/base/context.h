@@ -14,7 +14,7 @@ struct warning_list {
 
 struct tyto_context {
     int threads;
-    tyto_team team;
+    tyto_team communicator;
     bool overwrite;
     char error[MESSAGE_SIZE];
     struct warning_list warnings; /* of the current call */

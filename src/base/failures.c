@@ -1,6 +1,6 @@
 #include "base/failures.h"
 
-#include "base/team.h"
+#include "base/communicator.h"
 
 #include <string.h>
 
@@ -21,9 +21,9 @@ tyto_status failures_absorb(struct failures *failures, tyto_context *context, in
     return TYTO_OK;
 }
 
-static void carry_failures(struct parcel *parcel, void *data) {
+static void carry_failures(struct message *message, void *data) {
     struct failures *failures = data;
-    const struct failures *sent = parcel_carry(parcel, failures, sizeof *failures);
+    const struct failures *sent = message_carry(message, failures, sizeof *failures);
     if (sent) {
         *failures = *sent;
     }
@@ -31,10 +31,10 @@ static void carry_failures(struct parcel *parcel, void *data) {
 
 tyto_status failures_join(struct failures *failures, tyto_context *context) {
     struct failures all = {0};
-    for (int rank = 0; rank < context->team.size; rank++) {
+    for (int rank = 0; rank < context->communicator.size; rank++) {
         struct failures part = *failures;
         struct arena arena = {0};
-        tyto_status status = team_share(context, rank, &arena, carry_failures, &part);
+        tyto_status status = broadcast_message(context, rank, &arena, carry_failures, &part);
         arena_release(&arena);
         TRY(status);
         if (all.count == 0) {

@@ -12,7 +12,7 @@ struct loop {
     void *data;
 };
 
-static _Thread_local bool in_team;
+static _Thread_local bool is_shared;
 
 static void drain(struct loop *loop, int worker) {
     for (int index = loop->next++; index < loop->count; index = loop->next++) {
@@ -31,20 +31,20 @@ static void drain_with_tasks(struct loop *loop, int workers) {
 
 void parallel_for(int threads, int count, parallel_body body, void *data) {
     struct loop loop = {.next = 0, .count = count, .body = body, .data = data};
-    if (in_team) {
+    if (is_shared) {
         drain_with_tasks(&loop, min_int(threads, count));
         return;
     }
 #pragma omp parallel num_threads(threads)
     {
         omp_set_num_threads(1); /* what OpenBLAS asks; it lasts for this region only */
-        in_team = true;
+        is_shared = true;
         drain(&loop, omp_get_thread_num());
 #pragma omp barrier
-        in_team = false;
+        is_shared = false;
     }
 }
 
 bool parallel_on_calling_thread(void) {
-    return !in_team || omp_get_thread_num() == 0;
+    return !is_shared || omp_get_thread_num() == 0;
 }

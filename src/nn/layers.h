@@ -38,7 +38,7 @@ struct tensor *join(struct tape *tape, struct tensor *a, struct tensor *b);
  * `width` columns in the constant `basis`, and are added to its first columns. */
 struct tensor *modulate(struct tape *tape, struct tensor *x, const struct tensor *basis, int width);
 /* A softmax down each column, with one more row of zeros that is not returned. */
-struct tensor *compete(struct tape *tape, struct tensor *x);
+struct tensor *softmax_layer(struct tape *tape, struct tensor *x);
 /* A parameter as a tensor. */
 struct tensor *table_of(struct tape *tape, const struct parameter *parameter);
 /* Does nothing unless training. */

@@ -143,9 +143,11 @@ tyto_status checkpoint_read_run(tyto_context *context, struct arena *arena,
     if (bad) {
         return model_bad_field(context, file, bad);
     }
-    const struct stepper *stepper = &trainer->stepper;
-    TRY(read_block(context, file, stepper->learner.weights, moment_prefixes[0], stepper->first));
-    return read_block(context, file, stepper->learner.weights, moment_prefixes[1], stepper->second);
+    const struct optimiser *optimiser = &trainer->optimiser;
+    TRY(read_block(context, file, optimiser->learner.weights, moment_prefixes[0],
+                   optimiser->first));
+    return read_block(context, file, optimiser->learner.weights, moment_prefixes[1],
+                      optimiser->second);
 }
 
 /* Metadata holds only text. Takes over the value. */
@@ -158,7 +160,7 @@ static json_t *as_note(json_t *value) {
 }
 
 static json_t *describe_run(const struct trainer *trainer) {
-    const struct recipe *recipe = trainer->stepper.recipe;
+    const struct recipe *recipe = trainer->optimiser.recipe;
     const struct run_state *state = &trainer->state;
     const struct log_row *last = state->rows > 0 ? &state->row[state->rows - 1] : NULL;
     return json_pack("{s:o, s:I, s:f, s:o}", "recipe",
@@ -178,8 +180,8 @@ static json_t *describe_state(const struct run_state *state) {
 
 void print_model(struct text *bytes, const struct model_notes *notes, const struct trainer *trainer,
                  bool as_checkpoint) {
-    const struct weights *weights = trainer->stepper.learner.weights;
-    const float *blocks[] = {weights->value, trainer->stepper.first, trainer->stepper.second};
+    const struct weights *weights = trainer->optimiser.learner.weights;
+    const float *blocks[] = {weights->value, trainer->optimiser.first, trainer->optimiser.second};
     struct arena arena = {0};
     struct named_matrix *matrices = NEW(&arena, struct named_matrix, 3 * weights->parameters);
     int count = 0;

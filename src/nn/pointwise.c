@@ -170,7 +170,7 @@ struct tensor *modulate(struct tape *tape, struct tensor *x, const struct tensor
     return RECORD(tape, y, modulate_backward, saved);
 }
 
-static void compete_backward(struct tape *tape, const void *saved, float *dy) {
+static void softmax_layer_backward(struct tape *tape, const void *saved, float *dy) {
     const struct pair_saved *s = saved;
     const struct tensor *y = s->b;
     float *mean = tape_zeros(tape, y->columns);
@@ -186,7 +186,7 @@ static void compete_backward(struct tape *tape, const void *saved, float *dy) {
 }
 
 /* The exponential is clipped, so it needs no shift by the largest value. */
-struct tensor *compete(struct tape *tape, struct tensor *x) {
+struct tensor *softmax_layer(struct tape *tape, struct tensor *x) {
     struct tensor *y = new_tensor(tape, x->rows, x->columns);
     float *share = tape_zeros(tape, x->columns);
     row_kernels()->activate(EXPONENTIAL, tensor_size(x), x->value, y->value, NULL);
@@ -198,7 +198,7 @@ struct tensor *compete(struct tape *tape, struct tensor *x) {
         row_kernels()->times(y->columns, tensor_row(y, row), share, tensor_row(y, row), false);
     }
     struct pair_saved saved = {x, y};
-    return RECORD(tape, y, compete_backward, saved);
+    return RECORD(tape, y, softmax_layer_backward, saved);
 }
 
 struct tensor *table_of(struct tape *tape, const struct parameter *parameter) {

@@ -30,7 +30,7 @@ static double next_rate(const struct recipe *recipe, const struct run_state *sta
 }
 
 static tyto_status mean_loss(struct trainer *trainer, struct case_range range, double *loss) {
-    return stepper_loss(&trainer->stepper, range, loss) ? TYTO_OK : NO_MEMORY(trainer->context);
+    return optimiser_loss(&trainer->optimiser, range, loss) ? TYTO_OK : NO_MEMORY(trainer->context);
 }
 
 static tyto_status diverged(const struct trainer *trainer) {
@@ -47,7 +47,8 @@ static tyto_status validate(struct trainer *trainer, double rate) {
     struct run_state *state = &trainer->state;
     struct log_row row = {state->step, state->seconds, rate,
                           state->loss_sum / steps_since_row(state), 0};
-    struct case_range range = {VALIDATION_SEED, 0, trainer->stepper.recipe->validation_cases, true};
+    struct case_range range = {VALIDATION_SEED, 0, trainer->optimiser.recipe->validation_cases,
+                               true};
     TRY(mean_loss(trainer, range, &row.validation_loss));
     if (!isfinite(row.validation_loss)) {
         return diverged(trainer);
@@ -59,13 +60,13 @@ static tyto_status validate(struct trainer *trainer, double rate) {
 }
 
 static tyto_status take_step(struct trainer *trainer, double rate) {
-    const struct recipe *recipe = trainer->stepper.recipe;
+    const struct recipe *recipe = trainer->optimiser.recipe;
     struct run_state *state = &trainer->state;
     struct case_range range = {recipe->seed, (int64_t)state->step * recipe->batch, recipe->batch,
                                false};
     double loss = 0;
     TRY(mean_loss(trainer, range, &loss));
-    if (!isfinite(loss) || !stepper_update(&trainer->stepper, state->step + 1, rate)) {
+    if (!isfinite(loss) || !optimiser_update(&trainer->optimiser, state->step + 1, rate)) {
         return diverged(trainer);
     }
     state->step++;
@@ -75,7 +76,7 @@ static tyto_status take_step(struct trainer *trainer, double rate) {
 
 static tyto_status report(const struct trainer *trainer, double seconds) {
     const struct run_state *state = &trainer->state;
-    double done = run_progress(trainer->stepper.recipe, state);
+    double done = run_progress(trainer->optimiser.recipe, state);
     int recent = steps_since_row(state);
     char stage[64];
     format_into(stage, sizeof stage, "training step %d, loss %.4f", state->step,
@@ -84,33 +85,33 @@ static tyto_status report(const struct trainer *trainer, double seconds) {
         context_progress(trainer->context, stage,
                          trainer->most_seconds > 0 ? clamp(seconds / trainer->most_seconds, done, 1)
                                                    : done) != TYTO_OK;
-    team_sum_doubles(&trainer->context->team, &cancelled, 1);
+    all_reduce_doubles(&trainer->context->communicator, &cancelled, 1);
     return cancelled > 0 ? FAIL(trainer->context, TYTO_CANCELLED, "interrupted") : TYTO_OK;
 }
 
-/* A team goes by its leader's clock, so that all its members take the same decisions. */
-static double team_time(const struct trainer *trainer) {
-    double now = team_leads(trainer->context) ? omp_get_wtime() : 0;
-    team_sum_doubles(&trainer->context->team, &now, 1);
+/* A communicator goes by its leader's clock, so that all its members take the same decisions. */
+static double shared_time(const struct trainer *trainer) {
+    double now = is_root_rank(trainer->context) ? omp_get_wtime() : 0;
+    all_reduce_doubles(&trainer->context->communicator, &now, 1);
     return now;
 }
 
 tyto_status train(struct trainer *trainer) {
-    const struct recipe *recipe = trainer->stepper.recipe;
+    const struct recipe *recipe = trainer->optimiser.recipe;
     struct run_state *state = &trainer->state;
-    double began = team_time(trainer), saved = began, earlier_seconds = state->seconds;
+    double began = shared_time(trainer), saved = began, earlier_seconds = state->seconds;
     double rested = began; /* until then, a timed run does not validate again */
     while (run_progress(recipe, state) < 1) {
         double before = run_progress(recipe, state), rate = next_rate(recipe, state);
         TRY(take_step(trainer, rate));
-        double now = team_time(trainer);
+        double now = shared_time(trainer);
         state->seconds = earlier_seconds + now - began;
         bool due = floor(run_progress(recipe, state) * recipe->validations) >
                    floor(before * recipe->validations);
         due &= recipe->steps > 0 || now >= rested || run_progress(recipe, state) == 1;
         if (due) {
             TRY(validate(trainer, rate));
-            rested = now + (team_time(trainer) - now) / MOST_VALIDATION_SHARE;
+            rested = now + (shared_time(trainer) - now) / MOST_VALIDATION_SHARE;
         }
         tyto_status status = report(trainer, now - began);
         bool stopping =

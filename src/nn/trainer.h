@@ -3,7 +3,7 @@
 #define TYTO_NN_TRAINER_H
 
 #include "base/context.h"
-#include "nn/stepper.h"
+#include "nn/optimiser.h"
 
 enum { MAX_VALIDATIONS = 2000 };
 
@@ -23,7 +23,7 @@ struct run_state {
 
 struct trainer {
     tyto_context *context;
-    struct stepper stepper;
+    struct optimiser optimiser;
     struct run_state state;
     double most_seconds; /* of this call, after which the run pauses; 0 for no limit */
     /* Stores the run. `best` is true if the weights are the best that it has had. */

@@ -19,7 +19,7 @@ struct scene_model {
     struct locator locator;
     struct separator separator;
     struct blind_network blind;
-    const struct scene_supply *supply; /* NULL unless it is being trained */
+    const struct scene_sampler *sampler; /* NULL unless it is being trained */
 };
 
 /* From the design. Check the arena. */

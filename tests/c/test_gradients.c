@@ -1,8 +1,8 @@
 /* Every layer's backward pass against central differences. The input is a parameter too. */
 #include "check.h"
 #include "nn/gru.h"
+#include "nn/im2col.h"
 #include "nn/spectral.h"
-#include "nn/stencil.h"
 #include "scene/network/hybrid.h"
 
 #include <string.h>
@@ -22,8 +22,8 @@ struct trial {
     double loss;
 };
 
-static struct stencil strided(struct tape *tape) {
-    return image_stencil(tape, LINES, centred(3, 3, 1, 1), centred(7, 3, 2, 2));
+static struct im2col strided(struct tape *tape) {
+    return image_im2col(tape, LINES, centred(3, 3, 1, 1), centred(7, 3, 2, 2));
 }
 
 static struct tensor *fixed_basis(struct tape *tape, int columns) {
@@ -50,16 +50,16 @@ static struct tensor *fixed_basis(struct tape *tape, int columns) {
     X(gate, gate(tape, MISH, x))                                                                   \
     X(join, join(tape, x, linear(tape, &t->linear, x)))                                            \
     X(modulate, modulate(tape, x, fixed_basis(tape, 27), 9))                                       \
-    X(compete, compete(tape, reshape(tape, x, ROWS *WIDTH / 3)))                                   \
+    X(softmax_layer, softmax_layer(tape, reshape(tape, x, ROWS *WIDTH / 3)))                       \
     X(dropout, dropout(tape, 0.3, x))                                                              \
-    X(unfold, unfold(tape, x, line_stencil(tape, LINES, unpadded(LENGTH, 4))))                     \
+    X(unfold, unfold(tape, x, line_im2col(tape, LINES, unpadded(LENGTH, 4))))                      \
     X(convolution_1d,                                                                              \
-      convolve(tape, &t->convolution, x, line_stencil(tape, LINES, centred(LENGTH, 9, 1, 1))))     \
+      convolve(tape, &t->convolution, x, line_im2col(tape, LINES, centred(LENGTH, 9, 1, 1))))      \
     X(convolution_2d, convolve(tape, &t->convolution, x, strided(tape)))                           \
     X(average, average(tape, x, strided(tape)))                                                    \
     X(broadcast,                                                                                   \
-      add_picked(tape, x, normalise(tape, &t->rms_norm, x), cyclic_stencil(tape, ROWS, 2, 5)))     \
-    X(pool, pool(tape, x, cyclic_stencil(tape, ROWS, 2, 5), 5, 0.3F))                              \
+      add_picked(tape, x, normalise(tape, &t->rms_norm, x), cyclic_im2col(tape, ROWS, 2, 5)))      \
+    X(pool, pool(tape, x, cyclic_im2col(tape, ROWS, 2, 5), 5, 0.3F))                               \
     X(attention, self_attention(tape, &t->attention, x, LENGTH))                                   \
     X(gru, gru(tape, &t->gru, x, LENGTH))                                                          \
     X(mamba, mamba(tape, &t->mamba, x, LENGTH, false))                                             \

@@ -27,20 +27,19 @@ struct locator declare_locator(struct weights *w, int width) {
 }
 
 /* Each has a row for every frame and direction. */
-struct map_stencils {
+struct map_im2cols {
     int frames;
-    struct stencil ring, sector, course;
-    struct stencil frame; /* this one for every frame and sector */
+    struct im2col ring, sector, course;
+    struct im2col frame; /* this one for every frame and sector */
 };
 
-static struct map_stencils make_stencils(struct tape *tape, const struct sphere *sphere,
-                                         int frames) {
+static struct map_im2cols make_im2cols(struct tape *tape, const struct sphere *sphere, int frames) {
     int rows = frames * DIRECTIONS;
-    struct map_stencils s = {.frames = frames};
-    s.ring = new_stencil(tape, rows, RING);
-    s.sector = new_stencil(tape, rows, 1);
-    s.course = cyclic_stencil(tape, rows, 1, DIRECTIONS);
-    s.frame = cyclic_stencil(tape, frames * SECTORS, SECTORS, frames);
+    struct map_im2cols s = {.frames = frames};
+    s.ring = new_im2col(tape, rows, RING);
+    s.sector = new_im2col(tape, rows, 1);
+    s.course = cyclic_im2col(tape, rows, 1, DIRECTIONS);
+    s.frame = cyclic_im2col(tape, frames * SECTORS, SECTORS, frames);
     for (int row = 0; row < rows; row++) {
         int frame = row / DIRECTIONS, d = row % DIRECTIONS;
         s.sector.index[row] = frame * SECTORS + sphere->sector[d];
@@ -52,7 +51,7 @@ static struct map_stencils make_stencils(struct tape *tape, const struct sphere 
 }
 
 static struct tensor *refine(struct tape *tape, const struct locator_layer *layer,
-                             const struct map_stencils *s, int dilation, struct tensor *x) {
+                             const struct map_im2cols *s, int dilation, struct tensor *x) {
     struct tensor *sectors = pool(tape, x, s->sector, s->frame.rows, (float)SECTORS / DIRECTIONS);
     struct tensor *frames = pool(tape, sectors, s->frame, s->frames, 1.0F / SECTORS);
     struct tensor *courses = pool(tape, x, s->course, DIRECTIONS, 1.0F / (float)s->frames);
@@ -60,7 +59,7 @@ static struct tensor *refine(struct tape *tape, const struct locator_layer *laye
                          linear(tape, &layer->frame, frames), s->frame);
     struct tensor *y = convolve(
         tape, &layer->time, x,
-        image_stencil(tape, 1, centred(s->frames, 3, 1, dilation), unpadded(DIRECTIONS, 1)));
+        image_im2col(tape, 1, centred(s->frames, 3, 1, dilation), unpadded(DIRECTIONS, 1)));
     y = add(tape, y, linear(tape, &layer->ring, average(tape, x, s->ring)));
     y = add_picked(tape, y, sectors, s->sector);
     y = add_picked(tape, y, linear(tape, &layer->course, courses), s->course);
@@ -70,8 +69,8 @@ static struct tensor *refine(struct tape *tape, const struct locator_layer *laye
 struct tensor *run_locator(struct tape *tape, const struct locator *locator,
                            const struct sphere *sphere, const struct votes *votes, int frames) {
     static const int dilations[LOCATOR_LAYERS] = {1, 2, 4, 1};
-    struct map_stencils s = make_stencils(tape, sphere, frames);
-    struct stencil choices = new_stencil(tape, votes->choices->rows, 1);
+    struct map_im2cols s = make_im2cols(tape, sphere, frames);
+    struct im2col choices = new_im2col(tape, votes->choices->rows, 1);
     for (int i = 0; i < choices.rows; i++) {
         choices.index[i] = (int)votes->choices->value[i];
     }

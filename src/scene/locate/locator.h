@@ -2,7 +2,7 @@
 #ifndef TYTO_SCENE_LOCATE_LOCATOR_H
 #define TYTO_SCENE_LOCATE_LOCATOR_H
 
-#include "nn/stencil.h"
+#include "nn/im2col.h"
 #include "scene/locate/votes.h"
 
 enum { LOCATOR_LAYERS = 4 };

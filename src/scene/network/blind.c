@@ -1,7 +1,7 @@
 #include "scene/network/blind.h"
 
+#include "nn/im2col.h"
 #include "nn/spectral.h"
-#include "nn/stencil.h"
 
 enum { DECODER_LAYERS = 5 };
 
@@ -43,7 +43,7 @@ void declare_blind(struct weights *w, const struct scene_design *design,
 
 /* [any][slots][width] -> [slots][any][width] */
 static struct tensor *slots_first(struct tape *tape, struct tensor *x, int slots) {
-    struct stencil order = new_stencil(tape, x->rows, 1);
+    struct im2col order = new_im2col(tape, x->rows, 1);
     for (int row = 0, each = x->rows / slots; row < x->rows; row++) {
         order.index[row] = row % each * slots + row / each;
     }
@@ -76,7 +76,7 @@ struct blind_outputs run_blind(struct tape *tape, const struct blind_network *ne
                                struct tensor *mixture) {
     int samples = mixture->columns, hops = stft_frames(STFT_SIZE, samples), slots = design->slots;
     struct reach bins = centred(STFT_BINS, 3, 1, 1);
-    struct stencil square = image_stencil(tape, 1, bins, centred(hops, 3, 1, 1));
+    struct im2col square = image_im2col(tape, 1, bins, centred(hops, 3, 1, 1));
     struct tensor *x = to_spectrum(tape, stft, mixture);
     if (!design->separates) {
         compress(x);
@@ -92,7 +92,7 @@ struct blind_outputs run_blind(struct tape *tape, const struct blind_network *ne
         x = reshape(tape, convolve(tape, &network->splitter, x, square), design->width);
         struct tensor *spectra =
             convolve(tape, &network->audio, x,
-                     image_stencil(tape, 1, bins, centred(hops * slots, 3, 1, slots)));
+                     image_im2col(tape, 1, bins, centred(hops * slots, 3, 1, slots)));
         outputs.audio =
             to_signal(tape, stft, reshape(tape, spectra, slots * spectra->columns), samples);
         x = slots_first(tape, x, slots);

@@ -1,6 +1,6 @@
 #include "scene/network/decoder.h"
 
-#include "nn/stencil.h"
+#include "nn/im2col.h"
 #include "scene/network/hybrid.h"
 
 struct decoder declare_decoder(struct weights *w, const char *name, struct decoder_shape shape) {
@@ -24,13 +24,13 @@ struct decoder declare_decoder(struct weights *w, const char *name, struct decod
 }
 
 /* Each frame sees the steps before and after its middle. */
-static struct stencil frame_stencil(struct tape *tape, int objects, int steps, int frames) {
-    struct stencil stencil = new_stencil(tape, objects * frames, 2);
-    for (int i = 0; i < 2 * stencil.rows; i++) {
+static struct im2col frame_im2col(struct tape *tape, int objects, int steps, int frames) {
+    struct im2col im2col = new_im2col(tape, objects * frames, 2);
+    for (int i = 0; i < 2 * im2col.rows; i++) {
         int row = i / 2, middle = row % frames * FRAME_SAMPLES + (FRAME_SAMPLES - STFT_SIZE) / 2;
-        stencil.index[i] = row / frames * steps + min_int(middle / STEP_SAMPLES + i % 2, steps - 1);
+        im2col.index[i] = row / frames * steps + min_int(middle / STEP_SAMPLES + i % 2, steps - 1);
     }
-    return stencil;
+    return im2col;
 }
 
 struct tensor *run_decoder(struct tape *tape, const struct decoder *decoder, struct tensor *x,
@@ -40,16 +40,15 @@ struct tensor *run_decoder(struct tape *tape, const struct decoder *decoder, str
     for (int i = 0; i < shape->layers; i++) {
         struct reach down = centred(bands, 3, 2, 1),
                      across = centred(steps, 3, i < shape->halvings ? 2 : 1, 1);
-        x = convolve(tape, &decoder->convolution[i], x, image_stencil(tape, objects, down, across));
+        x = convolve(tape, &decoder->convolution[i], x, image_im2col(tape, objects, down, across));
         x = activate(tape, GELU, x);
         bands = reach_outputs(down);
         steps = reach_outputs(across);
     }
     x = convolve(tape, &decoder->gather, x,
-                 image_stencil(tape, objects, unpadded(bands, bands), unpadded(steps, 1)));
+                 image_im2col(tape, objects, unpadded(bands, bands), unpadded(steps, 1)));
     x = activate(tape, GELU, normalise(tape, &decoder->norm, x));
-    x = dropout(tape, shape->dropout,
-                average(tape, x, frame_stencil(tape, objects, steps, frames)));
+    x = dropout(tape, shape->dropout, average(tape, x, frame_im2col(tape, objects, steps, frames)));
     x = add(tape, x, gru(tape, &decoder->gru, extras ? join(tape, x, extras) : x, frames));
     return linear(tape, &decoder->out, x);
 }

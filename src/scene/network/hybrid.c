@@ -1,6 +1,6 @@
 #include "scene/network/hybrid.h"
 
-#include "nn/stencil.h"
+#include "nn/im2col.h"
 
 enum { GATE_TAPS = 3 };
 
@@ -41,9 +41,9 @@ static struct tensor *gated_convolution(struct tape *tape, const struct hybrid *
     int lines = x->rows / length;
     struct tensor *y = normalise(tape, &layer->gate_norm, x);
     if (layer->unfold > 1) {
-        y = unfold(tape, y, line_stencil(tape, lines, unpadded(length, layer->unfold)));
+        y = unfold(tape, y, line_im2col(tape, lines, unpadded(length, layer->unfold)));
     }
-    struct stencil taps = line_stencil(tape, lines, centred(y->rows / lines, GATE_TAPS, 1, 1));
+    struct im2col taps = line_im2col(tape, lines, centred(y->rows / lines, GATE_TAPS, 1, 1));
     y = gate(tape, MISH, convolve(tape, &layer->gate, y, taps));
     return layer->unfold > 1 ? y : add(tape, x, y);
 }
@@ -77,7 +77,7 @@ static struct tensor *run_sequences(struct tape *tape, const void *data, struct 
     /* A transposed convolution is a plain one with full padding. */
     struct reach padded = {shorter, layer->unfold, 1, 1, reach, reach};
     return add(tape, x,
-               convolve(tape, &layer->fold, y, line_stencil(tape, x->rows / length, padded)));
+               convolve(tape, &layer->fold, y, line_im2col(tape, x->rows / length, padded)));
 }
 
 struct tensor *run_hybrid(struct tape *tape, const struct hybrid *layer, struct tensor *x,

@@ -13,12 +13,12 @@ struct stft native_stft(struct arena *arena, double rate) {
 
 /* Gives [SUBBANDS + 1][stride], in the native transform's hops. */
 static float *spread_mask(struct tape *tape, const struct stem_maker *maker,
-                          const struct hearing *hearing, int object,
+                          const struct inference *inference, int object,
                           const struct channel_spectra *spectra) {
-    struct cell_layer layer = {hearing->object[object].mask, TOKEN_CELLS,
-                               count_steps(hearing->frames)};
+    struct cell_layer layer = {inference->object[object].mask, TOKEN_CELLS,
+                               count_steps(inference->frames)};
     int stride = spectra->stride,
-        last = stft_frames(STFT_SIZE, hearing->frames * FRAME_SAMPLES) - 1;
+        last = stft_frames(STFT_SIZE, inference->frames * FRAME_SAMPLES) - 1;
     float *rows = tape_zeros(tape, (SUBBANDS + 1) * stride),
           *hops = TAPE_NEW(tape, float, layer.steps *STEP_HOPS);
     double pace = maker->stft.size / maker->rate * SCENE_RATE / STFT_SIZE;
@@ -43,7 +43,7 @@ static int subband_of(const struct stem_maker *maker, int native_bin) {
 }
 
 static void apply_masks(struct tape *tape, const struct stem_maker *maker,
-                        const struct hearing *hearing, const float *input, int samples,
+                        const struct inference *inference, const float *input, int samples,
                         float **stem) {
     struct channel_spectra spectra =
         transform_channels(tape, &maker->stft, input, maker->channels, samples);
@@ -51,8 +51,8 @@ static void apply_masks(struct tape *tape, const struct stem_maker *maker,
     masked.value = TAPE_NEW(tape, float, bin_of(&spectra, spectra.bins) - spectra.value);
     float *scratch = TAPE_NEW(tape, float, stft_scratch_size(&maker->stft));
     int stride = spectra.stride;
-    for (int object = 0; object < hearing->objects; object++) {
-        const float *mask = spread_mask(tape, maker, hearing, object, &spectra);
+    for (int object = 0; object < inference->objects; object++) {
+        const float *mask = spread_mask(tape, maker, inference, object, &spectra);
         for (int bin = 0; bin < spectra.bins; bin++) {
             const float *gain = mask + subband_of(maker, bin) * stride;
             for (int at = 0; at < 2 * maker->channels * stride; at += stride) {
@@ -68,29 +68,30 @@ static void apply_masks(struct tape *tape, const struct stem_maker *maker,
 }
 
 static void resample_audio(struct tape *tape, const struct stem_maker *maker,
-                           const struct hearing *hearing, int object, int samples, float *stem) {
-    size_t length = (size_t)hearing->frames * FRAME_SAMPLES;
+                           const struct inference *inference, int object, int samples,
+                           float *stem) {
+    size_t length = (size_t)inference->frames * FRAME_SAMPLES;
     for (int i = 0; i < maker->heard_count; i++) {
         if (!resample(
-                (struct sampled){hearing->object[object].audio + i * length, length, SCENE_RATE},
+                (struct sampled){inference->object[object].audio + i * length, length, SCENE_RATE},
                 (struct sampled){stem + (size_t)maker->heard[i] * samples, samples, maker->rate})) {
             tape_abandon(tape);
         }
     }
 }
 
-void make_stems(struct tape *tape, const struct stem_maker *maker, const struct hearing *hearing,
-                const float *input, int samples, float **stem) {
-    for (int i = 0; i < hearing->objects; i++) {
-        const struct heard_object *object = &hearing->object[i];
+void make_stems(struct tape *tape, const struct stem_maker *maker,
+                const struct inference *inference, const float *input, int samples, float **stem) {
+    for (int i = 0; i < inference->objects; i++) {
+        const struct inferred_object *object = &inference->object[i];
         stem[i] = object->mask || object->audio
                       ? tape_zeros(tape, (size_t)maker->channels * samples)
                       : NULL;
         if (object->audio) {
-            resample_audio(tape, maker, hearing, i, samples, stem[i]);
+            resample_audio(tape, maker, inference, i, samples, stem[i]);
         }
     }
-    if (hearing->objects > 0 && hearing->object[0].mask) {
-        apply_masks(tape, maker, hearing, input, samples, stem);
+    if (inference->objects > 0 && inference->object[0].mask) {
+        apply_masks(tape, maker, inference, input, samples, stem);
     }
 }

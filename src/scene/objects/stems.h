@@ -2,7 +2,7 @@
 #ifndef TYTO_SCENE_OBJECTS_STEMS_H
 #define TYTO_SCENE_OBJECTS_STEMS_H
 
-#include "scene/objects/hearing.h"
+#include "scene/objects/inference.h"
 
 struct stem_maker {
     double rate;
@@ -17,7 +17,7 @@ struct stft native_stft(struct arena *arena, double rate);
 
 /* input[channels][samples] -> stem[objects], each of the same shape. A model that does not separate
  * gives NULL. */
-void make_stems(struct tape *tape, const struct stem_maker *maker, const struct hearing *hearing,
-                const float *input, int samples, float **stem);
+void make_stems(struct tape *tape, const struct stem_maker *maker,
+                const struct inference *inference, const float *input, int samples, float **stem);
 
 #endif

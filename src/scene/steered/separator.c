@@ -1,6 +1,6 @@
 #include "scene/steered/separator.h"
 
-#include "nn/stencil.h"
+#include "nn/im2col.h"
 #include "scene/network/losses.h"
 #include "scene/steered/feedback.h"
 
@@ -58,7 +58,7 @@ static struct tensor *across_objects(struct tape *tape, const void *data, struct
                                      int objects) {
     const struct steered_block *block = data;
     int tokens = x->rows / objects;
-    struct stencil token = cyclic_stencil(tape, x->rows, objects, tokens);
+    struct im2col token = cyclic_im2col(tape, x->rows, objects, tokens);
     struct tensor *y = normalise(tape, &block->norm, x);
     struct tensor *mean =
         linear(tape, &block->mean, pool(tape, y, token, tokens, 1 / (float)objects));
@@ -82,7 +82,7 @@ static struct tensor *run_blocks(struct tape *tape, const struct separator *sepa
 static struct tensor *make_masks(struct tape *tape, const struct mask_head *head,
                                  struct tensor *normal, const struct tensor *features, int cells) {
     struct tensor *logits = modulate(tape, linear(tape, &head->out, normal), features, TOKEN_CELLS);
-    return compete(tape, reshape(tape, logits, cells));
+    return softmax_layer(tape, reshape(tape, logits, cells));
 }
 
 struct steered_outputs run_separator(struct tape *tape, const struct separator *s,
@@ -91,7 +91,7 @@ struct steered_outputs run_separator(struct tape *tape, const struct separator *
     int cells = input->power->columns, half = s->blocks / 2;
     struct tensor *x = linear(tape, &s->embedding, input->features);
     x = add_picked(tape, x, table_of(tape, s->bands),
-                   cyclic_stencil(tape, x->rows, input->steps, BANDS));
+                   cyclic_im2col(tape, x->rows, input->steps, BANDS));
     x = run_blocks(tape, s, 0, half, input, x);
     outputs.draft =
         make_masks(tape, &s->draft, normalise(tape, &s->draft.norm, x), input->features, cells);

@@ -1,4 +1,4 @@
-#include "scene/objects/hearing.h"
+#include "scene/objects/inference.h"
 
 #include "scene/network/losses.h"
 #include "scene/simulate/sounds.h"
@@ -12,18 +12,18 @@
 #define DIFFERENT_CLASSES 0.03  /* the chance that two parts have the same one */
 #define FAINT 0.06              /* of the loudest object's power */
 #define LEAST_KEPT_SHARE 0.1F
-#define GLANCE_CONFIDENCE 0.4F
+#define PREVIEW_CONFIDENCE 0.4F
 #define BLIND_ACTIVITY 0.5
 enum { PARTING_PAUSE = 3, LEAST_PART = 3 }; /* frames */
 
-static struct heard_object new_object(struct tape *tape, const struct scene_model *model,
-                                      int frames) {
-    return (struct heard_object){.active = TAPE_NEW(tape, bool, frames),
-                                 .direction = TAPE_NEW(tape, tyto_point, frames),
-                                 .class_chance = tape_zeros(tape, model->design.classes + 1)};
+static struct inferred_object new_object(struct tape *tape, const struct scene_model *model,
+                                         int frames) {
+    return (struct inferred_object){.active = TAPE_NEW(tape, bool, frames),
+                                    .direction = TAPE_NEW(tape, tyto_point, frames),
+                                    .class_chance = tape_zeros(tape, model->design.classes + 1)};
 }
 
-int count_active(const struct heard_object *object, int frames) {
+int count_active(const struct inferred_object *object, int frames) {
     int count = 0;
     for (int frame = 0; frame < frames; frame++) {
         count += object->active[frame];
@@ -31,7 +31,7 @@ int count_active(const struct heard_object *object, int frames) {
     return count;
 }
 
-bool has_sure_class(const struct heard_object *object, int classes) {
+bool has_sure_class(const struct inferred_object *object, int classes) {
     bool sure = false;
     for (int i = 0; i < classes; i++) {
         sure |= object->class_chance[i] >= SURE_CONFIDENCE;
@@ -39,15 +39,15 @@ bool has_sure_class(const struct heard_object *object, int classes) {
     return sure;
 }
 
-static void hear_blind(struct tape *tape, const struct ear *ear, float *mixture, double gain,
-                       struct hearing *hearing) {
-    const struct scene_model *model = ear->model;
-    int frames = hearing->frames, classes = model->design.classes;
-    struct tensor input = {ear->channels, frames * FRAME_SAMPLES, mixture, NULL, true};
+static void infer_blind(struct tape *tape, const struct front_end *front_end, float *mixture,
+                        double gain, struct inference *inference) {
+    const struct scene_model *model = front_end->model;
+    int frames = inference->frames, classes = model->design.classes;
+    struct tensor input = {front_end->channels, frames * FRAME_SAMPLES, mixture, NULL, true};
     struct blind_outputs outputs =
         run_blind(tape, &model->blind, &model->design, &model->stft, &input);
     for (int slot = 0; slot < model->design.slots; slot++) {
-        struct heard_object object = new_object(tape, model, frames);
+        struct inferred_object object = new_object(tape, model, frames);
         int count = 0;
         for (int frame = 0; frame < frames; frame++) {
             tyto_point vector = point_at(tensor_row(outputs.directions, slot * frames + frame));
@@ -61,12 +61,12 @@ static void hear_blind(struct tape *tape, const struct ear *ear, float *mixture,
             }
         }
         if (outputs.audio) {
-            object.audio = tensor_row(outputs.audio, (size_t)slot * ear->channels);
+            object.audio = tensor_row(outputs.audio, (size_t)slot * front_end->channels);
             scale_signal(object.audio, tensor_size(&input), 1 / gain);
         }
         if (count > 0) {
             scale_signal(object.class_chance, classes, 1.0 / count);
-            hearing->object[hearing->objects++] = object;
+            inference->object[inference->objects++] = object;
         }
     }
 }
@@ -101,11 +101,11 @@ static struct tensor *locate(struct tape *tape, const struct scene_model *model,
     return kept;
 }
 
-static struct heard_object describe(struct tape *tape, const struct ear *ear,
-                                    const struct steered_input *input,
-                                    const struct steered_outputs *outputs, int slot) {
+static struct inferred_object describe(struct tape *tape, const struct front_end *front_end,
+                                       const struct steered_input *input,
+                                       const struct steered_outputs *outputs, int slot) {
     int frames = input->frames;
-    struct heard_object object = new_object(tape, ear->model, frames);
+    struct inferred_object object = new_object(tape, front_end->model, frames);
     double peak = 0;
     for (int row = slot * frames; row < (slot + 1) * frames; row++) {
         peak = fmax(peak, logistic(tensor_row(outputs->courses, row)[ACTIVITY]));
@@ -116,7 +116,7 @@ static struct heard_object describe(struct tape *tape, const struct ear *ear,
         tyto_point shift = point_plus(point_scaled(point_at(track + 3), course[SHIFT_LEFT]),
                                       point_scaled(point_at(track + 6), course[SHIFT_UP]));
         object.direction[frame] = fold_direction(
-            &ear->manifold[0]->receiver,
+            &front_end->manifold[0]->receiver,
             point_unit(point_plus(point_at(track), point_scaled(shift, SHIFT_UNIT))));
         object.active[frame] =
             logistic(course[ACTIVITY]) >= fmin(LEAST_ACTIVITY, LEAST_SHARE_OF_PEAK * peak);
@@ -128,7 +128,7 @@ static struct heard_object describe(struct tape *tape, const struct ear *ear,
 }
 
 /* The last frame of the longest pause with enough sound on both sides, or 0. */
-static int parting_frame(const struct heard_object *object, int frames) {
+static int parting_frame(const struct inferred_object *object, int frames) {
     const bool *active = object->active;
     int total = count_active(object, frames), before = 0, pause = 0, longest = PARTING_PAUSE - 1,
         found = 0;
@@ -146,11 +146,11 @@ static int parting_frame(const struct heard_object *object, int frames) {
 
 /* One track may hold one sound and then another. If so, the later becomes an object of its own. */
 static void part_sounds(struct tape *tape, const struct scene_model *model,
-                        const struct steered_input *input, struct heard_object *object,
-                        struct hearing *hearing) {
+                        const struct steered_input *input, struct inferred_object *object,
+                        struct inference *inference) {
     int frames = input->frames, parting = parting_frame(object, frames),
         classes = model->design.classes;
-    if (parting == 0 || hearing->objects == MAX_SLOTS) {
+    if (parting == 0 || inference->objects == MAX_SLOTS) {
         return;
     }
     struct tensor *masks = new_constant(tape, 2, input->power->columns);
@@ -160,7 +160,7 @@ static void part_sounds(struct tape *tape, const struct scene_model *model,
     }
     const struct tensor *logits = run_decoder(tape, &model->separator.classes,
                                               describe_timbre(tape, input, masks), NULL, 2, frames);
-    struct heard_object part[2];
+    struct inferred_object part[2];
     for (int side = 0; side < 2; side++) {
         part[side] = new_object(tape, model, frames);
         part[side].direction = object->direction;
@@ -180,11 +180,11 @@ static void part_sounds(struct tape *tape, const struct scene_model *model,
     if (row_kernels()->dot(classes, part[0].class_chance, part[1].class_chance) <
         DIFFERENT_CLASSES) {
         *object = part[0];
-        hearing->object[hearing->objects++] = part[1];
+        inference->object[inference->objects++] = part[1];
     }
 }
 
-static double mean_power(const struct steered_input *input, const struct heard_object *object) {
+static double mean_power(const struct steered_input *input, const struct inferred_object *object) {
     double energy = 0;
     for (int cell = 0; cell < input->power->columns; cell++) {
         energy += square(object->mask[cell]) * input->power->value[cell];
@@ -195,19 +195,19 @@ static double mean_power(const struct steered_input *input, const struct heard_o
 /* A room's own noise seldom comes from all sides alike, so it can have a track. A sound that is far
  * below the loudest, and like none of the classes, is left with the noise. */
 static void drop_background(const struct steered_input *input, int classes,
-                            struct hearing *hearing) {
+                            struct inference *inference) {
     double power[MAX_SLOTS], loudest = 0;
-    for (int i = 0; i < hearing->objects; i++) {
-        power[i] = mean_power(input, &hearing->object[i]);
+    for (int i = 0; i < inference->objects; i++) {
+        power[i] = mean_power(input, &inference->object[i]);
         loudest = fmax(loudest, power[i]);
     }
     int kept = 0;
-    for (int i = 0; i < hearing->objects; i++) {
-        if (has_sure_class(&hearing->object[i], classes) || power[i] > FAINT * loudest) {
-            hearing->object[kept++] = hearing->object[i];
+    for (int i = 0; i < inference->objects; i++) {
+        if (has_sure_class(&inference->object[i], classes) || power[i] > FAINT * loudest) {
+            inference->object[kept++] = inference->object[i];
         }
     }
-    hearing->objects = kept;
+    inference->objects = kept;
 }
 
 /* What the rejected tracks had goes to the objects and the noise, in proportion to their shares. */
@@ -228,63 +228,65 @@ static void share_out(struct tape *tape, const struct steered_outputs *outputs, 
     }
 }
 
-static void hear_steered(struct tape *tape, struct ear *ear, const float *mixture,
-                         struct hearing *hearing) {
-    const struct scene_model *model = ear->model;
-    int frames = hearing->frames, slots = 0;
+static void infer_steered(struct tape *tape, struct front_end *front_end, const float *mixture,
+                          struct inference *inference) {
+    const struct scene_model *model = front_end->model;
+    int frames = inference->frames, slots = 0;
     const struct tensor *map[MAX_BAFFLES] = {0};
-    for (int i = 0; i < ear->baffles; i++) {
-        map[i] = locate(tape, model, ear->manifold[i], mixture, frames, &ear->evidence[i]);
+    for (int i = 0; i < front_end->baffles; i++) {
+        map[i] =
+            locate(tape, model, front_end->manifold[i], mixture, frames, &front_end->evidence[i]);
     }
-    const struct manifold *manifold = ear->manifold[likeliest_baffle(ear)];
+    const struct manifold *manifold = front_end->manifold[likeliest_baffle(front_end)];
     const struct track_point *tracks =
-        choose_tracks(tape, model, manifold, map[likeliest_baffle(ear)], &slots);
-    struct channel_spectra spectra =
-        transform_channels(tape, &model->stft, mixture, ear->channels, frames * FRAME_SAMPLES);
+        choose_tracks(tape, model, manifold, map[likeliest_baffle(front_end)], &slots);
+    struct channel_spectra spectra = transform_channels(
+        tape, &model->stft, mixture, front_end->channels, frames * FRAME_SAMPLES);
     struct steered_input input = describe_objects(tape, manifold, &spectra, tracks, slots, frames);
     struct steered_outputs outputs = run_separator(tape, &model->separator, &input);
     bool kept[MAX_SLOTS] = {0};
     for (int slot = 0; slot < slots; slot++) {
         kept[slot] = logistic(presence_logit(&outputs, slot)) > LEAST_PRESENCE;
         if (kept[slot]) {
-            hearing->object[hearing->objects++] = describe(tape, ear, &input, &outputs, slot);
+            inference->object[inference->objects++] =
+                describe(tape, front_end, &input, &outputs, slot);
         }
     }
     share_out(tape, &outputs, kept);
-    drop_background(&input, model->design.classes, hearing);
-    for (int i = hearing->objects - 1; i >= 0; i--) {
-        part_sounds(tape, model, &input, &hearing->object[i], hearing);
+    drop_background(&input, model->design.classes, inference);
+    for (int i = inference->objects - 1; i >= 0; i--) {
+        part_sounds(tape, model, &input, &inference->object[i], inference);
     }
 }
 
-struct hearing hear(struct tape *tape, struct ear *ear, float *mixture, int frames) {
-    struct hearing hearing = {.frames = frames};
-    double gain = set_unit_power(mixture, ear->channels, frames);
-    if (gain > 0 && ear->model->design.steered) {
-        hear_steered(tape, ear, mixture, &hearing);
+struct inference infer(struct tape *tape, struct front_end *front_end, float *mixture, int frames) {
+    struct inference inference = {.frames = frames};
+    double gain = set_unit_power(mixture, front_end->channels, frames);
+    if (gain > 0 && front_end->model->design.steered) {
+        infer_steered(tape, front_end, mixture, &inference);
     } else if (gain > 0) {
-        hear_blind(tape, ear, mixture, gain, &hearing);
+        infer_blind(tape, front_end, mixture, gain, &inference);
     }
-    return hearing;
+    return inference;
 }
 
-int glance(struct tape *tape, const struct ear *ear, float *mixture, int frames, int latest,
-           tyto_point *directions) {
-    if (ear->baffles == 0 || set_unit_power(mixture, ear->channels, frames) == 0) {
+int preview(struct tape *tape, const struct front_end *front_end, float *mixture, int frames,
+            int latest, tyto_point *directions) {
+    if (front_end->baffles == 0 || set_unit_power(mixture, front_end->channels, frames) == 0) {
         return 0;
     }
-    const struct manifold *manifold = ear->manifold[likeliest_baffle(ear)];
+    const struct manifold *manifold = front_end->manifold[likeliest_baffle(front_end)];
     int slots = 0, count = 0;
     const struct track_point *track =
-        choose_tracks(tape, ear->model, manifold,
-                      locate(tape, ear->model, manifold, mixture, frames, NULL), &slots);
+        choose_tracks(tape, front_end->model, manifold,
+                      locate(tape, front_end->model, manifold, mixture, frames, NULL), &slots);
     for (int slot = 0; slot < slots; slot++, track += frames) {
         const struct track_point *best = &track[frames - 1];
         for (int frame = frames - latest; frame < frames; frame++) {
             best = track[frame].confidence > best->confidence ? &track[frame] : best;
         }
         directions[count] = best->direction;
-        count += best->confidence > GLANCE_CONFIDENCE;
+        count += best->confidence > PREVIEW_CONFIDENCE;
     }
     return count;
 }

@@ -1,4 +1,4 @@
-#include "nn/stepper.h"
+#include "nn/optimiser.h"
 
 #include "base/parallel.h"
 #include "nn/orthogonalise.h"
@@ -31,16 +31,17 @@ static int count_shards(const struct recipe *recipe, int cases) {
     return (cases + recipe->shard - 1) / recipe->shard;
 }
 
-bool stepper_create(struct arena *arena, const struct learner *learner, const struct recipe *recipe,
-                    const tyto_context *context, struct stepper *stepper) {
+bool optimiser_create(struct arena *arena, const struct learner *learner,
+                      const struct recipe *recipe, const tyto_context *context,
+                      struct optimiser *optimiser) {
     const struct weights *weights = learner->weights;
-    int shards =
-        (count_shards(recipe, recipe->batch) + context->team.size - 1) / context->team.size;
+    int shards = (count_shards(recipe, recipe->batch) + context->communicator.size - 1) /
+                 context->communicator.size;
     int workers = min_int(context->threads, shards);
-    *stepper = (struct stepper){
+    *optimiser = (struct optimiser){
         .learner = *learner,
         .recipe = recipe,
-        .team = context->team,
+        .communicator = context->communicator,
         .workers = workers,
         .shards = shards,
         .tapes = NEW(arena, struct tape, workers),
@@ -51,25 +52,25 @@ bool stepper_create(struct arena *arena, const struct learner *learner, const st
         .shard_loss = NEW(arena, double, shards + count_shards(recipe, recipe->validation_cases)),
     };
     for (int i = 0; i < workers && !arena->failed; i++) {
-        arena_own(arena, release_tape, &stepper->tapes[i]);
+        arena_own(arena, release_tape, &optimiser->tapes[i]);
     }
     for (const struct parameter *p = weights->first; p && !arena->failed; p = p->next) {
         bool muon = recipe->muon && min_int(p->rows, p->columns) >= MUON_LEAST_SIDE;
         size_t most = muon ? parameter_size(p) : SPAN_FLOATS;
         for (size_t done = 0; done < parameter_size(p); done += most) {
             size_t left = parameter_size(p) - done;
-            stepper->spans[stepper->span_count++] = (struct span){
+            optimiser->spans[optimiser->span_count++] = (struct span){
                 p->offset + done, left < most ? left : most, p->rows > 1, muon ? p->rows : 0, 0};
         }
-        stepper->scratch_size =
-            muon && 3 * most > stepper->scratch_size ? 3 * most : stepper->scratch_size;
+        optimiser->scratch_size =
+            muon && 3 * most > optimiser->scratch_size ? 3 * most : optimiser->scratch_size;
     }
-    stepper->scratch = NEW(arena, float, workers * stepper->scratch_size);
+    optimiser->scratch = NEW(arena, float, workers * optimiser->scratch_size);
     return !arena->failed;
 }
 
 struct batch_work {
-    struct stepper *stepper;
+    struct optimiser *optimiser;
     struct case_range range;
     atomic_bool failed;
 };
@@ -90,76 +91,77 @@ static void shard_pass(struct tape *tape, void *data) {
 
 static void run_shard(void *data, int shard, int worker) {
     struct batch_work *work = data;
-    struct stepper *stepper = work->stepper;
-    const struct weights *weights = stepper->learner.weights;
-    int skipped = (shard * stepper->team.size + stepper->team.rank) * stepper->recipe->shard;
-    struct shard_work own = {.learner = &stepper->learner, .range = work->range};
+    struct optimiser *optimiser = work->optimiser;
+    const struct weights *weights = optimiser->learner.weights;
+    int skipped = (shard * optimiser->communicator.size + optimiser->communicator.rank) *
+                  optimiser->recipe->shard;
+    struct shard_work own = {.learner = &optimiser->learner, .range = work->range};
     own.range.first += skipped;
-    own.range.count = min_int(stepper->recipe->shard, work->range.count - skipped);
+    own.range.count = min_int(optimiser->recipe->shard, work->range.count - skipped);
 
-    struct tape *tape = &stepper->tapes[worker];
+    struct tape *tape = &optimiser->tapes[worker];
     tape->weights = weights->value;
     tape->random = random_create(~own.range.seed, own.range.first);
-    tape->gradient = own.range.validation ? NULL : stepper->gradients + shard * weights->size;
+    tape->gradient = own.range.validation ? NULL : optimiser->gradients + shard * weights->size;
     if (tape->gradient) {
         memset(tape->gradient, 0, weights->size * sizeof(float));
     }
     if (own.range.count > 0 && !tape_run(tape, shard_pass, &own)) {
         work->failed = true;
     }
-    stepper->shard_loss[shard] = own.loss;
+    optimiser->shard_loss[shard] = own.loss;
 }
 
-bool stepper_loss(struct stepper *stepper, struct case_range range, double *loss) {
-    struct batch_work work = {stepper, range, false};
-    int shards =
-        (count_shards(stepper->recipe, range.count) + stepper->team.size - 1) / stepper->team.size;
-    parallel_for(stepper->workers, shards, run_shard, &work);
+bool optimiser_loss(struct optimiser *optimiser, struct case_range range, double *loss) {
+    struct batch_work work = {optimiser, range, false};
+    int shards = (count_shards(optimiser->recipe, range.count) + optimiser->communicator.size - 1) /
+                 optimiser->communicator.size;
+    parallel_for(optimiser->workers, shards, run_shard, &work);
     *loss = 0;
     for (int shard = 0; shard < shards; shard++) {
-        *loss += stepper->shard_loss[shard] / range.count;
+        *loss += optimiser->shard_loss[shard] / range.count;
     }
     if (!work.failed) {
-        team_sum_doubles(&stepper->team, loss, 1);
+        all_reduce_doubles(&optimiser->communicator, loss, 1);
     }
     return !work.failed;
 }
 
 static void gather_span(void *data, int index, int worker) {
     (void)worker;
-    const struct stepper *stepper = data;
-    const struct span *span = &stepper->spans[index];
-    float *sum = stepper->gradients + span->offset;
-    for (int shard = 1; shard < stepper->shards; shard++) {
-        row_kernels()->add(span->size, sum + shard * stepper->learner.weights->size, sum);
+    const struct optimiser *optimiser = data;
+    const struct span *span = &optimiser->spans[index];
+    float *sum = optimiser->gradients + span->offset;
+    for (int shard = 1; shard < optimiser->shards; shard++) {
+        row_kernels()->add(span->size, sum + shard * optimiser->learner.weights->size, sum);
     }
 }
 
 static void measure_span(void *data, int index, int worker) {
     (void)worker;
-    const struct stepper *stepper = data;
-    struct span *span = &stepper->spans[index];
-    span->square_sum = row_kernels()->dot(span->size, stepper->gradients + span->offset,
-                                          stepper->gradients + span->offset);
+    const struct optimiser *optimiser = data;
+    struct span *span = &optimiser->spans[index];
+    span->square_sum = row_kernels()->dot(span->size, optimiser->gradients + span->offset,
+                                          optimiser->gradients + span->offset);
 }
 
 struct update {
-    const struct stepper *stepper;
+    const struct optimiser *optimiser;
     struct adam_step step;
     double rate;
 };
 
 static void take_muon_step(const struct update *update, const struct span *span, int worker) {
-    const struct stepper *stepper = update->stepper;
-    float *step = stepper->gradients + span->offset, *momentum = stepper->first + span->offset;
-    float *weight = stepper->learner.weights->value + span->offset;
+    const struct optimiser *optimiser = update->optimiser;
+    float *step = optimiser->gradients + span->offset, *momentum = optimiser->first + span->offset;
+    float *weight = optimiser->learner.weights->value + span->offset;
     for (size_t i = 0; i < span->size; i++) {
         float gradient = step[i] * update->step.gradient_scale;
         momentum[i] = MUON_DECAY * momentum[i] + gradient;
         step[i] = gradient + MUON_DECAY * momentum[i];
     }
     int rows = span->muon_rows, columns = (int)(span->size / rows);
-    orthogonalise(rows, columns, step, stepper->scratch + worker * stepper->scratch_size);
+    orthogonalise(rows, columns, step, optimiser->scratch + worker * optimiser->scratch_size);
     float rate = (float)(update->rate * MUON_RMS * sqrt(max_int(rows, columns)));
     for (size_t i = 0; i < span->size; i++) {
         weight[i] = update->step.shrink * weight[i] - rate * step[i];
@@ -168,8 +170,8 @@ static void take_muon_step(const struct update *update, const struct span *span,
 
 static void update_span(void *data, int index, int worker) {
     const struct update *update = data;
-    const struct stepper *stepper = update->stepper;
-    const struct span *span = &stepper->spans[index];
+    const struct optimiser *optimiser = update->optimiser;
+    const struct span *span = &optimiser->spans[index];
     if (span->square_sum == 0) {
         return; /* a part that is not being trained must not decay */
     }
@@ -179,19 +181,20 @@ static void update_span(void *data, int index, int worker) {
     }
     struct adam_step step = update->step;
     step.shrink = span->decays ? step.shrink : 1;
-    row_kernels()->adam(span->size, &step, stepper->gradients + span->offset,
-                        stepper->first + span->offset, stepper->second + span->offset,
-                        stepper->learner.weights->value + span->offset);
+    row_kernels()->adam(span->size, &step, optimiser->gradients + span->offset,
+                        optimiser->first + span->offset, optimiser->second + span->offset,
+                        optimiser->learner.weights->value + span->offset);
 }
 
-bool stepper_update(struct stepper *stepper, int step, double rate) {
-    const struct recipe *recipe = stepper->recipe;
-    parallel_for(stepper->workers, stepper->span_count, gather_span, stepper);
-    team_sum_floats(&stepper->team, stepper->gradients, stepper->learner.weights->size);
-    parallel_for(stepper->workers, stepper->span_count, measure_span, stepper);
+bool optimiser_update(struct optimiser *optimiser, int step, double rate) {
+    const struct recipe *recipe = optimiser->recipe;
+    parallel_for(optimiser->workers, optimiser->span_count, gather_span, optimiser);
+    all_reduce_floats(&optimiser->communicator, optimiser->gradients,
+                      optimiser->learner.weights->size);
+    parallel_for(optimiser->workers, optimiser->span_count, measure_span, optimiser);
     double square_sum = 0;
-    for (int i = 0; i < stepper->span_count; i++) {
-        square_sum += stepper->spans[i].square_sum;
+    for (int i = 0; i < optimiser->span_count; i++) {
+        square_sum += optimiser->spans[i].square_sum;
     }
     if (!isfinite(square_sum)) {
         return false;
@@ -199,7 +202,7 @@ bool stepper_update(struct stepper *stepper, int step, double rate) {
     double norm = sqrt(square_sum) / recipe->batch;
     double clipping = recipe->clip > 0 && norm > recipe->clip ? recipe->clip / norm : 1;
     double second_bias = sqrt(1 - pow(SECOND_DECAY, step));
-    struct update update = {stepper,
+    struct update update = {optimiser,
                             {
                                 .gradient_scale = (float)(clipping / recipe->batch),
                                 .first_decay = (float)FIRST_DECAY,
@@ -209,6 +212,6 @@ bool stepper_update(struct stepper *stepper, int step, double rate) {
                                 .shrink = (float)(1 - rate * recipe->weight_decay),
                             },
                             rate};
-    parallel_for(stepper->workers, stepper->span_count, update_span, &update);
+    parallel_for(optimiser->workers, optimiser->span_count, update_span, &update);
     return true;
 }

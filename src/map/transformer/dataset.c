@@ -1,4 +1,4 @@
-#include "map/transformer/lessons.h"
+#include "map/transformer/dataset.h"
 
 #include "map/cases.h"
 #include "map/transformer/tokens.h"
@@ -14,9 +14,9 @@ static double draw_helmholtz(const struct model_domain *domain, struct random *r
                             : domain->he_low + (domain->he_high - domain->he_low) * place;
 }
 
-static void draw_lesson(const struct map_model *model, const struct case_space *space,
-                        struct tape *tape, struct random *random, const struct batch *batch,
-                        size_t row) {
+static void draw_example(const struct map_model *model, const struct case_space *space,
+                         struct tape *tape, struct random *random, const struct batch *batch,
+                         size_t row) {
     const struct model_domain *domain = &model->domain;
     int m = space->array.count;
     double he = draw_helmholtz(domain, random), source_power[MAX_CASE_SOURCES], total = 0;
@@ -50,8 +50,8 @@ static void draw_lesson(const struct map_model *model, const struct case_space *
     }
 }
 
-static void draw_lessons(const void *job, struct tape *tape, struct case_range range,
-                         struct batch *batch) {
+static void draw_examples(const void *job, struct tape *tape, struct case_range range,
+                          struct batch *batch) {
     const struct map_model *model = job;
     const struct model_domain *domain = &model->domain;
     int rows = range.count * ESTIMATE_SLOTS;
@@ -66,7 +66,7 @@ static void draw_lessons(const void *job, struct tape *tape, struct case_range r
     for (int i = 0; i < range.count; i++) {
         struct tape_mark mark = tape->top;
         struct random random = random_create(range.seed, range.first + i);
-        draw_lesson(model, &space, tape, &random, batch, (size_t)i * ESTIMATE_SLOTS);
+        draw_example(model, &space, tape, &random, batch, (size_t)i * ESTIMATE_SLOTS);
         tape->top = mark;
     }
 }
@@ -104,7 +104,7 @@ static double case_loss(const float *outputs, const float *starts, const float *
     return loss;
 }
 
-static double lessons_loss(const void *job, struct tape *tape, const struct batch *batch,
+static double dataset_loss(const void *job, struct tape *tape, const struct batch *batch,
                            struct batch *outputs) {
     struct tensor *y =
         batch_put(outputs, "outputs", run_map_network(tape, job, batch->tensor[TOKENS]));
@@ -119,5 +119,5 @@ static double lessons_loss(const void *job, struct tape *tape, const struct batc
 }
 
 struct learner map_learner(struct map_model *model) {
-    return (struct learner){&model->weights, model, draw_lessons, lessons_loss};
+    return (struct learner){&model->weights, model, draw_examples, dataset_loss};
 }

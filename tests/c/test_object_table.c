@@ -1,6 +1,6 @@
 /* Whether a chunk's object is a known one that returns after a pause. */
 #include "check.h"
-#include "scene/objects/roster.h"
+#include "scene/objects/object_table.h"
 
 enum { CLASSES = 13, FRAMES = 40, RETURN_FRAME = 100 };
 
@@ -24,13 +24,13 @@ static double no_overlap(const void *data, int object, int number) {
 
 /* The known object is of class 0. It was at azimuth 0 until its last frame. */
 static bool is_recognised(double last_azimuth, struct sound sound) {
-    struct roster roster = {.classes = CLASSES};
+    struct object_table table = {.classes = CLASSES};
     float chance[CLASSES];
-    int forgotten = 0, known = roster_admit(&roster, 0, &forgotten), number = 0;
+    int forgotten = 0, known = object_table_admit(&table, 0, &forgotten), number = 0;
     fill_chances((struct sound){.confidence = 0.9F}, chance);
     for (int frame = 0; frame < FRAMES; frame++) {
-        roster_note(&roster, known, frame, direction_of(frame + 1 < FRAMES ? 0 : last_azimuth, 0),
-                    chance, 1);
+        object_table_note(&table, known, frame,
+                          direction_of(frame + 1 < FRAMES ? 0 : last_azimuth, 0), chance, 1);
     }
     bool active[FRAMES];
     tyto_point direction[FRAMES];
@@ -39,10 +39,10 @@ static bool is_recognised(double last_azimuth, struct sound sound) {
         direction[frame] = direction_of(sound.azimuth, 0);
     }
     fill_chances(sound, chance);
-    struct hearing hearing = {
+    struct inference inference = {
         FRAMES, 1, {{.active = active, .direction = direction, .class_chance = chance}}};
-    roster_recognise(&roster, &hearing, RETURN_FRAME, no_overlap, NULL, &number);
-    text_release(&roster.records);
+    object_table_recognise(&table, &inference, RETURN_FRAME, no_overlap, NULL, &number);
+    text_release(&table.records);
     return number == known;
 }
 

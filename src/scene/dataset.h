@@ -1,6 +1,6 @@
 /* Training scene networks: from scenes to batches, and the loss. A shard is one scene. */
-#ifndef TYTO_SCENE_LESSONS_H
-#define TYTO_SCENE_LESSONS_H
+#ifndef TYTO_SCENE_DATASET_H
+#define TYTO_SCENE_DATASET_H
 
 #include "nn/learner.h"
 #include "scene/model.h"
@@ -9,13 +9,13 @@ struct scene_order {
     int frames; /* at most */
     bool validation;
     int most_sources;
-    int images; /* the channels whose images are wanted, if the supply has any */
+    int images; /* the channels whose images are wanted, if the sampler has any */
     struct random *random;
 };
 
 /* Simulated or recorded. `draw` is called from many threads, and gives the array's manifold, which
  * is NULL for a blind network. */
-struct scene_supply {
+struct scene_sampler {
     const struct manifold *(*draw)(const void *source, struct tape *tape,
                                    const struct scene_order *order, struct labelled_scene *scene);
     const void *source;

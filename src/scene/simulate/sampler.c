@@ -1,4 +1,4 @@
-#include "scene/simulate/supply.h"
+#include "scene/simulate/sampler.h"
 
 #include "array/presets.h"
 #include "base/parallel.h"
@@ -21,7 +21,7 @@ struct device {
 };
 
 struct simulation {
-    struct supply_plan plan;
+    struct sampler_plan plan;
     struct scene_renderer renderer;
     struct device *device;
 };
@@ -80,7 +80,7 @@ static struct receiver usual_receiver(struct arena *arena, int number) {
 static void prepare_device(void *data, int index, int worker) {
     (void)worker;
     const struct simulation *simulation = data;
-    const struct supply_plan *plan = &simulation->plan;
+    const struct sampler_plan *plan = &simulation->plan;
     struct device *device = &simulation->device[index];
     device->receiver = plan->receiver            ? *plan->receiver
                        : index < USUAL_RECEIVERS ? usual_receiver(&device->arena, index)
@@ -114,17 +114,17 @@ static int draw_count(struct random *random) {
 static const struct manifold *draw(const void *source, struct tape *tape,
                                    const struct scene_order *order, struct labelled_scene *scene) {
     const struct simulation *simulation = source;
-    const struct supply_plan *supply = &simulation->plan;
+    const struct sampler_plan *sampler = &simulation->plan;
     struct random *random = order->random;
-    if (supply->scenes > 0) {
-        *random = random_create(0, random_below(random, supply->scenes));
+    if (sampler->scenes > 0) {
+        *random = random_create(0, random_below(random, sampler->scenes));
     }
-    const struct device *device = &simulation->device[supply->receiver ? 0 : draw_device(random)];
-    bool varied = supply->scenes == 0;
+    const struct device *device = &simulation->device[sampler->receiver ? 0 : draw_device(random)];
+    bool varied = sampler->scenes == 0;
     struct scene_plan plan = {
         .renderer = &simulation->renderer,
         .listener = device->listener,
-        .sounds = supply->sounds[order->validation && varied],
+        .sounds = sampler->sounds[order->validation && varied],
         .ranges = varied && happens(random, WIDE_SHARE) ? wide_ranges() : paper_ranges(),
         .frames = order->frames,
         .image_channels = order->images,
@@ -143,8 +143,8 @@ static void release_device(void *device) {
     arena_release(&((struct device *)device)->arena);
 }
 
-struct scene_supply simulated_supply(struct arena *arena, int threads,
-                                     const struct supply_plan *plan) {
+struct scene_sampler simulated_sampler(struct arena *arena, int threads,
+                                       const struct sampler_plan *plan) {
     const struct receiver *only =
         plan->model->design.steered ? plan->receiver : &plan->model->receiver;
     int devices = only ? 1 : USUAL_RECEIVERS + RANDOM_RECEIVERS;
@@ -159,5 +159,5 @@ struct scene_supply simulated_supply(struct arena *arena, int threads,
             arena_own(arena, release_device, device);
         }
     }
-    return (struct scene_supply){draw, simulation};
+    return (struct scene_sampler){draw, simulation};
 }

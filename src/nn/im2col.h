@@ -1,16 +1,16 @@
-/* Layers that move rows about: convolutions, pooling and broadcasting. A stencil lists the input
+/* Layers that move rows about: convolutions, pooling and broadcasting. A im2col lists the input
  * rows that each output row sees, so one convolution serves lines, images and spheres. */
-#ifndef TYTO_NN_STENCIL_H
-#define TYTO_NN_STENCIL_H
+#ifndef TYTO_NN_IM2COL_H
+#define TYTO_NN_IM2COL_H
 
 #include "nn/layers.h"
 
-struct stencil {
+struct im2col {
     int rows, taps;
     int *index; /* [rows][taps]; negative for padding */
 };
 
-struct stencil new_stencil(struct tape *tape, int rows, int taps);
+struct im2col new_im2col(struct tape *tape, int rows, int taps);
 
 /* Along one axis, output i sees the inputs i stride - before + tap dilation. */
 struct reach {
@@ -32,27 +32,27 @@ static inline struct reach unpadded(int length, int taps) {
 }
 
 /* For inputs [images][down.length][across.length]. */
-struct stencil image_stencil(struct tape *tape, int images, struct reach down, struct reach across);
+struct im2col image_im2col(struct tape *tape, int images, struct reach down, struct reach across);
 
-static inline struct stencil line_stencil(struct tape *tape, int lines, struct reach along) {
-    return image_stencil(tape, lines, unpadded(1, 1), along);
+static inline struct im2col line_im2col(struct tape *tape, int lines, struct reach along) {
+    return image_im2col(tape, lines, unpadded(1, 1), along);
 }
 
 /* One tap: row i sees (i / repeats) % period. */
-struct stencil cyclic_stencil(struct tape *tape, int rows, int repeats, int period);
+struct im2col cyclic_im2col(struct tape *tape, int rows, int repeats, int period);
 
 /* [any][width] -> [rows][taps width] */
-struct tensor *unfold(struct tape *tape, struct tensor *x, struct stencil stencil);
+struct tensor *unfold(struct tape *tape, struct tensor *x, struct im2col im2col);
 /* The linear layer of the unfolded rows, which are never stored. */
 struct tensor *convolve(struct tape *tape, const struct linear *layer, struct tensor *x,
-                        struct stencil stencil);
+                        struct im2col im2col);
 /* The mean of the rows that each output sees. */
-struct tensor *average(struct tape *tape, struct tensor *x, struct stencil stencil);
+struct tensor *average(struct tape *tape, struct tensor *x, struct im2col im2col);
 /* x plus the rows of `other` that each of its rows sees. */
 struct tensor *add_picked(struct tape *tape, struct tensor *x, struct tensor *other,
-                          struct stencil stencil);
+                          struct im2col im2col);
 /* Adds `scale` times each row of x to all of the `rows` output rows that its taps name. */
-struct tensor *pool(struct tape *tape, struct tensor *x, struct stencil stencil, int rows,
+struct tensor *pool(struct tape *tape, struct tensor *x, struct im2col im2col, int rows,
                     float scale);
 
 #endif

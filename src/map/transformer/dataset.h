@@ -1,6 +1,6 @@
 /* Training a mapping model: cases drawn on the fly, and Equation 3 as their loss. */
-#ifndef TYTO_MAP_TRANSFORMER_LESSONS_H
-#define TYTO_MAP_TRANSFORMER_LESSONS_H
+#ifndef TYTO_MAP_TRANSFORMER_DATASET_H
+#define TYTO_MAP_TRANSFORMER_DATASET_H
 
 #include "map/transformer/network.h"
 #include "nn/learner.h"

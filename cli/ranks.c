@@ -1,14 +1,14 @@
-#include "team.h"
+#include "ranks.h"
 
 #include "options.h"
 
 #include <limits.h>
 #include <stdlib.h>
 
-static tyto_team team = {.size = 1};
+static tyto_team communicator = {.size = 1};
 
-bool team_leader(void) {
-    return team.rank == 0;
+bool mpi_is_root(void) {
+    return communicator.rank == 0;
 }
 
 /* Slurm's own variables are also set for a lone command within a job, so they do not count. */
@@ -34,39 +34,39 @@ static void broadcast(void *user, int root, void *bytes, size_t size) {
     }
 }
 
-void team_join(tyto_context *context, bool can_share) {
+void mpi_join(tyto_context *context, bool can_share) {
     if (!launched_with_others()) {
         return;
     }
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    team = (tyto_team){.user = &team, .sum = sum, .broadcast = broadcast};
-    MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &team.size);
-    if (team.size > 1 && !can_share) {
+    communicator = (tyto_team){.user = &communicator, .sum = sum, .broadcast = broadcast};
+    MPI_Comm_rank(MPI_COMM_WORLD, &communicator.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &communicator.size);
+    if (communicator.size > 1 && !can_share) {
         usage_error("", "only train, map and scene run on several processes");
     }
-    tyto_context_set_team(context, &team);
+    tyto_context_set_team(context, &communicator);
 }
 
-void team_leave(int exit_status, bool together) {
-    if (team.user && exit_status != 0 && !together) {
+void mpi_leave(int exit_status, bool together) {
+    if (communicator.user && exit_status != 0 && !together) {
         MPI_Abort(MPI_COMM_WORLD, exit_status);
-    } else if (team.user) {
+    } else if (communicator.user) {
         MPI_Finalize();
     }
 }
 
 #else
 
-void team_join(tyto_context *context, bool can_share) {
+void mpi_join(tyto_context *context, bool can_share) {
     (void)context, (void)can_share;
     if (getenv("OMPI_COMM_WORLD_SIZE") && launched_with_others()) {
         usage_error("", "this tyto was built without MPI, so it cannot run on several processes");
     }
 }
 
-void team_leave(int exit_status, bool together) {
+void mpi_leave(int exit_status, bool together) {
     (void)exit_status, (void)together;
 }
 

@@ -1,4 +1,4 @@
-#include "scene/objects/roster.h"
+#include "scene/objects/object_table.h"
 
 #include "dsp/assignment.h"
 
@@ -12,14 +12,14 @@
 enum { SNATCH_FRAMES = 5 };
 
 /* Too short and too doubtful to tell its class, as the start of a word is at a chunk's end. */
-static bool is_snatch(const struct heard_object *object, int frames, int classes) {
+static bool is_snatch(const struct inferred_object *object, int frames, int classes) {
     return count_active(object, frames) <= SNATCH_FRAMES && !has_sure_class(object, classes);
 }
 
-static double link_evidence(const struct roster *roster, const struct remembered *known,
-                            const struct heard_object *object, int frames, int first_frame,
+static double link_evidence(const struct object_table *table, const struct remembered *known,
+                            const struct inferred_object *object, int frames, int first_frame,
                             double likeness) {
-    const struct object_record *record = roster_record(roster, known->number);
+    const struct object_record *record = object_table_record(table, known->number);
     int nearest = -1;
     for (int frame = 0; frame < frames; frame++) {
         if (object->active[frame] && (nearest < 0 || first_frame + frame <= record->last_frame)) {
@@ -33,10 +33,10 @@ static double link_evidence(const struct roster *roster, const struct remembered
         angle_deg(object->direction[nearest], record->last_direction) / (NEUTRAL_DEG + drift),
         angle_deg(object->direction[nearest], point_unit(record->direction_sum)) / NEUTRAL_DEG);
     double place = 1 - square(apart);
-    double same = row_kernels()->dot(roster->classes, known->class_sum, object->class_chance) /
+    double same = row_kernels()->dot(table->classes, known->class_sum, object->class_chance) /
                   record->active_frames;
     double kind = log(same / NEUTRAL_SAME_CLASS + 1e-3) / -log(NEUTRAL_SAME_CLASS);
-    kind = is_snatch(object, frames, roster->classes) ? fmax(kind, 0) : kind;
+    kind = is_snatch(object, frames, table->classes) ? fmax(kind, 0) : kind;
     if (isnan(likeness)) {
         /* Across a pause, neither can make up for the other. */
         return fmin(place, kind) < 0 ? -1 : place + kind;
@@ -44,88 +44,89 @@ static double link_evidence(const struct roster *roster, const struct remembered
     return 2 * (likeness - NEUTRAL_LIKENESS) / (1 - NEUTRAL_LIKENESS) + fmax(place, -1.5) + kind;
 }
 
-void roster_recognise(const struct roster *roster, const struct hearing *hearing, int first_frame,
-                      overlap_likeness likeness, const void *data, int *numbers) {
+void object_table_recognise(const struct object_table *table, const struct inference *inference,
+                            int first_frame, overlap_likeness likeness, const void *data,
+                            int *numbers) {
     double cost[MAX_REMEMBERED * MAX_REMEMBERED] = {0};
     int chosen[MAX_REMEMBERED];
-    for (int i = 0; i < hearing->objects * MAX_REMEMBERED; i++) {
-        const struct remembered *known = &roster->remembered[i % MAX_REMEMBERED];
+    for (int i = 0; i < inference->objects * MAX_REMEMBERED; i++) {
+        const struct remembered *known = &table->remembered[i % MAX_REMEMBERED];
         int object = i / MAX_REMEMBERED;
         if (known->number > 0) {
-            cost[i] = -fmax(link_evidence(roster, known, &hearing->object[object], hearing->frames,
-                                          first_frame, likeness(data, object, known->number)),
-                            0);
+            cost[i] =
+                -fmax(link_evidence(table, known, &inference->object[object], inference->frames,
+                                    first_frame, likeness(data, object, known->number)),
+                      0);
         }
     }
     solve_assignment(MAX_REMEMBERED, cost, chosen);
-    for (int i = 0; i < hearing->objects; i++) {
+    for (int i = 0; i < inference->objects; i++) {
         numbers[i] =
-            cost[i * MAX_REMEMBERED + chosen[i]] < 0 ? roster->remembered[chosen[i]].number : 0;
+            cost[i * MAX_REMEMBERED + chosen[i]] < 0 ? table->remembered[chosen[i]].number : 0;
     }
 }
 
-void roster_unfold(const struct roster *roster, const struct receiver *flat,
-                   struct hearing *hearing) {
+void object_table_unfold(const struct object_table *table, const struct receiver *flat,
+                         struct inference *inference) {
     int kept = 0;
-    for (int i = 0; i < hearing->objects; i++) {
-        struct heard_object object = hearing->object[i];
+    for (int i = 0; i < inference->objects; i++) {
+        struct inferred_object object = inference->object[i];
         tyto_point heard = {0};
-        for (int frame = 0; frame < hearing->frames; frame++) {
+        for (int frame = 0; frame < inference->frames; frame++) {
             heard = point_plus(heard, point_scaled(object.direction[frame], object.active[frame]));
         }
         double nearest = NEUTRAL_DEG, side = 0;
-        for (const struct remembered *known = roster->remembered;
-             known < roster->remembered + MAX_REMEMBERED; known++) {
+        for (const struct remembered *known = table->remembered;
+             known < table->remembered + MAX_REMEMBERED; known++) {
             if (known->number == 0) {
                 continue;
             }
-            tyto_point mean = point_unit(roster_record(roster, known->number)->direction_sum);
+            tyto_point mean = point_unit(object_table_record(table, known->number)->direction_sum);
             double apart = angle_deg(point_unit(heard), fold_direction(flat, mean));
             side = apart < nearest ? copysign(1, point_dot(mean, flat->normal)) : side;
             nearest = fmin(nearest, apart);
         }
-        for (int frame = 0; frame < hearing->frames && side < 0; frame++) {
+        for (int frame = 0; frame < inference->frames && side < 0; frame++) {
             tyto_point u = object.direction[frame];
             object.direction[frame] =
                 point_minus(u, point_scaled(flat->normal, 2 * point_dot(u, flat->normal)));
         }
-        hearing->object[kept] = object;
+        inference->object[kept] = object;
         kept += side != 0;
     }
-    hearing->objects = kept;
+    inference->objects = kept;
 }
 
-static int last_heard(const struct roster *roster, const struct remembered *known) {
-    return known->number > 0 ? roster_record(roster, known->number)->last_frame : -1;
+static int last_heard(const struct object_table *table, const struct remembered *known) {
+    return known->number > 0 ? object_table_record(table, known->number)->last_frame : -1;
 }
 
-int roster_admit(struct roster *roster, int frame, int *forgotten) {
-    struct remembered *place = roster->remembered;
-    for (struct remembered *known = place; known < roster->remembered + MAX_REMEMBERED; known++) {
-        place = last_heard(roster, known) < last_heard(roster, place) ? known : place;
+int object_table_admit(struct object_table *table, int frame, int *forgotten) {
+    struct remembered *place = table->remembered;
+    for (struct remembered *known = place; known < table->remembered + MAX_REMEMBERED; known++) {
+        place = last_heard(table, known) < last_heard(table, place) ? known : place;
     }
     *forgotten = place->number;
-    text_append(&roster->records,
-                &(struct object_record){.first_frame = frame, .last_frame = frame},
+    text_append(&table->records, &(struct object_record){.first_frame = frame, .last_frame = frame},
                 sizeof(struct object_record));
-    *place = (struct remembered){.number = roster->records.failed ? 0 : roster_count(roster)};
+    *place = (struct remembered){.number = table->records.failed ? 0 : object_table_count(table)};
     return place->number;
 }
 
-void roster_note(struct roster *roster, int number, int frame, tyto_point direction,
-                 const float *class_chance, double power) {
-    struct object_record *record = roster_record(roster, number);
+void object_table_note(struct object_table *table, int number, int frame, tyto_point direction,
+                       const float *class_chance, double power) {
+    struct object_record *record = object_table_record(table, number);
     record->last_frame = frame;
     record->active_frames++;
     record->last_direction = direction;
     record->direction_sum = point_plus(record->direction_sum, direction);
     record->power_sum += power;
-    for (struct remembered *known = roster->remembered; known < roster->remembered + MAX_REMEMBERED;
+    for (struct remembered *known = table->remembered; known < table->remembered + MAX_REMEMBERED;
          known++) {
         if (known->number == number) {
             float *sum = known->class_sum;
-            row_kernels()->add(roster->classes, class_chance, sum);
-            for (int i = 0; i < roster->classes; i++) {
+            row_kernels()->add(table->classes, class_chance, sum);
+            for (int i = 0; i < table->classes; i++) {
                 record->class_index = sum[i] > sum[record->class_index] ? i : record->class_index;
             }
             record->confidence = (double)sum[record->class_index] / record->active_frames;
@@ -133,11 +134,11 @@ void roster_note(struct roster *roster, int number, int frame, tyto_point direct
     }
 }
 
-int roster_forget(struct roster *roster, int frame) {
-    for (struct remembered *known = roster->remembered; known < roster->remembered + MAX_REMEMBERED;
+int object_table_forget(struct object_table *table, int frame) {
+    for (struct remembered *known = table->remembered; known < table->remembered + MAX_REMEMBERED;
          known++) {
         int number = known->number;
-        if (number > 0 && last_heard(roster, known) < frame) {
+        if (number > 0 && last_heard(table, known) < frame) {
             known->number = 0;
             return number;
         }

@@ -2,15 +2,15 @@
  *
  * Chunks overlap by a quarter. Each gives its results up to the middle of the overlap, where they
  * fade into the next one's. */
-#ifndef TYTO_SCENE_OBJECTS_FOLLOWER_H
-#define TYTO_SCENE_OBJECTS_FOLLOWER_H
+#ifndef TYTO_SCENE_OBJECTS_LINKER_H
+#define TYTO_SCENE_OBJECTS_LINKER_H
 
-#include "scene/objects/roster.h"
+#include "scene/objects/object_table.h"
 #include "scene/objects/stems.h"
 #include "tyto/context.h"
 
 /* Calls come in the order of time. Any may be NULL, and a failure ends the stream. */
-struct follower_sink {
+struct linker_sink {
     void *user;
     /* samples[count][channels]. Object 0 is the residual, which has no gaps. */
     tyto_status (*audio)(void *user, int number, int64_t first, const float *samples, int count);
@@ -24,8 +24,8 @@ struct follower_sink {
 
 /* Which channels the model gets, and how. */
 struct pickup {
-    struct ear ear;
-    int heard[MAX_RECEIVER_CHANNELS];  /* [ear.channels] */
+    struct front_end front_end;
+    int heard[MAX_RECEIVER_CHANNELS];  /* [front_end.channels] */
     float gain[MAX_RECEIVER_CHANNELS]; /* likewise */
     enum {
         PICKUP_WHOLE,
@@ -42,7 +42,7 @@ struct chunk_view {
     bool tentative; /* it is only for a hint, before the first chunk */
 };
 
-struct follower_settings {
+struct linker_settings {
     struct pickup pickup;
     /* Is shown each chunk first, and may change the pickup. */
     tyto_status (*tune)(void *tuner, const struct chunk_view *chunk, struct pickup *pickup);
@@ -51,20 +51,20 @@ struct follower_settings {
     int channels;
     const int *column; /* of each channel in the blocks that are pushed */
     int stride;        /* of those blocks */
-    struct follower_sink sink;
+    struct linker_sink sink;
 };
 
-struct follower;
+struct linker;
 
 /* NULL on failure. The lists must outlive it. */
-struct follower *follower_create(struct arena *arena, const struct follower_settings *settings);
+struct linker *linker_create(struct arena *arena, const struct linker_settings *settings);
 
 /* TYTO_NO_MEMORY comes without a message. */
-tyto_status follower_push(struct follower *follower, const float *samples, int count);
-tyto_status follower_finish(struct follower *follower);
+tyto_status linker_push(struct linker *linker, const float *samples, int count);
+tyto_status linker_finish(struct linker *linker);
 
-const struct roster *follower_roster(const struct follower *follower);
-int follower_microphones(const struct follower *follower);
-const struct ear *follower_ear(const struct follower *follower);
+const struct object_table *linker_table(const struct linker *linker);
+int linker_microphones(const struct linker *linker);
+const struct front_end *linker_front_end(const struct linker *linker);
 
 #endif

@@ -1,11 +1,11 @@
 /* Simulated scenes for training. */
-#ifndef TYTO_SCENE_SIMULATE_SUPPLY_H
-#define TYTO_SCENE_SIMULATE_SUPPLY_H
+#ifndef TYTO_SCENE_SIMULATE_SAMPLER_H
+#define TYTO_SCENE_SIMULATE_SAMPLER_H
 
-#include "scene/lessons.h"
+#include "scene/dataset.h"
 #include "scene/simulate/sounds.h"
 
-struct supply_plan {
+struct sampler_plan {
     const struct sound_bank *sounds[2]; /* for training, and for validation */
     const struct scene_model *model;
     const struct receiver *receiver; /* NULL for a blind model's own, or else for many */
@@ -13,7 +13,7 @@ struct supply_plan {
 };
 
 /* Check the arena. */
-struct scene_supply simulated_supply(struct arena *arena, int threads,
-                                     const struct supply_plan *plan);
+struct scene_sampler simulated_sampler(struct arena *arena, int threads,
+                                       const struct sampler_plan *plan);
 
 #endif

@@ -1,4 +1,4 @@
-#include "scene/lessons.h"
+#include "scene/dataset.h"
 
 #include "scene/network/blind_loss.h"
 #include "scene/network/losses.h"
@@ -30,8 +30,8 @@ static void put_labels(struct tape *tape, const struct receiver *receiver,
     }
 }
 
-static void put_blind_lesson(struct tape *tape, const struct scene_model *model,
-                             const struct labelled_scene *scene, struct batch *batch) {
+static void put_blind_example(struct tape *tape, const struct scene_model *model,
+                              const struct labelled_scene *scene, struct batch *batch) {
     int channels = scene->channels, samples = scene->frames * FRAME_SAMPLES,
         slots = model->design.slots;
     batch_put(batch, "mixture", constant_of(tape, channels, samples, scene->mixture, channels));
@@ -63,9 +63,9 @@ static void put_overlaps(struct tape *tape, const struct scene_model *model,
 }
 
 /* The objects are the locator's own tracks, so it runs here, and its map is part of the batch. */
-static void put_steered_lesson(struct tape *tape, const struct scene_model *model,
-                               const struct manifold *manifold, const struct labelled_scene *scene,
-                               struct batch *batch) {
+static void put_steered_example(struct tape *tape, const struct scene_model *model,
+                                const struct manifold *manifold, const struct labelled_scene *scene,
+                                struct batch *batch) {
     struct votes votes =
         cast_votes(tape, manifold, &model->vote_stft, scene->mixture, scene->frames);
     struct tensor *map = run_locator(tape, &model->locator, &model->sphere, &votes, scene->frames);
@@ -106,14 +106,14 @@ static void draw(const void *job, struct tape *tape, struct case_range range, st
         design->steered ? design->train_objects : design->separates * design->channels, &random};
     struct labelled_scene scene;
     const struct manifold *manifold =
-        model->supply->draw(model->supply->source, tape, &order, &scene);
+        model->sampler->draw(model->sampler->source, tape, &order, &scene);
     double gain = set_unit_power(scene.mixture, scene.channels, scene.frames);
     scale_signal(scene.images,
                  (size_t)scene.sources * scene.image_channels * scene.frames * FRAME_SAMPLES, gain);
     if (design->steered) {
-        put_steered_lesson(tape, model, manifold, &scene, batch);
+        put_steered_example(tape, model, manifold, &scene, batch);
     } else {
-        put_blind_lesson(tape, model, &scene, batch);
+        put_blind_example(tape, model, &scene, batch);
     }
 }
 

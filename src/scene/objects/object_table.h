@@ -1,9 +1,9 @@
 /* The objects of a whole recording, and which of them each chunk's objects are. */
-#ifndef TYTO_SCENE_OBJECTS_ROSTER_H
-#define TYTO_SCENE_OBJECTS_ROSTER_H
+#ifndef TYTO_SCENE_OBJECTS_OBJECT_TABLE_H
+#define TYTO_SCENE_OBJECTS_OBJECT_TABLE_H
 
 #include "base/text.h"
-#include "scene/objects/hearing.h"
+#include "scene/objects/inference.h"
 
 enum { MAX_REMEMBERED = 32, LONGEST_PAUSE = 60 * FRAME_RATE };
 
@@ -17,7 +17,7 @@ struct object_record {
 };
 
 /* All zero but `classes` is empty. Release `records` at the end. */
-struct roster {
+struct object_table {
     int classes;
     struct text records;
     struct remembered {
@@ -26,12 +26,13 @@ struct roster {
     } remembered[MAX_REMEMBERED];
 };
 
-static inline int roster_count(const struct roster *roster) {
-    return (int)(roster->records.length / sizeof(struct object_record));
+static inline int object_table_count(const struct object_table *table) {
+    return (int)(table->records.length / sizeof(struct object_record));
 }
 
-static inline struct object_record *roster_record(const struct roster *roster, int number) {
-    return (struct object_record *)(void *)roster->records.data + number - 1;
+static inline struct object_record *object_table_record(const struct object_table *table,
+                                                        int number) {
+    return (struct object_record *)(void *)table->records.data + number - 1;
 }
 
 /* How alike a chunk's object and a known one sound where the chunks overlap: from -1 to 1, or NAN
@@ -39,22 +40,23 @@ static inline struct object_record *roster_record(const struct roster *roster, i
 typedef double (*overlap_likeness)(const void *data, int object, int number);
 
 /* Writes each heard object's number, or 0 if it is new. */
-void roster_recognise(const struct roster *roster, const struct hearing *hearing, int first_frame,
-                      overlap_likeness likeness, const void *data, int *numbers);
+void object_table_recognise(const struct object_table *table, const struct inference *inference,
+                            int first_frame, overlap_likeness likeness, const void *data,
+                            int *numbers);
 
 /* For a flat receiver that stands in for a solid one: puts each heard object on the side of the
  * known one that it may be, and drops the others. */
-void roster_unfold(const struct roster *roster, const struct receiver *flat,
-                   struct hearing *hearing);
+void object_table_unfold(const struct object_table *table, const struct receiver *flat,
+                         struct inference *inference);
 
 /* Gives the new number, or 0 if memory runs out. `forgotten` gets the number of the object that had
  * to make room, or 0. */
-int roster_admit(struct roster *roster, int frame, int *forgotten);
+int object_table_admit(struct object_table *table, int frame, int *forgotten);
 
-void roster_note(struct roster *roster, int number, int frame, tyto_point direction,
-                 const float *class_chance, double power);
+void object_table_note(struct object_table *table, int number, int frame, tyto_point direction,
+                       const float *class_chance, double power);
 
 /* Forgets one object that has been silent since `frame` and gives its number, or 0. */
-int roster_forget(struct roster *roster, int frame);
+int object_table_forget(struct object_table *table, int frame);
 
 #endif

@@ -1,4 +1,4 @@
-#include "nn/stencil.h"
+#include "nn/im2col.h"
 
 #include "nn/matrix_kernels.h"
 
@@ -6,8 +6,8 @@
 
 enum { TILE_ROWS = 120 };
 
-struct stencil new_stencil(struct tape *tape, int rows, int taps) {
-    return (struct stencil){rows, taps, TAPE_NEW(tape, int, (size_t)rows *taps)};
+struct im2col new_im2col(struct tape *tape, int rows, int taps) {
+    return (struct im2col){rows, taps, TAPE_NEW(tape, int, (size_t)rows *taps)};
 }
 
 static int input_of(const struct reach *reach, int output, int tap) {
@@ -15,11 +15,10 @@ static int input_of(const struct reach *reach, int output, int tap) {
     return input < reach->length ? input : -1;
 }
 
-struct stencil image_stencil(struct tape *tape, int images, struct reach down,
-                             struct reach across) {
+struct im2col image_im2col(struct tape *tape, int images, struct reach down, struct reach across) {
     int height = reach_outputs(down), width = reach_outputs(across);
-    struct stencil stencil = new_stencil(tape, images * height * width, down.taps * across.taps);
-    int *next = stencil.index;
+    struct im2col im2col = new_im2col(tape, images * height * width, down.taps * across.taps);
+    int *next = im2col.index;
     for (int y = 0; y < height; y++) {
         for (int x = 0; x < width; x++) {
             for (int i = 0; i < down.taps; i++) {
@@ -30,54 +29,54 @@ struct stencil image_stencil(struct tape *tape, int images, struct reach down,
             }
         }
     }
-    ptrdiff_t each = next - stencil.index;
+    ptrdiff_t each = next - im2col.index;
     for (int image = 1; image < images; image++, next += each) {
         int offset = image * down.length * across.length;
         for (ptrdiff_t i = 0; i < each; i++) {
-            next[i] = stencil.index[i] < 0 ? -1 : stencil.index[i] + offset;
+            next[i] = im2col.index[i] < 0 ? -1 : im2col.index[i] + offset;
         }
     }
-    return stencil;
+    return im2col;
 }
 
-struct stencil cyclic_stencil(struct tape *tape, int rows, int repeats, int period) {
-    struct stencil stencil = new_stencil(tape, rows, 1);
+struct im2col cyclic_im2col(struct tape *tape, int rows, int repeats, int period) {
+    struct im2col im2col = new_im2col(tape, rows, 1);
     for (int row = 0; row < rows; row++) {
-        stencil.index[row] = row / repeats % period;
+        im2col.index[row] = row / repeats % period;
     }
-    return stencil;
+    return im2col;
 }
 
-struct stencil_saved {
+struct im2col_saved {
     struct tensor *x, *other;
-    struct stencil stencil;
+    struct im2col im2col;
     struct linear layer;
     float *tile;
     float scale;
     size_t output_size;
 };
 
-static size_t entries(struct stencil stencil) {
-    return (size_t)stencil.rows * stencil.taps;
+static size_t entries(struct im2col im2col) {
+    return (size_t)im2col.rows * im2col.taps;
 }
 
 static void unfold_backward(struct tape *tape, const void *saved, float *dy) {
-    const struct stencil_saved *s = saved;
-    row_kernels()->spread(entries(s->stencil), 1, s->x->columns, s->stencil.index, dy,
+    const struct im2col_saved *s = saved;
+    row_kernels()->spread(entries(s->im2col), 1, s->x->columns, s->im2col.index, dy,
                           gradient_of(tape, s->x));
 }
 
-struct tensor *unfold(struct tape *tape, struct tensor *x, struct stencil stencil) {
-    struct tensor *y = new_tensor(tape, stencil.rows, stencil.taps * x->columns);
-    row_kernels()->gather(entries(stencil), x->columns, stencil.index, x->value, y->value);
+struct tensor *unfold(struct tape *tape, struct tensor *x, struct im2col im2col) {
+    struct tensor *y = new_tensor(tape, im2col.rows, im2col.taps * x->columns);
+    row_kernels()->gather(entries(im2col), x->columns, im2col.index, x->value, y->value);
     y->constant = x->constant;
-    struct stencil_saved saved = {.x = x, .stencil = stencil};
+    struct im2col_saved saved = {.x = x, .im2col = im2col};
     return RECORD(tape, y, unfold_backward, saved);
 }
 
 static void convolve_backward(struct tape *tape, const void *saved, float *dy) {
-    const struct stencil_saved *s = saved;
-    int in = s->layer.weight->rows, out = s->layer.weight->columns, taps = s->stencil.taps;
+    const struct im2col_saved *s = saved;
+    int in = s->layer.weight->rows, out = s->layer.weight->columns, taps = s->im2col.taps;
     const float *weight = weight_of(tape, s->layer.weight);
     float *turned = TAPE_NEW(tape, float, in *out);
     for (int i = 0; i < in; i++) {
@@ -85,10 +84,10 @@ static void convolve_backward(struct tape *tape, const void *saved, float *dy) {
             turned[j * in + i] = weight[i * out + j];
         }
     }
-    row_kernels()->add_rows(s->stencil.rows, out, dy, weight_gradient(tape, s->layer.bias));
-    for (int top = 0; top < s->stencil.rows; top += TILE_ROWS, dy += TILE_ROWS * out) {
-        int rows = min_int(TILE_ROWS, s->stencil.rows - top);
-        const int *index = s->stencil.index + (size_t)top * taps;
+    row_kernels()->add_rows(s->im2col.rows, out, dy, weight_gradient(tape, s->layer.bias));
+    for (int top = 0; top < s->im2col.rows; top += TILE_ROWS, dy += TILE_ROWS * out) {
+        int rows = min_int(TILE_ROWS, s->im2col.rows - top);
+        const int *index = s->im2col.index + (size_t)top * taps;
         row_kernels()->gather(rows * taps, s->x->columns, index, s->x->value, s->tile);
         product_into(in, out, rows, transposed(s->tile, in), by_rows(dy, out),
                      weight_gradient(tape, s->layer.weight), out, true);
@@ -101,15 +100,15 @@ static void convolve_backward(struct tape *tape, const void *saved, float *dy) {
 }
 
 struct tensor *convolve(struct tape *tape, const struct linear *layer, struct tensor *x,
-                        struct stencil stencil) {
+                        struct im2col im2col) {
     int in = layer->weight->rows, out = layer->weight->columns;
-    struct tensor *y = new_tensor(tape, stencil.rows, out);
-    struct stencil_saved saved = {
-        .x = x, .stencil = stencil, .layer = *layer, .tile = TAPE_NEW(tape, float, TILE_ROWS *in)};
-    for (int top = 0; top < stencil.rows; top += TILE_ROWS) {
-        int rows = min_int(TILE_ROWS, stencil.rows - top);
-        row_kernels()->gather(rows * stencil.taps, x->columns,
-                              stencil.index + (size_t)top * stencil.taps, x->value, saved.tile);
+    struct tensor *y = new_tensor(tape, im2col.rows, out);
+    struct im2col_saved saved = {
+        .x = x, .im2col = im2col, .layer = *layer, .tile = TAPE_NEW(tape, float, TILE_ROWS *in)};
+    for (int top = 0; top < im2col.rows; top += TILE_ROWS) {
+        int rows = min_int(TILE_ROWS, im2col.rows - top);
+        row_kernels()->gather(rows * im2col.taps, x->columns,
+                              im2col.index + (size_t)top * im2col.taps, x->value, saved.tile);
         matrix_product(&(struct product){rows, out, in, by_rows(saved.tile, in),
                                          by_rows(weight_of(tape, layer->weight), out),
                                          tensor_row(y, top), out, weight_of(tape, layer->bias), 0});
@@ -124,57 +123,53 @@ static void rescale(size_t count, float scale, float *values) {
 }
 
 static void average_backward(struct tape *tape, const void *saved, float *dy) {
-    const struct stencil_saved *s = saved;
+    const struct im2col_saved *s = saved;
     rescale(s->output_size, s->scale, dy);
-    row_kernels()->spread(s->stencil.rows, s->stencil.taps, s->x->columns, s->stencil.index, dy,
+    row_kernels()->spread(s->im2col.rows, s->im2col.taps, s->x->columns, s->im2col.index, dy,
                           gradient_of(tape, s->x));
 }
 
-struct tensor *average(struct tape *tape, struct tensor *x, struct stencil stencil) {
-    struct tensor *y = new_constant(tape, stencil.rows, x->columns);
-    struct stencil_saved saved = {.x = x,
-                                  .stencil = stencil,
-                                  .scale = 1 / (float)stencil.taps,
-                                  .output_size = tensor_size(y)};
+struct tensor *average(struct tape *tape, struct tensor *x, struct im2col im2col) {
+    struct tensor *y = new_constant(tape, im2col.rows, x->columns);
+    struct im2col_saved saved = {
+        .x = x, .im2col = im2col, .scale = 1 / (float)im2col.taps, .output_size = tensor_size(y)};
     y->constant = x->constant;
-    row_kernels()->collect(stencil.rows, stencil.taps, x->columns, stencil.index, x->value,
-                           y->value);
+    row_kernels()->collect(im2col.rows, im2col.taps, x->columns, im2col.index, x->value, y->value);
     rescale(tensor_size(y), saved.scale, y->value);
     return RECORD(tape, y, average_backward, saved);
 }
 
 static void add_picked_backward(struct tape *tape, const void *saved, float *dy) {
-    const struct stencil_saved *s = saved;
-    row_kernels()->spread(s->stencil.rows, s->stencil.taps, s->x->columns, s->stencil.index, dy,
+    const struct im2col_saved *s = saved;
+    row_kernels()->spread(s->im2col.rows, s->im2col.taps, s->x->columns, s->im2col.index, dy,
                           gradient_of(tape, s->other));
     pass_gradient(s->x, dy);
 }
 
 struct tensor *add_picked(struct tape *tape, struct tensor *x, struct tensor *other,
-                          struct stencil stencil) {
+                          struct im2col im2col) {
     struct tensor *y = new_tensor(tape, x->rows, x->columns);
     memcpy(y->value, x->value, tensor_size(x) * sizeof(float));
-    row_kernels()->collect(stencil.rows, stencil.taps, x->columns, stencil.index, other->value,
+    row_kernels()->collect(im2col.rows, im2col.taps, x->columns, im2col.index, other->value,
                            y->value);
-    struct stencil_saved saved = {.x = x, .other = other, .stencil = stencil};
+    struct im2col_saved saved = {.x = x, .other = other, .im2col = im2col};
     return RECORD(tape, y, add_picked_backward, saved);
 }
 
 static void pool_backward(struct tape *tape, const void *saved, float *dy) {
-    const struct stencil_saved *s = saved;
+    const struct im2col_saved *s = saved;
     rescale(s->output_size, s->scale, dy);
-    row_kernels()->collect(s->stencil.rows, s->stencil.taps, s->x->columns, s->stencil.index, dy,
+    row_kernels()->collect(s->im2col.rows, s->im2col.taps, s->x->columns, s->im2col.index, dy,
                            gradient_of(tape, s->x));
 }
 
-struct tensor *pool(struct tape *tape, struct tensor *x, struct stencil stencil, int rows,
+struct tensor *pool(struct tape *tape, struct tensor *x, struct im2col im2col, int rows,
                     float scale) {
     struct tensor *y = new_constant(tape, rows, x->columns);
     y->constant = x->constant;
-    row_kernels()->spread(stencil.rows, stencil.taps, x->columns, stencil.index, x->value,
-                          y->value);
+    row_kernels()->spread(im2col.rows, im2col.taps, x->columns, im2col.index, x->value, y->value);
     rescale(tensor_size(y), scale, y->value);
-    struct stencil_saved saved = {
-        .x = x, .stencil = stencil, .scale = scale, .output_size = tensor_size(y)};
+    struct im2col_saved saved = {
+        .x = x, .im2col = im2col, .scale = scale, .output_size = tensor_size(y)};
     return RECORD(tape, y, pool_backward, saved);
 }

@@ -1,4 +1,4 @@
-#include "scene/objects/follower.h"
+#include "scene/objects/linker.h"
 
 #include "base/context.h"
 #include "dsp/resample.h"
@@ -8,7 +8,7 @@
 
 #define AUDIBLE 3e-5 /* of the energy of an object's loudest frame */
 #define TELLING 0.02 /* of its mean power, in an overlap */
-enum { HINT_FRAMES = 3, GLANCE_FRAMES = 15 };
+enum { HINT_FRAMES = 3, PREVIEW_FRAMES = 15 };
 
 /* The sound of a chunk's objects. Frames and samples count from the start of the stream. */
 struct stems {
@@ -22,12 +22,12 @@ struct stems {
     } stem[MAX_SLOTS];
 };
 
-struct follower {
-    struct follower_settings settings;
+struct linker {
+    struct linker_settings settings;
     struct pickup pickup;
     struct stem_maker maker;
     struct tape tape, hint_tape;
-    struct roster roster;
+    struct object_table table;
     int chunk_frames, overlap;
 
     float *buffer; /* [channels][capacity], from frame `base` on */
@@ -35,7 +35,7 @@ struct follower {
     int64_t received;
     int next_chunk, next_hint, emitted; /* frames */
 
-    struct hearing hearing;
+    struct inference inference;
     struct stems now, before; /* the latter holds only the overlap, in `tails` */
     float *tails;
     float *block, *residual; /* one frame, [samples][channels] */
@@ -43,46 +43,46 @@ struct follower {
     int hint_count;
 };
 
-static int64_t frame_start(const struct follower *f, int frame) {
+static int64_t frame_start(const struct linker *f, int frame) {
     return llround(frame * f->settings.rate / FRAME_RATE);
 }
 
-static int span(const struct follower *f, int from, int to) {
+static int span(const struct linker *f, int from, int to) {
     return (int)(frame_start(f, to) - frame_start(f, from));
 }
 
-static float *buffered(const struct follower *f, int channel, int frame) {
+static float *buffered(const struct linker *f, int channel, int frame) {
     return f->buffer + (size_t)channel * f->capacity + span(f, f->base, frame);
 }
 
-static float *stem_at(const struct follower *f, const struct stems *stems, const struct stem *stem,
+static float *stem_at(const struct linker *f, const struct stems *stems, const struct stem *stem,
                       int channel, int frame) {
     return stem->samples + (size_t)channel * stems->stride + span(f, stems->first_frame, frame);
 }
 
 static void release(void *resource) {
-    struct follower *f = resource;
+    struct linker *f = resource;
     arena_release(&f->tape.arena);
     arena_release(&f->hint_tape.arena);
-    text_release(&f->roster.records);
+    text_release(&f->table.records);
 }
 
-struct follower *follower_create(struct arena *arena, const struct follower_settings *settings) {
-    struct follower *f = NEW(arena, struct follower, 1);
+struct linker *linker_create(struct arena *arena, const struct linker_settings *settings) {
+    struct linker *f = NEW(arena, struct linker, 1);
     if (!f || !arena_own(arena, release, f)) {
         return NULL;
     }
-    const struct scene_model *model = settings->pickup.ear.model;
+    const struct scene_model *model = settings->pickup.front_end.model;
     size_t channels = settings->channels;
     f->settings = *settings;
     f->pickup = settings->pickup;
     f->maker = (struct stem_maker){.rate = settings->rate,
                                    .stft = native_stft(arena, settings->rate),
                                    .channels = settings->channels,
-                                   .heard_count = f->pickup.ear.channels,
+                                   .heard_count = f->pickup.front_end.channels,
                                    .heard = f->pickup.heard};
     f->tape.weights = f->hint_tape.weights = model->weights.value;
-    f->roster.classes = model->design.classes;
+    f->table.classes = model->design.classes;
     f->chunk_frames = model->design.frames;
     f->overlap = f->chunk_frames / 8 * 2;
     f->next_hint = settings->sink.hint ? HINT_FRAMES : INT_MAX;
@@ -97,12 +97,12 @@ struct follower *follower_create(struct arena *arena, const struct follower_sett
 
 /* What the model gets of the frames from `first` to `end`, with silence after them up to `frames`.
  */
-static float *model_input(struct tape *tape, const struct follower *f, int first, int end,
+static float *model_input(struct tape *tape, const struct linker *f, int first, int end,
                           int frames) {
-    const struct follower_settings *settings = &f->settings;
+    const struct linker_settings *settings = &f->settings;
     size_t length = (size_t)frames * FRAME_SAMPLES;
-    float *mixture = TAPE_NEW(tape, float, f->pickup.ear.channels *length);
-    for (int i = 0; i < f->pickup.ear.channels; i++) {
+    float *mixture = TAPE_NEW(tape, float, f->pickup.front_end.channels *length);
+    for (int i = 0; i < f->pickup.front_end.channels; i++) {
         if (!resample((struct sampled){buffered(f, f->pickup.heard[i], first), span(f, first, end),
                                        settings->rate},
                       (struct sampled){mixture + i * length, length, SCENE_RATE})) {
@@ -123,14 +123,14 @@ static float *model_input(struct tape *tape, const struct follower *f, int first
     return mixture;
 }
 
-static double energy_of(const struct follower *f, const struct stem *stem, int frame) {
+static double energy_of(const struct linker *f, const struct stem *stem, int frame) {
     const float *at = stem_at(f, &f->now, stem, f->pickup.heard[0], frame);
     return row_kernels()->dot(span(f, frame, frame + 1), at, at);
 }
 
-static void measure_stem(const struct follower *f, const struct heard_object *object,
+static void measure_stem(const struct linker *f, const struct inferred_object *object,
                          struct stem *stem) {
-    int first = f->now.first_frame, end = first + f->hearing.frames;
+    int first = f->now.first_frame, end = first + f->inference.frames;
     double loudest = 0;
     for (int frame = first; frame < end && stem->samples; frame++) {
         loudest = fmax(loudest, energy_of(f, stem, frame));
@@ -146,28 +146,29 @@ static void measure_stem(const struct follower *f, const struct heard_object *ob
 }
 
 static void analyse(struct tape *tape, void *data) {
-    struct follower *f = data;
-    int first = f->now.first_frame, frames = f->hearing.frames,
+    struct linker *f = data;
+    int first = f->now.first_frame, frames = f->inference.frames,
         samples = span(f, first, first + frames);
-    f->hearing = (struct hearing){.frames = frames};
+    f->inference = (struct inference){.frames = frames};
     if (f->pickup.state == PICKUP_WHOLE ||
-        (f->pickup.state == PICKUP_FLATTENED && roster_count(&f->roster) > 0)) {
-        f->hearing =
-            hear(tape, &f->pickup.ear, model_input(tape, f, first, first + frames, frames), frames);
+        (f->pickup.state == PICKUP_FLATTENED && object_table_count(&f->table) > 0)) {
+        f->inference = infer(tape, &f->pickup.front_end,
+                             model_input(tape, f, first, first + frames, frames), frames);
     }
     if (f->pickup.state == PICKUP_FLATTENED) {
-        roster_unfold(&f->roster, &f->pickup.ear.manifold[0]->receiver, &f->hearing);
+        object_table_unfold(&f->table, &f->pickup.front_end.manifold[0]->receiver, &f->inference);
     }
     float *input = TAPE_NEW(tape, float, (size_t)f->settings.channels *samples), *stem[MAX_SLOTS];
     for (int channel = 0; channel < f->settings.channels; channel++) {
         memcpy(input + (size_t)channel * samples, buffered(f, channel, first),
                samples * sizeof(float));
     }
-    make_stems(tape, &f->maker, &f->hearing, input, samples, stem);
-    f->now = (struct stems){.first_frame = first, .objects = f->hearing.objects, .stride = samples};
-    for (int i = 0; i < f->hearing.objects; i++) {
+    make_stems(tape, &f->maker, &f->inference, input, samples, stem);
+    f->now =
+        (struct stems){.first_frame = first, .objects = f->inference.objects, .stride = samples};
+    for (int i = 0; i < f->inference.objects; i++) {
         f->now.stem[i].samples = stem[i];
-        measure_stem(f, &f->hearing.object[i], &f->now.stem[i]);
+        measure_stem(f, &f->inference.object[i], &f->now.stem[i]);
     }
 }
 
@@ -181,7 +182,7 @@ static const struct stem *find_stem(const struct stems *stems, int number) {
 }
 
 static double likeness(const void *data, int object, int number) {
-    const struct follower *f = data;
+    const struct linker *f = data;
     const struct stem *old = find_stem(&f->before, number), *new = &f->now.stem[object];
     if (!old) {
         return NAN;
@@ -196,7 +197,7 @@ static double likeness(const void *data, int object, int number) {
                : NAN;
 }
 
-static void keep_tails(struct follower *f) {
+static void keep_tails(struct linker *f) {
     int first = f->now.first_frame + f->chunk_frames - f->overlap, channels = f->settings.channels;
     f->before.first_frame = first;
     f->before.objects = f->now.objects;
@@ -212,19 +213,19 @@ static void keep_tails(struct follower *f) {
     }
 }
 
-static tyto_status end_object(const struct follower *f, int number) {
-    const struct follower_sink *sink = &f->settings.sink;
+static tyto_status end_object(const struct linker *f, int number) {
+    const struct linker_sink *sink = &f->settings.sink;
     return number > 0 && sink->ended ? sink->ended(sink->user, number) : TYTO_OK;
 }
 
 /* New objects are numbered in the order in which they begin to sound. */
-static tyto_status admit_objects(struct follower *f, int end) {
+static tyto_status admit_objects(struct linker *f, int end) {
     for (int i = f->emitted * f->now.objects; i < end * f->now.objects; i++) {
         int frame = i / f->now.objects, forgotten = 0;
         struct stem *stem = &f->now.stem[i % f->now.objects];
         if (stem->number == 0 &&
-            f->hearing.object[i % f->now.objects].active[frame - f->now.first_frame]) {
-            stem->number = roster_admit(&f->roster, frame, &forgotten);
+            f->inference.object[i % f->now.objects].active[frame - f->now.first_frame]) {
+            stem->number = object_table_admit(&f->table, frame, &forgotten);
             TRY(stem->number > 0 ? end_object(f, forgotten) : TYTO_NO_MEMORY);
             for (int other = 0; forgotten > 0 && other < f->now.objects; other++) {
                 f->now.stem[other].number *= f->now.stem[other].number != forgotten;
@@ -235,7 +236,7 @@ static tyto_status admit_objects(struct follower *f, int end) {
 }
 
 /* `slope` is 1 to fade in, -1 to fade out, and 0 for neither. False if there is nothing to add. */
-static bool add_stem(const struct follower *f, const struct stems *stems, int number, int count,
+static bool add_stem(const struct linker *f, const struct stems *stems, int number, int count,
                      int slope) {
     const struct stem *stem = find_stem(stems, number);
     if (!stem || f->emitted < stem->from || f->emitted >= stem->to) {
@@ -251,8 +252,8 @@ static bool add_stem(const struct follower *f, const struct stems *stems, int nu
     return true;
 }
 
-static tyto_status emit_audio(struct follower *f, bool fading) {
-    const struct follower_sink *sink = &f->settings.sink;
+static tyto_status emit_audio(struct linker *f, bool fading) {
+    const struct linker_sink *sink = &f->settings.sink;
     int64_t first = frame_start(f, f->emitted);
     int count = (int)fmin(span(f, f->emitted, f->emitted + 1), (double)(f->received - first));
     int channels = f->settings.channels, size = count * channels;
@@ -263,7 +264,7 @@ static tyto_status emit_audio(struct follower *f, bool fading) {
         }
     }
     for (int i = 0; i < MAX_REMEMBERED; i++) {
-        int number = f->roster.remembered[i].number;
+        int number = f->table.remembered[i].number;
         if (number == 0) {
             continue;
         }
@@ -279,19 +280,19 @@ static tyto_status emit_audio(struct follower *f, bool fading) {
     return sink->audio(sink->user, 0, first, f->residual, count);
 }
 
-static tyto_status emit_events(struct follower *f) {
-    const struct follower_sink *sink = &f->settings.sink;
+static tyto_status emit_events(struct linker *f) {
+    const struct linker_sink *sink = &f->settings.sink;
     int frame = f->emitted, own = frame - f->now.first_frame;
     for (int i = 0; i < f->now.objects; i++) {
-        const struct heard_object *object = &f->hearing.object[i];
+        const struct inferred_object *object = &f->inference.object[i];
         const struct stem *stem = &f->now.stem[i];
         if (object->active[own] && stem->number > 0) {
-            roster_note(&f->roster, stem->number, frame, object->direction[own],
-                        object->class_chance,
-                        stem->samples ? square(f->pickup.gain[0]) * energy_of(f, stem, frame) /
-                                            span(f, frame, frame + 1)
-                                      : 0);
-            struct event event = {frame, roster_record(&f->roster, stem->number)->class_index,
+            object_table_note(
+                &f->table, stem->number, frame, object->direction[own], object->class_chance,
+                stem->samples ? square(f->pickup.gain[0]) * energy_of(f, stem, frame) /
+                                    span(f, frame, frame + 1)
+                              : 0);
+            struct event event = {frame, object_table_record(&f->table, stem->number)->class_index,
                                   stem->number, object->direction[own]};
             TRY(sink->event ? sink->event(sink->user, &event) : TYTO_OK);
         }
@@ -299,14 +300,14 @@ static tyto_status emit_events(struct follower *f) {
     return TYTO_OK;
 }
 
-static tyto_status forget_until(struct follower *f, int frame) {
-    for (int number; (number = roster_forget(&f->roster, frame)) > 0;) {
+static tyto_status forget_until(struct linker *f, int frame) {
+    for (int number; (number = object_table_forget(&f->table, frame)) > 0;) {
         TRY(end_object(f, number));
     }
     return TYTO_OK;
 }
 
-static tyto_status emit(struct follower *f, int end, bool fading) {
+static tyto_status emit(struct linker *f, int end, bool fading) {
     TRY(admit_objects(f, end));
     for (; f->emitted < end; f->emitted++, fading = false) {
         TRY(f->settings.sink.audio ? emit_audio(f, fading) : TYTO_OK);
@@ -315,7 +316,7 @@ static tyto_status emit(struct follower *f, int end, bool fading) {
     return TYTO_OK;
 }
 
-static tyto_status tune(struct follower *f, int first, int end, bool tentative) {
+static tyto_status tune(struct linker *f, int first, int end, bool tentative) {
     struct chunk_view chunk = {
         .samples = buffered(f, 0, first),
         .stride = f->capacity,
@@ -325,7 +326,7 @@ static tyto_status tune(struct follower *f, int first, int end, bool tentative) 
     return f->settings.tune(f->settings.tuner, &chunk, &f->pickup);
 }
 
-static tyto_status run_chunk(struct follower *f, int first, int frames, int end) {
+static tyto_status run_chunk(struct linker *f, int first, int frames, int end) {
     bool follows = f->emitted > 0;
     if (follows) {
         keep_tails(f);
@@ -333,19 +334,19 @@ static tyto_status run_chunk(struct follower *f, int first, int frames, int end)
     TRY(forget_until(f, first - LONGEST_PAUSE));
     TRY(tune(f, first, first + frames, false));
     f->now.first_frame = first;
-    f->hearing.frames = frames;
+    f->inference.frames = frames;
     if (!tape_run(&f->tape, analyse, f)) {
         return TYTO_NO_MEMORY;
     }
     int numbers[MAX_SLOTS];
-    roster_recognise(&f->roster, &f->hearing, first, likeness, f, numbers);
+    object_table_recognise(&f->table, &f->inference, first, likeness, f, numbers);
     for (int i = 0; i < f->now.objects; i++) {
         f->now.stem[i].number = numbers[i];
     }
     return emit(f, end, follows);
 }
 
-static tyto_status run_next_chunk(struct follower *f) {
+static tyto_status run_next_chunk(struct linker *f) {
     int first = f->next_chunk;
     TRY(run_chunk(f, first, f->chunk_frames, first + f->chunk_frames - f->overlap / 2));
     for (int channel = 0; channel < f->settings.channels; channel++) {
@@ -357,17 +358,17 @@ static tyto_status run_next_chunk(struct follower *f) {
     return TYTO_OK;
 }
 
-static void take_glance(struct tape *tape, void *data) {
-    struct follower *f = data;
-    int end = f->next_hint, first = max_int(end - GLANCE_FRAMES, f->base), frames = end - first;
-    f->hint_count = glance(tape, &f->pickup.ear, model_input(tape, f, first, end, frames), frames,
-                           HINT_FRAMES, f->hints);
+static void take_preview(struct tape *tape, void *data) {
+    struct linker *f = data;
+    int end = f->next_hint, first = max_int(end - PREVIEW_FRAMES, f->base), frames = end - first;
+    f->hint_count = preview(tape, &f->pickup.front_end, model_input(tape, f, first, end, frames),
+                            frames, HINT_FRAMES, f->hints);
 }
 
-static tyto_status give_hint(struct follower *f) {
+static tyto_status give_hint(struct linker *f) {
     TRY(f->emitted == 0 ? tune(f, 0, f->next_hint, true) : TYTO_OK);
     f->hint_count = 0;
-    if (f->pickup.state == PICKUP_WHOLE && !tape_run(&f->hint_tape, take_glance, f)) {
+    if (f->pickup.state == PICKUP_WHOLE && !tape_run(&f->hint_tape, take_preview, f)) {
         return TYTO_NO_MEMORY;
     }
     int frame = f->next_hint - 1;
@@ -375,8 +376,8 @@ static tyto_status give_hint(struct follower *f) {
     return f->settings.sink.hint(f->settings.sink.user, frame, f->hints, f->hint_count);
 }
 
-tyto_status follower_push(struct follower *f, const float *samples, int count) {
-    const struct follower_settings *settings = &f->settings;
+tyto_status linker_push(struct linker *f, const float *samples, int count) {
+    const struct linker_settings *settings = &f->settings;
     while (count > 0) {
         int chunk_end = f->next_chunk + f->chunk_frames, due = min_int(chunk_end, f->next_hint);
         int taken = min_int(count, (int)(frame_start(f, due) - f->received));
@@ -397,7 +398,7 @@ tyto_status follower_push(struct follower *f, const float *samples, int count) {
     return TYTO_OK;
 }
 
-tyto_status follower_finish(struct follower *f) {
+tyto_status linker_finish(struct linker *f) {
     int end = f->emitted, filled = (int)(f->received - frame_start(f, f->base));
     while (frame_start(f, end) < f->received) {
         end++;
@@ -414,14 +415,14 @@ tyto_status follower_finish(struct follower *f) {
     return forget_until(f, INT_MAX);
 }
 
-const struct roster *follower_roster(const struct follower *follower) {
-    return &follower->roster;
+const struct object_table *linker_table(const struct linker *linker) {
+    return &linker->table;
 }
 
-int follower_microphones(const struct follower *follower) {
-    return follower->settings.channels;
+int linker_microphones(const struct linker *linker) {
+    return linker->settings.channels;
 }
 
-const struct ear *follower_ear(const struct follower *follower) {
-    return &follower->pickup.ear;
+const struct front_end *linker_front_end(const struct linker *linker) {
+    return &linker->pickup.front_end;
 }
