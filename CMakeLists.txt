@@ -36,9 +36,9 @@ add_library(tyto_library STATIC ${library_sources})
 target_include_directories(tyto_library PUBLIC include PRIVATE src)
 target_compile_definitions(tyto_library PRIVATE TYTO_VERSION="${PROJECT_VERSION}"
                            TYTO_MODELS="${PROJECT_SOURCE_DIR}/models")
-set_source_files_properties(src/api/map_model.c PROPERTIES
+set_source_files_properties(src/model/map_model.c PROPERTIES
                             OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/models/map-vogel64.safetensors)
-set_source_files_properties(src/api/scene_model.c PROPERTIES
+set_source_files_properties(src/model/scene_model.c PROPERTIES
                             OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/models/scene.safetensors)
 target_link_libraries(tyto_library PRIVATE tyto_dependencies)
 

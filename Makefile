@@ -28,6 +28,7 @@ sanitize: all .venv/ready
 lint: all .venv/ready
 	@scripts/install-packages lint
 	@clang-format --dry-run -Werror $(C_FILES)
+	@scripts/check-layers build
 	@mkdir -p build/tidy
 	@sed 's/ -fcx-limited-range//' build/compile_commands.json >build/tidy/compile_commands.json
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P $$(nproc) clang-tidy --quiet -p build/tidy

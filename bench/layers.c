@@ -4,7 +4,7 @@
  *
  * Prints a line for each: its name, then the seconds and the operations of its matrix products in
  * one case of training. */
-#include "api/scene_model.h"
+#include "model/scene_model.h"
 #include "nn/im2col.h"
 #include "nn/spectral.h"
 

@@ -7,7 +7,7 @@
 /* Does nothing for a process on its own. Exits if the command cannot share its work. */
 void mpi_join(tyto_context *context, bool can_share);
 
-/* Only the leader prints and saves what the communicator found. */
+/* Only rank 0 prints and saves what all have found. */
 bool mpi_is_root(void);
 
 /* One member's failure ends all. */

@@ -8,8 +8,8 @@
  *
  * SOUNDS is a safetensors file with a row for each clip at 16 kHz, from -1 to 1, called
  * "CLASS/NUMBER" with the numbers counting from 0. */
-#include "api/map_model.h"
-#include "api/scene_model.h"
+#include "model/map_model.h"
+#include "model/scene_model.h"
 #include "scene/simulate/sampler.h"
 
 #include <omp.h>

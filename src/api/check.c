@@ -1,294 +1,14 @@
-#include "api/arguments.h"
-#include "api/array_setup.h"
-#include "api/check_result.h"
-#include "api/map_load.h"
-#include "api/map_result.h"
-#include "array/orientation.h"
-#include "dsp/welch.h"
-#include "input/b_format.h"
-#include "input/open.h"
-#include "input/wiring.h"
-#include "output/digest.h"
-
+#include "tyto/check.h"
+#include "api/text.h"
+#include "output/check.h"
+#include "run/check.h"
 #include <stdlib.h>
-
-#define HIGHEST_AUDIBLE_HZ 20000.0
-#define USUAL_SINE_SPAN 0.894 /* of a region as wide as it is far */
-#define SMALL_ARRAY_M 0.15
-#define BLOCK_SECONDS 0.02
-#define MOST_MATRIX_BYTES 64e6
-#define STREAM_SECONDS 10.0 /* that are tested of a stream */
-enum { LEAST_BLOCK = 32, FEWEST_BLOCKS = 8, MOST_BLOCKS = 1000 };
-
-struct checking {
-    tyto_context *context;
-    const tyto_check_options *options;
-    tyto_check *check;
-    struct arena scratch;
-    struct measurement measurement;
-    struct geometry geometry;
-    struct wiring wiring;
-    struct channel_test test;
-    struct b_format b_format;
-    tyto_channel_health *health;
-};
-
-static tyto_status study_matrices(struct checking *c) {
-    tyto_map_options options = tyto_map_defaults();
-    options.array = c->options->array;
-    struct map_request request = {.context = c->context, .options = &options};
-    struct map_input input = {
-        .request = &request, .measurement = c->measurement, .field.array = c->geometry};
-    struct loaded_case *loaded = NEW(&c->scratch, struct loaded_case, 1);
-    TRY(loaded ? load_stored(&input, &c->check->arena, &c->scratch, 0, loaded)
-               : NO_MEMORY(c->context));
-    c->wiring = loaded->wiring;
-    c->check->spectra = loaded->spectra;
-    return test_matrices(&c->test, &loaded->spectra);
-}
-
-static struct welch *start_welch(struct checking *c, int block) {
-    double bins = fmin(0.5 * block - 2, MOST_MATRIX_BYTES / 16 / square(c->wiring.count));
-    struct welch_settings settings = {.channels = c->wiring.count,
-                                      .block = block,
-                                      .hop = block,
-                                      .threads = c->context->threads,
-                                      .rate = c->measurement.recording.rate,
-                                      .window = TYTO_WINDOW_HANN,
-                                      .bin_count = max_int((int)bins, 1)};
-    int *bin = NEW(&c->scratch, int, settings.bin_count);
-    for (int i = 0; bin && i < settings.bin_count; i++) {
-        bin[i] = i + 2; /* the first also holds what leaks from an offset */
-    }
-    settings.bins = bin;
-    return bin ? welch_create(&c->scratch, &c->check->arena, &settings, &c->check->spectra) : NULL;
-}
-
-/* The channels are tested on all of it, and the spectra come from blocks spread over it. */
-static tyto_status study_recording(struct checking *c) {
-    const struct measurement *measurement = &c->measurement;
-    const struct recording *recording = &measurement->recording;
-    int64_t frames =
-        recording->peek ? llround(STREAM_SECONDS * recording->rate) : recording->frames;
-    int block =
-        (int)clamp(exp2(round(log2(BLOCK_SECONDS * recording->rate))), 4 * LEAST_BLOCK, 8192);
-    while (block > LEAST_BLOCK && frames / block < 2 * FEWEST_BLOCKS) {
-        block /= 2;
-    }
-    struct welch *welch = start_welch(c, block);
-    float *samples = NEW(&c->scratch, float, (size_t)block * measurement->channels);
-    TRY(welch && samples ? TYTO_OK : NO_MEMORY(c->context));
-    TRY(begin_recording_test(&c->test, &c->scratch, measurement, 0, frames, NULL));
-    int64_t every = frames / block / MOST_BLOCKS + 1;
-    for (int64_t index = 0, got = block; got == block && index < frames / block; index++) {
-        int read = 0;
-        TRY(context_progress(c->context, "reading", (double)(index * block) / (double)frames));
-        TRY(recording->read(recording->source, index * block, block, samples, &read));
-        TRY(check_wired_samples(c->context, measurement->path, recording->rate, index * block, read,
-                                measurement->channels, &c->wiring, samples));
-        TRY(test_samples(&c->test, samples, read));
-        welch_push(welch, samples, index % every == 0 ? read : 0, measurement->channels,
-                   c->wiring.channel);
-        got = read;
-    }
-    welch_finish(welch, NULL);
-    return c->check->spectra.snapshots >= FEWEST_BLOCKS
-               ? end_recording_test(&c->test)
-               : BAD_INPUT(c->context, "%s is too short to be tested", measurement->path);
-}
-
-static tyto_status study(struct checking *c, const tyto_input *input) {
-    tyto_context *context = c->context;
-    const tyto_check_options *options = c->options;
-    struct measurement *measurement = &c->measurement;
-    struct geometry named;
-    TRY(load_small_array(context, &c->scratch, &options->array, &named));
-    TRY(measurement_open(context, &c->scratch, input, measurement));
-    TRY(choose_array(context, &c->scratch, &options->array, &named, measurement->path,
-                     &measurement->stated.array, &c->geometry));
-    double speed = options->speed_of_sound > 0         ? options->speed_of_sound
-                   : options->array.speed_of_sound > 0 ? options->array.speed_of_sound
-                   : measurement->stated.speed >= 10   ? measurement->stated.speed
-                                                       : DEFAULT_SPEED_OF_SOUND;
-    c->test.context = context;
-    c->test.name = measurement->path;
-    c->test.geometry = &c->geometry;
-    c->test.wiring = &c->wiring;
-    c->test.speed = speed;
-    c->test.tests_geometry = true;
-    if (measurement->open_case) {
-        return study_matrices(c);
-    }
-    TRY(wire_channels(context, measurement->path, measurement->channels, &c->geometry,
-                      &options->array, &c->wiring));
-    TRY(c->wiring.count >= 2 ? TYTO_OK : BAD_ARGUMENT(context, "fewer than two channels are left"));
-    TRY(check_channel_order(context, measurement, &options->array, &c->wiring));
-    if (is_ambisonic(&options->array) && c->wiring.count == 4) {
-        c->b_format = b_format_of(&options->array, measurement->order, &c->wiring);
-        c->test.ambisonic_weight = c->b_format.weight;
-    }
-    return study_recording(c);
-}
-
-static void describe_array(const struct checking *c) {
-    tyto_check_findings *findings = &c->check->findings;
-    const struct geometry *array = &c->check->array;
-    findings->least_spacing_m = findings->aperture_m = geometry_aperture(array);
-    for (int i = 0, nearest = 0; i < array->count; i++) {
-        geometry_neighbours(array, i, 1, &nearest);
-        findings->least_spacing_m =
-            fmin(findings->least_spacing_m,
-                 point_distance(array->position[i], array->position[nearest]));
-    }
-    findings->usable_hz[0] = findings->usable_hz[1] = NAN;
-    if (findings->aperture_m > 0) {
-        /* A small array listens all round, and needs only a part of a wavelength across it. */
-        bool small = array->count <= 8 && findings->aperture_m < SMALL_ARRAY_M;
-        double lowest = c->test.speed / findings->aperture_m / (small ? 16 : 1);
-        struct sound_field field = {.array = *array, .speed = c->test.speed};
-        findings->usable_hz[0] = lowest;
-        findings->usable_hz[1] = aliasing_frequency(
-            &field, small ? 2 : USUAL_SINE_SPAN,
-            fmin(fmax(HIGHEST_AUDIBLE_HZ, 4 * lowest), 640 * lowest / (small ? 1 : 16)));
-    }
-}
-
-/* A further flip and yaw, after those of the options, as options. */
-static const char *turn_options(struct arena *arena, const tyto_array_options *given,
-                                tyto_flip flip, double yaw_deg) {
-    double yaw = yaw_deg + (flip == TYTO_FLIP_NONE ? given->yaw_deg : -given->yaw_deg);
-    bool cancel = flip != TYTO_FLIP_NONE && given->flip != TYTO_FLIP_NONE;
-    yaw = remainder(yaw + (cancel && flip != given->flip ? 180 : 0), 360);
-    flip = cancel ? TYTO_FLIP_NONE : flip != TYTO_FLIP_NONE ? flip : given->flip;
-    bool with_flip = flip != TYTO_FLIP_NONE || cancel;
-    if (with_flip && yaw == 0 && given->yaw_deg == 0) {
-        return arena_format(arena, "--flip %s", tyto_flip_names[flip]);
-    }
-    return arena_format(arena, "%s%s%s--yaw %g", with_flip ? "--flip " : "",
-                        with_flip ? tyto_flip_names[flip] : "", with_flip ? " " : "",
-                        yaw == -180 ? 180 : yaw);
-}
-
-static const char *order_option(const struct checking *c, const int *order) {
-    struct text list = {0};
-    for (int i = 0; i < c->wiring.count; i++) {
-        text_print(&list, "%s%d", i > 0 ? "," : "", c->wiring.channel[order[i]]);
-    }
-    c->check->arena.failed |= list.failed;
-    const char *option =
-        list.failed ? NULL : arena_format(&c->check->arena, "--channels %s", list.data);
-    text_release(&list);
-    return option;
-}
-
-static tyto_status test_geometry(const struct checking *c) {
-    tyto_check *check = c->check;
-    tyto_check_findings *findings = &check->findings;
-    struct arena *arena = &check->arena;
-    struct orientation found = {0};
-    if (findings->aperture_m == 0 || c->wiring.count < c->geometry.count) {
-        return BAD_ARGUMENT(c->context,
-                            "--source needs the position and the channel of every microphone");
-    }
-    if (!find_orientation(
-            &(struct examination){&check->array, &check->spectra, c->test.speed, c->health},
-            *c->options->source, &found)) {
-        return NO_MEMORY(c->context);
-    }
-    findings->fit = found.fit;
-    findings->mended_fit = found.mended_fit;
-    findings->sound &= found.verdict == AS_DESCRIBED;
-    check->verdict = found.verdict == AS_DESCRIBED
-                         ? "The sound comes from where the source is."
-                         : "The sound does not fit that source, and no turn, flip or order of the "
-                           "channels mends it. "
-                           "Check the source's place, the unit and the speed of sound.";
-    if (found.verdict == TURNED) {
-        const char *other =
-            turn_options(arena, &c->options->array, found.other_flip, found.other_yaw_deg);
-        findings->remedy = turn_options(arena, &c->options->array, found.flip, found.yaw_deg);
-        const char *doubt = other && found.ambiguous
-                                ? arena_format(arena,
-                                               " One source cannot tell that from %s, so check "
-                                               "again with the source elsewhere.",
-                                               other)
-                                : "";
-        check->verdict = arena->failed
-                             ? NULL
-                             : arena_format(arena, "The array is %s: give %s.%s",
-                                            found.flip != TYTO_FLIP_NONE ? "mirrored" : "turned",
-                                            findings->remedy, doubt);
-    } else if (found.verdict == REORDERED) {
-        findings->remedy = order_option(c, found.order);
-        check->verdict = arena->failed ? NULL
-                                       : arena_format(arena,
-                                                      "The channels are misordered: give %s, and "
-                                                      "check again with the source elsewhere.",
-                                                      findings->remedy);
-    }
-    return arena->failed ? NO_MEMORY(c->context) : TYTO_OK;
-}
-
-static tyto_status run(struct checking *c, const tyto_input *input) {
-    tyto_check *check = c->check;
-    const tyto_check_options *options = c->options;
-    struct arena *arena = &check->arena;
-    TRY(CHECK_BOUNDS(c->context, SPEED_BOUNDS(options->speed_of_sound),
-                     {"the distance of --source",
-                      options->source ? point_length(*options->source) : 0, 0, LONGEST_M, false}));
-    check->origin = digest_input(0, input);
-    check->files[0] =
-        is_in_memory(input) || !input->path ? NULL : arena_format(arena, "%s", input->path);
-    check->files[1] = options->array.name ? arena_format(arena, "%s", options->array.name) : NULL;
-    c->health = NEW(arena, tyto_channel_health, MAX_CHANNELS);
-    tyto_point *position = NEW(arena, tyto_point, MAX_CHANNELS);
-    TRY(arena->failed ? NO_MEMORY(c->context) : TYTO_OK);
-    TRY(options->folder ? visit_check_folder(c->context, check, options->folder, false) : TYTO_OK);
-    TRY(study(c, input));
-    check->input = valid_utf8(arena, c->measurement.path);
-    TRY(check->input ? TYTO_OK : NO_MEMORY(c->context));
-    check->array = wired_geometry(&c->geometry, &c->wiring, position);
-    check->unit_power =
-        (c->measurement.in_pascals ? PASCAL2_AT_0_DB : 1) *
-        (c->measurement.open_case ? 1 : square(c->measurement.recording.full_scale));
-    check->findings = (tyto_check_findings){.calibrated = c->measurement.in_pascals,
-                                            .channel_count = c->wiring.count,
-                                            .channels = c->health,
-                                            .fit = NAN,
-                                            .mended_fit = NAN,
-                                            .sound = true};
-    for (int i = 0; i < c->wiring.count; i++) {
-        double power = 0;
-        for (int bin = 0; bin < check->spectra.bins; bin++) {
-            power += auto_power(&check->spectra, bin, i);
-        }
-        c->health[i] = c->test.health[i];
-        c->health[i].level_db = 10 * log10(fmax(power, 0) / check->unit_power);
-        c->health[i].fault =
-            c->health[i].level_db == -INFINITY && c->health[i].fault == TYTO_FAULT_NONE
-                ? TYTO_FAULT_DEAD
-                : c->health[i].fault;
-        check->findings.sound &= c->health[i].fault == TYTO_FAULT_NONE && !c->health[i].clipped;
-    }
-    char why[MESSAGE_SIZE] = GEOMETRY_MISFIT;
-    if (c->test.ambisonic_weight ? !fits_b_format(&c->b_format, &c->test.ambisonics, why)
-                                 : c->test.misfits_geometry) {
-        check->findings.sound = false;
-        check->findings.misfit = arena_format(arena, "%s", why);
-        TRY(check->findings.misfit ? TYTO_OK : NO_MEMORY(c->context));
-    }
-    describe_array(c);
-    TRY(options->source ? test_geometry(c) : TYTO_OK);
-    return options->folder ? visit_check_folder(c->context, check, options->folder, true) : TYTO_OK;
-}
 
 tyto_status tyto_check_input(tyto_context *context, const tyto_input *input,
                              const tyto_check_options *options, tyto_check **check) {
     context_begin(context);
     *check = calloc(1, sizeof **check);
-    struct checking checking = {.context = context, .options = options, .check = *check};
-    tyto_status status = *check ? run(&checking, input) : NO_MEMORY(context);
-    arena_release(&checking.scratch);
+    tyto_status status = *check ? check_input(context, input, options, *check) : NO_MEMORY(context);
     if (status != TYTO_OK) {
         tyto_check_destroy(*check);
         *check = NULL;
@@ -305,4 +25,18 @@ void tyto_check_destroy(tyto_check *check) {
 
 const tyto_check_findings *tyto_check_findings_of(const tyto_check *check) {
     return &check->findings;
+}
+
+tyto_status tyto_check_text(tyto_context *context, const tyto_check *check, tyto_format format,
+                            char **text) {
+    context_begin(context);
+    *text = NULL;
+    struct text built = {0};
+    print_check(&built, check, format);
+    return hand_over_text(context, &built, text);
+}
+
+tyto_status tyto_check_save(tyto_context *context, const tyto_check *check, const char *folder) {
+    context_begin(context);
+    return visit_check_folder(context, check, folder, true);
 }

@@ -1,7 +1,7 @@
 /* Scenes from samples in memory. */
-#include "api/arguments.h"
-#include "api/array_setup.h"
-#include "api/scene_setup.h"
+#include "input/array_setup.h"
+#include "input/bounds.h"
+#include "run/scene/setup.h"
 
 #include <stdlib.h>
 

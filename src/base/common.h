@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #define PI 3.14159265358979323846
+#define PASCAL2_AT_0_DB 4e-10
 #define MAX_CHANNELS 1024
 
 #ifdef __clang__ /* glibc defines it for GCC only */

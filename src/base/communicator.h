@@ -1,4 +1,4 @@
-/* Work that processes share. Without a communicator, a process is its only member. */
+/* Work that processes share. Without a communicator, a process is its only rank. */
 #ifndef TYTO_BASE_COMMUNICATOR_H
 #define TYTO_BASE_COMMUNICATOR_H
 
@@ -21,7 +21,7 @@ static inline bool owns_item(const tyto_context *context, int item) {
 void all_reduce_floats(const tyto_team *communicator, float *values, size_t count);
 void all_reduce_doubles(const tyto_team *communicator, double *values, size_t count);
 
-/* Moves structures from one member to all. The owner and the others make the same calls of
+/* Moves structures from one rank to all. The owner and the others make the same calls of
  * message_carry. */
 struct message {
     struct text bytes;
@@ -35,7 +35,7 @@ const char *message_carry_text(struct message *message, const char *text);
 #define CARRY(message, pointer, count)                                                             \
     ((pointer) = message_carry(message, pointer, sizeof *(pointer) * (size_t)(count)))
 
-/* Calls carry(message, data) on each member, with the sending in between. */
+/* Calls carry(message, data) on each rank, with the sending in between. */
 tyto_status broadcast_message(tyto_context *context, int owner, struct arena *arena,
                               void (*carry)(struct message *, void *), void *data);
 

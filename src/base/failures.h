@@ -17,7 +17,7 @@ void failures_add(struct failures *failures, const tyto_context *context, tyto_s
 tyto_status failures_absorb(struct failures *failures, tyto_context *context, int inputs,
                             tyto_status status);
 
-/* Gives every member of the communicator the failures of all. */
+/* Gives every rank the failures of all. */
 tyto_status failures_join(struct failures *failures, tyto_context *context);
 
 /* Sets the context's error, and gives the status of the whole call. */

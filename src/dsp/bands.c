@@ -62,3 +62,10 @@ double band_weight(const struct band *band, double frequency) {
     double overlap = fmin(frequency + half, band->high_hz) - fmax(frequency - half, band->low_hz);
     return fmax(overlap, 0) / band->bin_width;
 }
+
+double a_weighting_db(double frequency_hz) {
+    double f2 = square(frequency_hz);
+    return 2 + 20 * log10(square(12194.217 * f2) /
+                          ((f2 + square(20.599)) * (f2 + square(12194.217)) *
+                           sqrt((f2 + square(107.653)) * (f2 + square(737.862)))));
+}

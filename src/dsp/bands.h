@@ -16,6 +16,9 @@ struct band {
 int band_number(tyto_band_width width, double frequency);
 struct band band_numbered(tyto_band_width width, int number);
 
+/* What IEC 61672 adds to a level. */
+double a_weighting_db(double frequency_hz);
+
 /* The rest take rising frequencies. */
 
 int nearest_bin(const double *frequency, int bins, double wanted);

@@ -1,5 +1,5 @@
-/* Layers that move rows about: convolutions, pooling and broadcasting. A im2col lists the input
- * rows that each output row sees, so one convolution serves lines, images and spheres. */
+/* Layers that move rows about: convolutions, pooling and broadcasting. An im2col index lists the
+ * input rows that each output row sees, so one convolution serves lines, images and spheres. */
 #ifndef TYTO_NN_IM2COL_H
 #define TYTO_NN_IM2COL_H
 

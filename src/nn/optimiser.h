@@ -11,7 +11,7 @@
 struct optimiser {
     struct learner learner;
     const struct recipe *recipe;
-    tyto_team communicator; /* whose members take the shards in turn */
+    tyto_team communicator; /* whose ranks take the shards in turn */
     int workers, shards;    /* of this member */
     struct tape *tapes;     /* [workers] */
     float *gradients;       /* [shards][weights] */

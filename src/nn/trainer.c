@@ -89,7 +89,7 @@ static tyto_status report(const struct trainer *trainer, double seconds) {
     return cancelled > 0 ? FAIL(trainer->context, TYTO_CANCELLED, "interrupted") : TYTO_OK;
 }
 
-/* A communicator goes by its leader's clock, so that all its members take the same decisions. */
+/* A communicator goes by rank 0's clock, so that all its ranks take the same decisions. */
 static double shared_time(const struct trainer *trainer) {
     double now = is_root_rank(trainer->context) ? omp_get_wtime() : 0;
     all_reduce_doubles(&trainer->context->communicator, &now, 1);

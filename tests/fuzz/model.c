@@ -1,6 +1,6 @@
-#include "api/map_model.h"
-#include "api/scene_model.h"
 #include "harness.h"
+#include "model/map_model.h"
+#include "model/scene_model.h"
 
 #include <string.h>
 

@@ -1,0 +1,62 @@
+#include "tyto/scene.h"
+#include "api/text.h"
+#include "output/scene/text.h"
+#include "run/scene/run.h"
+#include <stdlib.h>
+
+tyto_status tyto_scene_model_load(tyto_context *context, const char *path,
+                                  tyto_scene_model **model) {
+    context_begin(context);
+    return load_scene_model(context, path, model);
+}
+
+void tyto_scene_model_destroy(tyto_scene_model *model) {
+    destroy_scene_model(model);
+}
+
+int tyto_scene_class_count(const tyto_scene_model *model) {
+    return model->network->design.classes;
+}
+
+const char *tyto_scene_class_name(const tyto_scene_model *model, int index) {
+    return index >= 0 && index < tyto_scene_class_count(model) ? model->network->class_name[index]
+                                                               : NULL;
+}
+
+tyto_status tyto_scene_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
+                              const tyto_scene_options *options, tyto_scene_result **result) {
+    context_begin(context);
+    *result = calloc(1, sizeof **result);
+    if (!*result) {
+        return NO_MEMORY(context);
+    }
+    (*result)->scenes = input_count;
+    bool whole = false;
+    tyto_status status = run_scenes(context, inputs, options, *result, &whole);
+    if (!whole) {
+        tyto_scene_destroy(*result);
+        *result = NULL;
+    }
+    return status;
+}
+
+void tyto_scene_destroy(tyto_scene_result *result) {
+    if (result) {
+        tyto_scene_model_destroy(result->model);
+        arena_release(&result->arena);
+        free(result);
+    }
+}
+
+const tyto_scene *tyto_scene_of(const tyto_scene_result *result, int input) {
+    return input >= 0 && input < result->scenes ? &result->record[input].scene : NULL;
+}
+
+tyto_status tyto_scene_text(tyto_context *context, const tyto_scene_result *result,
+                            tyto_format format, char **text) {
+    context_begin(context);
+    *text = NULL;
+    struct text built = {0};
+    print_scenes(&built, result, format);
+    return hand_over_text(context, &built, text);
+}

@@ -1,0 +1,15 @@
+#include "tyto/train.h"
+#include "base/context.h"
+#include "train/train.h"
+
+tyto_status tyto_train_map(tyto_context *context, const tyto_map_training *training,
+                           const tyto_train_options *options, tyto_train_summary *summary) {
+    context_begin(context);
+    return train_map_model(context, training, options, summary);
+}
+
+tyto_status tyto_train_scene(tyto_context *context, const tyto_scene_training *training,
+                             const tyto_train_options *options, tyto_train_summary *summary) {
+    context_begin(context);
+    return train_scene_model(context, training, options, summary);
+}

@@ -1,0 +1,29 @@
+/* Checks of the numbers that callers pass. */
+#ifndef TYTO_INPUT_BOUNDS_H
+#define TYTO_INPUT_BOUNDS_H
+
+#include "base/context.h"
+#include "base/text.h"
+#include "tyto/map.h"
+
+struct bounded {
+    const char *option;
+    double value, low, high;
+    bool zero_is_default;
+};
+
+tyto_status check_bounds(tyto_context *context, const struct bounded *values, int count);
+
+#define CHECK_BOUNDS(context, ...)                                                                 \
+    check_bounds(context, (struct bounded[]){__VA_ARGS__},                                         \
+                 COUNT_OF(((struct bounded[]){__VA_ARGS__})))
+
+#define LONGEST_M 1e5
+#define HIGHEST_HZ 1e8
+#define SPEED_BOUNDS(speed)                                                                        \
+    { "--speed-of-sound", speed, 10, 2e4, true }
+
+/* NULL is valid. */
+tyto_status check_region(tyto_context *context, const tyto_region *region);
+
+#endif

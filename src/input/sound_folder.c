@@ -1,0 +1,163 @@
+#include "input/sound_folder.h"
+
+#include "input/excerpt.h"
+#include "io/folder.h"
+#include "io/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NOISE_NAME "noise"
+#define LONGEST_CLIP_S 600.0
+enum { CLIP_DEPTH = 4, LEAST_CLIP = 16 };
+
+struct class_names dcase_classes(void) {
+    static const char *names[] = {"female_speech", "male_speech", "clapping",  "telephone",
+                                  "laughter",      "domestic",    "footsteps", "door",
+                                  "music",         "instrument",  "water_tap", "bell",
+                                  "knock"};
+    return (struct class_names){COUNT_OF(names), names};
+}
+
+static int find_class(struct class_names names, const char *name) {
+    for (int i = 0; i < names.count; i++) {
+        if (names.name[i] && strcmp(names.name[i], name) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+static tyto_status list_classes(tyto_context *context, struct arena *arena, const char *folder,
+                                struct path_list *paths, struct class_names *found) {
+    TRY(list_folder(context, arena, folder, LIST_FOLDERS, 0, paths));
+    *found = (struct class_names){paths->count, NEW(arena, const char *, paths->count)};
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
+    for (int i = 0; i < paths->count; i++) {
+        const char *stem = path_stem(arena, paths->path[i]);
+        found->name[i] = stem ? valid_utf8(arena, stem) : NULL;
+        if (!found->name[i]) {
+            return NO_MEMORY(context);
+        }
+    }
+    int classes = found->count - (find_class(*found, NOISE_NAME) >= 0);
+    return classes >= 1 && classes <= MAX_CLASSES
+               ? TYTO_OK
+               : BAD_INPUT(
+                     context,
+                     "%s has %d class folders; it needs 1 to %d, each with that class's clips",
+                     folder, classes, MAX_CLASSES);
+}
+
+tyto_status name_classes(tyto_context *context, struct arena *arena, const char *folder,
+                         struct class_names *names) {
+    struct path_list paths;
+    struct class_names found, dcase = dcase_classes();
+    TRY(list_classes(context, arena, folder, &paths, &found));
+    *names = (struct class_names){0, NEW(arena, const char *, found.count)};
+    if (!names->name) {
+        return NO_MEMORY(context);
+    }
+    for (int i = 0; i < dcase.count; i++) {
+        if (find_class(found, dcase.name[i]) >= 0) {
+            names->name[names->count++] = dcase.name[i];
+        }
+    }
+    int known = names->count;
+    for (int i = 0; i < found.count; i++) {
+        if (find_class(dcase, found.name[i]) < 0 && strcmp(found.name[i], NOISE_NAME) != 0) {
+            names->name[names->count++] = found.name[i];
+        }
+    }
+    *names = names->count > known ? *names : dcase;
+    return TYTO_OK;
+}
+
+/* Leaves the clip empty if it is silent. Of several channels, it takes the loudest: their mean
+ * could cancel. */
+static tyto_status load_clip(tyto_context *context, struct arena *arena, struct arena *scratch,
+                             const char *path, struct clip *clip) {
+    struct measurement file;
+    TRY(open_recording(context, scratch, &(tyto_input){.path = path}, &file));
+    double seconds = (double)file.recording.frames / file.recording.rate;
+    if (seconds > LONGEST_CLIP_S) {
+        context_warn(context, "%s is long; its first %g s are used", path, LONGEST_CLIP_S);
+    }
+    struct excerpt whole = {.samples = (int)(fmin(seconds, LONGEST_CLIP_S) * SCENE_RATE),
+                            .channels = file.channels};
+    whole.value = NEW(scratch, float, (size_t)whole.samples *whole.channels);
+    int16_t *sample = NEW(arena, int16_t, whole.samples);
+    if (!whole.value || !sample) {
+        return NO_MEMORY(context);
+    }
+    TRY(read_excerpt(context, &file, &whole));
+    size_t loudest = 0;
+    for (size_t i = 0; i < (size_t)whole.samples * whole.channels; i++) {
+        loudest = fabsf(whole.value[i]) > fabsf(whole.value[loudest]) ? i : loudest;
+    }
+    if (whole.samples >= LEAST_CLIP && whole.value[loudest] != 0) {
+        const float *channel = whole.value + loudest - loudest % whole.samples;
+        double gain = INT16_MAX / (double)fabsf(whole.value[loudest]);
+        for (int i = 0; i < whole.samples; i++) {
+            sample[i] = (int16_t)lrint(gain * channel[i]);
+        }
+        *clip = (struct clip){whole.samples, sample};
+    }
+    return TYTO_OK;
+}
+
+static tyto_status load_class(tyto_context *context, struct arena *arena, const char *folder,
+                              struct sound_class *class) {
+    struct path_list files;
+    TRY(list_folder(context, arena, folder, LIST_AUDIO, CLIP_DEPTH, &files));
+    class->clip = NEW(arena, struct clip, files.count);
+    if (!class->clip) {
+        return NO_MEMORY(context);
+    }
+    for (int i = 0; i < files.count; i++) {
+        struct arena scratch = {0};
+        tyto_status status =
+            load_clip(context, arena, &scratch, files.path[i], &class->clip[class->clips]);
+        arena_release(&scratch);
+        TRY(status);
+        if (class->clip[class->clips].length > 0) {
+            class->clips++;
+        } else {
+            context_warn(context, "%s is silent, and is left out", files.path[i]);
+        }
+    }
+    return TYTO_OK;
+}
+
+static int by_index(const void *a, const void *b) {
+    return ((const struct sound_class *)a)->index - ((const struct sound_class *)b)->index;
+}
+
+tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *folder,
+                        struct class_names names, struct sound_bank *bank) {
+    struct path_list paths;
+    struct class_names found;
+    TRY(list_classes(context, arena, folder, &paths, &found));
+    *bank = (struct sound_bank){.class = NEW(arena, struct sound_class, found.count)};
+    if (!bank->class) {
+        return NO_MEMORY(context);
+    }
+    for (int i = 0; i < found.count; i++) {
+        TRY(context_progress(context, "reading sounds", (double)i / found.count));
+        bool is_noise = strcmp(found.name[i], NOISE_NAME) == 0;
+        struct sound_class *class = is_noise ? &bank->noise : &bank->class[bank->classes++];
+        class->index = find_class(names, found.name[i]);
+        class->keeps_pitch = pitch_tells_class(found.name[i]);
+        if (!is_noise && class->index < 0) {
+            return BAD_INPUT(context, "%s is not one of the classes being trained", paths.path[i]);
+        }
+        TRY(load_class(context, arena, paths.path[i], class));
+        if (!is_noise && class->clips == 0) {
+            return BAD_INPUT(context, "%s holds no audio file with any sound", paths.path[i]);
+        }
+    }
+    qsort(bank->class, bank->classes, sizeof *bank->class, by_index);
+    return TYTO_OK;
+}

@@ -1,0 +1,26 @@
+/* Folders of dry clips, with a folder for each class and one called "noise". */
+#ifndef TYTO_INPUT_SOUND_FOLDER_H
+#define TYTO_INPUT_SOUND_FOLDER_H
+
+#include "base/arena.h"
+#include "base/context.h"
+#include "scene/simulate/sounds.h"
+
+/* In the order of their numbers. They are valid UTF-8. */
+struct class_names {
+    int count;
+    const char **name;
+};
+
+struct class_names dcase_classes(void);
+
+/* DCASE's names come first, in its order, and the others in natural order. If there are no others,
+ * all 13 are listed, so that they keep DCASE's numbers. */
+tyto_status name_classes(tyto_context *context, struct arena *arena, const char *folder,
+                         struct class_names *names);
+
+/* Every class in the folder must be one of `names`. */
+tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *folder,
+                        struct class_names names, struct sound_bank *bank);
+
+#endif

@@ -1,0 +1,38 @@
+/* What the two jobs' models have in common: a flat JSON description, from which they are built. */
+#ifndef TYTO_MODEL_JOB_H
+#define TYTO_MODEL_JOB_H
+
+#include "model/model_file.h"
+#include "tyto/train.h"
+
+struct job {
+    const char *name;
+    const void *request; /* the job's own options */
+    const char *shipped, *shipped_end;
+    /* Gives a new description and the recipe: the preset's or, if there is an `earlier` one, a
+     * copy of that with what the request changes; then the recipe stays. */
+    tyto_status (*describe)(tyto_context *context, struct arena *arena, const void *request,
+                            const char *preset, const json_t *earlier, json_t **network,
+                            struct recipe *recipe);
+    /* Declares the weights. A field that is unusable is named in `bad`, and is no failure. */
+    tyto_status (*build)(tyto_context *context, struct arena *arena, const void *request,
+                         const json_t *network, struct learner *learner, const char **bad);
+};
+
+#define SHIPPED_NAME "shipped"
+
+/* `path` may be NULL or SHIPPED_NAME for the model that is part of the library. */
+tyto_status job_open_model(tyto_context *context, struct arena *arena, const struct job *job,
+                           const char *path, struct model_file *file);
+/* Builds the file's network, with its weights. */
+tyto_status job_load(tyto_context *context, struct arena *arena, const struct job *job,
+                     const struct model_file *file, struct learner *learner);
+
+/* Places a file of models/ in the library, between `symbol` and `symbol`_end. */
+#define EMBED_MODEL(symbol, file)                                                                  \
+    __asm__(".pushsection .rodata\n.balign 8\n" #symbol ":\n.incbin \"" TYTO_MODELS "/" file       \
+            "\"\n" #symbol "_end:\n.popsection");                                                  \
+    extern const char(symbol)[] __attribute__((visibility("hidden"))),                             \
+        symbol##_end[] __attribute__((visibility("hidden")))
+
+#endif

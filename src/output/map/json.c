@@ -1,0 +1,127 @@
+/* A mapping as JSON. */
+#include "output/map/text.h"
+
+static json_t *known(double value) {
+    return value > 0 ? json_real(value) : json_null();
+}
+
+static json_t *point_json(tyto_point point) {
+    return json_pack("[fff]", point.x, point.y, point.z);
+}
+
+static json_t *source_json(const tyto_source *s, double level_dba) {
+    const double uncertainty[] = {s->uncertainty.x, s->uncertainty.y, s->uncertainty.z};
+    return json_pack("{sfsfsf sfsfsf soso sisisb sfsfso sb}", "x_m", s->position.x, "y_m",
+                     s->position.y, "z_m", s->position.z, "power", s->power, "level_db",
+                     s->level_db, "level_dba", level_dba, "uncertainty_m",
+                     json_numbers(uncertainty, 3), "direct_power", json_finite(s->direct_power),
+                     "source", s->source, "group", s->group, "extended", s->extended, "azimuth_deg",
+                     s->azimuth_deg, "elevation_deg", s->elevation_deg, "sound_power_db",
+                     json_finite(s->sound_power_db), "z_at_least", isinf(s->uncertainty.z) != 0);
+}
+
+static json_t *ranking_json(const struct case_record *record) {
+    json_t *ranking = json_array();
+    for (int i = 0; i < record->ranked; i++) {
+        const tyto_ranked_source *ranked = &record->ranking[i];
+        json_t *weighted = json_pack("{sosf}", "sound_power_dba",
+                                     json_finite(ranked->sound_power_dba), "share", ranked->share);
+        ranking = json_appended(
+            ranking, json_updated(source_json(&ranked->overall, ranked->level_dba), weighted));
+    }
+    return ranking;
+}
+
+static json_t *echoes_json(const struct case_record *record) {
+    json_t *echoes = json_array();
+    for (int i = 0; i < record->echoes; i++) {
+        const tyto_echo *echo = &record->echo[i];
+        echoes = json_appended(
+            echoes,
+            json_pack("{so sfsfsf sosf}", "source",
+                      echo->source > 0 ? json_integer(echo->source) : json_null(), "x_m",
+                      echo->position.x, "y_m", echo->position.y, "z_m", echo->position.z, "delay_s",
+                      json_finite(echo->delay_s), "relative_db", echo->relative_db));
+    }
+    return echoes;
+}
+
+static json_t *overall_bands_json(const struct case_record *record) {
+    json_t *names = json_array();
+    for (int i = 0; i < record->bands; i++) {
+        const tyto_band *band = &record->band[i].band;
+        if (band->state == TYTO_BAND_MAPPED) {
+            names = json_appended(names, json_real(band->frequency_hz));
+        }
+    }
+    return names;
+}
+
+static json_t *band_json(const struct band_record *record) {
+    static const char *const states[] = {"mapped", "no-bin", "above-nyquist", "beyond-model"};
+    const tyto_band *band = &record->band;
+    json_t *sources = json_array();
+    for (int i = 0; i < band->source_count; i++) {
+        const tyto_source *source = &band->sources[i];
+        double level_dba = source->level_db + a_weighting_db(band->frequency_hz);
+        sources = json_appended(sources, source_json(source, level_dba));
+    }
+    return json_pack("{sfsfsfsssssososbsososo}", "frequency_hz", band->frequency_hz, "low_hz",
+                     band->low_hz, "high_hz", band->high_hz, "state", states[band->state], "method",
+                     tyto_method_names[record->method], "mean_level_db",
+                     json_finite(band->mean_level_db), "unexplained",
+                     json_finite(band->unexplained), "extended", band->extended, "reflection",
+                     json_finite(band->reflection), "ground_y_m", json_finite(band->ground_y_m),
+                     "sources", sources);
+}
+
+static json_t *setup_json(const struct case_record *record) {
+    const tyto_region *region = &record->grid.region;
+    return json_pack(
+        "{sf sososo sfsfs[ffff]s[ii]sfsososssosososo}", "start_s", record->start, "ground_y_m",
+        json_finite(record->field.has_ground ? record->field.ground_y : NAN), "shear_layer_z_m",
+        json_finite(record->field.has_shear_layer ? record->field.shear_z : NAN), "channels",
+        json_integers(record->channel, record->field.array.count), "aperture_m", record->aperture,
+        "distance_m", record->grid.z, "region_m", region->x_min, region->x_max, region->y_min,
+        region->y_max, "grid_points", record->grid.nx, record->grid.ny, "speed_of_sound_m_per_s",
+        record->field.speed, "mach", point_json(record->field.mach), "reference_m",
+        point_json(record->field.reference), "band", tyto_band_names[record->width], "rate_hz",
+        known(record->rate), "duration_s", known(record->seconds), "block",
+        record->block ? json_integer(record->block) : json_null(), "snapshots",
+        known(record->snapshots));
+}
+
+json_t *case_json(const tyto_map_result *result, const struct case_record *record) {
+    json_t *bands = json_array();
+    for (int i = 0; i < record->bands; i++) {
+        bands = json_appended(bands, band_json(&record->band[i]));
+    }
+    return json_pack("{siss ss? ss so so so so so so}", "case", record->index, "input",
+                     record->input, "group", record->group, "level_unit", case_level_unit(record),
+                     "setup", setup_json(record), "bands", bands, "sums",
+                     spectra_json(result, record), "overall_bands_hz", overall_bands_json(record),
+                     "ranking", ranking_json(record), "echoes", echoes_json(record));
+}
+
+static json_t *settings_json(const tyto_map_result *result) {
+    const tyto_map_options *o = &result->options;
+    return json_pack(
+        "{ss sb ss? ss ss? sb ss? ss so sf ss? ss ss ss sf sf so}", "flip",
+        tyto_flip_names[o->array.flip], "find_distance", o->find_distance, "background",
+        result->background, "method", tyto_method_names[o->method], "model", result->model, "raw",
+        o->raw_estimates, "array", result->array_name, "unit", tyto_unit_names[o->array.unit],
+        "aperture_m", known(o->array.aperture_m), "yaw_deg", o->array.yaw_deg, "calibration",
+        result->calibration, "steering", tyto_steering_names[o->steering], "diagonal",
+        o->keep_diagonal ? "keep" : "remove", "window", tyto_window_names[o->window],
+        "overlap_percent", o->overlap_percent, "start_s", o->start_s, "stop_s", known(o->stop_s));
+}
+
+void print_map_json(struct text *text, const tyto_map_result *result) {
+    json_t *cases = json_array();
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        cases = json_appended(cases, case_json(result, record));
+    }
+    json_print(text, json_pack("{sssososo}", "tyto", tyto_version(), "settings",
+                               settings_json(result), "warnings",
+                               json_texts(result->warning, result->warnings), "cases", cases));
+}

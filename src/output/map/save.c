@@ -1,0 +1,307 @@
+#include "output/map/save.h"
+
+#include "base/parallel.h"
+#include "input/bounds.h"
+#include "io/aiaa.h"
+#include "io/file.h"
+#include "output/html.h"
+#include "output/map/report.h"
+#include "output/map/text.h"
+
+#include <string.h>
+
+#define PICTURE_FILE "map-%d-%.8gHz.png"
+#define MATRIX_FILE "csm-%d.h5"
+enum { MOST_PICTURES = 200, NAME_SIZE = 96 };
+
+static tyto_status save_printed(struct output *output, const char *name,
+                                const tyto_map_result *result,
+                                void (*print)(struct text *, const tyto_map_result *)) {
+    struct text text = {0};
+    print(&text, result);
+    return output_write_text(output, name, &text);
+}
+
+static void write_layer(struct h5_file *file, const struct case_record *record, const char *layer,
+                        int mapped) {
+    char name[NAME_SIZE];
+    format_into(name, sizeof name, "%d/%s", record->index, layer);
+    for (int i = 0, row = 0; i < record->bands; i++) {
+        const float *map = strcmp(layer, "das") == 0 ? record->band[i].das : record->band[i].points;
+        if (map && !h5_has(file, name)) {
+            h5_write(file, name, H5_FLOAT,
+                     (struct h5_shape){3, {mapped, record->grid.nx, record->grid.ny}}, NULL);
+            h5_set_text(file, name, "unit", record->calibrated ? "Pa^2" : "FS^2");
+        }
+        if (map) {
+            h5_write_rows(file, name, H5_FLOAT, row, 1, map);
+        }
+        row += record->band[i].das != NULL;
+    }
+}
+
+static void write_axis(struct h5_file *file, int index, const char *axis, const double *values,
+                       int count) {
+    char name[NAME_SIZE];
+    format_into(name, sizeof name, "%d/%s", index, axis);
+    h5_write(file, name, H5_DOUBLE, (struct h5_shape){1, {count}}, values);
+}
+
+static void write_case_maps(struct h5_file *file, const struct case_record *record) {
+    const struct grid *grid = &record->grid;
+    struct arena arena = {0};
+    double *x = NEW(&arena, double, grid->nx + grid->ny + record->bands);
+    file->failed |= !x;
+    if (x) {
+        double *y = x + grid->nx, *frequency = y + grid->ny;
+        int mapped = 0;
+        for (int i = 0; i < grid->nx; i++) {
+            x[i] = grid_point(grid, i * grid->ny).x;
+        }
+        for (int i = 0; i < grid->ny; i++) {
+            y[i] = grid_point(grid, i).y;
+        }
+        for (int i = 0; i < record->bands; i++) {
+            if (record->band[i].das) {
+                frequency[mapped++] = record->band[i].band.frequency_hz;
+            }
+        }
+        write_axis(file, record->index, "x_m", x, grid->nx);
+        write_axis(file, record->index, "y_m", y, grid->ny);
+        write_axis(file, record->index, "z_m", &grid->z, 1);
+        write_axis(file, record->index, "frequency_hz", frequency, mapped);
+        write_layer(file, record, "das", mapped);
+        write_layer(file, record, "sources", mapped);
+    }
+    arena_release(&arena);
+}
+
+static tyto_status save_maps(struct output *output, const tyto_map_result *result) {
+    const char *temporary = NULL;
+    struct h5_file *file = NULL;
+    TRY(output_stage(output, "maps.h5", &temporary));
+    TRY(h5_create(output->context, output->arena, "maps.h5", temporary, &file));
+    for (const struct case_record *record = result->first; record && !file->failed;
+         record = record->next) {
+        write_case_maps(file, record);
+    }
+    return h5_finish(file);
+}
+
+static tyto_status save_matrices(struct output *output, const tyto_map_result *result) {
+    for (const struct case_record *record = result->first; record && record->spectra.bins > 0;
+         record = record->next) {
+        const char *name = arena_format(output->arena, MATRIX_FILE, record->index),
+                   *temporary = NULL;
+        struct h5_file *file = NULL;
+        TRY(output_stage(output, name, &temporary));
+        TRY(h5_create(output->context, output->arena, name, temporary, &file));
+        const struct sound_field *field = &record->field;
+        struct csm_export csm = {.setup = {.array = field->array,
+                                           .speed = field->speed,
+                                           .distance = record->grid.z,
+                                           .mach = field->mach,
+                                           .has_shear_layer = field->has_shear_layer,
+                                           .shear_z = field->shear_z},
+                                 .region = record->grid.region,
+                                 .in_pascals = record->calibrated,
+                                 .spectra = &record->spectra};
+        aiaa_write(file, &csm);
+        TRY(h5_finish(file));
+    }
+    return TYTO_OK;
+}
+
+struct gallery {
+    struct band_view view;
+    struct text spectra[2]; /* the levels, and their differences; empty if they are not drawn */
+    int count, left_out;
+    struct picture {
+        const struct case_record *parent;
+        int band;
+        struct text png;
+    } picture[MOST_PICTURES];
+};
+
+static void release_gallery(void *resource) {
+    struct gallery *gallery = resource;
+    text_release(&gallery->spectra[0]);
+    text_release(&gallery->spectra[1]);
+    for (int i = 0; i < gallery->count; i++) {
+        text_release(&gallery->picture[i].png);
+    }
+}
+
+static void draw_picture(void *data, int index, int worker) {
+    (void)worker;
+    struct gallery *gallery = data;
+    struct picture *picture = &gallery->picture[index];
+    draw_band(picture->parent, &picture->parent->band[picture->band], &gallery->view,
+              &picture->png);
+}
+
+static tyto_status save_pictures(struct output *output, const tyto_map_result *result,
+                                 struct gallery *gallery) {
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        for (int i = 0; i < record->bands; i++) {
+            if (record->band[i].das && gallery->count < MOST_PICTURES) {
+                gallery->picture[gallery->count++] = (struct picture){.parent = record, .band = i};
+            } else if (record->band[i].das) {
+                gallery->left_out++;
+            }
+        }
+    }
+    if (gallery->left_out > 0) {
+        context_warn(output->context,
+                     "only the first %d bands get a picture; maps.h5 has the other %d too",
+                     MOST_PICTURES, gallery->left_out);
+    }
+    TRY(context_progress(output->context, "drawing", 0));
+    parallel_for(output->context->threads, gallery->count, draw_picture, gallery);
+    for (const struct picture *picture = gallery->picture;
+         picture < gallery->picture + gallery->count; picture++) {
+        char name[NAME_SIZE];
+        format_into(name, sizeof name, PICTURE_FILE, picture->parent->index,
+                    picture->parent->band[picture->band].band.frequency_hz);
+        TRY(picture->png.failed
+                ? NO_MEMORY(output->context)
+                : output_write(output, name, picture->png.data, picture->png.length));
+    }
+    return TYTO_OK;
+}
+
+static bool draws_spectra(const tyto_map_result *result, int bands) {
+    return count_spectra(result) > 0 && (bands > 1 || result->options.sum_count > 0);
+}
+
+static tyto_status save_spectra(struct output *output, const tyto_map_result *result,
+                                struct gallery *gallery) {
+    if (count_spectra(result) == 0) {
+        return TYTO_OK;
+    }
+    TRY(save_printed(output, "spectra.csv", result, print_spectra_csv));
+    for (int i = 0; i <= result->options.difference && draws_spectra(result, result->first->bands);
+         i++) {
+        struct text *png = &gallery->spectra[i];
+        draw_spectra(result, i == 1, png);
+        TRY(png->failed ? NO_MEMORY(output->context)
+                        : output_write(output, i == 0 ? "spectra.png" : "difference.png", png->data,
+                                       png->length));
+    }
+    return TYTO_OK;
+}
+
+static tyto_status save_report(struct output *output, const tyto_map_result *result,
+                               const struct gallery *gallery) {
+    struct text page = {0};
+    report_begin(&page, result);
+    for (int i = 0; i < COUNT_OF(gallery->spectra) && gallery->spectra[i].length > 0; i++) {
+        html_png(&page, &gallery->spectra[i],
+                 i == 0 ? "Summed spectra" : "Their differences from the first case");
+    }
+    for (const struct picture *picture = gallery->picture;
+         picture < gallery->picture + gallery->count; picture++) {
+        if (picture == gallery->picture || picture->parent != picture[-1].parent) {
+            report_case(&page, result, picture->parent);
+        }
+        report_band(&page, picture->parent, picture->band, &picture->png);
+    }
+    if (gallery->left_out > 0) {
+        text_print(&page, "<p class=note>%d more bands are in sources.csv and maps.h5.\n",
+                   gallery->left_out);
+    }
+    html_end(&page);
+    return output_write_text(output, "report.html", &page);
+}
+
+tyto_status map_saver_open(tyto_context *context, struct arena *arena,
+                           const tyto_map_result *result, const char *folder,
+                           const tyto_save_options *options, struct map_saver *saver) {
+    static const char *const names[] = {"sources.csv", "sources.json", "ranking.csv", "maps.h5"};
+    const char **files = NEW(arena, const char *, result->file_count + 1);
+    if (!files) {
+        return NO_MEMORY(context);
+    }
+    for (int i = 0; i < result->file_count; i++) {
+        files[i] = result->files[i];
+    }
+    files[result->file_count] = options->photo;
+    *saver = (struct map_saver){.output = {.context = context,
+                                           .arena = arena,
+                                           .folder = folder,
+                                           .kind = "map",
+                                           .inputs = files,
+                                           .input_count = result->file_count + 1},
+                                .result = result,
+                                .options = options};
+    if (options->photo) {
+        TRY(CHECK_BOUNDS(context, {"--field-of-view", options->field_of_view_deg, 1, 170, false}));
+        TRY(read_photo(context, arena, options->photo, &saver->photo));
+    }
+    struct output *output = &saver->output;
+    TRY(output_open(output));
+    TRY(output_claim_all(output, names, COUNT_OF(names)));
+    TRY(count_spectra(result) > 0 ? output_claim(output, "spectra.csv") : TYTO_OK);
+    return options->no_report ? TYTO_OK : output_claim(output, "report.html");
+}
+
+tyto_status map_saver_claim_case(const struct map_saver *saver, const struct band_plan *plan) {
+    const struct output *output = &saver->output;
+    const tyto_map_result *result = saver->result;
+    int index = result->cases + result->skipped;
+    char name[NAME_SIZE];
+    if (result->cases == 0 && draws_spectra(result, plan->bands)) {
+        TRY(output_claim(output, "spectra.png"));
+        TRY(result->options.difference ? output_claim(output, "difference.png") : TYTO_OK);
+    }
+    if (output->context->communicator.size > 1 && index > 0) {
+        return TYTO_OK; /* its number depends on the other ranks' cases */
+    }
+    for (int i = 0; i < plan->bands && result->bands + i < MOST_PICTURES; i++) {
+        format_into(name, sizeof name, PICTURE_FILE, index, plan->band[i].name_hz);
+        TRY(plan->state[i] == TYTO_BAND_MAPPED ? output_claim(output, name) : TYTO_OK);
+    }
+    for (int i = 0; i < saver->options->listen_count; i++) {
+        format_into(name, sizeof name, LISTEN_FILE, index, i + 1);
+        TRY(output_claim(output, name));
+    }
+    format_into(name, sizeof name, MATRIX_FILE, index);
+    return result->options.with_matrices ? output_claim(output, name) : TYTO_OK;
+}
+
+/* Matrices are inputs in their own right, and sounds belong to their recording, so both stay until
+ * new ones are asked for. */
+static bool outlasts_run(const void *user, const struct recorded_file *file) {
+    const struct map_saver *saver = user;
+    if (strncmp(file->name, MATRIX_FILE, strcspn(MATRIX_FILE, "%")) == 0) {
+        return !saver->result->options.with_matrices;
+    }
+    return has_extension(file->name, "wav") && saver->options->listen_count == 0 &&
+           file->origin == saver->output.origin;
+}
+
+tyto_status map_saver_save(struct map_saver *saver) {
+    struct output *output = &saver->output;
+    const tyto_map_result *result = saver->result;
+    const tyto_save_options *options = saver->options;
+    struct gallery *gallery = NEW(output->arena, struct gallery, 1);
+    if (!gallery || !arena_own(output->arena, release_gallery, gallery)) {
+        return NO_MEMORY(output->context);
+    }
+    gallery->view = (struct band_view){.mirror = options->mirror,
+                                       .photo = saver->photo,
+                                       .field_of_view_deg = options->field_of_view_deg};
+    output->origin = result->origin;
+    TRY(save_printed(output, "sources.csv", result, print_map_csv));
+    TRY(save_printed(output, "sources.json", result, print_map_json));
+    TRY(save_printed(output, "ranking.csv", result, print_ranking_csv));
+    TRY(save_maps(output, result));
+    TRY(save_matrices(output, result));
+    TRY(save_listening(output, result, options));
+    TRY(save_spectra(output, result, gallery));
+    TRY(save_pictures(output, result, gallery));
+    if (!options->no_report) {
+        TRY(save_report(output, result, gallery));
+    }
+    return output_commit(output, outlasts_run, saver);
+}

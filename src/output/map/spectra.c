@@ -1,0 +1,67 @@
+/* The summed spectra as a table, as CSV and as JSON. */
+#include "io/cells.h"
+#include "output/map/text.h"
+
+void print_spectra_csv(struct text *text, const tyto_map_result *result) {
+    text_print(text,
+               "case,region,frequency_hz,power,level_db,level_dba,difference_db,level_unit\n");
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        for (int i = 0; i < count_spectra(result) * (record->bands + 1); i++) {
+            int spectrum = i / (record->bands + 1), band = (i + 1) % (record->bands + 1) - 1;
+            struct summed_level sum = sum_level(result, record, spectrum, band);
+            const double cells[] = {band < 0 ? NAN : record->band[band].band.frequency_hz,
+                                    sum.power, sum.level_db, sum.level_dba, sum.difference_db};
+            text_print(text, "%d,", record->index);
+            print_text_cell(text, spectrum_name(result, spectrum));
+            print_number_cells(text, cells, COUNT_OF(cells));
+            text_print(text, ",%s\n", case_level_unit(record));
+        }
+    }
+}
+
+void print_spectra_table(struct text *text, const tyto_map_result *result,
+                         const struct case_record *record) {
+    for (int spectrum = 0; spectrum < count_spectra(result); spectrum++) {
+        struct summed_level sum = sum_level(result, record, spectrum, -1);
+        if (sum.power > 0 && spectrum == 0) {
+            char bands[BANDS_NAME_SIZE];
+            name_overall_bands(record, bands);
+            text_print(text, "\nOverall levels, of %s\n", bands);
+        }
+        if (sum.power > 0) {
+            text_print(text, "%s: %.1f %s overall, %.1f A-weighted",
+                       spectrum_name(result, spectrum), sum.level_db, case_level_unit(record),
+                       sum.level_dba);
+            if (record->index > 0 && isfinite(sum.difference_db)) {
+                text_print(text, ", %+.1f dB from case 0", sum.difference_db);
+            }
+            text_print(text, "\n");
+        } else if (spectrum > 0) {
+            text_print(text, "%s: no source\n", spectrum_name(result, spectrum));
+        }
+    }
+}
+
+static json_t *level_json(struct summed_level sum) {
+    return json_pack("{sosososo}", "power", json_finite(sum.power), "level_db",
+                     json_finite(sum.level_db), "level_dba", json_finite(sum.level_dba),
+                     "difference_db", json_finite(sum.difference_db));
+}
+
+json_t *spectra_json(const tyto_map_result *result, const struct case_record *record) {
+    json_t *spectra = json_array();
+    for (int spectrum = 0; spectrum < count_spectra(result); spectrum++) {
+        const tyto_region *r =
+            spectrum > 0 ? &result->options.sums[spectrum - 1].region : &record->grid.region;
+        json_t *bands = json_array();
+        for (int band = 0; band < record->bands; band++) {
+            bands = json_appended(bands, level_json(sum_level(result, record, spectrum, band)));
+        }
+        spectra = json_appended(
+            spectra,
+            json_pack("{sss[ffff]soso}", "name", spectrum_name(result, spectrum), "region_m",
+                      r->x_min, r->x_max, r->y_min, r->y_max, "overall",
+                      level_json(sum_level(result, record, spectrum, -1)), "bands", bands));
+    }
+    return spectra;
+}

@@ -1,0 +1,19 @@
+/* A mapping as a table, as CSV and as JSON. */
+#ifndef TYTO_OUTPUT_MAP_TEXT_H
+#define TYTO_OUTPUT_MAP_TEXT_H
+
+#include "output/map/phrases.h"
+#include "result/map_sums.h"
+
+void print_map_table(struct text *text, const tyto_map_result *result);
+json_t *case_json(const tyto_map_result *result, const struct case_record *record);
+void print_map_csv(struct text *text, const tyto_map_result *result);
+void print_ranking_csv(struct text *text, const tyto_map_result *result);
+void print_map_json(struct text *text, const tyto_map_result *result);
+
+void print_spectra_csv(struct text *text, const tyto_map_result *result);
+void print_spectra_table(struct text *text, const tyto_map_result *result,
+                         const struct case_record *record);
+json_t *spectra_json(const tyto_map_result *result, const struct case_record *record);
+
+#endif

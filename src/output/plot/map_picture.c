@@ -1,0 +1,293 @@
+#include "output/plot/map_picture.h"
+
+#include "array/geometry.h"
+#include "output/plot/canvas.h"
+
+#include <math.h>
+
+#define RANGE_DB 15.0
+#define MARKED_RANGE_DB 30.0
+enum {
+    PAGE_WIDTH = 1000,
+    LEFT = 110,
+    TOP = 96,
+    SIDE = 720,
+    BOTTOM = 132,
+    MAX_LABELS = 16,
+    SHADES = 256
+};
+
+struct box {
+    double x, y, width, height;
+};
+
+/* Catmull-Rom, so that coarse grids give round lobes. */
+static double cubic(const double value[4], double t) {
+    double a = value[0], b = value[1], c = value[2], d = value[3];
+    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
+}
+
+static double power_at(const struct map_picture *picture, double column, double row) {
+    const struct grid *grid = picture->grid;
+    int x = (int)column, y = (int)row;
+    double along_x[4];
+    for (int i = 0; i < 4; i++) {
+        const float *line =
+            picture->power + max_int(0, min_int(x + i - 1, grid->nx - 1)) * grid->ny;
+        double along_y[4];
+        for (int j = 0; j < 4; j++) {
+            along_y[j] = line[max_int(0, min_int(y + j - 1, grid->ny - 1))];
+        }
+        along_x[i] = cubic(along_y, row - y);
+    }
+    return cubic(along_x, column - x);
+}
+
+/* With x to the right and y up, z points at the viewer. A camera on the array looks the other way.
+ */
+static bool x_runs_left(const struct map_picture *picture) {
+    return picture->mirror != (picture->photo && picture->camera_has_x_left);
+}
+
+/* The photo in pale grey, at a pixel of the page; white beyond its edges. */
+static double photo_at(const struct map_picture *picture, const struct frame *frame, double x,
+                       double y) {
+    const struct photo *photo = picture->photo;
+    double per_metre = photo->width / (2 * fabs(picture->grid->z - picture->centre.z) *
+                                       tan(picture->field_of_view_deg * PI / 360));
+    double column = photo->width / 2.0 + (x - frame_x(frame, picture->centre.x)) *
+                                             fabs(frame->x_right - frame->x_left) / frame->width *
+                                             per_metre;
+    double row = photo->height / 2.0 + (y - frame_y(frame, picture->centre.y)) *
+                                           (frame->y_top - frame->y_bottom) / frame->height *
+                                           per_metre;
+    bool inside = column >= 0 && column < photo->width && row >= 0 && row < photo->height;
+    return inside ? 0.2 + 0.8 * photo->pixels[(int)row * photo->width + (int)column] / UINT8_MAX
+                  : 1;
+}
+
+static uint32_t pack_colour(struct colour colour, double opacity, double grey) {
+    double base = 255 * (1 - opacity) * grey, scale = 255 * opacity;
+    return (uint32_t)(base + scale * colour.red) << 16 |
+           (uint32_t)(base + scale * colour.green) << 8 | (uint32_t)(base + scale * colour.blue);
+}
+
+static void draw_map(cairo_t *canvas, const struct map_picture *picture, const struct frame *frame,
+                     double top_power) {
+    cairo_surface_t *page = cairo_get_target(canvas);
+    cairo_surface_flush(page);
+    unsigned char *pixels = cairo_image_surface_get_data(page);
+    if (!pixels) {
+        return;
+    }
+    struct colour palette[SHADES];
+    for (int i = 0; i < SHADES; i++) {
+        palette[i] = shade(i / (SHADES - 1.0));
+    }
+    size_t stride = cairo_image_surface_get_stride(page);
+    for (int y = 0; y < (int)frame->height; y++) {
+        uint32_t *line = (uint32_t *)(pixels + ((int)frame->top + y) * stride) + (int)frame->left;
+        double up = 1 - (y + 0.5) / frame->height;
+        for (int x = 0; x < (int)frame->width; x++) {
+            double across = (x + 0.5) / frame->width;
+            double power = power_at(
+                picture, (x_runs_left(picture) ? 1 - across : across) * (picture->grid->nx - 1),
+                up * (picture->grid->ny - 1));
+            double loudness = power > 0 ? 1 + 10 * log10(power / top_power) / RANGE_DB : 0;
+            struct colour colour = palette[(int)(clamp(loudness, 0, 1) * (SHADES - 1))];
+            line[x] = picture->photo ? pack_colour(colour, clamp(1.6 * loudness, 0, 0.75),
+                                                   photo_at(picture, frame, frame->left + x + 0.5,
+                                                            frame->top + y + 0.5))
+                                     : pack_colour(colour, 1, 0);
+        }
+    }
+    cairo_surface_mark_dirty(page);
+}
+
+static void draw_scale(cairo_t *canvas, const struct map_picture *picture, const struct frame *map,
+                       double top_db) {
+    struct frame bar = {map->left + map->width + 28, map->top, 24, map->height, 0, 1,
+                        top_db - RANGE_DB,           top_db};
+    for (int y = 0; y < (int)bar.height; y++) {
+        set_colour(canvas, shade(1 - (y + 0.5) / bar.height));
+        cairo_rectangle(canvas, bar.left, bar.top + y, bar.width, 1);
+        cairo_fill(canvas);
+    }
+    char label[64];
+    format_into(label, sizeof label, "%s%s", bar.height > 320 ? "Delay-and-sum level, " : "",
+                picture->unit);
+    draw_border(canvas, &bar);
+    draw_axis(canvas, &bar, SIDE_RIGHT, label);
+}
+
+/* Black on white, to show on every shade. */
+static void draw_marker(cairo_t *canvas, double x, double y, double radius, bool filled) {
+    for (int pass = 0; pass < 2; pass++) {
+        set_colour(canvas, pass == 0 ? PAPER : INK);
+        cairo_set_line_width(canvas, pass == 0 ? 5.5 : 2.2);
+        cairo_new_path(canvas);
+        cairo_arc(canvas, x, y, radius, 0, 2 * PI);
+        if (filled) {
+            cairo_set_line_width(canvas, 1.2);
+            (pass == 0 ? cairo_fill : cairo_stroke)(canvas);
+        } else {
+            cairo_stroke(canvas);
+            cairo_arc(canvas, x, y, pass == 0 ? 3.2 : 1.8, 0, 2 * PI);
+            cairo_fill(canvas);
+        }
+    }
+}
+
+static bool overlap(struct box a, struct box b) {
+    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height &&
+           b.y < a.y + a.height;
+}
+
+/* Finds a free place for the label round the marker, if there is one. */
+static bool place_label(const struct frame *frame, const struct box *taken, int count,
+                        struct box marker, struct box *label) {
+    static const int sides[][2] = {{1, -1}, {-1, -1}, {1, 1},  {-1, 1},
+                                   {1, 0},  {-1, 0},  {0, -1}, {0, 1}};
+    for (int side = 0; side < COUNT_OF(sides); side++) {
+        label->x = marker.x + (marker.width - label->width) / 2 +
+                   sides[side][0] * (marker.width + label->width + 1) / 2;
+        label->y = marker.y + (marker.height - label->height) / 2 +
+                   sides[side][1] * (marker.height + label->height + 1) / 2;
+        bool vacant = label->x >= frame->left && label->y >= frame->top &&
+                      label->x + label->width <= frame->left + frame->width &&
+                      label->y + label->height <= frame->top + frame->height;
+        for (int i = 0; i < count && vacant; i++) {
+            vacant = !overlap(*label, taken[i]);
+        }
+        if (vacant) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static tyto_point marked_place(const struct map_picture *picture, const tyto_source *source) {
+    return seen_on_plane(picture->centre, source->position, picture->grid->z);
+}
+
+/* One for each source. That of an extended one has its whole level, at its strongest point. */
+static int gather_labels(const struct map_picture *picture, tyto_source *labels) {
+    int count = 0;
+    for (int row = 0; row < picture->source_count; row++) {
+        const tyto_source *source = &picture->sources[row];
+        int own = 0;
+        while (own < count && !(source->extended && labels[own].source == source->source)) {
+            own++;
+        }
+        if (own < count) {
+            labels[own].level_db += 10 * log10(1 + source->power / labels[own].power);
+            labels[own].power += source->power;
+        } else if (count < MAX_LABELS) {
+            labels[count++] = *source;
+        }
+    }
+    return count;
+}
+
+static void draw_labels(cairo_t *canvas, const struct map_picture *picture,
+                        const struct frame *frame) {
+    struct box taken[2 * MAX_LABELS];
+    tyto_source labels[MAX_LABELS];
+    int labelled = gather_labels(picture, labels), count = labelled;
+    for (int i = 0; i < labelled; i++) {
+        tyto_point at = marked_place(picture, &labels[i]);
+        taken[i] = (struct box){frame_x(frame, at.x) - 11, frame_y(frame, at.y) - 11, 22, 22};
+    }
+    for (int i = 0; i < labelled; i++) {
+        char number[16], level[32];
+        double level_db = labels[i].level_db;
+        format_into(number, sizeof number, "%d", labels[i].source);
+        format_into(level, sizeof level, "%s%.1f dB", level_db < 0 ? "\u2212" : "", fabs(level_db));
+        struct text_style bold = {16, true, INK, 0}, plain = {16, false, INK, 0};
+        double indent = text_width(canvas, bold, number) + 15;
+        struct box label = {.width = indent + text_width(canvas, plain, level) + 7, .height = 26};
+        if (place_label(frame, taken, count, taken[i], &label)) {
+            taken[count++] = label;
+            cairo_set_source_rgba(canvas, 1, 1, 1, 0.88);
+            cairo_rectangle(canvas, round(label.x), round(label.y), round(label.width),
+                            label.height);
+            cairo_fill(canvas);
+            draw_text(canvas, label.x + 7, label.y + 13, bold, number);
+            draw_text(canvas, label.x + indent, label.y + 13, plain, level);
+        }
+    }
+}
+
+static void draw_sources(cairo_t *canvas, const struct map_picture *picture,
+                         const struct frame *frame) {
+    for (int i = picture->source_count - 1; i >= 0; i--) {
+        const tyto_source *source = &picture->sources[i];
+        double share = 1 + (source->level_db - picture->sources[0].level_db) / MARKED_RANGE_DB;
+        bool dot = picture->as_cloud || source->extended;
+        if (share > 0 || !picture->as_cloud) {
+            draw_marker(canvas, frame_x(frame, marked_place(picture, source).x),
+                        frame_y(frame, marked_place(picture, source).y),
+                        dot ? 1.5 + 6.5 * square(fmax(share, 0)) : 9, dot);
+        }
+    }
+    if (!picture->as_cloud) {
+        draw_labels(canvas, picture, frame);
+    }
+}
+
+/* Equal scales along x and y, unless that would leave a mere strip. */
+static struct frame map_frame(const struct map_picture *picture) {
+    const tyto_region *region = &picture->grid->region;
+    double aspect =
+        clamp((region->y_max - region->y_min) / (region->x_max - region->x_min), 0.2, 5);
+    double width = round(SIDE / fmax(aspect, 1)), height = round(SIDE * fmin(aspect, 1));
+    return (struct frame){
+        .left = LEFT + round((SIDE - width) / 2),
+        .top = TOP,
+        .width = width,
+        .height = height,
+        .x_left = x_runs_left(picture) ? region->x_max : region->x_min,
+        .x_right = x_runs_left(picture) ? region->x_min : region->x_max,
+        .y_bottom = region->y_min,
+        .y_top = region->y_max,
+    };
+}
+
+static void draw_captions(cairo_t *canvas, const struct map_picture *picture, double bottom) {
+    struct text_style faint = {16, false, FAINT_INK, 0};
+    draw_text(canvas, LEFT, 36, (struct text_style){25, true, INK, 0}, picture->title);
+    struct text_style fitted = faint;
+    fitted.size *=
+        clamp((PAGE_WIDTH - LEFT - 20) / text_width(canvas, faint, picture->subtitle), 0.5, 1);
+    draw_text(canvas, LEFT, 69, fitted, picture->subtitle);
+    if (picture->source_count > 0) {
+        draw_marker(canvas, LEFT + 8, bottom + 84, 7, picture->as_cloud);
+    }
+    draw_text(canvas, LEFT + (picture->source_count > 0 ? 26 : 0), bottom + 84, faint,
+              picture->legend);
+    bool faces_array = x_runs_left(picture) != picture->camera_has_x_left;
+    char view[128];
+    format_into(view, sizeof view, "Plane z = %.4g m, seen %s", picture->grid->z,
+                faces_array ? "from beyond the sources, looking at the array"
+                            : "from the array, as its camera would");
+    draw_text(canvas, LEFT, bottom + 110, faint, view);
+}
+
+void draw_map_picture(const struct map_picture *picture, struct text *png) {
+    struct frame frame = map_frame(picture);
+    cairo_t *canvas = canvas_create(PAGE_WIDTH, TOP + (int)frame.height + BOTTOM);
+    double top_power = 0;
+    for (int i = 0; i < grid_size(picture->grid); i++) {
+        top_power = fmax(top_power, picture->power[i]);
+    }
+    draw_map(canvas, picture, &frame, top_power);
+    if (top_power > 0 && isfinite(top_power)) {
+        draw_scale(canvas, picture, &frame, 10 * log10(top_power / picture->unit_power));
+    }
+    draw_border(canvas, &frame);
+    draw_axis(canvas, &frame, SIDE_BOTTOM, "x, m");
+    draw_axis(canvas, &frame, SIDE_LEFT, "y, m");
+    draw_sources(canvas, picture, &frame);
+    draw_captions(canvas, picture, frame.top + frame.height);
+    canvas_finish(canvas, png);
+}

@@ -1,0 +1,113 @@
+#include "output/scene/text.h"
+
+#include "io/cells.h"
+#include "output/scene/stem_files.h"
+
+static void print_table(struct text *text, const tyto_scene *scene) {
+    text_print(text, "%s: %d object%s in %.1f s\n", scene->input, scene->object_count,
+               scene->object_count == 1 ? "" : "s", scene->duration_s);
+    if (scene->object_count > 0) {
+        text_print(text, "object  start (s)  end (s)  azimuth (deg)  elevation (deg)  level (dBFS) "
+                         " confidence  class\n");
+    }
+    for (const tyto_object *o = scene->objects; o < scene->objects + scene->object_count; o++) {
+        text_print(text, "%6d %10.1f %8.1f %14ld %16ld", o->id, o->start_s, o->end_s,
+                   lround(o->direction.azimuth_deg), lround(o->direction.elevation_deg));
+        if (isnan(o->level_db)) {
+            text_print(text, "%14s", "");
+        } else {
+            text_print(text, " %13.1f", o->level_db);
+        }
+        text_print(text, " %11.2f  %s%s\n", o->confidence, o->class_name,
+                   o->doubtful ? " (doubtful)" : "");
+    }
+}
+
+static void print_rows(struct text *text, const tyto_scene *scene) {
+    for (const tyto_object *o = scene->objects; o < scene->objects + scene->object_count; o++) {
+        print_text_cell(text, scene->name);
+        text_print(text, ",%d,", o->id);
+        print_text_cell(text, o->class_name);
+        text_print(text, ",%.3f,%d,%.1f,%.1f,%.1f,%.1f,%.1f,", o->confidence, o->doubtful,
+                   o->start_s, o->end_s, o->active_s, o->direction.azimuth_deg,
+                   o->direction.elevation_deg);
+        if (!isnan(o->level_db)) {
+            text_print(text, "%.2f", o->level_db);
+        }
+        text_print(text, "\n");
+    }
+}
+
+static json_t *direction_json(tyto_point direction) {
+    return json_pack("{sfsf}", "azimuth_deg", round(10 * azimuth_deg(direction)) / 10,
+                     "elevation_deg", round(10 * elevation_deg(direction)) / 10);
+}
+
+json_t *hint_json(int frame, const tyto_point *directions, int count) {
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++) {
+        list = json_appended(list, direction_json(directions[i]));
+    }
+    return json_pack("{sfso}", "time_s", (frame + 1.0) / FRAME_RATE, "directions", list);
+}
+
+json_t *event_json(const struct event *event, const tyto_object *object) {
+    return json_updated(json_pack("{sfsisssfsb}", "time_s", (double)event->frame / FRAME_RATE, "id",
+                                  object->id, "class", object->class_name, "confidence",
+                                  object->confidence, "doubtful", object->doubtful),
+                        direction_json(event->direction));
+}
+
+json_t *object_json(const tyto_object *o) {
+    return json_pack("{si ss si sf sb sf sf sf sf sf so}", "id", o->id, "class", o->class_name,
+                     "class_index", o->class_index, "confidence", o->confidence, "doubtful",
+                     o->doubtful, "start_s", o->start_s, "end_s", o->end_s, "active_s", o->active_s,
+                     "azimuth_deg", o->direction.azimuth_deg, "elevation_deg",
+                     o->direction.elevation_deg, "level_dbfs", json_finite(o->level_db));
+}
+
+json_t *scene_json(const tyto_scene_result *result, const struct scene_record *record) {
+    const tyto_scene *scene = &record->scene;
+    const struct scene_model *network = result->model->network;
+    json_t *objects = json_array();
+    for (int i = 0; i < scene->object_count; i++) {
+        const struct audio_span *span = &record->span[i];
+        json_t *file = span->count > 0 ? json_sprintf(OBJECT_FILE, i + 1) : json_null();
+        objects =
+            json_appended(objects, json_updated(object_json(&scene->objects[i]),
+                                                json_pack("{so sI sI}", "file", file,
+                                                          "start_sample", (json_int_t)span->first,
+                                                          "samples", (json_int_t)span->count)));
+    }
+    return json_pack("{ss ss ss ss ss? ss? so sf sf so so so}", "tyto", tyto_version(), "input",
+                     scene->input, "name", scene->name, "model", result->model->name, "array",
+                     result->array_name, "baffle", record->baffle, "channels",
+                     json_integers(record->channel, record->microphones), "rate_hz", record->rate,
+                     "duration_s", scene->duration_s, "classes",
+                     json_texts(network->class_name, network->design.classes), "warnings",
+                     json_texts(record->warning, record->warnings), "objects", objects);
+}
+
+void print_scenes(struct text *text, const tyto_scene_result *result, tyto_format format) {
+    if (format == TYTO_FORMAT_JSON) {
+        json_t *scenes = json_array();
+        for (int i = 0; i < result->scenes; i++) {
+            if (result->record[i].scene.name) {
+                scenes = json_appended(scenes, scene_json(result, &result->record[i]));
+            }
+        }
+        json_print(text, json_pack("{so}", "scenes", scenes));
+        return;
+    }
+    bool csv = format == TYTO_FORMAT_CSV;
+    text_print(text, "%s",
+               csv ? "name,object,class,confidence,doubtful,start_s,end_s,active_s,azimuth_deg,"
+                     "elevation_deg,level_dbfs\n"
+                   : "");
+    for (int i = 0; i < result->scenes; i++) {
+        if (result->record[i].scene.name) {
+            text_print(text, "%s", !csv && text->length > 0 ? "\n" : "");
+            (csv ? print_rows : print_table)(text, &result->record[i].scene);
+        }
+    }
+}

@@ -1,0 +1,220 @@
+#include "result/map_ranking.h"
+#include "dsp/bands.h"
+#include "result/map_sums.h"
+
+#include <stdlib.h>
+
+#define LINKING_BEAMS 0.5 /* within which rows of other methods than the fit are one source */
+#define AIR_STIFFNESS_PA 141855.0 /* density times speed squared, at sea level */
+#define SLOWEST_AIR 300.0         /* m/s */
+#define FASTEST_AIR 400.0
+#define WATTS_AT_0_DB 1e-12
+
+struct row {
+    tyto_source *source;
+    double frequency, weighting;
+};
+
+/* What the rows of one number add up to. */
+struct tally {
+    int number;
+    const tyto_source *strongest;
+    double power, direct_power, weighted, watts, weighted_watts;
+    tyto_point moment;
+};
+
+static void set_direction(const struct case_record *record, bool free_range, tyto_source *source) {
+    tyto_point centre = geometry_centroid(&record->field.array),
+               line = point_minus(source->position, centre);
+    source->azimuth_deg = atan2(line.y, line.x) * 180 / PI;
+    source->elevation_deg = atan2(line.z, hypot(line.x, line.y)) * 180 / PI;
+    /* Without a given plane, a user can only mean true coordinates. */
+    tyto_point seen =
+        free_range ? source->position : seen_on_plane(centre, source->position, record->grid.z);
+    source->region_x = seen.x;
+    source->region_y = seen.y;
+}
+
+static double watts_of(const struct case_record *record, const tyto_source *source) {
+    const struct sound_field *field = &record->field;
+    if (!record->calibrated || isinf(source->uncertainty.z) || field->speed < SLOWEST_AIR ||
+        field->speed > FASTEST_AIR) {
+        return NAN;
+    }
+    double direct = isnan(source->direct_power) ? source->power : source->direct_power;
+    return 4 * PI * square(path_length(field, source->position, field->reference)) * direct *
+           field->speed / AIR_STIFFNESS_PA;
+}
+
+static int by_weighted_power(const void *first, const void *second) {
+    const struct row *a = first, *b = second;
+    double own = a->source->power * a->weighting, other = b->source->power * b->weighting;
+    return (own < other) - (own > other);
+}
+
+/* The methods that map each band alone give no numbers. Loudest first, each of their rows joins the
+ * nearest source within half a beam, or starts one. */
+static void link_rows(const struct case_record *record, const struct row *rows, int count,
+                      tyto_point *places) {
+    double beam_hz = beam_width(&record->field, record->grid.z, 1);
+    for (int i = 0, sources = 0; i < count; i++) {
+        tyto_source *source = rows[i].source;
+        double least = LINKING_BEAMS * beam_hz / rows[i].frequency;
+        int nearest = sources;
+        for (int j = 0; j < sources; j++) {
+            double distance = point_distance(places[j], source->position);
+            nearest = distance < least ? j : nearest;
+            least = fmin(least, distance);
+        }
+        if (nearest == sources) {
+            places[sources++] = source->position;
+        }
+        source->source = nearest + 1;
+        source->group = nearest + 1;
+    }
+}
+
+static void add_row(const struct case_record *record, const struct row *row, struct tally *tally) {
+    const tyto_source *source = row->source;
+    double watts = watts_of(record, source), weighted = source->power * row->weighting;
+    tally->number = source->source;
+    tally->strongest = tally->strongest ? tally->strongest : source;
+    tally->power += source->power;
+    tally->direct_power += source->direct_power;
+    tally->weighted += weighted;
+    tally->watts += watts;
+    tally->weighted_watts += watts * row->weighting;
+    tally->moment = point_plus(tally->moment, point_scaled(source->position, weighted));
+}
+
+static int by_loudness(const void *first, const void *second) {
+    const struct tally *a = first, *b = second;
+    return a->weighted != b->weighted ? (a->weighted < b->weighted) - (a->weighted > b->weighted)
+                                      : a->number - b->number;
+}
+
+static tyto_ranked_source summarise(const tyto_map_result *result, const struct case_record *record,
+                                    const struct tally *tally, double total) {
+    double unit = case_unit_power(record);
+    tyto_source overall = *tally->strongest;
+    if (overall.extended || record->band[0].method != TYTO_METHOD_FIT) {
+        overall.position = point_scaled(tally->moment, 1 / tally->weighted);
+        overall.uncertainty = (tyto_point){NAN, NAN, NAN};
+        set_direction(record, result->options.find_distance, &overall);
+    }
+    overall.power = tally->power;
+    overall.direct_power = tally->direct_power;
+    overall.level_db = 10 * log10(tally->power / unit);
+    overall.sound_power_db = 10 * log10(tally->watts / WATTS_AT_0_DB);
+    return (tyto_ranked_source){.case_index = record->index,
+                                .overall = overall,
+                                .level_dba = 10 * log10(tally->weighted / unit),
+                                .sound_power_dba =
+                                    10 * log10(tally->weighted_watts / WATTS_AT_0_DB),
+                                .share = tally->weighted / total};
+}
+
+static int by_source_and_level(const void *first, const void *second) {
+    const tyto_echo *a = first, *b = second;
+    return a->source != b->source
+               ? a->source - b->source
+               : (a->relative_db < b->relative_db) - (a->relative_db > b->relative_db);
+}
+
+struct numbering {
+    int highest;         /* of the numbers that the rows came with */
+    int *source, *group; /* [highest + 1]: the new number for each of those, or 0 */
+};
+
+static void keep_echoes(tyto_map_result *result, struct case_record *record,
+                        const struct echo_list *echoes, const struct numbering *numbers) {
+    record->echo = COPY(&result->findings, echoes->echo, echoes->count);
+    record->echoes = record->echo ? echoes->count : 0;
+    for (tyto_echo *echo = record->echo; echo < record->echo + record->echoes; echo++) {
+        echo->case_index = record->index;
+        echo->source = echo->source <= numbers->highest ? numbers->source[echo->source] : 0;
+    }
+    if (record->echoes > 1) {
+        qsort(record->echo, record->echoes, sizeof *record->echo, by_source_and_level);
+    }
+}
+
+/* Loudest first. NULL if memory runs out. */
+static struct row *gather_rows(struct arena *arena, const tyto_map_result *result,
+                               struct case_record *record, int *count) {
+    for (int b = 0; b < record->bands; b++) {
+        *count += record->band[b].band.source_count;
+    }
+    struct row *rows = NEW(arena, struct row, *count), *row = rows;
+    for (const struct band_record *band = record->band; rows && band < record->band + record->bands;
+         band++) {
+        double frequency = band->band.frequency_hz;
+        for (int i = 0; i < band->band.source_count; i++) {
+            tyto_source *source = &band->rows[i];
+            set_direction(record, result->options.find_distance, source);
+            source->sound_power_db = 10 * log10(watts_of(record, source) / WATTS_AT_0_DB);
+            *row++ = (struct row){.source = source,
+                                  .frequency = frequency,
+                                  .weighting = pow(10, a_weighting_db(frequency) / 10)};
+        }
+    }
+    if (rows) {
+        qsort(rows, *count, sizeof *rows, by_weighted_power);
+    }
+    return rows;
+}
+
+static void rank_in(struct arena *scratch, tyto_map_result *result, struct case_record *record,
+                    const struct echo_list *echoes) {
+    int count = 0;
+    struct row *rows = gather_rows(scratch, result, record, &count);
+    tyto_point *places = NEW(scratch, tyto_point, count);
+    if (scratch->failed) {
+        return;
+    }
+    if (record->band[0].method != TYTO_METHOD_FIT) {
+        link_rows(record, rows, count, places);
+    }
+    struct numbering numbers = {0};
+    for (int i = 0; i < count; i++) {
+        numbers.highest =
+            max_int(numbers.highest, max_int(rows[i].source->source, rows[i].source->group));
+    }
+    numbers.source = NEW(scratch, int, numbers.highest + 1);
+    numbers.group = NEW(scratch, int, numbers.highest + 1);
+    struct tally *tallies = NEW(scratch, struct tally, numbers.highest + 1);
+    record->ranking = NEW(&result->findings, tyto_ranked_source, numbers.highest);
+    if (scratch->failed || !record->ranking) {
+        return;
+    }
+    double total = 0;
+    for (int i = 0; i < count; i++) {
+        add_row(record, &rows[i], &tallies[rows[i].source->source]);
+        total += rows[i].source->power * rows[i].weighting;
+    }
+    qsort(tallies, numbers.highest + 1, sizeof *tallies, by_loudness);
+    int sources = 0;
+    for (int groups = 0; tallies[sources].strongest; sources++) {
+        int *group = &numbers.group[tallies[sources].strongest->group];
+        groups += *group == 0;
+        *group = *group == 0 ? groups : *group;
+        numbers.source[tallies[sources].number] = sources + 1;
+    }
+    for (int i = 0; i < count; i++) {
+        rows[i].source->source = numbers.source[rows[i].source->source];
+        rows[i].source->group = numbers.group[rows[i].source->group];
+    }
+    record->ranked = count_spectra(result) > 0 ? sources : 0;
+    for (int i = 0; i < record->ranked; i++) {
+        record->ranking[i] = summarise(result, record, &tallies[i], total);
+    }
+    keep_echoes(result, record, echoes, &numbers);
+}
+
+void rank_sources(tyto_map_result *result, struct case_record *record,
+                  const struct echo_list *echoes) {
+    struct arena scratch = {0};
+    rank_in(&scratch, result, record, echoes);
+    result->findings.failed |= scratch.failed;
+    arena_release(&scratch);
+}

@@ -1,0 +1,75 @@
+#include "result/map_result.h"
+#include <stdlib.h>
+
+void append_case(tyto_map_result *result, struct case_record *record) {
+    *(result->last ? &result->last->next : &result->first) = record;
+    result->last = record;
+    record->next = NULL;
+    record->index = result->cases + result->skipped;
+    result->cases++;
+    for (int i = 0; i < record->bands; i++) {
+        record->band[i].band.case_index = record->index;
+    }
+    for (int i = 0; i < record->ranked; i++) {
+        record->ranking[i].case_index = record->index;
+    }
+    for (int i = 0; i < record->echoes; i++) {
+        record->echo[i].case_index = record->index;
+    }
+    result->bands += record->bands;
+}
+
+void index_findings(tyto_map_result *result) {
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        result->ranked += record->ranked;
+        result->echoes += record->echoes;
+    }
+    result->band = NEW(&result->arena, const tyto_band *, result->bands);
+    result->ranking = NEW(&result->arena, const tyto_ranked_source *, result->ranked);
+    result->echo = NEW(&result->arena, const tyto_echo *, result->echoes);
+    int bands = 0, ranked = 0, echoes = 0;
+    for (const struct case_record *record = result->first; record && !result->arena.failed;
+         record = record->next) {
+        for (int i = 0; i < record->bands; i++) {
+            result->band[bands++] = &record->band[i].band;
+        }
+        for (int i = 0; i < record->ranked; i++) {
+            result->ranking[ranked++] = &record->ranking[i];
+        }
+        for (int i = 0; i < record->echoes; i++) {
+            result->echo[echoes++] = &record->echo[i];
+        }
+    }
+}
+
+void destroy_map_result(tyto_map_result *result) {
+    if (result) {
+        arena_release(&result->findings);
+        arena_release(&result->arena);
+        free(result);
+    }
+}
+
+bool sum_extended_rows(const tyto_band *band, int row, tyto_source *sum) {
+    *sum = band->sources[row];
+    tyto_point moment = {0};
+    double power = 0;
+    for (int i = 0; i < band->source_count && sum->extended; i++) {
+        const tyto_source *other = &band->sources[i];
+        if (other->source != sum->source) {
+            continue;
+        }
+        if (i < row) {
+            return false;
+        }
+        power += other->power;
+        moment = point_plus(moment, point_scaled(other->position, other->power));
+    }
+    if (sum->extended) {
+        sum->position = point_scaled(moment, 1 / power);
+        sum->uncertainty = (tyto_point){NAN, NAN, NAN};
+        sum->level_db += 10 * log10(power / sum->power);
+        sum->power = power;
+    }
+    return true;
+}

@@ -1,0 +1,91 @@
+/* What a mapping found, and how. */
+#ifndef TYTO_RESULT_MAP_RESULT_H
+#define TYTO_RESULT_MAP_RESULT_H
+
+#include "array/propagation.h"
+#include "base/context.h"
+#include "base/text.h"
+#include "io/json.h"
+#include "map/fit.h"
+#include "map/grid.h"
+
+#define ALL_SOURCES "all"
+
+struct band_record {
+    tyto_band band;
+    tyto_source *rows;  /* the band's sources, to write to */
+    tyto_method method; /* never AUTO */
+    struct fit_summary summary;
+    bool on_grid;  /* the sources are many grid points */
+    float *das;    /* [grid points], or NULL */
+    float *points; /* the same, for those */
+};
+
+struct case_record {
+    struct case_record *next;
+    int index;
+    const char *input, *group; /* valid UTF-8; the group is NULL outside data sets */
+    struct sound_field field;  /* with the microphones used */
+    int input_index;
+    double *gain;           /* from samples to the unit of the levels, */
+    struct spectra spectra; /* if the matrices are kept */
+    int *channel;           /* of each of them */
+    double aperture;
+    struct grid grid;
+    bool calibrated;
+    tyto_band_width width;
+    double start;                    /* seconds into a recording */
+    double rate, seconds, snapshots; /* each 0 if unknown */
+    int block;
+    int bands;
+    struct band_record *band;
+    int ranked, echoes;
+    tyto_ranked_source *ranking;
+    tyto_echo *echo;
+};
+
+struct tyto_map_result {
+    struct arena arena;
+    struct arena findings;    /* the cases */
+    tyto_map_options options; /* without its pointers, but for a copy of the sums */
+    const char *array_name, *calibration, *model, *background; /* valid UTF-8, or NULL */
+    const char **files;                                        /* all that were read */
+    int file_count;
+    uint64_t origin;    /* of the inputs that were mapped */
+    tyto_input *inputs; /* those that are files; the others have no path */
+    struct case_record *first, *last;
+    int cases, bands, ranked, echoes;
+    int skipped; /* case numbers, for inputs that failed */
+    const tyto_band **band;
+    const tyto_ranked_source **ranking;
+    const tyto_echo **echo;
+    const char **warning;
+    int warnings;
+};
+
+static inline double case_unit_power(const struct case_record *record) {
+    return record->calibrated ? PASCAL2_AT_0_DB : 1;
+}
+
+static inline const char *case_level_unit(const struct case_record *record) {
+    return record->calibrated ? "dB SPL" : "dBFS";
+}
+
+/* Numbers the case and its bands. */
+void append_case(tyto_map_result *result, struct case_record *record);
+
+/* Lists the bands, the ranking and the echoes of all cases. Check the arena. */
+void index_findings(tyto_map_result *result);
+void destroy_map_result(tyto_map_result *result);
+
+/* Gives every rank all cases, in the order of the inputs. */
+tyto_status join_cases(tyto_context *context, tyto_map_result *result, int inputs);
+
+/* Says what the rows of some bands do not show. */
+void warn_of_findings(tyto_context *context, const tyto_map_result *result);
+
+/* Gives the row or, for the first of an extended source, the sum of all at their centre. False for
+ * its other rows. */
+bool sum_extended_rows(const tyto_band *band, int row, tyto_source *sum);
+
+#endif

@@ -1,0 +1,61 @@
+#include "result/map_sums.h"
+#include "dsp/bands.h"
+
+double band_power(const tyto_band *band, const tyto_region *region) {
+    double sum = 0;
+    for (int i = 0; i < band->source_count; i++) {
+        double x = band->sources[i].region_x, y = band->sources[i].region_y;
+        /* Half-open, so that regions which adjoin count no grid point twice. */
+        bool inside = !region || (x >= region->x_min && x < region->x_max && y >= region->y_min &&
+                                  y < region->y_max);
+        sum += inside ? band->sources[i].power : 0;
+    }
+    return sum;
+}
+
+int count_spectra(const tyto_map_result *result) {
+    return result->options.method == TYTO_METHOD_DAS ? 0 : 1 + result->options.sum_count;
+}
+
+const char *spectrum_name(const tyto_map_result *result, int spectrum) {
+    return spectrum == 0 ? ALL_SOURCES : result->options.sums[spectrum - 1].name;
+}
+
+/* The first case's band of the same frequency, or NULL. Both cases' bands rise, so the search goes
+ * on from `*next`. */
+static const tyto_band *first_case_band(const tyto_map_result *result, const tyto_band *band,
+                                        int *next) {
+    const struct case_record *first = result->first;
+    while (*next < first->bands &&
+           first->band[*next].band.frequency_hz < (1 - 1e-6) * band->frequency_hz) {
+        ++*next;
+    }
+    const tyto_band *found = *next < first->bands ? &first->band[*next].band : NULL;
+    return found && found->frequency_hz < (1 + 1e-6) * band->frequency_hz &&
+                   found->state == TYTO_BAND_MAPPED && found->calibrated == band->calibrated
+               ? found
+               : NULL;
+}
+
+struct summed_level sum_level(const tyto_map_result *result, const struct case_record *record,
+                              int spectrum, int band) {
+    const tyto_region *region = spectrum > 0 ? &result->options.sums[spectrum - 1].region : NULL;
+    double power = 0, weighted = 0, compared = 0, earlier = 0;
+    int mapped = 0, next = 0;
+    for (int i = max_int(band, 0); i < (band < 0 ? record->bands : band + 1); i++) {
+        const tyto_band *own = &record->band[i].band;
+        if (own->state == TYTO_BAND_MAPPED) {
+            const tyto_band *other =
+                result->options.difference ? first_case_band(result, own, &next) : NULL;
+            double part = band_power(own, region);
+            mapped++;
+            power += part;
+            weighted += part * pow(10, a_weighting_db(own->frequency_hz) / 10);
+            compared += other ? part : 0;
+            earlier += other ? band_power(other, region) : 0;
+        }
+    }
+    double unit = mapped > 0 ? case_unit_power(record) : NAN;
+    return (struct summed_level){mapped > 0 ? power : NAN, 10 * log10(power / unit),
+                                 10 * log10(weighted / unit), 10 * log10(compared / earlier)};
+}

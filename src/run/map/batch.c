@@ -1,0 +1,304 @@
+#include "run/map/batch.h"
+
+#include "base/parallel.h"
+#include "io/json.h"
+#include "map/range.h"
+#include "output/map/save.h"
+#include "result/map_ranking.h"
+#include "run/map/background.h"
+#include "run/map/band.h"
+#include "run/map/model_scope.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#define BATCH_BYTES 16e6
+#define POINTS_PER_BEAM 5.0
+#define MOST_GRID_VALUES 5e8 /* points times microphones */
+enum { FEWEST_STEPS = 80, MOST_STEPS = 300, STEP_MULTIPLE = 20 };
+
+struct waiting_case {
+    struct waiting_case *older;
+    struct case_record *record;
+    struct loaded_case loaded;
+    const struct beamformer *beamformer; /* NULL if no map is needed */
+    struct placement placement;
+    struct map_task task; /* without a band */
+};
+
+static tyto_status choose_grid(const struct map_input *input, const struct sound_field *field,
+                               const struct loaded_case *loaded, struct grid *grid) {
+    const struct spectra *spectra = &loaded->spectra;
+    int highest = spectra->bins - 1;
+    while (!loaded->plan.asked[highest]) {
+        highest--;
+    }
+    const tyto_map_options *options = input->request->options;
+    double z = options->find_distance ? sharpest_plane(field, spectra) : input->z;
+    tyto_region region;
+    TRY(isnan(z) ? NO_MEMORY(input->request->context) : choose_region(input, z, &region));
+    double width = region.x_max - region.x_min, height = region.y_max - region.y_min,
+           step = options->grid_step_m;
+    if (step == 0) {
+        double beam = beam_width(field, z, spectra->frequency[highest]);
+        double steps =
+            clamp(POINTS_PER_BEAM * fmax(width, height) / beam, FEWEST_STEPS, MOST_STEPS);
+        step = fmax(width, height) / round_up((int)steps, STEP_MULTIPLE);
+    }
+    bool counted = options->grid_points[0] > 0;
+    double nx = counted ? options->grid_points[0] : fmax(round(width / step), 1) + 1;
+    double ny = counted ? options->grid_points[1] : fmax(round(height / step), 1) + 1;
+    if (nx * ny * spectra->channels > MOST_GRID_VALUES) {
+        return BAD_ARGUMENT(input->request->context,
+                            "a grid of %.0f by %.0f points is too large; the limit for %d "
+                            "microphones is %.0f points",
+                            nx, ny, spectra->channels, MOST_GRID_VALUES / spectra->channels);
+    }
+    *grid = (struct grid){region, z, (int)nx, (int)ny};
+    return TYTO_OK;
+}
+
+/* The cases of a data set usually have the same microphones, and then share their positions. */
+static void record_microphones(tyto_map_result *result, const struct map_input *input, int index,
+                               const struct wiring *wiring, struct case_record *record) {
+    const struct case_record *previous = index > 0 ? result->last : NULL;
+    if (previous && previous->field.array.count == wiring->count &&
+        memcmp(previous->channel, wiring->channel, wiring->count * sizeof(int)) == 0) {
+        record->field.array = previous->field.array;
+        record->channel = previous->channel;
+        return;
+    }
+    record->field.array = wired_geometry(&input->field.array, wiring,
+                                         NEW(&result->findings, tyto_point, wiring->count));
+    record->channel = COPY(&result->findings, wiring->channel, wiring->count);
+}
+
+static tyto_status add_record(tyto_map_result *result, const struct map_input *input, int index,
+                              struct waiting_case *waiting) {
+    struct arena *arena = &result->findings;
+    const struct loaded_case *loaded = &waiting->loaded;
+    struct case_record draft = {
+        .input = index > 0 && result->last ? result->last->input
+                                           : valid_utf8(arena, input->measurement.path),
+        .group = loaded->group ? valid_utf8(arena, loaded->group) : NULL,
+        .input_index = input->index,
+        .gain = loaded->rate > 0 ? COPY(arena, loaded->gain, loaded->wiring.count) : NULL,
+        .field = input->field,
+        .aperture = input->aperture,
+        .calibrated = loaded->calibrated,
+        .width = loaded->plan.width,
+        .start = loaded->rate > 0 ? (double)loaded->start / loaded->rate : 0,
+        .rate = loaded->rate,
+        .seconds = loaded->seconds,
+        .snapshots = loaded->spectra.snapshots,
+        .block = loaded->block,
+        .bands = loaded->plan.bands,
+        .band = NEW(arena, struct band_record, loaded->plan.bands),
+    };
+    record_microphones(result, input, index, &loaded->wiring, &draft);
+    TRY(arena->failed ? NO_MEMORY(input->request->context)
+                      : choose_grid(input, &draft.field, loaded, &draft.grid));
+    if (result->options.with_matrices) {
+        draft.spectra = spectra_copy(arena, &loaded->spectra, loaded->plan.asked);
+    }
+    struct case_record *record = COPY(arena, &draft, 1);
+    if (arena->failed) {
+        return NO_MEMORY(input->request->context);
+    }
+    for (int i = 0; i < record->bands; i++) {
+        const struct band *band = &loaded->plan.band[i];
+        record->band[i].method = input->request->method;
+        record->band[i].band = (tyto_band){
+            .frequency_hz = band->name_hz,
+            .low_hz = band->low_hz,
+            .high_hz = band->high_hz,
+            .state = loaded->plan.state[i],
+            .calibrated = record->calibrated,
+            .mean_level_db = NAN,
+            .unexplained = NAN,
+            .reflection = NAN,
+            .ground_y_m = NAN,
+        };
+    }
+    append_case(result, record);
+    waiting->record = record;
+    return TYTO_OK;
+}
+
+static bool find_beamformer(struct map_batch *batch, struct waiting_case *waiting) {
+    const tyto_map_options *options = batch->request->options;
+    if (!options->with_maps && options->method != TYTO_METHOD_DAS &&
+        options->method != TYTO_METHOD_CLEAN_SC) {
+        return true;
+    }
+    const struct case_record *record = waiting->record;
+    const struct case_record *older = waiting->older ? waiting->older->record : NULL;
+    if (older && older->channel == record->channel && older->grid.nx == record->grid.nx &&
+        older->grid.ny == record->grid.ny && older->grid.z == record->grid.z) {
+        waiting->beamformer = waiting->older->beamformer;
+        return true;
+    }
+    struct beamformer *beamformer = NEW(&batch->arena, struct beamformer, 1);
+    waiting->beamformer = beamformer;
+    batch->bytes += 8.0 * grid_size(&record->grid) * record->field.array.count;
+    return beamformer && beamformer_create(&batch->arena, &record->field, &record->grid,
+                                           options->steering, options->keep_diagonal, beamformer);
+}
+
+tyto_status batch_add(struct map_batch *batch, const struct map_input *input, int index) {
+    struct waiting_case *waiting = NEW(&batch->arena, struct waiting_case, 1);
+    if (!waiting) {
+        return NO_MEMORY(batch->request->context);
+    }
+    waiting->older = batch->newest;
+    TRY(load_case(input, &batch->arena, index, &waiting->loaded));
+    TRY(subtract_background(input, &batch->arena, &waiting->loaded));
+    if (batch->request->model) {
+        TRY(place_model(input, &waiting->loaded, &waiting->placement));
+    }
+    if (batch->request->saver) {
+        TRY(map_saver_claim_case(batch->request->saver, &waiting->loaded.plan));
+    }
+    TRY(add_record(batch->result, input, index, waiting));
+    waiting->task = (struct map_task){
+        .field = &waiting->record->field,
+        .spectra = &waiting->loaded.spectra,
+        .asked = waiting->loaded.plan.asked,
+        .region = waiting->record->grid.region,
+        .z = waiting->record->grid.z,
+        .free_range = batch->request->options->find_distance,
+        .speed_stated =
+            batch->request->options->speed_of_sound > 0 || input->measurement.stated.speed != 0,
+        .background = waiting->loaded.background.bins > 0 ? &waiting->loaded.background : NULL,
+        .threads = batch->request->context->threads,
+    };
+    if (!find_beamformer(batch, waiting)) {
+        return NO_MEMORY(batch->request->context);
+    }
+    const struct spectra *spectra = &waiting->loaded.spectra;
+    batch->newest = waiting;
+    batch->jobs++;
+    batch->bytes +=
+        sizeof *waiting + sizeof(double complex) * square(spectra->channels) * spectra->bins;
+    return batch->bytes > BATCH_BYTES ? batch_run(batch) : TYTO_OK;
+}
+
+struct case_job {
+    const struct waiting_case *waiting;
+    struct batch_work *work;
+    int worker;
+    const struct case_fit *fit;
+    struct band_findings *findings; /* [bands] */
+    struct arena arena;
+    struct echo_list echoes;
+};
+
+struct batch_work {
+    const struct map_batch *batch;
+    struct case_job *jobs;
+    _Atomic tyto_status status;
+};
+
+/* Only the caller's own thread may tell of progress. */
+static bool is_cancelled(void *data, int worker) {
+    const struct case_job *job = data;
+    struct batch_work *work = job->work;
+    const struct map_batch *batch = work->batch;
+    double share = (double)(job - work->jobs) / batch->jobs;
+    if (job->worker == 0 && worker == 0 && work->status == TYTO_OK &&
+        context_progress(batch->request->context, "mapping",
+                         batch->done + (batch->done_after - batch->done) * share) != TYTO_OK) {
+        work->status = TYTO_CANCELLED;
+    }
+    return work->status != TYTO_OK;
+}
+
+/* High bands have the most bins, so they go first. */
+static void run_band(void *data, int index, int worker) {
+    struct case_job *job = data;
+    const struct waiting_case *waiting = job->waiting;
+    int band = waiting->record->bands - 1 - index;
+    struct band_record *record = &waiting->record->band[band];
+    if (is_cancelled(job, worker) || record->band.state != TYTO_BAND_MAPPED) {
+        return;
+    }
+    struct map_task task = waiting->task;
+    task.band = &waiting->loaded.plan.band[band];
+    task.cancelled = is_cancelled;
+    task.user = job;
+    struct band_tools tools = {.options = job->work->batch->request->options,
+                               .parent = waiting->record,
+                               .fit = job->fit,
+                               .beamformer = waiting->beamformer,
+                               .placement = &waiting->placement};
+    if (!analyse_band(&task, &tools, record, &job->findings[band])) {
+        job->work->status = TYTO_NO_MEMORY;
+    }
+}
+
+static void run_case(void *data, int index, int worker) {
+    struct batch_work *work = data;
+    struct case_job *job = &work->jobs[index];
+    struct map_task task = job->waiting->task;
+    bool fitted = work->batch->request->method == TYTO_METHOD_FIT;
+    struct arena scratch = {0};
+    job->worker = worker;
+    task.cancelled = is_cancelled;
+    task.user = job;
+    if (!is_cancelled(job, 0) && (fitted || task.field->has_ground)) {
+        job->fit = fit_case(&scratch, &task);
+        if (job->fit && fitted) {
+            job->echoes = fit_echoes(&job->arena, job->fit);
+        }
+        if ((!job->fit || job->arena.failed) && work->status == TYTO_OK) {
+            work->status = TYTO_NO_MEMORY;
+        }
+    }
+    parallel_for(task.threads, job->waiting->record->bands, run_band, job);
+    arena_release(&scratch);
+}
+
+static void finish_job(tyto_map_result *result, struct case_job *job) {
+    struct case_record *record = job->waiting->record;
+    for (int band = 0; band < record->bands; band++) {
+        if (job->work->status == TYTO_OK) {
+            keep_findings(result, record, band, &job->findings[band]);
+        }
+        arena_release(&job->findings[band].arena);
+    }
+    if (job->work->status == TYTO_OK && !result->findings.failed) {
+        rank_sources(result, record, &job->echoes);
+    }
+    arena_release(&job->arena);
+}
+
+tyto_status batch_run(struct map_batch *batch) {
+    tyto_context *context = batch->request->context;
+    struct batch_work work = {.batch = batch,
+                              .jobs = NEW(&batch->arena, struct case_job, batch->jobs)};
+    struct case_job *job = work.jobs;
+    for (const struct waiting_case *waiting = batch->newest; job && waiting;
+         waiting = waiting->older) {
+        *job++ = (struct case_job){
+            .waiting = waiting,
+            .work = &work,
+            .findings = NEW(&batch->arena, struct band_findings, waiting->record->bands)};
+    }
+    if (!work.jobs || batch->arena.failed) {
+        return NO_MEMORY(context);
+    }
+    /* A lone case's many short loops start faster if they are not nested. */
+    if (batch->jobs == 1) {
+        run_case(&work, 0, 0);
+    } else {
+        parallel_for(context->threads, batch->jobs, run_case, &work);
+    }
+    for (int i = 0; i < batch->jobs; i++) {
+        finish_job(batch->result, &work.jobs[i]);
+    }
+    arena_release(&batch->arena);
+    *batch = (struct map_batch){batch->request, batch->result, .done = batch->done_after,
+                                .done_after = batch->done_after};
+    return work.status == TYTO_NO_MEMORY || batch->result->findings.failed ? NO_MEMORY(context)
+                                                                           : work.status;
+}

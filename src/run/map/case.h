@@ -1,0 +1,32 @@
+/* One case of an input, as the cross-spectral matrices that its bands need. */
+#ifndef TYTO_RUN_MAP_CASE_H
+#define TYTO_RUN_MAP_CASE_H
+
+#include "array/channels.h"
+#include "dsp/spectra.h"
+#include "map/band_plan.h"
+#include "run/map/input.h"
+
+struct loaded_case {
+    const char *group;    /* in a data set, or NULL */
+    struct wiring wiring; /* of the channels in the spectra */
+    struct band_plan plan;
+    double gain[MAX_CHANNELS]; /* of each of them */
+    struct spectra spectra;
+    struct spectra background; /* that was subtracted; no bins if none was */
+    bool calibrated;
+    double rate, seconds;  /* 0 for stored matrices */
+    int64_t start, frames; /* of a recording: the part that is analysed */
+    int block;
+};
+
+/* Wires the channels and gives each its gain. */
+tyto_status connect_channels(const struct map_input *input, int channels, double full_scale,
+                             struct loaded_case *loaded);
+tyto_status check_memory(const struct map_input *input, const struct loaded_case *loaded);
+tyto_status check_enough_channels(const struct map_input *input, int count);
+
+/* `kept` rise, and count the channels that are wired. */
+void keep_channels(struct loaded_case *loaded, const int *kept, int count);
+
+#endif

@@ -1,0 +1,86 @@
+#include "run/map/load.h"
+
+#include "input/channel_test.h"
+#include "run/map/recording.h"
+#include "run/map/stored.h"
+
+static struct channel_test *new_channel_test(struct arena *arena, const struct map_input *input,
+                                             int index, const struct loaded_case *loaded) {
+    struct channel_test *test = NEW(arena, struct channel_test, 1);
+    if (test) {
+        test->context = input->request->context;
+        test->name = input->measurement.path;
+        test->geometry = &input->field.array;
+        test->wiring = &loaded->wiring;
+        test->speed = input->field.speed * (1 - point_length(input->field.mach));
+        test->tests_geometry = index == 0 && point_length(input->field.mach) == 0;
+    }
+    return test;
+}
+
+static tyto_status mend_channels(const struct map_input *input, const struct channel_test *test,
+                                 struct loaded_case *loaded) {
+    tyto_context *context = input->request->context;
+    struct spectra *spectra = &loaded->spectra;
+    bool trusts = input->request->options->array.trust_channels, mended = false, silent = true;
+    int kept[MAX_CHANNELS] = {0}, count = 0;
+    double factor[MAX_CHANNELS] = {0};
+    if (test->gain_tie && !trusts) {
+        return BAD_INPUT(
+            context,
+            "%s: half of the channels have another gain than the rest, and the sound does not "
+            "tell which is right; give --calibration, or --exclude the wrong ones",
+            test->name);
+    }
+    for (int i = 0; i < loaded->wiring.count; i++) {
+        double power = 0;
+        for (int bin = 0; bin < spectra->bins; bin++) {
+            power += auto_power(spectra, bin, i);
+        }
+        silent &= !(power > 0);
+        factor[i] = trusts && power > 0 ? 1 : mending_factor(&test->health[i]);
+        warn_of_health(context, test->name, &test->health[i], factor[i]);
+        mended |= factor[i] != 0 && factor[i] != 1;
+        loaded->gain[i] *= factor[i];
+        kept[count] = i;
+        count += factor[i] != 0;
+    }
+    if (silent) {
+        context_warn(context, "%s is silent", test->name);
+    }
+    if (test->misfits_geometry) {
+        context_warn(context, "%s: " GEOMETRY_MISFIT, test->name);
+    }
+    TRY(check_enough_channels(input, count));
+    for (int bin = 0; bin < spectra->bins && mended; bin++) {
+        double complex *matrix = spectra_matrix(spectra, bin);
+        for (int i = 0; i < spectra->channels * spectra->channels; i++) {
+            matrix[i] *= factor[i / spectra->channels] * factor[i % spectra->channels];
+        }
+    }
+    keep_channels(loaded, kept, count);
+    return TYTO_OK;
+}
+
+static tyto_status load_and_mend(const struct map_input *input, struct arena *arena,
+                                 struct arena *scratch, int index, struct loaded_case *loaded) {
+    struct channel_test *test = new_channel_test(scratch, input, index, loaded);
+    TRY(test ? TYTO_OK : NO_MEMORY(input->request->context));
+    if (input->measurement.open_case) {
+        TRY(load_stored(input, arena, scratch, index, loaded));
+        TRY(test_matrices(test, &loaded->spectra));
+        TRY(index == 0 ? check_phase_sign(input, loaded) : TYTO_OK);
+    } else {
+        TRY(load_recording(input, arena, scratch, index, test, loaded));
+    }
+    return mend_channels(input, test, loaded);
+}
+
+tyto_status load_case(const struct map_input *input, struct arena *arena, int index,
+                      struct loaded_case *loaded) {
+    *loaded = (struct loaded_case){0};
+    struct arena scratch = {0};
+    tyto_status status = load_and_mend(input, arena, &scratch, index, loaded);
+    arena_release(&scratch);
+    return status;
+}

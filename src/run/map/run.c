@@ -1,0 +1,219 @@
+#include "run/map/run.h"
+
+#include "base/communicator.h"
+#include "input/bounds.h"
+#include "output/folder/digest.h"
+#include "output/lines.h"
+#include "output/map/save.h"
+#include "output/map/text.h"
+#include "run/map/batch.h"
+#include "run/map/recording.h"
+
+#include <stdlib.h>
+
+static void remember_request(tyto_map_result *result, const tyto_input *inputs, int count,
+                             const tyto_map_options *options) {
+    struct arena *arena = &result->arena;
+    result->options = *options;
+    result->options.array.name = result->options.calibration = result->options.model = NULL;
+    result->options.array.channels = result->options.array.exclude = NULL;
+    result->options.array.positions = NULL;
+    result->options.frequencies_hz = NULL;
+    result->options.region = NULL;
+    result->options.mach = result->options.reference = NULL;
+    result->array_name = options->array.name ? valid_utf8(arena, options->array.name) : NULL;
+    result->calibration = options->calibration ? valid_utf8(arena, options->calibration) : NULL;
+    result->model = options->model ? valid_utf8(arena, options->model) : NULL;
+    result->background = options->background ? valid_utf8(arena, options->background) : NULL;
+    result->options.background = result->options.folder = NULL;
+    result->options.saving = (tyto_save_options){0};
+    result->options.ground_y_m = result->options.shear_layer_z_m = NULL;
+    tyto_named_region *sums = COPY(arena, options->sums, options->sum_count);
+    for (int i = 0; sums && i < options->sum_count; i++) {
+        sums[i].name = valid_utf8(arena, sums[i].name);
+    }
+    result->options.sums = sums;
+    const char *named[] = {options->array.name, options->calibration, options->model,
+                           options->background};
+    result->files = NEW(arena, const char *, count + COUNT_OF(named));
+    result->inputs = NEW(arena, tyto_input, count);
+    result->file_count = count + COUNT_OF(named);
+    for (int i = 0; i < result->file_count && !arena->failed; i++) {
+        const char *path = i >= count                 ? named[i - count]
+                           : is_in_memory(&inputs[i]) ? NULL
+                                                      : inputs[i].path;
+        result->files[i] = path ? arena_format(arena, "%s", path) : NULL;
+        if (i < count) {
+            result->inputs[i] = (tyto_input){.path = result->files[i],
+                                             .rate_hz = inputs[i].rate_hz,
+                                             .channels = inputs[i].channels,
+                                             .raw = inputs[i].raw};
+        }
+    }
+}
+
+struct map_call {
+    struct arena arena;
+    tyto_map_options options;
+    const tyto_input *inputs;
+    int input_count;
+    struct map_request request;
+    struct map_batch batch;
+    struct map_saver saver;
+    struct failures failures;
+    bool whole; /* the result is, even if the call fails */
+};
+
+/* A run that is killed leaves its lines in the journal. */
+static bool relay_line(void *user, const char *line) {
+    struct map_call *call = user;
+    if (call->saver.output.unfinished) {
+        (void)output_journal(&call->saver.output, line); /* saving reports a full disk */
+    }
+    return !call->options.on_line || call->options.on_line(call->options.line_user, line);
+}
+
+/* Maps the one case that is waiting, and tells the caller. */
+static tyto_status tell_case(struct map_call *call) {
+    tyto_context *context = call->request.context;
+    tyto_map_result *result = call->batch.result;
+    TRY(batch_run(&call->batch));
+    TRY(tell_line(context, relay_line, call, "map", case_json(result, result->last)));
+    if (!result->options.with_maps && !result->options.difference) {
+        warn_of_findings(context, result);
+        arena_release(&result->findings);
+        result->first = result->last = NULL;
+        result->bands = 0;
+    }
+    return TYTO_OK;
+}
+
+static tyto_status add_input(struct map_call *call, struct arena *arena, int number) {
+    struct map_input input;
+    TRY(map_input_open(&call->request, arena, &call->inputs[number], &input));
+    input.index = number;
+    for (int i = 0; !live_has_ended(call->request.watch); i++) {
+        double done = 0;
+        TRY(find_case(&input, i, &done));
+        if (done < 0) {
+            break;
+        }
+        call->batch.done_after = (number + done) / call->input_count;
+        TRY(batch_add(&call->batch, &input, i));
+        TRY(call->options.on_line || call->saver.output.unfinished ? tell_case(call) : TYTO_OK);
+    }
+    return TYTO_OK;
+}
+
+static tyto_status map_input(struct map_call *call, int number) {
+    tyto_map_result *result = call->batch.result;
+    struct arena arena = {0};
+    int before = result->cases;
+    tyto_status status = add_input(call, &arena, number);
+    arena_release(&arena);
+    result->skipped += result->cases == before;
+    if (call->options.difference && result->cases == 0 && number == 0) {
+        return status; /* the other cases have nothing to differ from */
+    }
+    if (status == TYTO_CANNOT_WRITE && call->saver.output.unfinished) {
+        failures_add(&call->failures, call->request.context, status);
+        return TYTO_OK;
+    }
+    return live_absorb(call->request.watch, failures_absorb(&call->failures, call->request.context,
+                                                            call->input_count, status));
+}
+
+static tyto_status complete(tyto_context *context, tyto_map_result *result) {
+    if (is_root_rank(context)) {
+        warn_of_findings(context, result);
+    }
+    result->warnings = context->warnings.count;
+    result->warning = NEW(&result->arena, const char *, result->warnings);
+    for (int i = 0; result->warning && i < result->warnings; i++) {
+        result->warning[i] = valid_utf8(&result->arena, context->warnings.message[i]);
+    }
+    index_findings(result);
+    return result->arena.failed ? NO_MEMORY(context) : TYTO_OK;
+}
+
+static tyto_status prepare_folder(struct map_call *call) {
+    tyto_context *context = call->request.context;
+    TRY(map_saver_open(context, &call->arena, call->batch.result, call->options.folder,
+                       &call->options.saving, &call->saver));
+    call->request.saver = &call->saver;
+    if (call->input_count == 1 && is_stream(call->inputs)) {
+        if (call->options.saving.listen_count > 0) {
+            return BAD_INPUT(context, "--listen needs a recording in a file, not a stream");
+        }
+        call->saver.output.unfinished = "unfinished";
+        live_begin(call->request.watch, context);
+    }
+    return TYTO_OK;
+}
+
+static void name_origin(const struct map_call *call) {
+    tyto_map_result *result = call->batch.result;
+    int input = -1;
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        if (record->input_index != input) {
+            input = record->input_index;
+            result->origin = digest_input(result->origin, &call->inputs[input]);
+        }
+    }
+}
+
+static tyto_status map_all(struct map_call *call) {
+    tyto_context *context = call->request.context;
+    tyto_map_result *result = call->batch.result;
+    remember_request(result, call->inputs, call->input_count, &call->options);
+    TRY(result->arena.failed ? NO_MEMORY(context) : TYTO_OK);
+    if (context->communicator.size > 1 && call->options.on_line) {
+        return BAD_ARGUMENT(context, "JSON lines come from one process only");
+    }
+    TRY(call->options.folder && is_root_rank(context) ? prepare_folder(call) : TYTO_OK);
+    for (int i = 0; i < call->input_count; i++) {
+        TRY(owns_item(context, i) ? map_input(call, i) : TYTO_OK);
+    }
+    TRY(batch_run(&call->batch));
+    TRY(join_cases(context, result, call->input_count));
+    TRY(failures_join(&call->failures, context));
+    if (result->cases > 0) {
+        if (call->options.difference && result->cases < 2 && call->failures.count == 0) {
+            TRY(live_absorb(call->request.watch,
+                            BAD_ARGUMENT(context, "--difference needs at least two cases")));
+        }
+        if (call->options.with_maps) {
+            name_origin(call);
+        }
+        TRY(complete(context, result));
+        TRY(call->request.saver ? map_saver_save(&call->saver) : TYTO_OK);
+        call->whole = true;
+    }
+    return failures_report(&call->failures, context, call->input_count);
+}
+
+tyto_status run_mapping(tyto_context *context, const tyto_input *inputs, int input_count,
+                        const tyto_map_options *options, tyto_map_result **result) {
+    tyto_map_result *found = calloc(1, sizeof *found);
+    if (!found) {
+        return NO_MEMORY(context);
+    }
+    struct map_call call = {.options = *options, .inputs = inputs, .input_count = input_count};
+    if (options->speed_of_sound == 0) {
+        call.options.speed_of_sound = options->array.speed_of_sound;
+    }
+    call.options.with_maps |= options->folder != NULL;
+    call.batch = (struct map_batch){.request = &call.request, .result = found};
+    tyto_status status = map_request_create(context, &found->arena, &call.options, &call.request);
+    if (status == TYTO_OK) {
+        status = live_end(call.request.watch, map_all(&call));
+    }
+    arena_release(&call.batch.arena);
+    arena_release(&call.arena);
+    if (call.whole) {
+        *result = found;
+    } else {
+        destroy_map_result(found);
+    }
+    return status;
+}

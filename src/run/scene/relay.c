@@ -1,0 +1,63 @@
+#include "run/scene/relay.h"
+
+tyto_direction public_direction(tyto_point direction) {
+    return (tyto_direction){azimuth_deg(direction), elevation_deg(direction)};
+}
+
+tyto_object public_object(const struct linker *linker, int number) {
+    const struct object_record *record = object_table_record(linker_table(linker), number);
+    const struct scene_model *model = linker_front_end(linker)->model;
+    return (tyto_object){
+        .id = number,
+        .class_index = record->class_index,
+        .class_name = model->class_name[record->class_index],
+        .confidence = record->confidence,
+        .doubtful = (record->confidence < SURE_CONFIDENCE),
+        .start_s = (double)record->first_frame / FRAME_RATE,
+        .end_s = (record->last_frame + 1.0) / FRAME_RATE,
+        .active_s = (double)record->active_frames / FRAME_RATE,
+        .direction = public_direction(record->direction_sum),
+        .level_db =
+            (record->power_sum > 0) ? 10 * log10(record->power_sum / record->active_frames) : NAN,
+    };
+}
+
+static tyto_status go_on(const struct callback_relay *relay, bool wanted) {
+    return wanted ? TYTO_OK : FAIL(relay->context, TYTO_CANCELLED, "cancelled");
+}
+
+static tyto_status relay_audio(void *user, int number, int64_t first, const float *samples,
+                               int count) {
+    const struct callback_relay *relay = user;
+    return go_on(relay, relay->callbacks.audio(relay->callbacks.user, number, first, samples, count,
+                                               linker_microphones(relay->linker)));
+}
+
+static tyto_status relay_event(void *user, const struct event *event) {
+    const struct callback_relay *relay = user;
+    tyto_object object = public_object(relay->linker, event->source);
+    tyto_event told = {event->frame, event->source, public_direction(event->direction)};
+    return go_on(relay, relay->callbacks.event(relay->callbacks.user, &told, &object));
+}
+
+static tyto_status relay_ended(void *user, int number) {
+    const struct callback_relay *relay = user;
+    tyto_object object = public_object(relay->linker, number);
+    return go_on(relay, relay->callbacks.ended(relay->callbacks.user, &object));
+}
+
+static tyto_status relay_hint(void *user, int frame, const tyto_point *directions, int count) {
+    const struct callback_relay *relay = user;
+    tyto_direction told[MAX_SLOTS];
+    for (int i = 0; i < count; i++) {
+        told[i] = public_direction(directions[i]);
+    }
+    return go_on(relay, relay->callbacks.hint(relay->callbacks.user, frame, told, count));
+}
+
+struct linker_sink relay_sink(struct callback_relay *relay) {
+    const tyto_scene_callbacks *wanted = &relay->callbacks;
+    return (struct linker_sink){
+        relay, wanted->audio ? relay_audio : NULL, wanted->event ? relay_event : NULL,
+        wanted->ended ? relay_ended : NULL, wanted->hint ? relay_hint : NULL};
+}

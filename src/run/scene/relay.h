@@ -1,0 +1,21 @@
+/* The linker's findings in the public types, and their way to the caller. */
+#ifndef TYTO_RUN_SCENE_RELAY_H
+#define TYTO_RUN_SCENE_RELAY_H
+
+#include "base/context.h"
+#include "scene/objects/linker.h"
+#include "tyto/scene.h"
+
+tyto_direction public_direction(tyto_point direction);
+tyto_object public_object(const struct linker *linker, int number);
+
+/* Passes a linker's findings on to the caller. */
+struct callback_relay {
+    tyto_context *context;
+    tyto_scene_callbacks callbacks;
+    struct linker *linker;
+};
+
+struct linker_sink relay_sink(struct callback_relay *relay);
+
+#endif

@@ -1,0 +1,250 @@
+#include "run/scene/tuner.h"
+
+#include "array/health/tuning.h"
+
+#include <string.h>
+
+enum { CHUNK_BLOCKS = 128, GEOMETRY_TESTS = 3, SURE_AMBISONIC_CELLS = 1000 };
+
+static void release_front_end(void *resource) {
+    arena_release(resource);
+}
+
+static void pick_all(const struct scene_tuner *t, struct pickup *pickup) {
+    pickup->state = PICKUP_WHOLE;
+    for (int i = 0; i < t->whole.channels; i++) {
+        pickup->heard[i] = t->is_ambisonic ? t->b_format.place[i] : i;
+        pickup->gain[i] = t->is_ambisonic ? (float)t->b_format.weight[pickup->heard[i]] : 1;
+    }
+}
+
+tyto_status tuner_start(struct scene_tuner *t, struct arena *arena, struct pickup *pickup) {
+    t->monitor = monitor_create(arena, &(struct monitor_settings){.array = &t->array,
+                                                                  .rate = t->rate,
+                                                                  .speed = t->speed,
+                                                                  .full_scale = 1,
+                                                                  .frames = ENDLESS,
+                                                                  .capacity = CHUNK_BLOCKS});
+    pickup->front_end = t->whole;
+    pick_all(t, pickup);
+    return t->monitor && arena_own(arena, release_front_end, &t->front_end_arena)
+               ? TYTO_OK
+               : NO_MEMORY(t->context);
+}
+
+/* The capsules of a sphere keep their places on it. */
+static struct receiver part_of(const struct receiver *whole, const int *heard, int count) {
+    tyto_point position[MAX_RECEIVER_CHANNELS];
+    for (int i = 0; i < count; i++) {
+        position[i] = whole->position[heard[i]];
+    }
+    struct receiver part = open_receiver(&(struct geometry){.count = count, .position = position});
+    if (whole->kind == RECEIVER_RIGID) {
+        part.kind = RECEIVER_RIGID;
+        part.radius = whole->radius;
+        memcpy(part.position, position, count * sizeof *position);
+    }
+    return part;
+}
+
+static int state_of(const struct scene_tuner *t, const int *heard, int count) {
+    if (count == t->whole.channels) {
+        return PICKUP_WHOLE;
+    }
+    if (count < MIN_STEERED_CHANNELS || t->whole.baffles == 0) {
+        return PICKUP_DEAF;
+    }
+    const struct receiver *whole = &t->whole.manifold[0]->receiver;
+    int dimensions = part_of(whole, heard, count).dimensions;
+    return dimensions == whole->dimensions ? PICKUP_WHOLE
+           : dimensions == 2               ? PICKUP_FLATTENED
+                                           : PICKUP_DEAF;
+}
+
+static tyto_status choose_front_end(struct scene_tuner *t, int count, struct pickup *pickup) {
+    if (count < t->whole.channels &&
+        (count != t->reduced.channels ||
+         memcmp(pickup->heard, t->reduced_heard, count * sizeof(int)) != 0)) {
+        arena_release(&t->front_end_arena);
+        t->reduced = t->whole;
+        t->reduced.channels = count;
+        memcpy(t->reduced_heard, pickup->heard, sizeof t->reduced_heard);
+        for (int i = 0; i < t->whole.baffles; i++) {
+            struct receiver part = part_of(&t->whole.manifold[i]->receiver, pickup->heard, count);
+            t->reduced.manifold[i] =
+                manifold_create(&t->front_end_arena, &t->whole.model->sphere, &part);
+        }
+    }
+    struct front_end front_end = count < t->whole.channels ? t->reduced : t->whole;
+    memcpy(front_end.evidence, pickup->front_end.evidence, sizeof front_end.evidence);
+    pickup->front_end = front_end;
+    return t->front_end_arena.failed ? NO_MEMORY(t->context) : TYTO_OK;
+}
+
+static int list_heard(const double *factor, int channels, int *heard) {
+    int count = 0;
+    for (int i = 0; i < channels; i++) {
+        heard[count] = i;
+        count += factor[i] != 0;
+    }
+    return count;
+}
+
+/* Writes each channel's factor. Wind spoils only low frequencies, so it beats losing a dimension.
+ */
+static tyto_status choose_channels(struct scene_tuner *t, const tyto_channel_health *health,
+                                   const double *level_db, double *factor, struct pickup *pickup) {
+    int channels = t->whole.channels, heard[MAX_RECEIVER_CHANNELS] = {0};
+    for (int i = 0; i < channels; i++) {
+        factor[i] = t->trusts_channels || t->is_ambisonic ? 1 : mending_factor(&health[i]);
+    }
+    if (t->is_ambisonic) {
+        return TYTO_OK;
+    }
+    if (state_of(t, heard, list_heard(factor, channels, heard)) != PICKUP_WHOLE) {
+        for (int i = 0; i < channels; i++) {
+            factor[i] = health[i].fault == TYTO_FAULT_NOISY ? 1 : factor[i];
+        }
+    }
+    int count = list_heard(factor, channels, heard);
+    pickup->state = state_of(t, heard, count);
+    if (pickup->state == PICKUP_DEAF) {
+        return TYTO_OK;
+    }
+    /* A small array that is mended or thinned out makes ghosts of half a decibel, so it is trimmed.
+     */
+    bool trims = false;
+    for (int i = 0; i < channels; i++) {
+        trims |= factor[i] != 1;
+    }
+    for (int i = 0; i < count; i++) {
+        double gain = factor[heard[i]], own_db = level_db[heard[i]];
+        pickup->heard[i] = heard[i];
+        pickup->gain[i] =
+            (float)(trims && !isnan(own_db) ? copysign(pow(10, -own_db / 20), gain) : gain);
+    }
+    return choose_front_end(t, count, pickup);
+}
+
+static void tell_changes(struct scene_tuner *t, const tyto_channel_health *health,
+                         const double *factor, double start_s) {
+    for (int i = 0; i < t->whole.channels; i++) {
+        tyto_channel_health now = health[i];
+        now.start_s = start_s;
+        now.clipped &= !t->health[i].clipped;
+        if (now.clipped || (now.fault != t->health[i].fault && now.fault != TYTO_FAULT_NONE)) {
+            warn_of_health(t->context, t->name, &now, factor[i]);
+        } else if (now.fault != t->health[i].fault) {
+            context_warn(t->context, "%s: channel %d fits again after %.0f s", t->name, now.channel,
+                         floor(start_s));
+        }
+        now.clipped |= t->health[i].clipped;
+        t->health[i] = now;
+    }
+}
+
+static void note_lameness(struct scene_tuner *t, const double *factor, const struct pickup *pickup,
+                          double start_s) {
+    bool is_lamed = pickup->state != PICKUP_WHOLE;
+    if (is_lamed && !t->is_lamed) {
+        context_warn(
+            t->context, "%s: after %.0f s too few channels are left to tell directions, so %s",
+            t->name, floor(start_s),
+            pickup->state == PICKUP_DEAF ? "all sound stays in the residual"
+                                         : "only objects that are already known are followed");
+    }
+    for (int i = 0; is_lamed && t->lamed_chunks == 0 && i < t->whole.channels; i++) {
+        size_t used = strlen(t->loss);
+        if (factor[i] == 0) {
+            format_into(t->loss + used, sizeof t->loss - used, "%s%d", used > 0 ? "," : "",
+                        t->health[i].channel);
+        }
+    }
+    t->lamed_chunks += is_lamed;
+    t->is_lamed = is_lamed;
+}
+
+static tyto_status check_b_format(const struct scene_tuner *t) {
+    char why[MESSAGE_SIZE];
+    return fits_b_format(&t->b_format, &t->ambisonics, why)
+               ? TYTO_OK
+               : BAD_INPUT(t->context, "%s: %s", t->name, why);
+}
+
+static tyto_status test_b_format(struct scene_tuner *t, struct pickup *pickup) {
+    struct field_sample sample = monitor_sample(t->monitor);
+    tally_ambisonics(&sample, t->b_format.weight, &t->ambisonics);
+    pick_all(t, pickup);
+    if (is_n3d(&t->b_format, &t->ambisonics)) {
+        context_warn(t->context, "%s has the levels of N3D, and is scaled to SN3D for the analysis",
+                     t->name);
+        for (int i = 1; i < t->whole.channels; i++) {
+            pickup->gain[i] /= sqrtf(3);
+        }
+    }
+    t->is_b_format = t->ambisonics.cells > SURE_AMBISONIC_CELLS;
+    return t->is_b_format ? check_b_format(t) : TYTO_OK;
+}
+
+static void show_chunk(const struct scene_tuner *t, const struct chunk_view *chunk) {
+    int offset[MAX_RECEIVER_CHANNELS], block = monitor_block(t->monitor),
+                                       room = chunk->count - block;
+    int blocks = room < 0 ? 0 : min_int(CHUNK_BLOCKS, 1 + room / block);
+    monitor_clear(t->monitor);
+    for (int i = 0; i < t->whole.channels; i++) {
+        offset[i] = i * chunk->stride;
+    }
+    for (int i = 0; i < blocks; i++) {
+        monitor_take(t->monitor, chunk->samples + (int64_t)room * i / max_int(blocks - 1, 1),
+                     offset, 1);
+    }
+}
+
+tyto_status tune_pickup(void *tuner, const struct chunk_view *chunk, struct pickup *pickup) {
+    struct scene_tuner *t = tuner;
+    tyto_channel_health health[MAX_RECEIVER_CHANNELS];
+    double factor[MAX_RECEIVER_CHANNELS];
+    struct diagnosis diagnosis = {.health = health,
+                                  .tests_geometry = !chunk->tentative &&
+                                                    t->geometry_tests < GEOMETRY_TESTS &&
+                                                    t->geometry_misfits == t->geometry_tests};
+    for (int i = 0; i < t->whole.channels; i++) {
+        health[i] = (tyto_channel_health){.channel = t->wiring->channel[i]};
+    }
+    show_chunk(t, chunk);
+    TRY(monitor_diagnose(t->monitor, &diagnosis) ? TYTO_OK : NO_MEMORY(t->context));
+    for (int i = 0; i < t->whole.channels; i++) {
+        if (!diagnosis.has_sound && health[i].fault == TYTO_FAULT_NONE &&
+            t->health[i].fault != TYTO_FAULT_NONE) {
+            health[i] = t->health[i];
+        }
+    }
+    TRY(choose_channels(t, health, diagnosis.sensitivity_db, factor, pickup));
+    if (chunk->tentative) {
+        return TYTO_OK;
+    }
+    tell_changes(t, health, factor, chunk->start_s);
+    note_lameness(t, factor, pickup, chunk->start_s);
+    t->whole_chunks += diagnosis.has_sound && !t->is_lamed;
+    t->geometry_tests += !isnan(diagnosis.geometry_fit);
+    t->geometry_misfits += diagnosis.geometry_fit < LEAST_GEOMETRY_FIT;
+    if (t->geometry_misfits == GEOMETRY_TESTS) {
+        context_warn(t->context, "%s: " GEOMETRY_MISFIT, t->name);
+    }
+    return t->is_ambisonic && !t->trusts_channels && !t->is_b_format ? test_b_format(t, pickup)
+                                                                     : TYTO_OK;
+}
+
+tyto_status tuner_finish(struct scene_tuner *t) {
+    if (t->geometry_tests > 0 && t->geometry_misfits == t->geometry_tests) {
+        context_warn(t->context, "%s: " GEOMETRY_MISFIT, t->name);
+    }
+    if (t->lamed_chunks > 0 && t->whole_chunks == 0) {
+        return BAD_INPUT(t->context,
+                         "%s: without its faulty channels (%s) the array cannot tell directions; "
+                         "give --exclude to "
+                         "use the rest as far as they go, or --trust-channels",
+                         t->name, t->loss);
+    }
+    return t->is_ambisonic ? check_b_format(t) : TYTO_OK;
+}
