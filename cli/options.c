@@ -48,7 +48,8 @@ bool read_string(const struct flag *flag, const char *text) {
 
 bool read_double(const struct flag *flag, const char *text) {
     char *end = NULL;
-    double value = *(double *)flag->target = strtod(text, &end);
+    double value = strtod(text, &end);
+    *(double *)flag->target = value;
     return end != text && *end == '\0' && isfinite(value);
 }
 

@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include "ranks.h"
+#include "spelling.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -144,6 +145,7 @@ tyto_context *session_begin(void) {
     tyto_context_set_threads(context, session.threads);
     tyto_context_set_overwrite(context, session.overwrite);
     tyto_context_on_warning(context, on_warning, NULL);
+    tyto_context_on_spelling(context, spell_as_flag, NULL);
     tyto_context_on_progress(context, on_progress, NULL);
     /* The first signal stops the work cleanly, and a second one at once. */
     struct sigaction action = {.sa_handler = on_signal,

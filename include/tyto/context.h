@@ -23,10 +23,14 @@ typedef enum tyto_format { TYTO_FORMAT_TABLE, TYTO_FORMAT_CSV, TYTO_FORMAT_JSON 
 /* Holds the last error, the callbacks and the thread count. Use it from one thread at a time. */
 typedef struct tyto_context tyto_context;
 
-/* Both callbacks run on the thread that called the library. */
+/* The callbacks run on the thread that called the library. */
 typedef void (*tyto_warning_callback)(void *user, const char *message);
 /* `done` runs from 0 to 1 within a stage. Return false to cancel the call. */
 typedef bool (*tyto_progress_callback)(void *user, const char *stage, double done);
+/* Writes how messages are to name a setting, such as "distance_m" or "array.exclude", and the value
+ * that is advised for it, if that is not NULL. Text that stays empty keeps the C name. */
+typedef void (*tyto_spelling_callback)(void *user, const char *setting, const char *value,
+                                       char *text, size_t size);
 
 const char *tyto_version(void);
 
@@ -41,6 +45,7 @@ void tyto_context_set_threads(tyto_context *context, int threads);
 void tyto_context_set_overwrite(tyto_context *context, bool overwrite);
 void tyto_context_on_warning(tyto_context *context, tyto_warning_callback callback, void *user);
 void tyto_context_on_progress(tyto_context *context, tyto_progress_callback callback, void *user);
+void tyto_context_on_spelling(tyto_context *context, tyto_spelling_callback callback, void *user);
 
 /* Several processes that make the same calls, as under MPI. Training then shares out each batch,
  * and only rank 0 writes. Mappings and scenes share out their inputs, and every rank gets the whole

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._native import ProgressCallback, WarningCallback, library
+from ._native import ProgressCallback, SpellingCallback, WarningCallback, library
+from ._spelling import spelling
 
 PathName = str | os.PathLike[str]
 JSON_FORMAT = 2
@@ -59,6 +60,13 @@ def enum_value(kind: str, name: str) -> int:
     return names.index(name)
 
 
+@SpellingCallback
+def on_spelling(_: int, setting: bytes, value: bytes | None, text: int, size: int) -> None:
+    spelled = spelling(os.fsdecode(setting), None if value is None else os.fsdecode(value))
+    written = os.fsencode(spelled)[: size - 1] + b"\0"
+    ctypes.memmove(text, written, len(written))
+
+
 class Call(AbstractContextManager["Call"]):
     def __init__(self, threads: int = 0, *, overwrite: bool = False) -> None:
         self._held: list[object] = []
@@ -73,7 +81,8 @@ class Call(AbstractContextManager["Call"]):
         on_progress = ProgressCallback(lambda *_: self._going)
         self._held += [on_warning, on_progress]
         library().tyto_context_set_threads(self._context, threads)
-        library().tyto_context_set_overwrite(self._context, ctypes.c_bool(overwrite))
+        library().tyto_context_set_overwrite(self._context, overwrite)
+        library().tyto_context_on_spelling(self._context, on_spelling, None)
         library().tyto_context_on_warning(self._context, on_warning, None)
         library().tyto_context_on_progress(self._context, on_progress, None)
 

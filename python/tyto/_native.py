@@ -13,13 +13,17 @@ from ctypes import (
     c_float,
     c_int,
     c_int64,
+    c_size_t,
     c_uint64,
     c_void_p,
 )
 from pathlib import Path
 
+VERSION = "0.3.0"  # of the library whose structures these are
+
 WarningCallback = CFUNCTYPE(None, c_void_p, c_char_p)
 ProgressCallback = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_double)
+SpellingCallback = CFUNCTYPE(None, c_void_p, c_char_p, c_char_p, c_void_p, c_size_t)
 AudioCallback = CFUNCTYPE(c_bool, c_void_p, c_int, c_int64, POINTER(c_float), c_int, c_int)
 EventCallback = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_void_p)
 
@@ -153,10 +157,45 @@ SceneSimulation = _layout(
 )
 
 
+Handle, HandleOut, TextOut = c_void_p, POINTER(c_void_p), POINTER(c_char_p)
+KINDS = ("map", "scene", "check", "map_score", "scene_score")
+
+# The result and the arguments of each function, after "tyto_".
+SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
+    "context_create": (Handle, []),
+    "context_destroy": (None, [Handle]),
+    "context_error": (c_char_p, [Handle]),
+    "context_on_progress": (None, [Handle, ProgressCallback, c_void_p]),
+    "context_on_spelling": (None, [Handle, SpellingCallback, c_void_p]),
+    "context_on_warning": (None, [Handle, WarningCallback, c_void_p]),
+    "context_set_overwrite": (None, [Handle, c_bool]),
+    "context_set_threads": (None, [Handle, c_int]),
+    "text_free": (None, [c_char_p]),
+    "check_input": (c_int, [Handle, POINTER(Input), POINTER(CheckOptions), HandleOut]),
+    "map_inputs": (c_int, [Handle, POINTER(Input), c_int, POINTER(MapOptions), HandleOut]),
+    "scene_inputs": (c_int, [Handle, POINTER(Input), c_int, POINTER(SceneOptions), HandleOut]),
+    "score_map": (c_int, [Handle, c_char_p, c_char_p, POINTER(ArrayOptions), HandleOut]),
+    "score_scene": (c_int, [Handle, c_char_p, c_char_p, c_int, HandleOut]),
+    "simulate_dataset": (c_int, [Handle, POINTER(Simulation), POINTER(DatasetOptions), c_char_p]),
+    "simulate_recording": (
+        c_int,
+        [Handle, POINTER(Simulation), POINTER(RecordingOptions), c_char_p],
+    ),
+    "simulate_scenes": (c_int, [Handle, POINTER(SceneSimulation), c_char_p]),
+    **{f"{kind}_destroy": (None, [Handle]) for kind in KINDS},
+    **{f"{kind}_text": (c_int, [Handle, Handle, c_int, TextOut]) for kind in KINDS},
+}
+
+
 @functools.cache
 def library() -> CDLL:
     """Loaded on first use, since the twins run where there is none."""
-    loaded = CDLL(os.environ.get("TYTO_LIBRARY", str(Path(__file__).with_name("libtyto.so"))))
-    loaded.tyto_context_create.restype = c_void_p
-    loaded.tyto_context_error.restype = c_char_p
+    path = os.environ.get("TYTO_LIBRARY", str(Path(__file__).with_name("libtyto.so")))
+    loaded = CDLL(path)
+    loaded.tyto_version.restype, loaded.tyto_version.argtypes = c_char_p, []
+    if (version := loaded.tyto_version().decode()) != VERSION:
+        raise ImportError(f"{path} is tyto {version}, but this package needs {VERSION}")
+    for name, (result, arguments) in SIGNATURES.items():
+        function = getattr(loaded, f"tyto_{name}")
+        function.restype, function.argtypes = result, arguments
     return loaded

@@ -49,7 +49,8 @@ static void listen(struct survey *s) {
         }
         s->wavelength[b] = s->e->speed / spectra->frequency[bin];
         /* Short waves tell more, and so do bins with one wave. */
-        total += s->weight[b] = spectra->frequency[bin] * square(square(wave_purity(spectra, bin)));
+        s->weight[b] = spectra->frequency[bin] * square(square(wave_purity(spectra, bin)));
+        total += s->weight[b];
     }
     for (int b = 0; b < s->bins; b++) {
         s->weight[b] /= total;

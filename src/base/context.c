@@ -56,10 +56,24 @@ void context_begin(tyto_context *context) {
     context->warnings.count = context->told.count = 0;
 }
 
+void tyto_context_on_spelling(tyto_context *context, tyto_spelling_callback callback, void *user) {
+    context->speller = (struct speller){.spell = callback, .user = user};
+}
+
+static void compose(const tyto_context *context, char message[MESSAGE_SIZE], const char *format,
+                    va_list arguments) {
+    char marked[MESSAGE_SIZE];
+    struct text spelled = {0};
+    format_list(marked, sizeof marked, format, arguments);
+    spell_settings(&context->speller, marked, &spelled);
+    format_into(message, MESSAGE_SIZE, "%s", spelled.failed ? marked : spelled.data);
+    text_release(&spelled);
+}
+
 void context_set_error(tyto_context *context, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    format_list(context->error, sizeof context->error, format, arguments);
+    compose(context, context->error, format, arguments);
     va_end(arguments);
 }
 
@@ -85,7 +99,7 @@ void context_warn(tyto_context *context, const char *format, ...) {
     char *message = list->message[list->count];
     va_list arguments;
     va_start(arguments, format);
-    format_list(message, MESSAGE_SIZE, format, arguments);
+    compose(context, message, format, arguments);
     va_end(arguments);
     if (is_listed(list, message)) {
         return;
@@ -102,7 +116,7 @@ void context_notify(tyto_context *context, const char *format, ...) {
     char message[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    format_list(message, sizeof message, format, arguments);
+    compose(context, message, format, arguments);
     va_end(arguments);
     if (context->on_warning) {
         context->on_warning(context->warning_user, message);

@@ -2,7 +2,7 @@
 #ifndef TYTO_BASE_CONTEXT_H
 #define TYTO_BASE_CONTEXT_H
 
-#include "base/common.h"
+#include "base/settings.h"
 #include "tyto/context.h"
 
 enum { MESSAGE_SIZE = 1024, MAX_WARNINGS = 40 };
@@ -16,6 +16,7 @@ struct tyto_context {
     int threads;
     tyto_team communicator;
     bool overwrite;
+    struct speller speller;
     char error[MESSAGE_SIZE];
     struct warning_list warnings; /* of the current call */
     struct warning_list told;     /* those that were last forgotten */

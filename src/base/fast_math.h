@@ -95,7 +95,8 @@ static INLINED float log_one_plus(float x, float *slope) {
 }
 
 static INLINED float exponential(float x, float *slope) {
-    return *slope = fast_exp(x);
+    *slope = fast_exp(x);
+    return *slope;
 }
 
 #endif

@@ -34,10 +34,14 @@ static tyto_status adjust(tyto_context *context, const tyto_array_options *optio
                          geometry->count, geometry->count == 1 ? "" : "s", written);
     }
     if (metres == 0 && options->aperture_m == 0 && written > LARGEST_LIKELY_APERTURE) {
-        return BAD_INPUT(context,
-                         "%s: the array would be %.4g m across; give --unit mm or --unit cm, or "
-                         "--unit m if that is right",
-                         origin, written);
+        return BAD_INPUT(
+            context,
+            "%s: the array would be %.4g m across; give " SETTING_AS(
+                "array.unit",
+                "mm") " or " SETTING_AS("array.unit",
+                                        "cm") ", or " SETTING_AS("array.unit",
+                                                                 "m") " if that is right",
+            origin, written);
     }
     metres = metres > 0 ? metres : 1;
     double scale = options->aperture_m > 0 ? options->aperture_m / written : metres;
@@ -59,10 +63,11 @@ static tyto_status load_carried_array(tyto_context *context, struct arena *arena
 tyto_status load_named_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named) {
     *named = (struct geometry){0};
-    TRY(CHECK_BOUNDS(context, {"--aperture", options->aperture_m, 1e-4, LONGEST_M, true},
-                     {"--yaw", options->yaw_deg, -720, 720, false},
-                     {"--flip", options->flip, TYTO_FLIP_NONE, TYTO_FLIP_Y, false},
-                     {"--unit", options->unit, TYTO_UNIT_AUTO, TYTO_UNIT_MM, false}));
+    TRY(CHECK_BOUNDS(context,
+                     {SETTING("array.aperture_m"), options->aperture_m, 1e-4, LONGEST_M, true},
+                     {SETTING("array.yaw_deg"), options->yaw_deg, -720, 720, false},
+                     {SETTING("array.flip"), options->flip, TYTO_FLIP_NONE, TYTO_FLIP_Y, false},
+                     {SETTING("array.unit"), options->unit, TYTO_UNIT_AUTO, TYTO_UNIT_MM, false}));
     const char *name = options->name;
     if (options->positions) {
         TRY(CHECK_BOUNDS(context, {"the number of microphones", options->position_count, 1,
@@ -119,8 +124,9 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
         return TYTO_OK;
     }
     if (carried->count == 0) {
-        return BAD_ARGUMENT(context, "%s does not say where its microphones are: give --array",
-                            input);
+        return BAD_ARGUMENT(
+            context, "%s does not say where its microphones are: give " SETTING("array.name"),
+            input);
     }
     *geometry = *carried;
     geometry->position = COPY(arena, carried->position, carried->count);
@@ -135,14 +141,17 @@ bool is_ambisonic(const tyto_array_options *options) {
 tyto_status load_small_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named) {
     TRY(CHECK_BOUNDS(
-        context, {"--baffle", options->baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false},
-        SPEED_BOUNDS(options->speed_of_sound), {"--yaw", options->yaw_deg, -720, 720, false}));
+        context,
+        {SETTING("array.baffle"), options->baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false},
+        SPEED_BOUNDS(options->speed_of_sound),
+        {SETTING("array.yaw_deg"), options->yaw_deg, -720, 720, false}));
     if (!is_ambisonic(options)) {
         return load_named_array(context, arena, options, named);
     }
     if (options->flip != TYTO_FLIP_NONE) {
-        return BAD_ARGUMENT(context,
-                            "--flip is for microphone positions, which ambisonics has not");
+        return BAD_ARGUMENT(
+            context,
+            SETTING("array.flip") " is for microphone positions, which ambisonics has not");
     }
     *named = (struct geometry){.count = 4, .position = NEW(arena, tyto_point, 4)};
     return named->position ? TYTO_OK : NO_MEMORY(context);
@@ -163,17 +172,19 @@ tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options 
     if (geometry->count < least || geometry->count > most) {
         return BAD_INPUT(context, "%s leaves %d microphones, but %d to %d are possible%s", name,
                          geometry->count, least, most,
-                         geometry->count > most ? "; pick some with --channels" : "");
+                         geometry->count > most ? "; pick some with " SETTING("array.channels")
+                                                : "");
     }
     /* In another medium, it hears as an array of another size does in air. */
     double scale =
         options->speed_of_sound > 0 ? DEFAULT_SPEED_OF_SOUND / options->speed_of_sound : 1;
     double aperture = geometry_aperture(geometry);
     if (aperture * scale < SMALLEST_RECEIVER || aperture * scale > LARGEST_RECEIVER) {
-        return BAD_INPUT(context,
-                         "%s is %.3g m across, but scenes need an array of %.3g to %.3g m; check "
-                         "--unit and --speed-of-sound",
-                         name, aperture, SMALLEST_RECEIVER / scale, LARGEST_RECEIVER / scale);
+        return BAD_INPUT(
+            context,
+            "%s is %.3g m across, but scenes need an array of %.3g to %.3g m; check " SETTING(
+                "array.unit") " and " SETTING("speed_of_sound"),
+            name, aperture, SMALLEST_RECEIVER / scale, LARGEST_RECEIVER / scale);
     }
     tyto_point position[MAX_RECEIVER_CHANNELS];
     for (int i = 0; i < geometry->count; i++) {
@@ -183,7 +194,9 @@ tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options 
     if (options->baffle == TYTO_BAFFLE_RIGID && !make_rigid(receiver)) {
         return BAD_INPUT(
             context,
-            "--baffle rigid: the microphones of %s do not lie on a sphere round their centroid",
+            SETTING_AS(
+                "array.baffle",
+                "rigid") ": the microphones of %s do not lie on a sphere round their centroid",
             name);
     }
     return TYTO_OK;
@@ -195,11 +208,13 @@ tyto_status load_receiver(tyto_context *context, struct arena *arena,
     struct geometry named;
     TRY(load_small_array(context, arena, options, &named));
     if (is_ambisonic(options) && strcmp(options->name, FUMA_NAME) == 0) {
-        return BAD_ARGUMENT(context, "simulation and training use --array " AMBISONIC_NAME
-                                     ", whose models serve FuMa too");
+        return BAD_ARGUMENT(context,
+                            "simulation and training use " SETTING_AS(
+                                "array.name", AMBISONIC_NAME) ", whose models serve FuMa too");
     }
-    return named.count > 0 ? make_scene_receiver(context, options, &named, steered, receiver)
-                           : BAD_ARGUMENT(context, "say with --array which array it is");
+    return named.count > 0
+               ? make_scene_receiver(context, options, &named, steered, receiver)
+               : BAD_ARGUMENT(context, "say with " SETTING("array.name") " which array it is");
 }
 
 tyto_region usual_region(const struct geometry *array, double z) {

@@ -153,10 +153,10 @@ static tyto_status find_units(tyto_context *context, const char *path,
         double own =
             table->heading && column[axis] >= 0 ? metres_of(table->heading[column[axis]]) : 0;
         if (isnan(own) && !has_unit) {
-            return BAD_INPUT(
-                context,
-                "%s: the unit of \"%.40s\" is not known; write m, cm, mm, in or ft, or give --unit",
-                path, table->heading[column[axis]]);
+            return BAD_INPUT(context,
+                             "%s: the unit of \"%.40s\" is not known; write m, cm, mm, in or ft, "
+                             "or give " SETTING("array.unit"),
+                             path, table->heading[column[axis]]);
         }
         *metres = *metres == 0 && own > 0 ? own : *metres;
         factor[axis] = own > 0 ? own / *metres : 1;

@@ -1,6 +1,6 @@
 #include "io/folder.h"
 
-#include "base/text.h"
+#include "base/vector.h"
 #include "io/file.h"
 
 #include <ctype.h>
@@ -68,7 +68,7 @@ static int in_natural_order(const void *left, const void *right) {
 
 /* Appends the pointers to `paths`. */
 static tyto_status collect(tyto_context *context, struct arena *arena, const char *folder,
-                           enum listed kind, int depth, struct text *paths) {
+                           enum listed kind, int depth, struct vector *paths) {
     DIR *entries = opendir(folder);
     if (!entries) {
         return BAD_INPUT(context, "%s: %s", folder, strerror(errno));
@@ -86,7 +86,7 @@ static tyto_status collect(tyto_context *context, struct arena *arena, const cha
                                         : path && !below &&
                                               (kind == LIST_CSV ? has_extension(name, "csv")
                                                                 : is_audio_name(name))) {
-            text_append(paths, (const void *)&path, sizeof path);
+            vector_append(paths, (const void *)&path, sizeof path);
         }
     }
     closedir(entries);
@@ -95,12 +95,12 @@ static tyto_status collect(tyto_context *context, struct arena *arena, const cha
 
 tyto_status list_folder(tyto_context *context, struct arena *arena, const char *folder,
                         enum listed kind, int depth, struct path_list *list) {
-    struct text paths = {0};
+    struct vector paths = {0};
     tyto_status status = collect(context, arena, folder, kind, depth, &paths);
-    list->count = (int)(paths.length / sizeof *list->path);
-    list->path = (const char **)arena_copy(arena, paths.data, list->count, sizeof *list->path);
+    list->count = paths.count;
+    list->path = (const char **)arena_copy(arena, paths.items, list->count, sizeof *list->path);
     status = status == TYTO_OK && (paths.failed || arena->failed) ? NO_MEMORY(context) : status;
-    text_release(&paths);
+    vector_release(&paths);
     if (status == TYTO_OK) {
         qsort((void *)list->path, list->count, sizeof *list->path, in_natural_order);
     }

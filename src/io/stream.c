@@ -47,7 +47,8 @@ static tyto_status peek(void *source, int64_t first, int *count, bool *ends) {
     struct stream *s = source;
     TRY(move_window(s, first));
     TRY(pull(s, s->window + s->held * s->channels, s->capacity - s->held, count));
-    *count = s->held += *count;
+    s->held += *count;
+    *count = s->held;
     *ends = s->ended;
     return TYTO_OK;
 }
@@ -63,7 +64,8 @@ static tyto_status read_stream(void *source, int64_t first, int count, float *sa
     TRY(move_window(s, first));
     memcpy(samples, s->window, s->held * s->channels * sizeof(float));
     TRY(pull(s, samples + s->held * s->channels, count - s->held, got));
-    s->base += *got += s->held;
+    *got += s->held;
+    s->base += *got;
     s->held = 0;
     return TYTO_OK;
 }

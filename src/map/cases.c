@@ -78,7 +78,9 @@ void draw_case(const struct case_space *space, struct random *random, struct sou
     /* The limit on redraws matters only for a measured set with fewer points than sources. */
     for (int redraw = 0; drawn->count < wanted && redraw < MAX_REDRAWS; redraw++) {
         if (draw_position(space, random, drawn, drawn->count)) {
-            total += drawn->power[drawn->count++] = random_rayleigh(random, POWER_SCALE);
+            drawn->power[drawn->count] = random_rayleigh(random, POWER_SCALE);
+            total += drawn->power[drawn->count];
+            drawn->count++;
         }
     }
     drawn->noise_power = total * random_uniform(random, 1e-5, 0.1);

@@ -45,7 +45,8 @@ static void recur_backward(struct tape *tape, const void *saved, float *dy) {
             float *dh = dy + w * row, *d_in = dx + 3 * w * row, *d_own = d_recalled + 3 * w * row;
             for (ptrdiff_t i = 0; i < w; i++) {
                 float reset = gates[i], update = gates[w + i], fresh = gates[2 * w + i];
-                float d_fresh = d_in[2 * w + i] = dh[i] * (1 - update) * (1 - fresh * fresh);
+                float d_fresh = dh[i] * (1 - update) * (1 - fresh * fresh);
+                d_in[2 * w + i] = d_fresh;
                 d_own[i] = d_in[i] =
                     d_fresh * r->recalled[3 * w * row + 2 * w + i] * reset * (1 - reset);
                 d_own[w + i] = d_in[w + i] = dh[i] * (before[i] - fresh) * update * (1 - update);

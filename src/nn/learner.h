@@ -26,7 +26,8 @@ struct batch {
 static inline struct tensor *batch_put(struct batch *batch, const char *name,
                                        struct tensor *tensor) {
     batch->name[batch->tensors] = name;
-    return batch->tensor[batch->tensors++] = tensor;
+    batch->tensor[batch->tensors++] = tensor;
+    return tensor;
 }
 
 /* NULL if the batch has no such tensor. */

@@ -57,7 +57,8 @@ static void whole_backward(struct tape *tape, const void *saved, float *dy) {
         for (size_t i = 0; i < columns; i++) {
             float normal = (s->x->value[row + i] - s->mean) * s->scale;
             d_gain[i] += dy[row + i] * normal;
-            shift += dy[row + i] *= gain[i];
+            dy[row + i] *= gain[i];
+            shift += dy[row + i];
             along += dy[row + i] * normal;
         }
     }

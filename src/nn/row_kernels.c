@@ -208,7 +208,8 @@ static INLINED float total(int count, const float *a) {
 static INLINED void normalise_rows(const struct row_norm *norm, int n, float *restrict y) {
     const float *x = norm->x, *gain = norm->gain, *bias = norm->bias;
     for (int row = 0; row < norm->rows; row++, x += n, y += n) {
-        float mean = norm->mean[row] = bias ? total(n, x) / (float)n : 0;
+        float mean = bias ? total(n, x) / (float)n : 0;
+        norm->mean[row] = mean;
 #pragma omp simd
         for (int i = 0; i < n; i++) {
             y[i] = x[i] - mean;

@@ -11,6 +11,7 @@
 #include "output/check.h"
 #include "output/folder/digest.h"
 #include "run/map/stored.h"
+#include <string.h>
 
 #define HIGHEST_AUDIBLE_HZ 20000.0
 #define USUAL_SINE_SPAN 0.894 /* of a region as wide as it is far */
@@ -161,11 +162,14 @@ static const char *turn_options(struct arena *arena, const tyto_array_options *g
     flip = cancel ? TYTO_FLIP_NONE : flip != TYTO_FLIP_NONE ? flip : given->flip;
     bool with_flip = flip != TYTO_FLIP_NONE || cancel;
     if (with_flip && yaw == 0 && given->yaw_deg == 0) {
-        return arena_format(arena, "--flip %s", tyto_flip_names[flip]);
+        return arena_format(arena, SETTING_AS("array.flip", "%s"), tyto_flip_names[flip]);
     }
-    return arena_format(arena, "%s%s%s--yaw %g", with_flip ? "--flip " : "",
-                        with_flip ? tyto_flip_names[flip] : "", with_flip ? " " : "",
-                        yaw == -180 ? 180 : yaw);
+    yaw = yaw == -180 ? 180 : yaw;
+    return with_flip
+               ? arena_format(arena,
+                              SETTING_AS("array.flip", "%s") " " SETTING_AS("array.yaw_deg", "%g"),
+                              tyto_flip_names[flip], yaw)
+               : arena_format(arena, SETTING_AS("array.yaw_deg", "%g"), yaw);
 }
 
 static const char *order_option(const struct checking *c, const int *order) {
@@ -175,9 +179,18 @@ static const char *order_option(const struct checking *c, const int *order) {
     }
     c->check->arena.failed |= list.failed;
     const char *option =
-        list.failed ? NULL : arena_format(&c->check->arena, "--channels %s", list.data);
+        list.failed ? NULL
+                    : arena_format(&c->check->arena, SETTING_AS("array.channels", "%s"), list.data);
     text_release(&list);
     return option;
+}
+
+/* A remedy is in the command's words for every caller, so that scripts can pass it on. */
+static void spell_as_option(void *user, const char *setting, const char *value, char *text,
+                            size_t size) {
+    (void)user;
+    const char *name = strchr(setting, '.') + 1;
+    format_into(text, size, "--%.*s %s", (int)strcspn(name, "_"), name, value);
 }
 
 static tyto_status test_geometry(const struct checking *c) {
@@ -186,8 +199,9 @@ static tyto_status test_geometry(const struct checking *c) {
     struct arena *arena = &check->arena;
     struct orientation found = {0};
     if (findings->aperture_m == 0 || c->wiring.count < c->geometry.count) {
-        return BAD_ARGUMENT(c->context,
-                            "--source needs the position and the channel of every microphone");
+        return BAD_ARGUMENT(
+            c->context,
+            SETTING("source") " needs the position and the channel of every microphone");
     }
     if (!find_orientation(
             &(struct examination){&check->array, &check->spectra, c->test.speed, c->health},
@@ -225,6 +239,9 @@ static tyto_status test_geometry(const struct checking *c) {
                                                       "check again with the source elsewhere.",
                                                       findings->remedy);
     }
+    check->verdict = spelled_copy(arena, &c->context->speller, check->verdict);
+    findings->remedy =
+        spelled_copy(arena, &(struct speller){.spell = spell_as_option}, findings->remedy);
     return arena->failed ? NO_MEMORY(c->context) : TYTO_OK;
 }
 
@@ -233,7 +250,7 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
     const tyto_check_options *options = c->options;
     struct arena *arena = &check->arena;
     TRY(CHECK_BOUNDS(c->context, SPEED_BOUNDS(options->speed_of_sound),
-                     {"the distance of --source",
+                     {"the distance of " SETTING("source"),
                       options->source ? point_length(*options->source) : 0, 0, LONGEST_M, false}));
     check->origin = digest_input(0, input);
     check->files[0] =
@@ -273,7 +290,7 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
     if (c->test.ambisonic_weight ? !fits_b_format(&c->b_format, &c->test.ambisonics, why)
                                  : c->test.misfits_geometry) {
         check->findings.sound = false;
-        check->findings.misfit = arena_format(arena, "%s", why);
+        check->findings.misfit = spelled_copy(arena, &c->context->speller, why);
         TRY(check->findings.misfit ? TYTO_OK : NO_MEMORY(c->context));
     }
     describe_array(c);

@@ -94,7 +94,8 @@ static void declare_all(struct weights *w, struct trial *t) {
 /* The loss is a fixed random mixture of the outputs. */
 static void pass(struct tape *tape, void *data) {
     struct trial *t = data;
-    struct random mixing = tape->random = random_create(1, 0);
+    tape->random = random_create(1, 0);
+    struct random mixing = tape->random;
     struct tensor *y = t->layer(tape, t, table_of(tape, t->input));
     float *dy = gradient_of(tape, y);
     t->loss = 0;

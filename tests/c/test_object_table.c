@@ -42,7 +42,7 @@ static bool is_recognised(double last_azimuth, struct sound sound) {
     struct inference inference = {
         FRAMES, 1, {{.active = active, .direction = direction, .class_chance = chance}}};
     object_table_recognise(&table, &inference, RETURN_FRAME, no_overlap, NULL, &number);
-    text_release(&table.records);
+    vector_release(&table.records);
     return number == known;
 }
 

@@ -24,7 +24,9 @@ static void write_line(struct h5_file *file, char *line) {
     struct h5_shape shape = {0};
     double count = 1;
     for (char *at = word[3]; shape.rank < H5_MAX_RANK && *at >= '0' && *at <= '9';) {
-        count *= (double)(shape.size[shape.rank++] = strtoul(at, &at, 10) % MOST_VALUES);
+        shape.size[shape.rank] = strtoul(at, &at, 10) % MOST_VALUES;
+        count *= (double)shape.size[shape.rank];
+        shape.rank++;
         at += *at == 'x';
     }
     static double values[2 * MOST_VALUES];

@@ -221,8 +221,9 @@ static double median_of_known(const double *values, int count, int least) {
 }
 
 /* Round a null, the sound is faint, and changes its sign and its level within a spacing. */
-static bool is_excused(struct channel_fit fit, double depth_db) {
-    return depth_db > VALLEY_DB && !(fit.level_db > depth_db + MOST_MISMATCH_DB / 2) &&
+static bool is_excused(const struct survey *survey, struct channel_fit fit, double depth_db) {
+    return shows_nulls(survey) && depth_db > VALLEY_DB &&
+           !(fit.level_db > depth_db + MOST_MISMATCH_DB / 2) &&
            (isnan(fit.delay_s) || fit.level_db < -MOST_MISMATCH_DB / 2);
 }
 
@@ -248,7 +249,7 @@ static int judge_group(struct examination *e, int group, tyto_channel_health *fo
     struct channel_fit fit = {.level_db = median_of_known(level, count, 1),
                               .agreement = median_of_known(agreement, count, count / 2 + 1),
                               .delay_s = median_of_known(delay, count, count / 2 + 1)};
-    if (!is_excused(fit, median_of_known(depth, count, 1))) {
+    if (!is_excused(&e->survey, fit, median_of_known(depth, count, 1))) {
         *found = name_fault(e, member, fit, size);
     }
     for (int i = 0; i < e->channels; i++) {
@@ -270,7 +271,8 @@ static void judge_groups(struct examination *e) {
     int groups = 0, trusted = 0, most = 0;
     for (int i = 0; i < e->channels; i++) {
         if (e->usable[i] && e->group[i] == 0) {
-            e->group[i] = ++groups;
+            groups++;
+            e->group[i] = groups;
             int size = grow_group(e, groups, false);
             trusted = size > most ? groups : trusted;
             most = max_int(most, size);
@@ -299,7 +301,7 @@ static void judge_singly(struct examination *e) {
             double size =
                 fmax(1 - fit.agreement, 0) + fmax(fabs(fit.level_db) / (2 * MOST_MISMATCH_DB), 0);
             if (is_misfit(fit) && size > most &&
-                !is_excused(fit, valley_depth_db(&e->survey, i, e->factor))) {
+                !is_excused(&e->survey, fit, valley_depth_db(&e->survey, i, e->factor))) {
                 worst = i;
                 most = size;
                 worst_fit = fit;

@@ -260,8 +260,9 @@ static void fit_short_waves(const struct neighbourhood *n, struct link_summary l
     double leeway_db = level.spread_db + (is_narrow(s) ? MOST_MISMATCH_DB : 0);
     bool is_dead = level.step_db < -MOST_MENDED_DB && level.spread_db < 2 * MOST_MISMATCH_DB &&
                    !(fit->residual < SMOOTH_RESIDUAL);
-    bool may_be_null =
-        level.step_db < 0 && !is_dead && (is_narrow(s) || level.spread_db > 0.7 * MOST_MISMATCH_DB);
+    bool is_sloped = level.spread_db > 0.7 * MOST_MISMATCH_DB &&
+                     (shows_nulls(s) || -level.step_db < level.spread_db + MOST_MISMATCH_DB / 2);
+    bool may_be_null = level.step_db < 0 && !is_dead && (is_narrow(s) || is_sloped);
     bool is_faint = level.step_db < -MOST_MISMATCH_DB || level.spread_db > 2 * MOST_MISMATCH_DB;
     fit->level_db =
         may_be_null || (level.step_db > 0 && level.step_db < leeway_db) ? 0 : level.step_db;

@@ -26,6 +26,11 @@ double level_above_smooth_db(const struct survey *survey, int channel, const dou
 /* How far its quietest near neighbour lies below the louder channels, as in a source's null. */
 double valley_depth_db(const struct survey *survey, int channel, const double *factor);
 
+/* On a small array, a sphere's shadow is likelier than a source's null. */
+static inline bool shows_nulls(const struct survey *survey) {
+    return survey->sample->channels > PREDICTORS;
+}
+
 static inline bool is_misfit(struct channel_fit fit) {
     return fabs(fit.level_db) > MOST_MISMATCH_DB || fit.agreement < LEAST_AGREEMENT;
 }

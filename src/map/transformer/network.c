@@ -78,7 +78,8 @@ void read_estimates(const float *outputs, const float *starts, struct plane_sour
         largest = fmax(largest, estimates[slot].share);
     }
     for (int slot = 0; slot < ESTIMATE_SLOTS; slot++) {
-        sum += estimates[slot].share = exp(estimates[slot].share - largest);
+        estimates[slot].share = exp(estimates[slot].share - largest);
+        sum += estimates[slot].share;
     }
     for (int slot = 0; slot < ESTIMATE_SLOTS; slot++) {
         estimates[slot].share /= sum;

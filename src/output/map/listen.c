@@ -28,12 +28,15 @@ static tyto_status aim(struct listening *l, tyto_point point) {
     double transfer[MAX_CHANNELS], delay[MAX_CHANNELS], energy = 0, widest = 0;
     for (int i = 0; i < field->array.count; i++) {
         double length = path_length(field, point, field->array.position[i]);
-        energy += square(transfer[i] = to_reference / length);
-        widest = fmax(widest, fabs(delay[i] = (length - to_reference) * per_metre));
+        transfer[i] = to_reference / length;
+        delay[i] = (length - to_reference) * per_metre;
+        energy += square(transfer[i]);
+        widest = fmax(widest, fabs(delay[i]));
     }
     if (!(energy > 1e-12 && energy < 1e12 && widest < LONGEST_LEAD)) {
         return BAD_ARGUMENT(
-            context, "--listen: the point lies on a microphone, or too far from the reference");
+            context,
+            SETTING("listen") ": the point lies on a microphone, or too far from the reference");
     }
     l->lead = SINC_REACH + (int)ceil(widest);
     int taps = 2 * l->lead + 1;
@@ -85,11 +88,12 @@ static tyto_status listen_to(struct listening *l, tyto_point point, int number) 
     const tyto_input *input = &l->result->inputs[record->input_index];
     const char *path = record->input, *temporary = NULL;
     if (record->rate == 0 || !input->path || is_stream(input)) {
-        return BAD_INPUT(context, "--listen needs a recording in a file, which %s is not", path);
+        return BAD_INPUT(context, SETTING("listen") " needs a recording in a file, which %s is not",
+                         path);
     }
     point.z = isnan(point.z) ? record->grid.z : point.z;
-    TRY(CHECK_BOUNDS(context,
-                     {"the distance of --listen", point_length(point), 0, LONGEST_M, false}));
+    TRY(CHECK_BOUNDS(
+        context, {"the distance of " SETTING("listen"), point_length(point), 0, LONGEST_M, false}));
     TRY(open_recording(context, &l->arena, input, &l->measurement));
     for (int i = 0; i < record->field.array.count; i++) {
         l->wiring.channel[l->wiring.count++] = record->channel[i];

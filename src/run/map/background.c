@@ -32,10 +32,10 @@ static tyto_status check_fit(const struct map_input *input, const struct loaded_
     for (int bin = 0; bin < a->bins && same; bin++) {
         same = fabs(a->frequency[bin] / b->frequency[bin] - 1) < 1e-6;
     }
-    const char *fault = !same ? "has other bins (the same sample rate and --block are needed) than"
-                        : loaded->calibrated != background->calibrated
-                            ? "is not in the same unit as"
-                            : NULL;
+    const char *fault =
+        !same ? "has other bins (the same sample rate and " SETTING("block") " are needed) than"
+        : loaded->calibrated != background->calibrated ? "is not in the same unit as"
+                                                       : NULL;
     return fault ? BAD_INPUT(input->request->context, "%s %s %s",
                              input->request->options->background, fault, input->measurement.path)
                  : TYTO_OK;
@@ -55,7 +55,8 @@ static void subtract_bin(void *data, int bin, int worker) {
     double complex *matrix = spectra_matrix(spectra, bin),
                    *copy = s->scratch + (size_t)worker * size * size;
     for (int i = 0; i < size * size; i++) {
-        copy[i] = matrix[i] -= spectra_matrix(&s->loaded->background, bin)[i];
+        matrix[i] -= spectra_matrix(&s->loaded->background, bin)[i];
+        copy[i] = matrix[i];
     }
     double values[MAX_CHANNELS];
     spectra->padding[bin] =

@@ -34,7 +34,7 @@ struct analysis {
     struct scene_input input;
     struct output output;
     struct stem_files stems;
-    struct text events; /* of struct event */
+    struct vector events; /* of struct event */
     struct callback_relay relay;
     struct linker_sink caller;
     struct live_watch watch;
@@ -80,7 +80,7 @@ static tyto_status on_event(void *user, const struct event *event) {
         const double values[] = {event->frame, event->source, event->direction.x,
                                  event->direction.y, event->direction.z};
         a->findings = digest_bytes(a->findings, values, sizeof values);
-        text_append(&a->events, event, sizeof *event);
+        vector_append(&a->events, event, sizeof *event);
         TRY(a->events.failed ? TYTO_NO_MEMORY : TYTO_OK);
     }
     if (wants_lines(a)) {
@@ -213,8 +213,7 @@ static tyto_status analyse(struct analysis *a) {
     }
     TRY(make_record(a, &record));
     if (options->folder) {
-        struct event_list events = {.count = (int)(a->events.length / sizeof(struct event)),
-                                    .event = (struct event *)(void *)a->events.data};
+        struct event_list events = {.count = a->events.count, .event = a->events.items};
         TRY(save_scene(options, a->call->result, &record, events, &a->stems, a->findings));
     }
     a->call->result->record[a->index] = record;
@@ -227,7 +226,7 @@ static tyto_status analyse_input(struct scene_call *call, int index, int common_
     context_forget_warnings(call->context, common_warnings);
     tyto_status status = live_end(&a.watch, analyse(&a));
     arena_release(&a.arena);
-    text_release(&a.events);
+    vector_release(&a.events);
     return failures_absorb(&call->failures, call->context, call->result->scenes, status);
 }
 

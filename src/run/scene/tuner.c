@@ -240,11 +240,12 @@ tyto_status tuner_finish(struct scene_tuner *t) {
         context_warn(t->context, "%s: " GEOMETRY_MISFIT, t->name);
     }
     if (t->lamed_chunks > 0 && t->whole_chunks == 0) {
-        return BAD_INPUT(t->context,
-                         "%s: without its faulty channels (%s) the array cannot tell directions; "
-                         "give --exclude to "
-                         "use the rest as far as they go, or --trust-channels",
-                         t->name, t->loss);
+        return BAD_INPUT(
+            t->context,
+            "%s: without its faulty channels (%s) the array cannot tell directions; give " SETTING(
+                "array.exclude") " to use the rest as far as they go, or " SETTING("array.trust_"
+                                                                                   "channels"),
+            t->name, t->loss);
     }
     return t->is_ambisonic ? check_b_format(t) : TYTO_OK;
 }

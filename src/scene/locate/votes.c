@@ -82,7 +82,8 @@ static void hold_vote(struct tape *tape, const struct stft *stft, const float *m
     int m = manifold->receiver.count;
     struct channel_spectra spectra =
         transform_channels(tape, stft, mixture, m, frames * FRAME_SAMPLES);
-    int stride = b->stride = spectra.stride;
+    int stride = spectra.stride;
+    b->stride = stride;
     b->frames = spectra.frames - 1;
     for (int p = 0; p < PLANES; p++) {
         float *with_row_before = TAPE_NEW(tape, float, (BINS + 1) * stride);

@@ -12,7 +12,8 @@ void softmax(int count, const float *logits, float *chances) {
         largest = fmaxf(largest, logits[i]);
     }
     for (int i = 0; i < count; i++) {
-        sum += chances[i] = expf(fmaxf(logits[i] - largest, -80));
+        chances[i] = expf(fmaxf(logits[i] - largest, -80));
+        sum += chances[i];
     }
     for (int i = 0; i < count; i++) {
         chances[i] /= sum;

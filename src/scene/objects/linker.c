@@ -64,7 +64,7 @@ static void release(void *resource) {
     struct linker *f = resource;
     arena_release(&f->tape.arena);
     arena_release(&f->hint_tape.arena);
-    text_release(&f->table.records);
+    vector_release(&f->table.records);
 }
 
 struct linker *linker_create(struct arena *arena, const struct linker_settings *settings) {
@@ -228,7 +228,9 @@ static tyto_status admit_objects(struct linker *f, int end) {
             stem->number = object_table_admit(&f->table, frame, &forgotten);
             TRY(stem->number > 0 ? end_object(f, forgotten) : TYTO_NO_MEMORY);
             for (int other = 0; forgotten > 0 && other < f->now.objects; other++) {
-                f->now.stem[other].number *= f->now.stem[other].number != forgotten;
+                if (f->now.stem[other].number == forgotten) {
+                    f->now.stem[other].number = 0;
+                }
             }
         }
     }

@@ -107,8 +107,9 @@ int object_table_admit(struct object_table *table, int frame, int *forgotten) {
         place = last_heard(table, known) < last_heard(table, place) ? known : place;
     }
     *forgotten = place->number;
-    text_append(&table->records, &(struct object_record){.first_frame = frame, .last_frame = frame},
-                sizeof(struct object_record));
+    vector_append(&table->records,
+                  &(struct object_record){.first_frame = frame, .last_frame = frame},
+                  sizeof(struct object_record));
     *place = (struct remembered){.number = table->records.failed ? 0 : object_table_count(table)};
     return place->number;
 }

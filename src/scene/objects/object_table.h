@@ -2,7 +2,7 @@
 #ifndef TYTO_SCENE_OBJECTS_OBJECT_TABLE_H
 #define TYTO_SCENE_OBJECTS_OBJECT_TABLE_H
 
-#include "base/text.h"
+#include "base/vector.h"
 #include "scene/objects/inference.h"
 
 enum { MAX_REMEMBERED = 32, LONGEST_PAUSE = 60 * FRAME_RATE };
@@ -19,7 +19,7 @@ struct object_record {
 /* All zero but `classes` is empty. Release `records` at the end. */
 struct object_table {
     int classes;
-    struct text records;
+    struct vector records; /* of struct object_record */
     struct remembered {
         int number; /* 0 if the place is free */
         float class_sum[MAX_CLASSES];
@@ -27,12 +27,12 @@ struct object_table {
 };
 
 static inline int object_table_count(const struct object_table *table) {
-    return (int)(table->records.length / sizeof(struct object_record));
+    return table->records.count;
 }
 
 static inline struct object_record *object_table_record(const struct object_table *table,
                                                         int number) {
-    return (struct object_record *)(void *)table->records.data + number - 1;
+    return (struct object_record *)table->records.items + number - 1;
 }
 
 /* How alike a chunk's object and a known one sound where the chunks overlap: from -1 to 1, or NAN

@@ -25,7 +25,8 @@ static float *spread_mask(struct tape *tape, const struct stem_maker *maker,
     for (int subband = 0; subband < SUBBANDS; subband++) {
         get_subband(layer, subband, hops);
         for (int t = 0; t < spectra->frames; t++) {
-            float value = rows[subband * stride + t] = hops[min_int((int)(t * pace + 0.5), last)];
+            float value = hops[min_int((int)(t * pace + 0.5), last)];
+            rows[subband * stride + t] = value;
             rows[SUBBANDS * stride + t] +=
                 subband >= SUBBANDS - TOP_SUBBANDS ? value / TOP_SUBBANDS : 0;
         }

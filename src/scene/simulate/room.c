@@ -18,7 +18,8 @@ static void make_delay_pulses(struct listener *listener) {
         double pulse[PULSE_TAPS], sum = 0;
         for (int tap = 0; tap < PULSE_TAPS; tap++) {
             double time = tap - PULSE_CENTRE - (double)shape / PULSE_SHAPES;
-            sum += pulse[tap] = taper(time) * (time == 0 ? 1 : sin(PI * time) / (PI * time));
+            pulse[tap] = taper(time) * (time == 0 ? 1 : sin(PI * time) / (PI * time));
+            sum += pulse[tap];
         }
         for (int tap = 0; tap < PULSE_TAPS; tap++) {
             listener->pulse[shape][tap] = (float)(pulse[tap] / sum);

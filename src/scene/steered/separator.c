@@ -123,9 +123,9 @@ void pool_classes(const struct steered_outputs *outputs, int object, float *weig
     int frames = outputs->courses->rows / outputs->masks->rows, classes = outputs->classes->columns;
     float sum = 0;
     for (int frame = 0; frame < frames; frame++) {
-        sum += weights[frame] =
-            0.01F +
-            (float)logistic(tensor_row(outputs->courses, object * frames + frame)[ACTIVITY]);
+        weights[frame] = 0.01F + (float)logistic(tensor_row(outputs->courses,
+                                                            object * frames + frame)[ACTIVITY]);
+        sum += weights[frame];
     }
     memset(logits, 0, classes * sizeof(float));
     for (int frame = 0; frame < frames; frame++) {

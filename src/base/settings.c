@@ -1,0 +1,43 @@
+#include "base/settings.h"
+#include <string.h>
+
+enum { NAME_SIZE = 64, SPELLING_SIZE = 8192 /* a list of all channels fits */ };
+
+static void spell_one(const struct speller *speller, const char *marked, int length,
+                      struct text *text) {
+    char name[NAME_SIZE], value[SPELLING_SIZE], spelling[SPELLING_SIZE] = "";
+    int name_length = (int)strcspn(marked, "\2\3");
+    bool has_value = name_length < length;
+    format_into(name, sizeof name, "%.*s", name_length, marked);
+    format_into(value, sizeof value, "%.*s", has_value ? length - name_length - 1 : 0,
+                marked + name_length + 1);
+    if (speller->spell) {
+        speller->spell(speller->user, name, has_value ? value : NULL, spelling, sizeof spelling);
+    }
+    if (spelling[0] != '\0') {
+        text_print(text, "%s", spelling);
+    } else {
+        text_print(text, has_value ? "`%s` = %s" : "`%s`%s", name, value);
+    }
+}
+
+void spell_settings(const struct speller *speller, const char *message, struct text *text) {
+    for (const char *start, *end; (start = strchr(message, '\1')) && (end = strchr(start, '\2'));
+         message = end + 1) {
+        text_print(text, "%.*s", (int)(start - message), message);
+        spell_one(speller, start + 1, (int)(end - start - 1), text);
+    }
+    text_print(text, "%s", message);
+}
+
+const char *spelled_copy(struct arena *arena, const struct speller *speller, const char *message) {
+    if (!message) {
+        return NULL;
+    }
+    struct text text = {0};
+    spell_settings(speller, message, &text);
+    arena->failed |= text.failed;
+    const char *copy = text.failed ? NULL : arena_format(arena, "%s", text.data);
+    text_release(&text);
+    return copy;
+}

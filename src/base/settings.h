@@ -1,0 +1,24 @@
+/* How messages name a setting, so that each front end can spell it as its own option or field. */
+#ifndef TYTO_BASE_SETTINGS_H
+#define TYTO_BASE_SETTINGS_H
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "tyto/context.h"
+
+/* String literals. The name is the member's in the public structures. */
+#define SETTING(name) "\1" name "\2"
+#define SETTING_AS(name, value) "\1" name "\3" value "\2"
+
+/* All zero spells settings as C does. */
+struct speller {
+    tyto_spelling_callback spell;
+    void *user;
+};
+
+/* Appends the message to the text, with its settings spelled out. */
+void spell_settings(const struct speller *speller, const char *message, struct text *text);
+/* NULL stays NULL. Check the arena. */
+const char *spelled_copy(struct arena *arena, const struct speller *speller, const char *message);
+
+#endif
