@@ -27,14 +27,12 @@ static tyto_status wire_listed(tyto_context *context, const char *input, int inp
     if (options->channel_count != microphones && !subset) {
         return BAD_INPUT(
             context,
-            SETTING("array.channels") " lists %d of the %d channels of %s, but the array has %d "
-                                      "microphones",
+            "{@array.channels} lists %d of the %d channels of %s, but the array has %d microphones",
             options->channel_count, input_channels, input, microphones);
     }
     for (int i = 0; i < options->channel_count; i++) {
         if (contains(options->channels, i, options->channels[i])) {
-            return BAD_ARGUMENT(context, SETTING("array.channels") " lists %d twice",
-                                options->channels[i]);
+            return BAD_ARGUMENT(context, "{@array.channels} lists %d twice", options->channels[i]);
         }
         wiring->channel[i] = options->channels[i];
         wiring->microphone[i] = subset ? options->channels[i] : i;
@@ -47,10 +45,10 @@ static tyto_status wire_in_order(tyto_context *context, const char *input, int i
                                  const struct geometry *geometry, struct wiring *wiring) {
     bool whole_stream = input_channels == geometry->stream_channels;
     if (!whole_stream && input_channels != geometry->count) {
-        return BAD_INPUT(
-            context, "%s has %d channel%s, but the array has %d microphones%s", input,
-            input_channels, input_channels == 1 ? "" : "s", geometry->count,
-            input_channels > geometry->count ? "; pick them with " SETTING("array.channels") : "");
+        return BAD_INPUT(context, "%s has %d channel%s, but the array has %d microphones%s", input,
+                         input_channels, input_channels == 1 ? "" : "s", geometry->count,
+                         input_channels > geometry->count ? "; pick them with {@array.channels}"
+                                                          : "");
     }
     for (int i = 0; i < geometry->count; i++) {
         wiring->microphone[i] = i;
@@ -67,11 +65,11 @@ static tyto_status check_apart(tyto_context *context, const char *name,
         tyto_point at = geometry->position[wiring->microphone[i]];
         for (int j = 0; j < i; j++) {
             if (point_distance(at, geometry->position[wiring->microphone[j]]) < least) {
-                return BAD_INPUT(
-                    context,
-                    "%s: microphones %d and %d, counted from 0, are both at (%g, %g, %g) m; mend "
-                    "the geometry, or leave one out with " SETTING("array.exclude"),
-                    name, wiring->microphone[j], wiring->microphone[i], at.x, at.y, at.z);
+                return BAD_INPUT(context,
+                                 "%s: microphones %d and %d, counted from 0, are both at (%g, %g, "
+                                 "%g) m; mend the geometry, or leave one out with {@array.exclude}",
+                                 name, wiring->microphone[j], wiring->microphone[i], at.x, at.y,
+                                 at.z);
             }
         }
     }
@@ -119,11 +117,11 @@ tyto_status check_wired_samples(tyto_context *context, const char *input, double
         for (int i = 0; i < (wiring ? wiring->count : stride); i++) {
             int channel = wiring ? wiring->channel[i] : i;
             if (!(fabsf(samples[channel]) < largest)) {
-                return BAD_INPUT(
-                    context, "%s: channel %d has a sample that is %s at %.3f s%s", input, channel,
-                    isnan(samples[channel]) ? "NaN" : "infinite or huge",
-                    (double)(first + frame) / rate,
-                    wiring ? "; leave the channel out with " SETTING("array.exclude") : "");
+                return BAD_INPUT(context, "%s: channel %d has a sample that is %s at %.3f s%s",
+                                 input, channel,
+                                 isnan(samples[channel]) ? "NaN" : "infinite or huge",
+                                 (double)(first + frame) / rate,
+                                 wiring ? "; leave the channel out with {@array.exclude}" : "");
             }
         }
     }

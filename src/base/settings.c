@@ -6,7 +6,7 @@ enum { NAME_SIZE = 64, SPELLING_SIZE = 8192 /* a list of all channels fits */ };
 static void spell_one(const struct speller *speller, const char *marked, int length,
                       struct text *text) {
     char name[NAME_SIZE], value[SPELLING_SIZE], spelling[SPELLING_SIZE] = "";
-    int name_length = (int)strcspn(marked, "\2\3");
+    int name_length = (int)strcspn(marked, "=}");
     bool has_value = name_length < length;
     format_into(name, sizeof name, "%.*s", name_length, marked);
     format_into(value, sizeof value, "%.*s", has_value ? length - name_length - 1 : 0,
@@ -22,10 +22,10 @@ static void spell_one(const struct speller *speller, const char *marked, int len
 }
 
 void spell_settings(const struct speller *speller, const char *message, struct text *text) {
-    for (const char *start, *end; (start = strchr(message, '\1')) && (end = strchr(start, '\2'));
+    for (const char *start, *end; (start = strstr(message, "{@")) && (end = strchr(start, '}'));
          message = end + 1) {
         text_print(text, "%.*s", (int)(start - message), message);
-        spell_one(speller, start + 1, (int)(end - start - 1), text);
+        spell_one(speller, start + 2, (int)(end - start - 2), text);
     }
     text_print(text, "%s", message);
 }

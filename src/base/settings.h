@@ -1,14 +1,12 @@
-/* How messages name a setting, so that each front end can spell it as its own option or field. */
+/* Messages name a setting as {@distance_m}, or with a value as {@array.unit=mm}, so that each front
+ * end can spell it as its own option or field. The name is the member's in the public structures.
+ */
 #ifndef TYTO_BASE_SETTINGS_H
 #define TYTO_BASE_SETTINGS_H
 
 #include "base/arena.h"
 #include "base/text.h"
 #include "tyto/context.h"
-
-/* String literals. The name is the member's in the public structures. */
-#define SETTING(name) "\1" name "\2"
-#define SETTING_AS(name, value) "\1" name "\3" value "\2"
 
 /* All zero spells settings as C does. */
 struct speller {

@@ -34,14 +34,10 @@ static tyto_status adjust(tyto_context *context, const tyto_array_options *optio
                          geometry->count, geometry->count == 1 ? "" : "s", written);
     }
     if (metres == 0 && options->aperture_m == 0 && written > LARGEST_LIKELY_APERTURE) {
-        return BAD_INPUT(
-            context,
-            "%s: the array would be %.4g m across; give " SETTING_AS(
-                "array.unit",
-                "mm") " or " SETTING_AS("array.unit",
-                                        "cm") ", or " SETTING_AS("array.unit",
-                                                                 "m") " if that is right",
-            origin, written);
+        return BAD_INPUT(context,
+                         "%s: the array would be %.4g m across; give {@array.unit=mm} or "
+                         "{@array.unit=cm}, or {@array.unit=m} if that is right",
+                         origin, written);
     }
     metres = metres > 0 ? metres : 1;
     double scale = options->aperture_m > 0 ? options->aperture_m / written : metres;
@@ -63,11 +59,10 @@ static tyto_status load_carried_array(tyto_context *context, struct arena *arena
 tyto_status load_named_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named) {
     *named = (struct geometry){0};
-    TRY(CHECK_BOUNDS(context,
-                     {SETTING("array.aperture_m"), options->aperture_m, 1e-4, LONGEST_M, true},
-                     {SETTING("array.yaw_deg"), options->yaw_deg, -720, 720, false},
-                     {SETTING("array.flip"), options->flip, TYTO_FLIP_NONE, TYTO_FLIP_Y, false},
-                     {SETTING("array.unit"), options->unit, TYTO_UNIT_AUTO, TYTO_UNIT_MM, false}));
+    TRY(CHECK_BOUNDS(context, {"{@array.aperture_m}", options->aperture_m, 1e-4, LONGEST_M, true},
+                     {"{@array.yaw_deg}", options->yaw_deg, -720, 720, false},
+                     {"{@array.flip}", options->flip, TYTO_FLIP_NONE, TYTO_FLIP_Y, false},
+                     {"{@array.unit}", options->unit, TYTO_UNIT_AUTO, TYTO_UNIT_MM, false}));
     const char *name = options->name;
     if (options->positions) {
         TRY(CHECK_BOUNDS(context, {"the number of microphones", options->position_count, 1,
@@ -124,9 +119,8 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
         return TYTO_OK;
     }
     if (carried->count == 0) {
-        return BAD_ARGUMENT(
-            context, "%s does not say where its microphones are: give " SETTING("array.name"),
-            input);
+        return BAD_ARGUMENT(context,
+                            "%s does not say where its microphones are: give {@array.name}", input);
     }
     *geometry = *carried;
     geometry->position = COPY(arena, carried->position, carried->count);
@@ -141,17 +135,15 @@ bool is_ambisonic(const tyto_array_options *options) {
 tyto_status load_small_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named) {
     TRY(CHECK_BOUNDS(
-        context,
-        {SETTING("array.baffle"), options->baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false},
+        context, {"{@array.baffle}", options->baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false},
         SPEED_BOUNDS(options->speed_of_sound),
-        {SETTING("array.yaw_deg"), options->yaw_deg, -720, 720, false}));
+        {"{@array.yaw_deg}", options->yaw_deg, -720, 720, false}));
     if (!is_ambisonic(options)) {
         return load_named_array(context, arena, options, named);
     }
     if (options->flip != TYTO_FLIP_NONE) {
-        return BAD_ARGUMENT(
-            context,
-            SETTING("array.flip") " is for microphone positions, which ambisonics has not");
+        return BAD_ARGUMENT(context,
+                            "{@array.flip} is for microphone positions, which ambisonics has not");
     }
     *named = (struct geometry){.count = 4, .position = NEW(arena, tyto_point, 4)};
     return named->position ? TYTO_OK : NO_MEMORY(context);
@@ -172,19 +164,17 @@ tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options 
     if (geometry->count < least || geometry->count > most) {
         return BAD_INPUT(context, "%s leaves %d microphones, but %d to %d are possible%s", name,
                          geometry->count, least, most,
-                         geometry->count > most ? "; pick some with " SETTING("array.channels")
-                                                : "");
+                         geometry->count > most ? "; pick some with {@array.channels}" : "");
     }
     /* In another medium, it hears as an array of another size does in air. */
     double scale =
         options->speed_of_sound > 0 ? DEFAULT_SPEED_OF_SOUND / options->speed_of_sound : 1;
     double aperture = geometry_aperture(geometry);
     if (aperture * scale < SMALLEST_RECEIVER || aperture * scale > LARGEST_RECEIVER) {
-        return BAD_INPUT(
-            context,
-            "%s is %.3g m across, but scenes need an array of %.3g to %.3g m; check " SETTING(
-                "array.unit") " and " SETTING("speed_of_sound"),
-            name, aperture, SMALLEST_RECEIVER / scale, LARGEST_RECEIVER / scale);
+        return BAD_INPUT(context,
+                         "%s is %.3g m across, but scenes need an array of %.3g to %.3g m; check "
+                         "{@array.unit} and {@speed_of_sound}",
+                         name, aperture, SMALLEST_RECEIVER / scale, LARGEST_RECEIVER / scale);
     }
     tyto_point position[MAX_RECEIVER_CHANNELS];
     for (int i = 0; i < geometry->count; i++) {
@@ -192,12 +182,10 @@ tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options 
     }
     *receiver = open_receiver(&(struct geometry){.count = geometry->count, .position = position});
     if (options->baffle == TYTO_BAFFLE_RIGID && !make_rigid(receiver)) {
-        return BAD_INPUT(
-            context,
-            SETTING_AS(
-                "array.baffle",
-                "rigid") ": the microphones of %s do not lie on a sphere round their centroid",
-            name);
+        return BAD_INPUT(context,
+                         "{@array.baffle=rigid}: the microphones of %s do not lie on a sphere "
+                         "round their centroid",
+                         name);
     }
     return TYTO_OK;
 }
@@ -208,13 +196,11 @@ tyto_status load_receiver(tyto_context *context, struct arena *arena,
     struct geometry named;
     TRY(load_small_array(context, arena, options, &named));
     if (is_ambisonic(options) && strcmp(options->name, FUMA_NAME) == 0) {
-        return BAD_ARGUMENT(context,
-                            "simulation and training use " SETTING_AS(
-                                "array.name", AMBISONIC_NAME) ", whose models serve FuMa too");
+        return BAD_ARGUMENT(context, "simulation and training use {@array.name=" AMBISONIC_NAME "}"
+                                     ", whose models serve FuMa too");
     }
-    return named.count > 0
-               ? make_scene_receiver(context, options, &named, steered, receiver)
-               : BAD_ARGUMENT(context, "say with " SETTING("array.name") " which array it is");
+    return named.count > 0 ? make_scene_receiver(context, options, &named, steered, receiver)
+                           : BAD_ARGUMENT(context, "say with {@array.name} which array it is");
 }
 
 tyto_region usual_region(const struct geometry *array, double z) {

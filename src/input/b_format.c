@@ -27,17 +27,17 @@ bool fits_b_format(const struct b_format *format, const struct ambisonic_tally *
     enum ambisonic_verdict verdict = judge_ambisonics(tally, &ratio_db);
     const char *likely = "a channel has another gain, or it is no B-format";
     if (format->fuma && ratio_db < 0 && verdict != AMBISONIC_OTHER) {
-        likely = "it is likely ACN with SN3D: give " SETTING_AS("array.name", AMBISONIC_NAME);
+        likely = "it is likely ACN with SN3D: give {@array.name=" AMBISONIC_NAME "}";
     } else if (verdict == AMBISONIC_CAPSULES) {
-        likely =
-            "it is likely A-format, the capsules' own signals, which the microphone's software "
-            "converts; or else FuMa (give " SETTING_AS("array.name", FUMA_NAME) ") or N3D";
+        likely = "it is likely A-format, the capsules' own signals, which the microphone's "
+                 "software converts; or else FuMa (give {@array.name=" FUMA_NAME "}"
+                 ") or N3D";
     } else if (verdict == AMBISONIC_WEAK_W && !format->fuma) {
-        likely = "it is likely FuMa: give " SETTING_AS("array.name", FUMA_NAME);
+        likely = "it is likely FuMa: give {@array.name=" FUMA_NAME "}";
     }
     format_into(why, MESSAGE_SIZE,
                 "the sound does not fit ambisonics in %s: X, Y and Z are %.1f dB too %s for W, so "
-                "%s. " SETTING("array.trust_channels") " takes it as it is",
+                "%s. {@array.trust_channels} takes it as it is",
                 format->fuma ? "FuMa" : "ACN with SN3D", fabs(ratio_db),
                 ratio_db > 0 ? "strong" : "weak", likely);
     return verdict == AMBISONIC_PLAUSIBLE || is_n3d(format, tally);

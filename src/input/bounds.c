@@ -14,8 +14,8 @@ tyto_status check_bounds(tyto_context *context, const struct bounded *values, in
 tyto_status check_region(tyto_context *context, const tyto_region *region) {
     if (region && !(region->x_min < region->x_max && region->x_max - region->x_min < LONGEST_M &&
                     region->y_min < region->y_max && region->y_max - region->y_min < LONGEST_M)) {
-        return BAD_ARGUMENT(
-            context, SETTING("region") " is XMIN,XMAX,YMIN,YMAX, each minimum below its maximum");
+        return BAD_ARGUMENT(context,
+                            "{@region} is XMIN,XMAX,YMIN,YMAX, each minimum below its maximum");
     }
     return TYTO_OK;
 }

@@ -21,7 +21,7 @@ tyto_status check_bounds(tyto_context *context, const struct bounded *values, in
 #define LONGEST_M 1e5
 #define HIGHEST_HZ 1e8
 #define SPEED_BOUNDS(speed)                                                                        \
-    { SETTING("speed_of_sound"), speed, 10, 2e4, true }
+    { "{@speed_of_sound}", speed, 10, 2e4, true }
 
 /* NULL is valid. */
 tyto_status check_region(tyto_context *context, const tyto_region *region);

@@ -51,27 +51,26 @@ tyto_status measurement_open(tyto_context *context, struct arena *arena, const t
         return BAD_ARGUMENT(context, "an input has neither a path nor values");
     }
     if (input->rate_hz != 0 && !(input->rate_hz >= 1 && input->rate_hz <= HIGHEST_RATE)) {
-        return BAD_ARGUMENT(context, SETTING("input.rate_hz") " must be between 1 and %g, not %g",
+        return BAD_ARGUMENT(context, "{@input.rate_hz} must be between 1 and %g, not %g",
                             HIGHEST_RATE, input->rate_hz);
     }
     TRY((is_in_memory(input) ? memory_open : open_file)(context, arena, input, measurement));
     if (input->conjugate && !measurement->open_case) {
-        return BAD_ARGUMENT(
-            context, SETTING("input.conjugate") " is for stored matrices, but %s is a recording",
-            measurement->path);
+        return BAD_ARGUMENT(context,
+                            "{@input.conjugate} is for stored matrices, but %s is a recording",
+                            measurement->path);
     }
     measurement->conjugate = input->conjugate;
     double stated = measurement->recording.rate,
            rate = input->rate_hz != 0 ? input->rate_hz : stated;
     if (!measurement->open_case && !(rate >= 1 && rate <= HIGHEST_RATE)) {
-        return BAD_INPUT(
-            context,
-            "%s states no usable sample rate (sample_freq): give " SETTING("input.rate_hz"),
-            measurement->path);
+        return BAD_INPUT(context,
+                         "%s states no usable sample rate (sample_freq): give {@input.rate_hz}",
+                         measurement->path);
     }
     if (stated > 0 && rate != stated) {
-        context_warn(context, "%s states %g Hz, but " SETTING_AS("input.rate_hz", "%g") " is used",
-                     measurement->path, stated, rate);
+        context_warn(context, "%s states %g Hz, but {@input.rate_hz=%g} is used", measurement->path,
+                     stated, rate);
     }
     measurement->recording.rate = rate;
     return TYTO_OK;

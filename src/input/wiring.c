@@ -24,10 +24,8 @@ tyto_status check_channel_order(tyto_context *context, const struct measurement 
     }
     return BAD_INPUT(
         context,
-        "%s has %d channels in Ogg, which may be in one of two orders: give " SETTING_AS(
-            "array.channels",
-            "%s") " "
-                  "for Vorbis's surround order, as ffmpeg, oggenc and opusenc write it, "
-                  "or " SETTING_AS("array.channels", "%s") " for the recorder's own, as sox does",
+        "%s has %d channels in Ogg, which may be in one of two orders: give {@array.channels=%s} "
+        "for Vorbis's surround order, as ffmpeg, oggenc and opusenc write it, or "
+        "{@array.channels=%s} for the recorder's own, as sox does",
         measurement->path, measurement->channels, vorbis, plain);
 }

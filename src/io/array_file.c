@@ -155,7 +155,7 @@ static tyto_status find_units(tyto_context *context, const char *path,
         if (isnan(own) && !has_unit) {
             return BAD_INPUT(context,
                              "%s: the unit of \"%.40s\" is not known; write m, cm, mm, in or ft, "
-                             "or give " SETTING("array.unit"),
+                             "or give {@array.unit}",
                              path, table->heading[column[axis]]);
         }
         *metres = *metres == 0 && own > 0 ? own : *metres;

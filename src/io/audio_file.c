@@ -278,8 +278,8 @@ tyto_status audio_file_open(tyto_context *context, struct arena *arena, const ty
     if (input->raw != TYTO_SAMPLES_NOT_RAW &&
         ((unsigned)input->raw > TYTO_SAMPLES_S24_IN_32 || input->rate_hz == 0 ||
          input->channels < 1 || input->channels > MAX_CHANNELS)) {
-        return BAD_ARGUMENT(context, "raw samples need " SETTING("input.raw") ", " SETTING(
-                                         "input.rate_hz") " and " SETTING("input.channels"));
+        return BAD_ARGUMENT(
+            context, "raw samples need {@input.raw}, {@input.rate_hz} and {@input.channels}");
     }
     struct audio_file *file = NEW(arena, struct audio_file, 1);
     if (!file) {

@@ -43,8 +43,8 @@ tyto_status open_stored_case(tyto_context *context, struct arena *arena,
     return found->bins == given_count
                ? TYTO_OK
                : BAD_INPUT(context,
-                           "%s has no data set f for its %d frequenc%s: list them in order "
-                           "with " SETTING("frequencies_hz") " or, if they are all the bins from 0 "
-                                                             "Hz, give " SETTING("input.rate_hz"),
+                           "%s has no data set f for its %d frequenc%s: list them in order with "
+                           "{@frequencies_hz} or, if they are all the bins from 0 Hz, give "
+                           "{@input.rate_hz}",
                            measurement->path, found->bins, found->bins == 1 ? "y" : "ies");
 }

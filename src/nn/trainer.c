@@ -35,7 +35,7 @@ static tyto_status mean_loss(struct trainer *trainer, struct case_range range, d
 
 static tyto_status diverged(const struct trainer *trainer) {
     return BAD_INPUT(trainer->context,
-                     "training diverged after step %d: try a lower " SETTING("learning_rate"),
+                     "training diverged after step %d: try a lower {@learning_rate}",
                      trainer->state.step);
 }
 

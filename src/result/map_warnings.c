@@ -83,11 +83,10 @@ void warn_of_findings(tyto_context *context, const tyto_map_result *result) {
     struct worst_band worst = find_worst(result, from_outside);
     if (worst.record) {
         const struct fit_summary *summary = &worst.record->summary;
-        format_into(
-            advice, sizeof advice,
-            "%.0f %% is from about x = %.2f m, y = %.2f m, which " SETTING("region") " can take in",
-            100 * fmin(summary->outside, 1), summary->strongest_outside.x,
-            summary->strongest_outside.y);
+        format_into(advice, sizeof advice,
+                    "%.0f %% is from about x = %.2f m, y = %.2f m, which {@region} can take in",
+                    100 * fmin(summary->outside, 1), summary->strongest_outside.x,
+                    summary->strongest_outside.y);
         warn(context, worst, "much of the sound comes from outside the region and is not listed",
              advice);
     }

@@ -162,14 +162,12 @@ static const char *turn_options(struct arena *arena, const tyto_array_options *g
     flip = cancel ? TYTO_FLIP_NONE : flip != TYTO_FLIP_NONE ? flip : given->flip;
     bool with_flip = flip != TYTO_FLIP_NONE || cancel;
     if (with_flip && yaw == 0 && given->yaw_deg == 0) {
-        return arena_format(arena, SETTING_AS("array.flip", "%s"), tyto_flip_names[flip]);
+        return arena_format(arena, "{@array.flip=%s}", tyto_flip_names[flip]);
     }
     yaw = yaw == -180 ? 180 : yaw;
-    return with_flip
-               ? arena_format(arena,
-                              SETTING_AS("array.flip", "%s") " " SETTING_AS("array.yaw_deg", "%g"),
-                              tyto_flip_names[flip], yaw)
-               : arena_format(arena, SETTING_AS("array.yaw_deg", "%g"), yaw);
+    return with_flip ? arena_format(arena, "{@array.flip=%s} {@array.yaw_deg=%g}",
+                                    tyto_flip_names[flip], yaw)
+                     : arena_format(arena, "{@array.yaw_deg=%g}", yaw);
 }
 
 static const char *order_option(const struct checking *c, const int *order) {
@@ -179,8 +177,7 @@ static const char *order_option(const struct checking *c, const int *order) {
     }
     c->check->arena.failed |= list.failed;
     const char *option =
-        list.failed ? NULL
-                    : arena_format(&c->check->arena, SETTING_AS("array.channels", "%s"), list.data);
+        list.failed ? NULL : arena_format(&c->check->arena, "{@array.channels=%s}", list.data);
     text_release(&list);
     return option;
 }
@@ -199,9 +196,8 @@ static tyto_status test_geometry(const struct checking *c) {
     struct arena *arena = &check->arena;
     struct orientation found = {0};
     if (findings->aperture_m == 0 || c->wiring.count < c->geometry.count) {
-        return BAD_ARGUMENT(
-            c->context,
-            SETTING("source") " needs the position and the channel of every microphone");
+        return BAD_ARGUMENT(c->context,
+                            "{@source} needs the position and the channel of every microphone");
     }
     if (!find_orientation(
             &(struct examination){&check->array, &check->spectra, c->test.speed, c->health},
@@ -250,7 +246,7 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
     const tyto_check_options *options = c->options;
     struct arena *arena = &check->arena;
     TRY(CHECK_BOUNDS(c->context, SPEED_BOUNDS(options->speed_of_sound),
-                     {"the distance of " SETTING("source"),
+                     {"the distance of {@source}",
                       options->source ? point_length(*options->source) : 0, 0, LONGEST_M, false}));
     check->origin = digest_input(0, input);
     check->files[0] =

@@ -58,7 +58,7 @@ static tyto_status set_domain(tyto_context *context, struct arena *arena,
                               const tyto_map_training *training, struct model_domain *domain) {
     TRY(CHECK_BOUNDS(
         context, SPEED_BOUNDS(training->speed_of_sound),
-        {"the size of " SETTING("distance_m"), fabs(training->distance_m), 1e-3, LONGEST_M, true}));
+        {"the size of {@distance_m}", fabs(training->distance_m), 1e-3, LONGEST_M, true}));
     TRY(check_region(context, training->region));
     struct geometry *array = &domain->array;
     TRY(load_named_array(context, arena, &training->array, array));
@@ -92,8 +92,7 @@ static tyto_status describe(tyto_context *context, struct arena *arena, const vo
     const tyto_map_training *training = request;
     const struct preset *preset = find_preset(preset_name);
     if (!preset) {
-        return BAD_ARGUMENT(context, SETTING("preset") " is default, small or paper, not '%s'",
-                            preset_name);
+        return BAD_ARGUMENT(context, "{@preset} is default, small or paper, not '%s'", preset_name);
     }
     if (training->array.channel_count > 0 || training->array.exclude_count > 0) {
         return BAD_ARGUMENT(context, "training uses every microphone of the array");
@@ -101,8 +100,7 @@ static tyto_status describe(tyto_context *context, struct arena *arena, const vo
     if (!array_is_given(&training->array)) {
         if (!earlier || training->distance_m != 0 || training->region ||
             training->frequencies[1] != 0) {
-            return BAD_ARGUMENT(context,
-                                "say with " SETTING("array.name") " which array the model is for");
+            return BAD_ARGUMENT(context, "say with {@array.name} which array the model is for");
         }
         *network = json_deep_copy(earlier);
         return TYTO_OK;

@@ -98,8 +98,7 @@ static tyto_status apply_setting(const struct run *run, char *setting) {
     }
     const json_t *present = json_object_get(run->notes.network, setting);
     if (!json_is_number(present) && !json_is_boolean(present)) {
-        return BAD_ARGUMENT(run->context, SETTING("settings") ": this design has no setting '%s'",
-                            setting);
+        return BAD_ARGUMENT(run->context, "{@settings}: this design has no setting '%s'", setting);
     }
     json_t *parsed = value ? json_loads(value, JSON_DECODE_ANY, NULL) : NULL;
     if (json_is_real(present) && json_is_integer(parsed)) {
@@ -107,8 +106,8 @@ static tyto_status apply_setting(const struct run *run, char *setting) {
     }
     return json_object_set_new(run->notes.network, setting, parsed) == 0
                ? TYTO_OK
-               : BAD_ARGUMENT(run->context, SETTING("settings") ": %s needs a value, as in %s=%s",
-                              setting, setting, json_is_boolean(present) ? "true" : "2");
+               : BAD_ARGUMENT(run->context, "{@settings}: %s needs a value, as in %s=%s", setting,
+                              setting, json_is_boolean(present) ? "true" : "2");
 }
 
 static tyto_status describe_network(struct run *run) {
@@ -150,14 +149,13 @@ static void adjust_recipe(struct run *run) {
 static tyto_status plan_new_run(struct run *run, const char *checkpoint, const char *model) {
     const tyto_train_options *options = run->options;
     if (!run->context->overwrite && (access(checkpoint, F_OK) == 0 || access(model, F_OK) == 0)) {
-        return BAD_INPUT(run->context,
-                         "%s already holds a run: give " SETTING(
-                             "resume") " to go on with it, or another folder",
-                         options->folder);
+        return BAD_INPUT(
+            run->context,
+            "%s already holds a run: give {@resume} to go on with it, or another folder",
+            options->folder);
     }
     if (options->from && options->preset) {
-        return BAD_ARGUMENT(run->context,
-                            SETTING("from") " fixes the design, so it takes no " SETTING("preset"));
+        return BAD_ARGUMENT(run->context, "{@from} fixes the design, so it takes no {@preset}");
     }
     if (options->from) {
         TRY(job_open_model(run->context, run->arena, run->job, options->from, &run->earlier));
@@ -182,8 +180,7 @@ static tyto_status plan_resumed_run(struct run *run, const char *checkpoint) {
         (options->learning_rate > 0 && options->learning_rate != recipe->rate)) {
         return BAD_ARGUMENT(
             run->context,
-            "%s was begun with other options: resume without them, or begin a new run " SETTING(
-                "from") " it",
+            "%s was begun with other options: resume without them, or begin a new run {@from} it",
             checkpoint);
     }
     run->notes.runs = run->earlier.notes.runs;
@@ -240,13 +237,13 @@ static tyto_status prepare(struct run *run) {
     tyto_context *context = run->context;
     const tyto_train_options *options = run->options;
     if (!options->folder) {
-        return BAD_ARGUMENT(context, "give the folder for the model with " SETTING("folder"));
+        return BAD_ARGUMENT(context, "give the folder for the model with {@folder}");
     }
-    TRY(CHECK_BOUNDS(context, {SETTING("steps"), options->steps, 1, 2e9, true},
-                     {SETTING("minutes"), options->minutes, 1e-3, 1e7, true},
-                     {SETTING("batch"), options->batch, 1, MAX_BATCH, true},
-                     {SETTING("validation_cases"), options->validation_cases, 1, 1e6, true},
-                     {SETTING("learning_rate"), options->learning_rate, 1e-9, 1, true}));
+    TRY(CHECK_BOUNDS(context, {"{@steps}", options->steps, 1, 2e9, true},
+                     {"{@minutes}", options->minutes, 1e-3, 1e7, true},
+                     {"{@batch}", options->batch, 1, MAX_BATCH, true},
+                     {"{@validation_cases}", options->validation_cases, 1, 1e6, true},
+                     {"{@learning_rate}", options->learning_rate, 1e-9, 1, true}));
     const char *checkpoint = arena_format(run->arena, "%s/" CHECKPOINT_NAME, options->folder);
     const char *model = arena_format(run->arena, "%s/" MODEL_NAME, options->folder);
     if (run->arena->failed) {

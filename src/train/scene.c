@@ -70,19 +70,18 @@ static tyto_status find_preset(tyto_context *context, const char *name,
             return TYTO_OK;
         }
     }
-    return BAD_ARGUMENT(context, SETTING("preset") " is default, paper or seldnet, not '%s'", name);
+    return BAD_ARGUMENT(context, "{@preset} is default, paper or seldnet, not '%s'", name);
 }
 
 static tyto_status check_sources(tyto_context *context, const tyto_scene_training *training) {
     if (!training->sounds == !training->data) {
-        return BAD_ARGUMENT(
-            context, "give either " SETTING("sounds") ", to simulate scenes, or " SETTING("data"));
+        return BAD_ARGUMENT(context, "give either {@sounds}, to simulate scenes, or {@data}");
     }
     if (training->data ? training->validation_sounds || training->scenes != 0
                        : training->labels != NULL) {
         return BAD_ARGUMENT(
-            context, SETTING("validation_sounds") " and " SETTING("scenes") " go with " SETTING(
-                         "sounds") ", and " SETTING("labels") " with " SETTING("data"));
+            context,
+            "{@validation_sounds} and {@scenes} go with {@sounds}, and {@labels} with {@data}");
     }
     if (training->sounds &&
         (training->array.channel_count > 0 || training->array.exclude_count > 0)) {

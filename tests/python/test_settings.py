@@ -13,7 +13,7 @@ import tyto
 from tyto import _native
 
 SOURCES = "".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]"))
-SETTINGS = sorted(set(re.findall(r'SETTING(?:_AS)?\(\s*"([^"]+)"', SOURCES)))
+SETTINGS = sorted(set(re.findall(r"\{@([\w.]+)[=}]", re.sub(r'"\s+"', "", SOURCES))))
 COMMANDS = [
     "map",
     "scene",

@@ -155,11 +155,10 @@ tyto_status output_claim(const struct output *output, const char *name) {
     if (output->overwrite || output_owns(output, name)) {
         return TYTO_OK;
     }
-    return FAIL(
-        context, TYTO_CANNOT_WRITE,
-        "%s %s, and would be replaced: choose another output, or give " SETTING("overwrite"), path,
-        record_find(&output->earlier, name) ? "has changed since tyto wrote it"
-                                            : "is not on record as tyto's own");
+    return FAIL(context, TYTO_CANNOT_WRITE,
+                "%s %s, and would be replaced: choose another output, or give {@overwrite}", path,
+                record_find(&output->earlier, name) ? "has changed since tyto wrote it"
+                                                    : "is not on record as tyto's own");
 }
 
 tyto_status output_claim_all(const struct output *output, const char *const *names, int count) {

@@ -35,8 +35,7 @@ static tyto_status aim(struct listening *l, tyto_point point) {
     }
     if (!(energy > 1e-12 && energy < 1e12 && widest < LONGEST_LEAD)) {
         return BAD_ARGUMENT(
-            context,
-            SETTING("listen") ": the point lies on a microphone, or too far from the reference");
+            context, "{@listen}: the point lies on a microphone, or too far from the reference");
     }
     l->lead = SINC_REACH + (int)ceil(widest);
     int taps = 2 * l->lead + 1;
@@ -88,12 +87,11 @@ static tyto_status listen_to(struct listening *l, tyto_point point, int number) 
     const tyto_input *input = &l->result->inputs[record->input_index];
     const char *path = record->input, *temporary = NULL;
     if (record->rate == 0 || !input->path || is_stream(input)) {
-        return BAD_INPUT(context, SETTING("listen") " needs a recording in a file, which %s is not",
-                         path);
+        return BAD_INPUT(context, "{@listen} needs a recording in a file, which %s is not", path);
     }
     point.z = isnan(point.z) ? record->grid.z : point.z;
-    TRY(CHECK_BOUNDS(
-        context, {"the distance of " SETTING("listen"), point_length(point), 0, LONGEST_M, false}));
+    TRY(CHECK_BOUNDS(context,
+                     {"the distance of {@listen}", point_length(point), 0, LONGEST_M, false}));
     TRY(open_recording(context, &l->arena, input, &l->measurement));
     for (int i = 0; i < record->field.array.count; i++) {
         l->wiring.channel[l->wiring.count++] = record->channel[i];

@@ -235,8 +235,8 @@ tyto_status map_saver_open(tyto_context *context, struct arena *arena,
                                 .result = result,
                                 .options = options};
     if (options->photo) {
-        TRY(CHECK_BOUNDS(
-            context, {SETTING("field_of_view_deg"), options->field_of_view_deg, 1, 170, false}));
+        TRY(CHECK_BOUNDS(context,
+                         {"{@field_of_view_deg}", options->field_of_view_deg, 1, 170, false}));
         TRY(read_photo(context, arena, options->photo, &saver->photo));
     }
     struct output *output = &saver->output;

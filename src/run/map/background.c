@@ -32,10 +32,10 @@ static tyto_status check_fit(const struct map_input *input, const struct loaded_
     for (int bin = 0; bin < a->bins && same; bin++) {
         same = fabs(a->frequency[bin] / b->frequency[bin] - 1) < 1e-6;
     }
-    const char *fault =
-        !same ? "has other bins (the same sample rate and " SETTING("block") " are needed) than"
-        : loaded->calibrated != background->calibrated ? "is not in the same unit as"
-                                                       : NULL;
+    const char *fault = !same ? "has other bins (the same sample rate and {@block} are needed) than"
+                        : loaded->calibrated != background->calibrated
+                            ? "is not in the same unit as"
+                            : NULL;
     return fault ? BAD_INPUT(input->request->context, "%s %s %s",
                              input->request->options->background, fault, input->measurement.path)
                  : TYTO_OK;

@@ -53,7 +53,7 @@ tyto_status check_memory(const struct map_input *input, const struct loaded_case
     if (gigabytes > LARGEST_MATRICES_GB) {
         return BAD_INPUT(input->request->context,
                          "%s: %d bins of %d channels need %.0f GB, and the limit is %g: ask for "
-                         "fewer bands or a shorter " SETTING("block"),
+                         "fewer bands or a shorter {@block}",
                          input->measurement.path, loaded->plan.bins, loaded->wiring.count,
                          gigabytes, LARGEST_MATRICES_GB);
     }

@@ -15,28 +15,24 @@ enum { MAX_GRID_SIDE = 2001, MAX_SUMS = 100 };
 static tyto_status check_frequencies(tyto_context *context, const tyto_map_options *options) {
     const double *range = options->range_hz;
     for (int i = 0; i < options->frequency_count; i++) {
-        TRY(CHECK_BOUNDS(context, {SETTING("frequencies_hz"), options->frequencies_hz[i], 0.01,
-                                   HIGHEST_HZ, false}));
+        TRY(CHECK_BOUNDS(
+            context, {"{@frequencies_hz}", options->frequencies_hz[i], 0.01, HIGHEST_HZ, false}));
     }
     if (range[0] == 0 && range[1] == 0) {
         return TYTO_OK;
     }
     if (options->frequency_count > 0) {
-        return BAD_ARGUMENT(
-            context, "give " SETTING("frequencies_hz") " or " SETTING("range_hz") ", not both");
+        return BAD_ARGUMENT(context, "give {@frequencies_hz} or {@range_hz}, not both");
     }
-    return CHECK_BOUNDS(context,
-                        {"the start of " SETTING("range_hz"), range[0], 0.01, HIGHEST_HZ, false},
-                        {"the end of " SETTING("range_hz"), range[1], range[0], HIGHEST_HZ, false});
+    return CHECK_BOUNDS(context, {"the start of {@range_hz}", range[0], 0.01, HIGHEST_HZ, false},
+                        {"the end of {@range_hz}", range[1], range[0], HIGHEST_HZ, false});
 }
 
 static tyto_status check_sums(tyto_context *context, const tyto_map_options *o) {
-    TRY(CHECK_BOUNDS(
-        context, {"the number of " SETTING("sums") " regions", o->sum_count, 0, MAX_SUMS, false}));
+    TRY(CHECK_BOUNDS(context, {"the number of {@sums} regions", o->sum_count, 0, MAX_SUMS, false}));
     if ((o->sum_count > 0 || o->difference) && o->method == TYTO_METHOD_DAS) {
         return BAD_ARGUMENT(
-            context, "the peaks of " SETTING_AS("method", "das") " do not add up, as " SETTING(
-                         "sums") " and " SETTING("difference") " need");
+            context, "the peaks of {@method=das} do not add up, as {@sums} and {@difference} need");
     }
     for (int i = 0; i < o->sum_count; i++) {
         bool taken =
@@ -45,9 +41,9 @@ static tyto_status check_sums(tyto_context *context, const tyto_map_options *o) 
             taken = strcmp(o->sums[i].name, o->sums[j].name) == 0;
         }
         if (taken || check_region(context, &o->sums[i].region) != TYTO_OK) {
-            return BAD_ARGUMENT(context, SETTING("sums") " is NAME=XMIN,XMAX,YMIN,YMAX, with a "
-                                                         "name of its own other than '" ALL_SOURCES
-                                                         "', and each minimum below its maximum");
+            return BAD_ARGUMENT(context,
+                                "{@sums} is NAME=XMIN,XMAX,YMIN,YMAX, with a name of its own other "
+                                "than '" ALL_SOURCES "', and each minimum below its maximum");
         }
     }
     return TYTO_OK;
@@ -56,23 +52,21 @@ static tyto_status check_sums(tyto_context *context, const tyto_map_options *o) 
 static tyto_status check_options(tyto_context *context, const tyto_map_options *o) {
     TRY(CHECK_BOUNDS(
         context,
-        {SETTING("distance_m"), isnan(o->distance_m) ? 0 : o->distance_m, -LONGEST_M, LONGEST_M,
-         false},
-        SPEED_BOUNDS(o->speed_of_sound), {SETTING("interval_s"), o->interval_s, 0.01, 1e9, true},
-        {SETTING("block"), o->block, MIN_BLOCK, MAX_BLOCK, true},
-        {SETTING("overlap_percent"), o->overlap_percent, 0, 95, false},
-        {SETTING("start_s"), o->start_s, 0, 1e9, false},
-        {SETTING("stop_s"), o->stop_s, o->start_s, 1e9, true},
-        {SETTING("grid_step_m"), o->grid_step_m, 1e-6, LONGEST_M, true},
-        {SETTING("grid_step_m"), o->grid_points[0], 2, MAX_GRID_SIDE, o->grid_points[1] == 0},
-        {SETTING("grid_step_m"), o->grid_points[1], 2, MAX_GRID_SIDE, o->grid_points[0] == 0},
-        {SETTING("method"), o->method, 0, TYTO_METHOD_TRANSFORMER, false},
-        {SETTING("band"), o->band, 0, TYTO_BAND_OCTAVE, false},
-        {SETTING("window"), o->window, 0, TYTO_WINDOW_RECTANGULAR, false},
-        {SETTING("steering"), o->steering, 0, TYTO_STEERING_TRUE_LOCATION, false}));
+        {"{@distance_m}", isnan(o->distance_m) ? 0 : o->distance_m, -LONGEST_M, LONGEST_M, false},
+        SPEED_BOUNDS(o->speed_of_sound), {"{@interval_s}", o->interval_s, 0.01, 1e9, true},
+        {"{@block}", o->block, MIN_BLOCK, MAX_BLOCK, true},
+        {"{@overlap_percent}", o->overlap_percent, 0, 95, false},
+        {"{@start_s}", o->start_s, 0, 1e9, false}, {"{@stop_s}", o->stop_s, o->start_s, 1e9, true},
+        {"{@grid_step_m}", o->grid_step_m, 1e-6, LONGEST_M, true},
+        {"{@grid_step_m}", o->grid_points[0], 2, MAX_GRID_SIDE, o->grid_points[1] == 0},
+        {"{@grid_step_m}", o->grid_points[1], 2, MAX_GRID_SIDE, o->grid_points[0] == 0},
+        {"{@method}", o->method, 0, TYTO_METHOD_TRANSFORMER, false},
+        {"{@band}", o->band, 0, TYTO_BAND_OCTAVE, false},
+        {"{@window}", o->window, 0, TYTO_WINDOW_RECTANGULAR, false},
+        {"{@steering}", o->steering, 0, TYTO_STEERING_TRUE_LOCATION, false}));
     TRY(check_region(context, o->region));
     if (o->reference && !(point_dot(*o->reference, *o->reference) < square(LONGEST_M))) {
-        return BAD_ARGUMENT(context, SETTING("reference") " must lie within %g m", LONGEST_M);
+        return BAD_ARGUMENT(context, "{@reference} must lie within %g m", LONGEST_M);
     }
     TRY(check_sums(context, o));
     return check_frequencies(context, o);
@@ -86,15 +80,13 @@ static tyto_status choose_method(struct arena *arena, struct map_request *reques
                                                           : TYTO_METHOD_FIT;
     if (request->method != TYTO_METHOD_TRANSFORMER) {
         return options->model || options->raw_estimates
-                   ? BAD_ARGUMENT(
-                         context,
-                         SETTING("model") " and " SETTING("raw_estimates") " are for " SETTING_AS(
-                             "method", "transformer"))
+                   ? BAD_ARGUMENT(context,
+                                  "{@model} and {@raw_estimates} are for {@method=transformer}")
                    : TYTO_OK;
     }
     if (options->find_distance) {
-        return BAD_ARGUMENT(
-            context, "a Transformer serves one distance, so it takes no " SETTING("find_distance"));
+        return BAD_ARGUMENT(context,
+                            "a Transformer serves one distance, so it takes no {@find_distance}");
     }
     struct model_file file;
     struct learner learner;
@@ -130,25 +122,20 @@ static tyto_status set_medium(struct map_input *input) {
                    : stated->speed != 0        ? stated->speed
                                                : DEFAULT_SPEED_OF_SOUND;
     if (!(field->speed >= 10 && field->speed <= 2e4)) {
-        return BAD_INPUT(context,
-                         "%s states a speed of sound of %g m/s: give " SETTING("speed_of_sound"),
+        return BAD_INPUT(context, "%s states a speed of sound of %g m/s: give {@speed_of_sound}",
                          input->measurement.path, field->speed);
     }
     if (stated->flow_unknown && !options->mach) {
-        return BAD_INPUT(
-            context,
-            "%s states Mach %g,%g,%g in a flow that is not uniform: give " SETTING(
-                "mach") " and, for an open jet, " SETTING("shear_layer_z_m") "; " SETTING_AS("mach",
-                                                                                             "0,0,"
-                                                                                             "0") " ignores the flow",
-            input->measurement.path, stated->mach.x, stated->mach.y, stated->mach.z);
+        return BAD_INPUT(context,
+                         "%s states Mach %g,%g,%g in a flow that is not uniform: give {@mach} and, "
+                         "for an open jet, {@shear_layer_z_m}; {@mach=0,0,0} ignores the flow",
+                         input->measurement.path, stated->mach.x, stated->mach.y, stated->mach.z);
     }
     field->mach = options->mach ? *options->mach : stated->mach;
     double mach = sqrt(point_dot(field->mach, field->mach));
     if (!(mach < 1)) {
         return options->mach
-                   ? BAD_ARGUMENT(context,
-                                  SETTING("mach") " is %g, but the flow must be below Mach 1", mach)
+                   ? BAD_ARGUMENT(context, "{@mach} is %g, but the flow must be below Mach 1", mach)
                    : BAD_INPUT(context, "%s states Mach %g, but the flow must be below Mach 1",
                                input->measurement.path, mach);
     }
@@ -168,13 +155,11 @@ static tyto_status set_boundaries(struct map_input *input) {
     field->shear_z = shear ? *shear : 0;
     field->has_ground = ground != NULL;
     field->ground_y = ground ? *ground : 0;
-    TRY(CHECK_BOUNDS(context,
-                     {SETTING("shear_layer_z_m"), field->shear_z, -LONGEST_M, LONGEST_M, false},
-                     {SETTING("ground_y_m"), field->ground_y, -LONGEST_M, LONGEST_M, false}));
+    TRY(CHECK_BOUNDS(context, {"{@shear_layer_z_m}", field->shear_z, -LONGEST_M, LONGEST_M, false},
+                     {"{@ground_y_m}", field->ground_y, -LONGEST_M, LONGEST_M, false}));
     if (shear && (field->mach.z != 0 || point_length(field->mach) == 0)) {
         return BAD_ARGUMENT(context,
-                            SETTING("shear_layer_z_m") " needs a flow along the layer: " SETTING_AS(
-                                "mach", "X,Y,0"));
+                            "{@shear_layer_z_m} needs a flow along the layer: {@mach=X,Y,0}");
     }
     input->z += shear && input->request->options->find_distance ? fmax(*shear, 0) : 0;
     double side = geometry_centroid(&field->array).y > field->ground_y ? 1 : -1;
@@ -217,17 +202,16 @@ static tyto_status set_plane(struct map_input *input) {
     input->z =
         options->find_distance ? geometry_centroid(array).z + 1.01 * input->aperture : input->z;
     if (!(fabs(input->z) <= LONGEST_M)) {
-        return BAD_ARGUMENT(
-            context, "%s does not say how far away its sources are: give " SETTING("distance_m"),
-            input->measurement.path);
+        return BAD_ARGUMENT(context,
+                            "%s does not say how far away its sources are: give {@distance_m}",
+                            input->measurement.path);
     }
     for (int i = 0; i < array->count; i++) {
         if (fabs(array->position[i].z - input->z) < CLOSEST_APPROACH * input->aperture) {
-            return BAD_ARGUMENT(
-                context,
-                "the source plane, z = %g m, runs through microphone %d: give another " SETTING(
-                    "distance_m"),
-                input->z, i);
+            return BAD_ARGUMENT(context,
+                                "the source plane, z = %g m, runs through microphone %d: give "
+                                "another {@distance_m}",
+                                input->z, i);
         }
     }
     TRY(set_boundaries(input));

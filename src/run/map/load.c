@@ -26,11 +26,11 @@ static tyto_status mend_channels(const struct map_input *input, const struct cha
     int kept[MAX_CHANNELS] = {0}, count = 0;
     double factor[MAX_CHANNELS] = {0};
     if (test->gain_tie && !trusts) {
-        return BAD_INPUT(context,
-                         "%s: half of the channels have another gain than the rest, and the sound "
-                         "does not tell which is right; give " SETTING(
-                             "calibration") ", or " SETTING("array.exclude") " the wrong ones",
-                         test->name);
+        return BAD_INPUT(
+            context,
+            "%s: half of the channels have another gain than the rest, and the sound does not tell "
+            "which is right; give {@calibration}, or {@array.exclude} the wrong ones",
+            test->name);
     }
     for (int i = 0; i < loaded->wiring.count; i++) {
         double power = 0;

@@ -55,16 +55,10 @@ static tyto_status refuse(const struct scope_check *check, const char *reason) {
     tyto_status status =
         command.failed
             ? NO_MEMORY(request->context)
-            : BAD_INPUT(
-                  request->context,
-                  "%s does not fit %s: %s. Use " SETTING_AS(
-                      "method", "fit") ", or train a model and give it as " SETTING_AS("model",
-                                                                                       "model/"
-                                                                                       "model."
-                                                                                       "safetensor"
-                                                                                       "s") ":\n  "
-                                                                                            "%s",
-                  request->model_name, check->input->measurement.path, reason, command.data);
+            : BAD_INPUT(request->context,
+                        "%s does not fit %s: %s. Use {@method=fit}, or train a model and give it "
+                        "as {@model=model/model.safetensors}:\n  %s",
+                        request->model_name, check->input->measurement.path, reason, command.data);
     text_release(&command);
     return status;
 }
@@ -127,8 +121,7 @@ static tyto_status check_microphones(const struct map_input *input, const struct
     if (wiring->count < fewest) {
         return BAD_INPUT(
             input->request->context,
-            "%s needs at least %d of its %d microphones, and %s has %d: use " SETTING_AS("method",
-                                                                                         "fit"),
+            "%s needs at least %d of its %d microphones, and %s has %d: use {@method=fit}",
             input->request->model_name, fewest, all, input->measurement.path, wiring->count);
     }
     return TYTO_OK;
@@ -174,10 +167,9 @@ tyto_status place_model(const struct map_input *input, struct loaded_case *loade
     const struct map_request *request = input->request;
     const struct map_model *model = request->model;
     if (point_dot(input->field.mach, input->field.mach) > 0) {
-        return BAD_INPUT(
-            request->context,
-            "%s was measured in a flow, which no model knows: use " SETTING_AS("method", "fit"),
-            input->measurement.path);
+        return BAD_INPUT(request->context,
+                         "%s was measured in a flow, which no model knows: use {@method=fit}",
+                         input->measurement.path);
     }
     tyto_point origin = geometry_centroid(&input->field.array);
     *placement = (struct placement){model, origin, input->aperture,

@@ -149,7 +149,7 @@ tyto_status load_recording(const struct map_input *input, struct arena *arena,
     loaded->rate = measurement->recording.rate;
     TRY(find_stretch(input, index, &loaded->start, &loaded->frames));
     if (loaded->start > 0 && loaded->frames <= 0) {
-        return BAD_INPUT(context, "%s ends before " SETTING("start_s"), measurement->path);
+        return BAD_INPUT(context, "%s ends before {@start_s}", measurement->path);
     }
     TRY(plan_recording(input, arena, scratch, loaded->frames, loaded));
     TRY(begin_recording_test(test, scratch, measurement, loaded->start, loaded->frames,

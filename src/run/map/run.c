@@ -143,8 +143,7 @@ static tyto_status prepare_folder(struct map_call *call) {
     call->request.saver = &call->saver;
     if (call->input_count == 1 && is_stream(call->inputs)) {
         if (call->options.saving.listen_count > 0) {
-            return BAD_INPUT(context,
-                             SETTING("listen") " needs a recording in a file, not a stream");
+            return BAD_INPUT(context, "{@listen} needs a recording in a file, not a stream");
         }
         call->saver.output.unfinished = "unfinished";
         live_begin(call->request.watch, context);
@@ -180,9 +179,8 @@ static tyto_status map_all(struct map_call *call) {
     TRY(failures_join(&call->failures, context));
     if (result->cases > 0) {
         if (call->options.difference && result->cases < 2 && call->failures.count == 0) {
-            TRY(live_absorb(
-                call->request.watch,
-                BAD_ARGUMENT(context, SETTING("difference") " needs at least two cases")));
+            TRY(live_absorb(call->request.watch,
+                            BAD_ARGUMENT(context, "{@difference} needs at least two cases")));
         }
         if (call->options.with_maps) {
             name_origin(call);

@@ -116,8 +116,8 @@ tyto_status check_phase_sign(const struct map_input *input, const struct loaded_
     struct sound_field field = input->field;
     field.array = wired_geometry(&field.array, &loaded->wiring, position);
     enum phase_sign sign = test_phase_sign(&field, input->z, &loaded->spectra);
-    const char *remedy = input->measurement.conjugate ? "leave out " SETTING("input.conjugate")
-                                                      : "give " SETTING("input.conjugate");
+    const char *remedy =
+        input->measurement.conjugate ? "leave out {@input.conjugate}" : "give {@input.conjugate}";
     if (sign == SIGN_WRONG && !input->request->options->array.trust_channels) {
         return BAD_INPUT(
             input->request->context,

@@ -242,9 +242,8 @@ tyto_status tuner_finish(struct scene_tuner *t) {
     if (t->lamed_chunks > 0 && t->whole_chunks == 0) {
         return BAD_INPUT(
             t->context,
-            "%s: without its faulty channels (%s) the array cannot tell directions; give " SETTING(
-                "array.exclude") " to use the rest as far as they go, or " SETTING("array.trust_"
-                                                                                   "channels"),
+            "%s: without its faulty channels (%s) the array cannot tell directions; give "
+            "{@array.exclude} to use the rest as far as they go, or {@array.trust_channels}",
             t->name, t->loss);
     }
     return t->is_ambisonic ? check_b_format(t) : TYTO_OK;

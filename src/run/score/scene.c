@@ -48,7 +48,7 @@ static tyto_status run(struct scoring *s, int classes) {
     tyto_context *context = s->context;
     tyto_scene_score *score = s->score;
     struct arena *arena = &score->arena;
-    TRY(CHECK_BOUNDS(context, {SETTING("classes"), classes, 1, MAX_CLASSES, true}));
+    TRY(CHECK_BOUNDS(context, {"{@classes}", classes, 1, MAX_CLASSES, true}));
     TRY(list_by_name(context, arena, subfolder_or_whole(arena, s->reference, LABEL_FOLDER),
                      LIST_CSV, SEARCH_DEPTH, &s->truths));
     TRY(list_by_name(context, arena, subfolder_or_whole(arena, s->reference, MIXTURE_FOLDER),

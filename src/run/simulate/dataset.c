@@ -165,14 +165,13 @@ static tyto_status write_dataset(struct dataset_work *work, uint64_t seed,
                                  const tyto_dataset_options *options, const char *path) {
     tyto_context *context = work->simulator.context;
     TRY(CHECK_BOUNDS(
-        context, {SETTING("cases"), options->cases, 1, 1e7, true},
-        {SETTING("mode"), options->mode, 0, TYTO_SIMULATE_TIME, false},
-        {SETTING("domain"), options->domain, 0, TYTO_DOMAIN_GROUND, false},
+        context, {"{@cases}", options->cases, 1, 1e7, true},
+        {"{@mode}", options->mode, 0, TYTO_SIMULATE_TIME, false},
+        {"{@domain}", options->domain, 0, TYTO_DOMAIN_GROUND, false},
         {"the number of frequencies", options->frequency_count, 0, MAX_FREQUENCIES, false}));
     if (options->domain != TYTO_DOMAIN_PAPER &&
         (options->mode == TYTO_SIMULATE_TIME || work->simulator.space.measured)) {
-        return BAD_ARGUMENT(context, SETTING("domain") " goes with neither " SETTING_AS(
-                                         "mode", "time") " nor " SETTING("responses"));
+        return BAD_ARGUMENT(context, "{@domain} goes with neither {@mode=time} nor {@responses}");
     }
     work->flaws = domain_flaws(&work->simulator.space, options->domain);
     TRY(choose_frequencies(work, options));

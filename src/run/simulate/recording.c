@@ -104,13 +104,13 @@ static tyto_status write_recording(struct simulator *simulator, uint64_t seed,
     struct case_space *space = &simulator->space;
     TRY(CHECK_BOUNDS(context,
                      {"the number of sources", options->source_count, 1, MOST_PLACED, false},
-                     {SETTING("seconds"), options->seconds, 1e-3, 1e6, true},
-                     {SETTING("rate_hz"), options->rate_hz, 1000, 1e6, true},
-                     {SETTING("noise_db"), options->noise_db, -INFINITY, 200, false}));
+                     {"{@seconds}", options->seconds, 1e-3, 1e6, true},
+                     {"{@rate_hz}", options->rate_hz, 1000, 1e6, true},
+                     {"{@noise_db}", options->noise_db, -INFINITY, 200, false}));
     if (!space->measured) {
         space->rate = options->rate_hz > 0 ? options->rate_hz : USUAL_RATE;
     } else if (options->rate_hz > 0 && options->rate_hz != space->rate) {
-        return BAD_ARGUMENT(context, SETTING("responses") " fixes the rate at %g Hz", space->rate);
+        return BAD_ARGUMENT(context, "{@responses} fixes the rate at %g Hz", space->rate);
     }
     struct emitter emitters[MOST_PLACED];
     struct responses responses;

@@ -119,16 +119,15 @@ static tyto_status plan_scenes(struct scene_writer *w, const tyto_scene_simulati
     double sources[2] = {ranges.sources[0], ranges.sources[1]};
     set_range(sources, s->sources);
     ranges.moving = s->still ? 0 : ranges.moving;
-    TRY(CHECK_BOUNDS(
-        w->context, {SETTING("scenes"), s->scenes, 1, 1e7, true},
-        {SETTING("seconds"), s->seconds, 0.5, 60, true},
-        {"the fewest " SETTING("sources"), sources[0], 0, MAX_SLOTS, false},
-        {"the most " SETTING("sources"), sources[1], sources[0], MAX_SLOTS, false},
-        {"the shortest " SETTING("reverberation_s"), ranges.reverberation[0], 0.01, 3, false},
-        {"the longest " SETTING("reverberation_s"), ranges.reverberation[1],
-         ranges.reverberation[0], 3, false},
-        {"the lowest " SETTING("snr_db"), ranges.snr_db[0], -40, 200, false},
-        {"the highest " SETTING("snr_db"), ranges.snr_db[1], ranges.snr_db[0], 200, false}));
+    TRY(CHECK_BOUNDS(w->context, {"{@scenes}", s->scenes, 1, 1e7, true},
+                     {"{@seconds}", s->seconds, 0.5, 60, true},
+                     {"the fewest {@sources}", sources[0], 0, MAX_SLOTS, false},
+                     {"the most {@sources}", sources[1], sources[0], MAX_SLOTS, false},
+                     {"the shortest {@reverberation_s}", ranges.reverberation[0], 0.01, 3, false},
+                     {"the longest {@reverberation_s}", ranges.reverberation[1],
+                      ranges.reverberation[0], 3, false},
+                     {"the lowest {@snr_db}", ranges.snr_db[0], -40, 200, false},
+                     {"the highest {@snr_db}", ranges.snr_db[1], ranges.snr_db[0], 200, false}));
     ranges.sources[0] = (int)sources[0];
     ranges.sources[1] = (int)sources[1];
     tyto_array_options array = s->array;
@@ -223,7 +222,7 @@ static tyto_status prepare_folder(struct scene_writer *w, struct output *output,
     bool same = (uint64_t)earlier_request == request;
     if (files > 0 && !same && !output->overwrite) {
         return FAIL(w->context, TYTO_CANNOT_WRITE,
-                    "%s already holds scenes: choose another folder, or give " SETTING("overwrite"),
+                    "%s already holds scenes: choose another folder, or give {@overwrite}",
                     w->folder);
     }
     TRY(output_claim(output, CLASS_LIST));
@@ -243,8 +242,7 @@ static tyto_status simulate(struct scene_writer *w, const tyto_scene_simulation 
     tyto_context *context = w->context;
     if (!s->sounds || !w->folder) {
         return BAD_ARGUMENT(
-            context, "give the clips with " SETTING(
-                         "sounds") ", and the folder for the scenes with " SETTING("folder"));
+            context, "give the clips with {@sounds}, and the folder for the scenes with {@folder}");
     }
     struct class_names names;
     TRY(plan_scenes(w, s));

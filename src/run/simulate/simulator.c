@@ -41,9 +41,9 @@ tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulat
                                         .inputs = simulator->inputs,
                                         .input_count = COUNT_OF(simulator->inputs)};
     TRY(output_open_file(&simulator->output, path));
-    TRY(CHECK_BOUNDS(context, SPEED_BOUNDS(simulation->speed_of_sound),
-                     {"the size of " SETTING("distance_m"), fabs(simulation->distance_m), 1e-3,
-                      LONGEST_M, true}));
+    TRY(CHECK_BOUNDS(
+        context, SPEED_BOUNDS(simulation->speed_of_sound),
+        {"the size of {@distance_m}", fabs(simulation->distance_m), 1e-3, LONGEST_M, true}));
     if (simulation->array.channel_count > 0 || simulation->array.exclude_count > 0) {
         return BAD_ARGUMENT(context, "a simulation has one channel for each microphone");
     }
@@ -51,8 +51,7 @@ tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulat
         if (array_is_given(&simulation->array) || simulation->array.aperture_m != 0 ||
             simulation->distance_m != 0 || simulation->speed_of_sound != 0) {
             return BAD_ARGUMENT(
-                context,
-                SETTING("responses") " fixes the array, the distance and the speed of sound");
+                context, "{@responses} fixes the array, the distance and the speed of sound");
         }
         return open_measured(simulator, simulation->responses);
     }
