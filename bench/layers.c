@@ -84,10 +84,15 @@ static struct tensor *run_block_layer(struct tape *tape, struct timing *t, struc
         x = counted(t, &h->hidden, linear(tape, &h->hidden, join(tape, x, x)));
         return counted(t, &h->out, linear(tape, &h->out, activate(tape, MISH, x)));
     default:
-        return counted(
-            t, &h->fold,
-            convolve(tape, &h->fold, x,
-                     line_im2col(tape, 1, (struct reach){length, h->unfold, 1, 1, reach, reach})));
+        return counted(t, &h->fold,
+                       convolve(tape, &h->fold, x,
+                                line_im2col(tape, 1,
+                                            (struct reach){.length = length,
+                                                           .taps = h->unfold,
+                                                           .stride = 1,
+                                                           .dilation = 1,
+                                                           .before = reach,
+                                                           .after = reach})));
     }
 }
 
@@ -157,7 +162,11 @@ static bool print_layer(struct tape *tape, const struct scene_model *model, enum
     bool in_block = layer <= FOLD;
     double seconds = 0, operations = 0;
     for (int axis = 0; axis < (in_block ? 2 : 1); axis++) {
-        struct timing t = {model, layer, lengths[axis], INFINITY, 0};
+        struct timing t = {.model = model,
+                           .layer = layer,
+                           .length = lengths[axis],
+                           .seconds = INFINITY,
+                           .operations = 0};
         for (int round = 0; round < (in_block ? 200 : 4); round++) {
             if (!tape_run(tape, pass, &t)) {
                 return false;

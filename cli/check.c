@@ -14,14 +14,15 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "check",
-    "INPUT --array A [--source X,Y,Z] [-o DIR]\n\n"
-    "Describes the array and tests each channel. With a known source, it also tells whether the\n"
-    "array is mirrored, turned or misordered, and names the option that mends it.",
-    (const struct flag *const[]){array_flags, channel_flags, input_flags, flags, format_flags,
-                                 overwrite_flags, thread_flags, NULL},
-    1,
-    1,
+    .name = "check",
+    .usage = "INPUT --array A [--source X,Y,Z] [-o DIR]\n\n"
+             "Describes the array and tests each channel. With a known source, it also tells "
+             "whether the\n"
+             "array is mirrored, turned or misordered, and names the option that mends it.",
+    .tables = (const struct flag *const[]){array_flags, channel_flags, input_flags, flags,
+                                           format_flags, overwrite_flags, thread_flags, NULL},
+    .least_operands = 1,
+    .most_operands = 1,
 };
 
 int run_check(int argc, char **argv) {

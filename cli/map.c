@@ -118,14 +118,15 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "map",
-    "INPUT... --array A --distance M [-o DIR]\n\n"
-    "Finds the sources in each band. An INPUT is a multichannel audio file, a folder of mono\n"
-    "files, or HDF5 as Acoular, AcouPipe or the AIAA benchmarks write it. - is standard input.",
-    (const struct flag *const[]){array_flags, channel_flags, input_flags, flags, line_format_flags,
-                                 overwrite_flags, thread_flags, NULL},
-    1,
-    INT_MAX,
+    .name = "map",
+    .usage =
+        "INPUT... --array A --distance M [-o DIR]\n\n"
+        "Finds the sources in each band. An INPUT is a multichannel audio file, a folder of mono\n"
+        "files, or HDF5 as Acoular, AcouPipe or the AIAA benchmarks write it. - is standard input.",
+    .tables = (const struct flag *const[]){array_flags, channel_flags, input_flags, flags,
+                                           line_format_flags, overwrite_flags, thread_flags, NULL},
+    .least_operands = 1,
+    .most_operands = INT_MAX,
 };
 
 static void apply_temperature(void) {

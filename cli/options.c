@@ -153,8 +153,10 @@ int parse_command_line(const struct command *command, int argc, char **argv) {
         for (const struct flag *flag = *table; flag->name; flag++, count++) {
             flags[count] = flag;
             options[count + 1] =
-                (struct option){flag->name, flag->value ? required_argument : no_argument, NULL,
-                                FIRST_FLAG + count};
+                (struct option){.name = flag->name,
+                                .has_arg = flag->value ? required_argument : no_argument,
+                                .flag = NULL,
+                                .val = FIRST_FLAG + count};
             output = strcmp(flag->name, "output") == 0 ? flag : output;
         }
     }

@@ -18,16 +18,19 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "scene",
-    "INPUT... --array A [-o DIR]\n\n"
-    "Separates the sounds round an array of 3 to 8 microphones, and gives their classes, times "
-    "and\n"
-    "directions. An INPUT is a multichannel audio file, a folder of mono files, HDF5, or - for\n"
-    "standard input.",
-    (const struct flag *const[]){array_flags, baffle_flags, channel_flags, input_flags, flags,
-                                 line_format_flags, overwrite_flags, thread_flags, NULL},
-    1,
-    INT_MAX,
+    .name = "scene",
+    .usage =
+        "INPUT... --array A [-o DIR]\n\n"
+        "Separates the sounds round an array of 3 to 8 microphones, and gives their classes, times "
+        "and\n"
+        "directions. An INPUT is a multichannel audio file, a folder of mono files, HDF5, or - "
+        "for\n"
+        "standard input.",
+    .tables =
+        (const struct flag *const[]){array_flags, baffle_flags, channel_flags, input_flags, flags,
+                                     line_format_flags, overwrite_flags, thread_flags, NULL},
+    .least_operands = 1,
+    .most_operands = INT_MAX,
 };
 
 int run_scene(int argc, char **argv) {

@@ -8,13 +8,14 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "score map",
-    "TRUTH.h5 SOURCES.csv [--array A]\n\n"
-    "Gives the set loss and the level errors of the sources that 'tyto map' found in a data set.",
-    (const struct flag *const[]){array_flags, flags, format_flags, overwrite_flags, thread_flags,
-                                 NULL},
-    2,
-    2,
+    .name = "score map",
+    .usage = "TRUTH.h5 SOURCES.csv [--array A]\n\n"
+             "Gives the set loss and the level errors of the sources that 'tyto map' found in a "
+             "data set.",
+    .tables = (const struct flag *const[]){array_flags, flags, format_flags, overwrite_flags,
+                                           thread_flags, NULL},
+    .least_operands = 2,
+    .most_operands = 2,
 };
 
 int run_score_map(int argc, char **argv) {

@@ -9,13 +9,14 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "score scene",
-    "REFERENCE_DIR PREDICTION_DIR\n\n"
-    "Gives the figures of DCASE 2023 task 3 for two folders of event lists, and the gain in\n"
-    "signal-to-distortion ratio where the reference is what 'simulate scene' wrote.",
-    (const struct flag *const[]){flags, format_flags, NULL},
-    2,
-    2,
+    .name = "score scene",
+    .usage =
+        "REFERENCE_DIR PREDICTION_DIR\n\n"
+        "Gives the figures of DCASE 2023 task 3 for two folders of event lists, and the gain in\n"
+        "signal-to-distortion ratio where the reference is what 'simulate scene' wrote.",
+    .tables = (const struct flag *const[]){flags, format_flags, NULL},
+    .least_operands = 2,
+    .most_operands = 2,
 };
 
 int run_score_scene(int argc, char **argv) {

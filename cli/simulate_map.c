@@ -19,8 +19,10 @@ static bool read_source(const struct flag *flag, const char *text) {
     if (recording.source_count == MAX_SOURCES || !parse_numbers(text, &given)) {
         return false;
     }
-    sources[recording.source_count++] =
-        (tyto_placed_source){given.value[0], given.value[1], given.value[2], given.value[3]};
+    sources[recording.source_count++] = (tyto_placed_source){.x_m = given.value[0],
+                                                             .y_m = given.value[1],
+                                                             .level_db = given.value[2],
+                                                             .tone_hz = given.value[3]};
     return true;
 }
 
@@ -50,13 +52,14 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "simulate map",
-    "-o FILE [--source X,Y ...]\n\n"
-    "Writes random cases of one to ten sources as an AcouPipe data set or, with --source, a\n"
-    "recording of the sources that you place. The default array is vogel64.",
-    (const struct flag *const[]){array_flags, flags, overwrite_flags, thread_flags, NULL},
-    0,
-    0,
+    .name = "simulate map",
+    .usage =
+        "-o FILE [--source X,Y ...]\n\n"
+        "Writes random cases of one to ten sources as an AcouPipe data set or, with --source, a\n"
+        "recording of the sources that you place. The default array is vogel64.",
+    .tables = (const struct flag *const[]){array_flags, flags, overwrite_flags, thread_flags, NULL},
+    .least_operands = 0,
+    .most_operands = 0,
 };
 
 int run_simulate_map(int argc, char **argv) {

@@ -25,14 +25,15 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "simulate scene",
-    "--sounds DIR -o DIR\n\n"
-    "Puts clips into random rooms, and writes each mixture with its sources' images and DCASE\n"
-    "labels. The default array is tetra.",
-    (const struct flag *const[]){flags, array_flags, baffle_flags, overwrite_flags, thread_flags,
-                                 NULL},
-    0,
-    0,
+    .name = "simulate scene",
+    .usage =
+        "--sounds DIR -o DIR\n\n"
+        "Puts clips into random rooms, and writes each mixture with its sources' images and DCASE\n"
+        "labels. The default array is tetra.",
+    .tables = (const struct flag *const[]){flags, array_flags, baffle_flags, overwrite_flags,
+                                           thread_flags, NULL},
+    .least_operands = 0,
+    .most_operands = 0,
 };
 
 static const double *range_of(struct numbers *numbers) {

@@ -17,14 +17,15 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "train map",
-    "--array A -o DIR\n\n"
-    "Trains a model for 'tyto map --method transformer' on cases that it simulates. The presets\n"
-    "are default, small and paper.",
-    (const struct flag *const[]){array_flags, flags, train_flags, overwrite_flags, thread_flags,
-                                 NULL},
-    0,
-    0,
+    .name = "train map",
+    .usage = "--array A -o DIR\n\n"
+             "Trains a model for 'tyto map --method transformer' on cases that it simulates. The "
+             "presets\n"
+             "are default, small and paper.",
+    .tables = (const struct flag *const[]){array_flags, flags, train_flags, overwrite_flags,
+                                           thread_flags, NULL},
+    .least_operands = 0,
+    .most_operands = 0,
 };
 
 int run_train_map(int argc, char **argv) {

@@ -16,14 +16,15 @@ static const struct flag flags[] = {
 };
 
 static const struct command command = {
-    "train scene",
-    "--sounds DIR -o DIR\n\n"
-    "Trains a model for 'tyto scene --model'. The presets are default, paper and seldnet. Without\n"
-    "--array, the default one learns to serve any small array.",
-    (const struct flag *const[]){flags, array_flags, baffle_flags, channel_flags, train_flags,
-                                 overwrite_flags, thread_flags, NULL},
-    0,
-    0,
+    .name = "train scene",
+    .usage = "--sounds DIR -o DIR\n\n"
+             "Trains a model for 'tyto scene --model'. The presets are default, paper and seldnet. "
+             "Without\n"
+             "--array, the default one learns to serve any small array.",
+    .tables = (const struct flag *const[]){flags, array_flags, baffle_flags, channel_flags,
+                                           train_flags, overwrite_flags, thread_flags, NULL},
+    .least_operands = 0,
+    .most_operands = 0,
 };
 
 int run_train_scene(int argc, char **argv) {

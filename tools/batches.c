@@ -93,7 +93,8 @@ static struct named_matrix named(struct tape *tape, const char *prefix, const ch
     size_t size = strlen(prefix) + strlen(name) + 1;
     char *joined = TAPE_NEW(tape, char, size);
     format_into(joined, size, "%s%s", prefix, name);
-    return (struct named_matrix){joined, rows, columns, values};
+    return (struct named_matrix){
+        .name = joined, .rows = rows, .columns = columns, .values = values};
 }
 
 static int list_batch(struct tape *tape, const char *prefix, const struct batch *batch,

@@ -100,14 +100,19 @@ static struct turn best_turn(const struct survey *s, tyto_flip flip) {
     for (int yaw = -179; yaw <= 180; yaw++) {
         expect(s, flip, yaw);
         double fit = fit_of(s, NULL, NULL);
-        any = fit > any.fit ? (struct turn){flip, yaw, fit, false} : any;
+        any = fit > any.fit
+                  ? (struct turn){.flip = flip, .yaw_deg = yaw, .fit = fit, .is_round = false}
+                  : any;
         round = fit > round.fit && yaw % (flip == TYTO_FLIP_NONE ? 45 : 90) == 0
-                    ? (struct turn){flip, yaw, fit, true}
+                    ? (struct turn){.flip = flip, .yaw_deg = yaw, .fit = fit, .is_round = true}
                     : round;
     }
     struct turn best = round.fit > any.fit - ROUND_ANGLE_SLACK ? round : any;
     return best.flip == TYTO_FLIP_X && best.yaw_deg == 180
-               ? (struct turn){TYTO_FLIP_Y, 0, best.fit, best.is_round}
+               ? (struct turn){.flip = TYTO_FLIP_Y,
+                               .yaw_deg = 0,
+                               .fit = best.fit,
+                               .is_round = best.is_round}
                : best;
 }
 
@@ -174,9 +179,15 @@ static void decide(const struct survey *s, struct orientation *found) {
     double reordered = fit_of(s, found->order, NULL);
     found->mended_fit = found->fit = fit_of(s, NULL, NULL);
     if (mends(found->fit, turn.fit) && !mends(turn.fit, reordered)) {
-        *found =
-            (struct orientation){found->fit, turn.fit,   TURNED,        turn.flip, turn.yaw_deg,
-                                 alike,      other.flip, other.yaw_deg, {0}};
+        *found = (struct orientation){.fit = found->fit,
+                                      .mended_fit = turn.fit,
+                                      .verdict = TURNED,
+                                      .flip = turn.flip,
+                                      .yaw_deg = turn.yaw_deg,
+                                      .ambiguous = alike,
+                                      .other_flip = other.flip,
+                                      .other_yaw_deg = other.yaw_deg,
+                                      .order = {0}};
     } else if (mends(found->fit, reordered) ||
                (swaps > 0 && reordered > 0.9 && 1 - reordered < CLEAR_CUT * (1 - found->fit))) {
         /* Enough swaps can mimic any direction, so many of them must explain nearly all. */

@@ -34,7 +34,12 @@ int nearest_bin(const double *frequency, int bins, double wanted) {
 
 struct band band_of_bin(const double *frequency, int bin, double bin_width) {
     double centre = frequency[bin];
-    return (struct band){centre, centre - bin_width / 2, centre + bin_width / 2, bin, 1, 0};
+    return (struct band){.name_hz = centre,
+                         .low_hz = centre - bin_width / 2,
+                         .high_hz = centre + bin_width / 2,
+                         .first = bin,
+                         .count = 1,
+                         .bin_width = 0};
 }
 
 void band_find_bins(struct band *band, const double *frequency, int bins, double bin_width) {

@@ -10,7 +10,8 @@
 
 void multiply(enum operand op_a, enum operand op_b, int m, int n, int k, double alpha,
               const double complex *a, const double complex *b, double beta, double complex *c) {
-    struct complex_product product = {m, n, k, alpha, beta, a, b, c};
+    struct complex_product product = {
+        .m = m, .n = n, .k = k, .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c};
     if (op_a == ADJOINT) {
         complex_kernels()->multiply_adjoint(&product);
     } else {

@@ -7,7 +7,10 @@
 enum { FRAMES_AT_ONCE = 16, ALIGNED_FLOATS = 16 };
 
 struct stft stft_create(struct arena *arena, int size) {
-    struct stft stft = {size, size / 2 + 1, fft_create(arena, size), NEW(arena, float, size)};
+    struct stft stft = {.size = size,
+                        .bins = size / 2 + 1,
+                        .fft = fft_create(arena, size),
+                        .window = NEW(arena, float, size)};
     for (int i = 0; stft.window && i < size; i++) {
         stft.window[i] = (float)(sin(PI * i / size) / sqrt(size));
     }

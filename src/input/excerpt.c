@@ -51,9 +51,10 @@ static tyto_status read_and_resample(tyto_context *context, struct arena *arena,
             one[i] =
                 frames[i * measurement->channels + (excerpt->channel ? excerpt->channel[c] : c)];
         }
-        if (!resample((struct sampled){one, got, rate},
-                      (struct sampled){excerpt->value + (size_t)c * excerpt->samples,
-                                       excerpt->samples, SCENE_RATE})) {
+        if (!resample((struct sampled){.value = one, .count = got, .rate = rate},
+                      (struct sampled){.value = excerpt->value + (size_t)c * excerpt->samples,
+                                       .count = excerpt->samples,
+                                       .rate = SCENE_RATE})) {
             return NO_MEMORY(context);
         }
     }

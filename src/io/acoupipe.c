@@ -48,8 +48,10 @@ tyto_status dataset_list(const struct h5_file *file, struct arena *arena, struct
                          MAX_CASES);
     }
     *dataset = (struct dataset){.file = file, .group = NEW(arena, const char *, root.nlinks)};
-    if (dataset->group && H5Literate(file->id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_group,
-                                     &(struct listing){arena, dataset, root.nlinks}) < 0) {
+    if (dataset->group &&
+        H5Literate(file->id, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, add_group,
+                   &(struct listing){.arena = arena, .dataset = dataset, .room = root.nlinks}) <
+            0) {
         return BAD_INPUT(file->context, "%s is damaged", file->path);
     }
     if (arena->failed) {

@@ -216,7 +216,8 @@ static tyto_status find_coordinates(tyto_context *context, const char *path,
 
 tyto_status read_geometry(tyto_context *context, struct arena *arena, const char *path,
                           bool has_unit, struct geometry *geometry, double *metres) {
-    static const struct xml_kind kind = {"microphone", 3, {"x", "y", "z"}};
+    static const struct xml_kind kind = {
+        .item = "microphone", .count = 3, .attribute = {"x", "y", "z"}};
     struct number_table table;
     TRY(read_either(context, arena, path, &kind, &table));
     if (table.rows <= 3 && table.columns >= 4 && table_find(&table, "x") < 0 &&
@@ -255,19 +256,23 @@ struct calibration_unit {
 static tyto_status find_calibration_unit(tyto_context *context, const char *path,
                                          const char *heading, struct calibration_unit *found) {
     static const struct calibration_unit units[] = {
-        {"pa/v", 1, 1, .basis = PER_SAMPLE_UNIT},
-        {"pa/unit", 1, 1, .basis = PER_SAMPLE_UNIT},
-        {"pa/sampleunit", 1, 1, .basis = PER_SAMPLE_UNIT},
-        {"pa", 1, 1, .basis = PER_SAMPLE_UNIT},
-        {"pa/fs", 1, 1, .basis = PER_FULL_SCALE},
-        {"fs/pa", 1, -1, .basis = PER_FULL_SCALE},
-        {"v/pa", 1, -1, .basis = PER_VOLT},
-        {"mv/pa", 1000, -1, .basis = PER_VOLT},
-        {"dbv", 1, -1, .basis = PER_VOLT, .decibels = true},
-        {"dbv/pa", 1, -1, .basis = PER_VOLT, .decibels = true},
-        {"dbre1v/pa", 1, -1, .basis = PER_VOLT, .decibels = true},
-        {"dbfsrms", 1, -1, .basis = PER_FULL_SCALE, .decibels = true},
-        {"dbfspeak", M_SQRT2, -1, .basis = PER_FULL_SCALE, .decibels = true},
+        {.name = "pa/v", .scale = 1, .power = 1, .basis = PER_SAMPLE_UNIT},
+        {.name = "pa/unit", .scale = 1, .power = 1, .basis = PER_SAMPLE_UNIT},
+        {.name = "pa/sampleunit", .scale = 1, .power = 1, .basis = PER_SAMPLE_UNIT},
+        {.name = "pa", .scale = 1, .power = 1, .basis = PER_SAMPLE_UNIT},
+        {.name = "pa/fs", .scale = 1, .power = 1, .basis = PER_FULL_SCALE},
+        {.name = "fs/pa", .scale = 1, .power = -1, .basis = PER_FULL_SCALE},
+        {.name = "v/pa", .scale = 1, .power = -1, .basis = PER_VOLT},
+        {.name = "mv/pa", .scale = 1000, .power = -1, .basis = PER_VOLT},
+        {.name = "dbv", .scale = 1, .power = -1, .basis = PER_VOLT, .decibels = true},
+        {.name = "dbv/pa", .scale = 1, .power = -1, .basis = PER_VOLT, .decibels = true},
+        {.name = "dbre1v/pa", .scale = 1, .power = -1, .basis = PER_VOLT, .decibels = true},
+        {.name = "dbfsrms", .scale = 1, .power = -1, .basis = PER_FULL_SCALE, .decibels = true},
+        {.name = "dbfspeak",
+         .scale = M_SQRT2,
+         .power = -1,
+         .basis = PER_FULL_SCALE,
+         .decibels = true},
     };
     char unit[UNIT_SIZE];
     heading_unit(heading,
@@ -304,7 +309,7 @@ static tyto_status find_calibration_unit(tyto_context *context, const char *path
 
 tyto_status read_calibration(tyto_context *context, struct arena *arena, const char *path,
                              struct calibration *calibration) {
-    static const struct xml_kind kind = {"channel", 1, {"factor"}};
+    static const struct xml_kind kind = {.item = "channel", .count = 1, .attribute = {"factor"}};
     struct number_table table;
     TRY(read_either(context, arena, path, &kind, &table));
     if (table.columns == 0) {

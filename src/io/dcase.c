@@ -116,8 +116,10 @@ static const char *read_row(const double *row, const struct label_layout *layout
     if (!is_count(row[layout->class_index], MOST_NUMBER) || !is_count(source, MOST_NUMBER)) {
         return "a class or source that is no whole number from 0";
     }
-    *event = (struct event){
-        (int)row[layout->frame], (int)row[layout->class_index], (int)source, {0, 0, 0}};
+    *event = (struct event){.frame = (int)row[layout->frame],
+                            .class_index = (int)row[layout->class_index],
+                            .source = (int)source,
+                            .direction = {0, 0, 0}};
     if (layout->polar[0] >= 0) {
         double azimuth = row[layout->polar[0]] * (layout->in_radians[0] ? 180 / PI : 1),
                elevation = row[layout->polar[1]] * (layout->in_radians[1] ? 180 / PI : 1);

@@ -45,12 +45,12 @@ static tyto_status adopt(tyto_context *context, struct arena *arena, const char 
         h5_release(id);
         return NO_MEMORY(context);
     }
-    *file = (struct h5_file){context,
-                             path,
-                             id,
-                             H5Pcreate(H5P_DATASET_ACCESS),
-                             H5Tcreate(H5T_COMPOUND, 2 * sizeof(double)),
-                             false};
+    *file = (struct h5_file){.context = context,
+                             .path = path,
+                             .id = id,
+                             .access = H5Pcreate(H5P_DATASET_ACCESS),
+                             .complex_type = H5Tcreate(H5T_COMPOUND, 2 * sizeof(double)),
+                             .failed = false};
     if (!arena_own(arena, close_file, file) ||
         H5Pset_elink_cb(file->access, refuse_link, NULL) < 0 ||
         H5Tinsert(file->complex_type, "r", 0, H5T_NATIVE_DOUBLE) < 0 ||
@@ -212,7 +212,8 @@ tyto_status h5_read_numbers(const struct h5_file *file, struct arena *arena, con
         return BAD_INPUT(file->context, "%s: %s has %.0f values; 1 to %d are possible", file->path,
                          name, count, limit);
     }
-    *numbers = (struct h5_numbers){array.shape, (int)count, NEW(arena, double, count)};
+    *numbers = (struct h5_numbers){
+        .shape = array.shape, .count = (int)count, .value = NEW(arena, double, count)};
     if (!numbers->value) {
         return NO_MEMORY(file->context);
     }

@@ -65,11 +65,11 @@ tyto_status h5_recording_open(const struct h5_file *file, struct arena *arena, c
     h5_attribute(file, name, rate_name, 1, &rate);
     measurement->channels = (int)channels;
     measurement->in_pascals = bits == 0;
-    measurement->recording = (struct recording){rate > 0 && isfinite(rate) ? rate : 0,
-                                                (int64_t)frames,
-                                                bits ? exp2(bits - 1) : 1,
-                                                read_frames,
-                                                recording,
-                                                0};
+    measurement->recording = (struct recording){.rate = rate > 0 && isfinite(rate) ? rate : 0,
+                                                .frames = (int64_t)frames,
+                                                .full_scale = bits ? exp2(bits - 1) : 1,
+                                                .read = read_frames,
+                                                .source = recording,
+                                                .peek = 0};
     return TYTO_OK;
 }

@@ -35,7 +35,8 @@ tyto_status read_photo(tyto_context *context, struct arena *arena, const char *p
         return NO_MEMORY(context);
     }
     int width = gdk_pixbuf_get_width(upright), height = gdk_pixbuf_get_height(upright);
-    *photo = (struct photo){width, height, NEW(arena, uint8_t, width * height)};
+    *photo = (struct photo){
+        .width = width, .height = height, .pixels = NEW(arena, uint8_t, width * height)};
     for (int y = 0, step = gdk_pixbuf_get_n_channels(upright); photo->pixels && y < height; y++) {
         const guint8 *rgb = gdk_pixbuf_read_pixels(upright) + y * gdk_pixbuf_get_rowstride(upright);
         for (int x = 0; x < width; x++, rgb += step) {

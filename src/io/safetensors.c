@@ -41,8 +41,10 @@ tyto_status safetensors_parse(tyto_context *context, struct arena *arena, const 
         return BAD_INPUT(context, "%s is cut short, within its header", path);
     }
     *file = (struct safetensors){
-        path, json_owned(arena, json_loadb(bytes + sizeof length, length, 0, NULL)),
-        bytes + sizeof length + length, size - sizeof length - length};
+        .path = path,
+        .header = json_owned(arena, json_loadb(bytes + sizeof length, length, 0, NULL)),
+        .data = bytes + sizeof length + length,
+        .size = size - sizeof length - length};
     return json_is_object(file->header)
                ? TYTO_OK
                : BAD_INPUT(context, "%s is damaged: its header is not valid JSON", path);

@@ -81,8 +81,12 @@ tyto_status stream_open(tyto_context *context, struct arena *arena, block_reader
     draft.capacity = (int)clamp(PEEK_SECONDS * recording->rate, 1024,
                                 (double)MOST_PEEKED_VALUES / measurement->channels);
     draft.window = NEW(arena, float, draft.capacity *draft.channels);
-    *recording =
-        (struct recording){recording->rate, ENDLESS, 1, read_stream, COPY(arena, &draft, 1), peek};
+    *recording = (struct recording){.rate = recording->rate,
+                                    .frames = ENDLESS,
+                                    .full_scale = 1,
+                                    .read = read_stream,
+                                    .source = COPY(arena, &draft, 1),
+                                    .peek = peek};
     return arena->failed ? NO_MEMORY(context) : TYTO_OK;
 }
 
@@ -152,8 +156,12 @@ tyto_status memory_open(tyto_context *context, struct arena *arena, const tyto_i
                       : BAD_INPUT(context, "%s needs 1 to %d finite frequencies", measurement->path,
                                   MAX_STORED_BINS);
     }
-    measurement->recording =
-        (struct recording){input->rate_hz, input->frames, 1, read_memory, (void *)input, NULL};
+    measurement->recording = (struct recording){.rate = input->rate_hz,
+                                                .frames = input->frames,
+                                                .full_scale = 1,
+                                                .read = read_memory,
+                                                .source = (void *)input,
+                                                .peek = NULL};
     if (!input->read) {
         return TYTO_OK;
     }

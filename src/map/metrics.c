@@ -58,8 +58,9 @@ static double total_power(const tyto_source *source, int count) {
 }
 
 static struct plane_source on_plane(tyto_source source, double aperture, double total) {
-    return (struct plane_source){source.position.x / aperture, source.position.y / aperture,
-                                 source.power / total};
+    return (struct plane_source){.x = source.position.x / aperture,
+                                 .y = source.position.y / aperture,
+                                 .share = source.power / total};
 }
 
 double set_loss(const struct source_list *truth, const struct source_list *found, double aperture) {

@@ -17,7 +17,10 @@ static double highest_beam(struct arena *arena, const struct sound_field *field,
     int side =
         (int)clamp(8 * half / beam_width(field, z, spectra->frequency[bins[count - 1]]), 17, 121);
     struct grid grid = {
-        {centre.x - half, centre.x + half, centre.y - half, centre.y + half}, z, side, side};
+        .region = {centre.x - half, centre.x + half, centre.y - half, centre.y + half},
+        .z = z,
+        .nx = side,
+        .ny = side};
     struct focus focus;
     const tyto_point *points = grid_points(arena, &grid);
     if (!points ||

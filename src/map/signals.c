@@ -12,7 +12,8 @@ struct responses monopole_responses(struct arena *arena, const struct case_space
     double samples_per_metre = space->rate / space->speed;
     int m = space->array.count;
     int lead = SINC_REACH + (int)ceil(1.1 * space->aperture * samples_per_metre);
-    struct responses responses = {count, m, 2 * lead + 1, NULL};
+    struct responses responses = {
+        .sources = count, .microphones = m, .taps = 2 * lead + 1, .tap = NULL};
     responses.tap = NEW(arena, float, (size_t)count *m *responses.taps);
     for (int path = 0; responses.tap && path < count * m; path++) {
         double to_reference = point_distance(sources[path / m], microphones[space->reference]);

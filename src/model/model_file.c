@@ -60,9 +60,9 @@ tyto_status model_read_notes(tyto_context *context, struct arena *arena, const c
     const struct safetensors *tensors = &file->tensors;
     const char *format = safetensors_note(tensors, "format");
     const char *version = safetensors_note(tensors, "version");
-    file->notes =
-        (struct model_notes){safetensors_note(tensors, "job"), read_note(arena, tensors, "network"),
-                             read_note(arena, tensors, "runs")};
+    file->notes = (struct model_notes){.job = safetensors_note(tensors, "job"),
+                                       .network = read_note(arena, tensors, "network"),
+                                       .runs = read_note(arena, tensors, "runs")};
     if (!format || strcmp(format, FORMAT_NAME) != 0 || !version || !file->notes.job) {
         return BAD_INPUT(context, "%s is a safetensors file, but not a tyto model", tensors->path);
     }
@@ -188,8 +188,11 @@ void print_model(struct text *bytes, const struct model_notes *notes, const stru
     for (int block = 0; matrices && block < (as_checkpoint ? 3 : 1); block++) {
         for (const struct parameter *p = weights->first; p; p = p->next) {
             matrices[count++] = (struct named_matrix){
-                arena_format(&arena, "%s%s", block > 0 ? moment_prefixes[block - 1] : "", p->name),
-                p->rows, p->columns, blocks[block] + p->offset};
+                .name = arena_format(&arena, "%s%s", block > 0 ? moment_prefixes[block - 1] : "",
+                                     p->name),
+                .rows = p->rows,
+                .columns = p->columns,
+                .values = blocks[block] + p->offset};
         }
     }
     bytes->failed |= arena.failed;

@@ -97,10 +97,15 @@ static struct tensor *recur(struct tape *tape, const struct linear *layer, struc
     struct tensor *y = new_tensor(tape, x->rows, r.width);
     for (int step = 0; step < length; step++) {
         ptrdiff_t position = position_at(&r, step);
-        matrix_product(&(struct product){
-            x->rows / length, 3 * r.width, r.width, by_rows(r.before + w * position, w * length),
-            by_rows(weight_of(tape, layer->weight), 3 * w), r.recalled + 3 * w * position,
-            3 * w * length, weight_of(tape, layer->bias), 0});
+        matrix_product(&(struct product){.rows = x->rows / length,
+                                         .columns = 3 * r.width,
+                                         .depth = r.width,
+                                         .a = by_rows(r.before + w * position, w * length),
+                                         .b = by_rows(weight_of(tape, layer->weight), 3 * w),
+                                         .out = r.recalled + 3 * w * position,
+                                         .out_stride = 3 * w * length,
+                                         .start = weight_of(tape, layer->bias),
+                                         .start_stride = 0});
         for (ptrdiff_t row = position; row < x->rows; row += length) {
             advance(&r, row, tensor_row(y, row));
             if (step < length - 1) {

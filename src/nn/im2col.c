@@ -7,7 +7,8 @@
 enum { TILE_ROWS = 120 };
 
 struct im2col new_im2col(struct tape *tape, int rows, int taps) {
-    return (struct im2col){rows, taps, TAPE_NEW(tape, int, (size_t)rows *taps)};
+    return (struct im2col){
+        .rows = rows, .taps = taps, .index = TAPE_NEW(tape, int, (size_t)rows *taps)};
 }
 
 static int input_of(const struct reach *reach, int output, int tap) {
@@ -109,9 +110,15 @@ struct tensor *convolve(struct tape *tape, const struct linear *layer, struct te
         int rows = min_int(TILE_ROWS, im2col.rows - top);
         row_kernels()->gather(rows * im2col.taps, x->columns,
                               im2col.index + (size_t)top * im2col.taps, x->value, saved.tile);
-        matrix_product(&(struct product){rows, out, in, by_rows(saved.tile, in),
-                                         by_rows(weight_of(tape, layer->weight), out),
-                                         tensor_row(y, top), out, weight_of(tape, layer->bias), 0});
+        matrix_product(&(struct product){.rows = rows,
+                                         .columns = out,
+                                         .depth = in,
+                                         .a = by_rows(saved.tile, in),
+                                         .b = by_rows(weight_of(tape, layer->weight), out),
+                                         .out = tensor_row(y, top),
+                                         .out_stride = out,
+                                         .start = weight_of(tape, layer->bias),
+                                         .start_stride = 0});
     }
     return RECORD(tape, y, convolve_backward, saved);
 }

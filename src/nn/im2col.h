@@ -24,11 +24,17 @@ static inline int reach_outputs(struct reach r) {
 
 /* An odd number of taps round every stride-th input. */
 static inline struct reach centred(int length, int taps, int stride, int dilation) {
-    return (struct reach){length, taps, stride, dilation, taps / 2 * dilation, taps / 2 * dilation};
+    return (struct reach){.length = length,
+                          .taps = taps,
+                          .stride = stride,
+                          .dilation = dilation,
+                          .before = taps / 2 * dilation,
+                          .after = taps / 2 * dilation};
 }
 
 static inline struct reach unpadded(int length, int taps) {
-    return (struct reach){length, taps, 1, 1, 0, 0};
+    return (struct reach){
+        .length = length, .taps = taps, .stride = 1, .dilation = 1, .before = 0, .after = 0};
 }
 
 /* For inputs [images][down.length][across.length]. */

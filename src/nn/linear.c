@@ -36,9 +36,15 @@ static void linear_backward(struct tape *tape, const void *saved, float *dy) {
 struct tensor *linear(struct tape *tape, const struct linear *layer, struct tensor *x) {
     int out = layer->weight->columns;
     struct tensor *y = new_tensor(tape, x->rows, out);
-    matrix_product(&(struct product){x->rows, out, x->columns, by_rows(x->value, x->columns),
-                                     by_rows(weight_of(tape, layer->weight), out), y->value, out,
-                                     weight_of(tape, layer->bias), 0});
+    matrix_product(&(struct product){.rows = x->rows,
+                                     .columns = out,
+                                     .depth = x->columns,
+                                     .a = by_rows(x->value, x->columns),
+                                     .b = by_rows(weight_of(tape, layer->weight), out),
+                                     .out = y->value,
+                                     .out_stride = out,
+                                     .start = weight_of(tape, layer->bias),
+                                     .start_stride = 0});
     struct linear_saved saved = {*layer, x};
     return RECORD(tape, y, linear_backward, saved);
 }

@@ -14,11 +14,14 @@ struct mamba declare_mamba(struct weights *w, const char *name, int width, int i
         int rows, columns;
         struct start_range start;
     } parts[SCAN_PARAMETERS] = {
-        [SCAN_CONVOLUTION] = {"taps", SCAN_TAPS, mixed, {-0.5F, 0.5F}},
-        [SCAN_BIAS] = {"bias", 1, mixed, {-0.5F, 0.5F}},
-        [SCAN_STEP_BIAS] = {"step_bias", 1, heads, {-3, -1}},
-        [SCAN_LOG_RATE] = {"log_rate", 1, heads, {-2, 1.5F}},
-        [SCAN_SKIP] = {"skip", 1, heads, {1, 1}},
+        [SCAN_CONVOLUTION] = {.name = "taps",
+                              .rows = SCAN_TAPS,
+                              .columns = mixed,
+                              .start = {-0.5F, 0.5F}},
+        [SCAN_BIAS] = {.name = "bias", .rows = 1, .columns = mixed, .start = {-0.5F, 0.5F}},
+        [SCAN_STEP_BIAS] = {.name = "step_bias", .rows = 1, .columns = heads, .start = {-3, -1}},
+        [SCAN_LOG_RATE] = {.name = "log_rate", .rows = 1, .columns = heads, .start = {-2, 1.5F}},
+        [SCAN_SKIP] = {.name = "skip", .rows = 1, .columns = heads, .start = {1, 1}},
     };
     for (int i = 0; i < SCAN_PARAMETERS; i++) {
         layer.scan[i] = declare_parameter(w, name, parts[i].name, parts[i].rows, parts[i].columns,
@@ -56,8 +59,13 @@ static void scan_backward(struct tape *tape, const void *saved, float *dy) {
 
 static struct tensor *scan(struct tape *tape, const struct mamba *layer, struct tensor *x,
                            int length, bool reverse) {
-    struct scan_saved saved = {
-        .layer = layer, .x = x, .shape = {length, layer->inner, layer->state, x->columns, reverse}};
+    struct scan_saved saved = {.layer = layer,
+                               .x = x,
+                               .shape = {.length = length,
+                                         .inner = layer->inner,
+                                         .state = layer->state,
+                                         .stride = x->columns,
+                                         .reverse = reverse}};
     for (int i = 0; i < SCAN_PARAMETERS; i++) {
         saved.parameter[i] = weight_of(tape, layer->scan[i]);
     }

@@ -13,11 +13,11 @@ struct matrix {
 };
 
 static inline struct matrix by_rows(const float *at, ptrdiff_t stride) {
-    return (struct matrix){at, stride, 1};
+    return (struct matrix){.at = at, .down = stride, .across = 1};
 }
 
 static inline struct matrix transposed(const float *at, ptrdiff_t stride) {
-    return (struct matrix){at, 1, stride};
+    return (struct matrix){.at = at, .down = 1, .across = stride};
 }
 
 /* out[rows][columns] = start + a[rows][depth] b[depth][columns] */
@@ -44,8 +44,15 @@ static inline void matrix_product(const struct product *product) {
 /* out = a b, or out += a b. */
 static inline void product_into(int rows, int columns, int depth, struct matrix a, struct matrix b,
                                 float *out, ptrdiff_t out_stride, bool add) {
-    matrix_product(&(struct product){rows, columns, depth, a, b, out, out_stride, add ? out : NULL,
-                                     out_stride});
+    matrix_product(&(struct product){.rows = rows,
+                                     .columns = columns,
+                                     .depth = depth,
+                                     .a = a,
+                                     .b = b,
+                                     .out = out,
+                                     .out_stride = out_stride,
+                                     .start = add ? out : NULL,
+                                     .start_stride = out_stride});
 }
 
 #endif

@@ -31,11 +31,16 @@ static void normalise_backward(struct tape *tape, const void *saved, float *dy) 
 struct tensor *normalise(struct tape *tape, const struct norm *layer, struct tensor *x) {
     struct tensor *y = new_tensor(tape, x->rows, x->columns);
     float *statistics = TAPE_NEW(tape, float, 2 * (size_t)x->rows);
-    struct norm_saved saved = {*layer,
-                               x,
-                               {x->rows, x->columns, layer->epsilon, x->value,
-                                weight_of(tape, layer->gain), weight_of(tape, layer->bias),
-                                statistics, statistics + x->rows}};
+    struct norm_saved saved = {.layer = *layer,
+                               .x = x,
+                               .rows = {.rows = x->rows,
+                                        .columns = x->columns,
+                                        .epsilon = layer->epsilon,
+                                        .x = x->value,
+                                        .gain = weight_of(tape, layer->gain),
+                                        .bias = weight_of(tape, layer->bias),
+                                        .mean = statistics,
+                                        .inverse_deviation = statistics + x->rows}};
     row_kernels()->normalise(&saved.rows, y->value);
     return RECORD(tape, y, normalise_backward, saved);
 }
@@ -78,8 +83,10 @@ struct tensor *normalise_whole(struct tape *tape, const struct norm *layer, stru
     }
     mean /= (double)size;
     double variance = fmax(mean_square / (double)size - square(mean), 0);
-    struct whole_saved saved = {*layer, x, (float)mean,
-                                (float)(1 / sqrt(variance + layer->epsilon))};
+    struct whole_saved saved = {.layer = *layer,
+                                .x = x,
+                                .mean = (float)mean,
+                                .scale = (float)(1 / sqrt(variance + layer->epsilon))};
     const float *gain = weight_of(tape, layer->gain), *bias = weight_of(tape, layer->bias);
     struct tensor *y = new_tensor(tape, x->rows, x->columns);
     for (size_t row = 0; row < size; row += columns) {

@@ -59,8 +59,12 @@ bool optimiser_create(struct arena *arena, const struct learner *learner,
         size_t most = muon ? parameter_size(p) : SPAN_FLOATS;
         for (size_t done = 0; done < parameter_size(p); done += most) {
             size_t left = parameter_size(p) - done;
-            optimiser->spans[optimiser->span_count++] = (struct span){
-                p->offset + done, left < most ? left : most, p->rows > 1, muon ? p->rows : 0, 0};
+            optimiser->spans[optimiser->span_count++] =
+                (struct span){.offset = p->offset + done,
+                              .size = left < most ? left : most,
+                              .decays = p->rows > 1,
+                              .muon_rows = muon ? p->rows : 0,
+                              .square_sum = 0};
         }
         optimiser->scratch_size =
             muon && 3 * most > optimiser->scratch_size ? 3 * most : optimiser->scratch_size;
@@ -113,7 +117,7 @@ static void run_shard(void *data, int shard, int worker) {
 }
 
 bool optimiser_loss(struct optimiser *optimiser, struct case_range range, double *loss) {
-    struct batch_work work = {optimiser, range, false};
+    struct batch_work work = {.optimiser = optimiser, .range = range, .failed = false};
     int shards = (count_shards(optimiser->recipe, range.count) + optimiser->communicator.size - 1) /
                  optimiser->communicator.size;
     parallel_for(optimiser->workers, shards, run_shard, &work);
@@ -202,16 +206,18 @@ bool optimiser_update(struct optimiser *optimiser, int step, double rate) {
     double norm = sqrt(square_sum) / recipe->batch;
     double clipping = recipe->clip > 0 && norm > recipe->clip ? recipe->clip / norm : 1;
     double second_bias = sqrt(1 - pow(SECOND_DECAY, step));
-    struct update update = {optimiser,
-                            {
-                                .gradient_scale = (float)(clipping / recipe->batch),
-                                .first_decay = (float)FIRST_DECAY,
-                                .second_decay = (float)SECOND_DECAY,
-                                .rate = (float)(rate * second_bias / (1 - pow(FIRST_DECAY, step))),
-                                .epsilon = (float)(ADAM_EPSILON * second_bias),
-                                .shrink = (float)(1 - rate * recipe->weight_decay),
-                            },
-                            rate};
+    struct update update = {
+        .optimiser = optimiser,
+        .step =
+            {
+                .gradient_scale = (float)(clipping / recipe->batch),
+                .first_decay = (float)FIRST_DECAY,
+                .second_decay = (float)SECOND_DECAY,
+                .rate = (float)(rate * second_bias / (1 - pow(FIRST_DECAY, step))),
+                .epsilon = (float)(ADAM_EPSILON * second_bias),
+                .shrink = (float)(1 - rate * recipe->weight_decay),
+            },
+        .rate = rate};
     parallel_for(optimiser->workers, optimiser->span_count, update_span, &update);
     return true;
 }

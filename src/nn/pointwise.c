@@ -65,7 +65,11 @@ static void reshape_backward(struct tape *tape, const void *saved, float *dy) {
 
 struct tensor *reshape(struct tape *tape, struct tensor *x, int columns) {
     struct tensor *y = TAPE_NEW(tape, struct tensor, 1);
-    *y = (struct tensor){(int)(tensor_size(x) / columns), columns, x->value, NULL, x->constant};
+    *y = (struct tensor){.rows = (int)(tensor_size(x) / columns),
+                         .columns = columns,
+                         .value = x->value,
+                         .gradient = NULL,
+                         .constant = x->constant};
     struct pair_saved saved = {x, NULL};
     return RECORD(tape, y, reshape_backward, saved);
 }
@@ -122,8 +126,9 @@ static void gate_backward(struct tape *tape, const void *saved, float *dy) {
 struct tensor *gate(struct tape *tape, enum activation kind, struct tensor *x) {
     struct tensor *y = new_tensor(tape, x->rows, x->columns / 2);
     size_t size = tensor_size(y);
-    struct gate_saved saved = {x, TAPE_NEW(tape, float, size),
-                               tape->gradient ? TAPE_NEW(tape, float, size) : NULL};
+    struct gate_saved saved = {.x = x,
+                               .open = TAPE_NEW(tape, float, size),
+                               .slope = tape->gradient ? TAPE_NEW(tape, float, size) : NULL};
     copy_columns(x->rows, y->columns, x->value, x->columns, y->value, y->columns);
     row_kernels()->activate(kind, size, y->value, saved.open, saved.slope);
     copy_columns(x->rows, y->columns, x->value + y->columns, x->columns, y->value, y->columns);
@@ -166,7 +171,7 @@ struct tensor *modulate(struct tape *tape, struct tensor *x, const struct tensor
             }
         }
     }
-    struct modulate_saved saved = {x, basis, width};
+    struct modulate_saved saved = {.x = x, .basis = basis, .width = width};
     return RECORD(tape, y, modulate_backward, saved);
 }
 

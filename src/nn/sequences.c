@@ -67,8 +67,13 @@ static void axis_backward(struct tape *tape, const void *saved, float *dy) {
 
 struct tensor *along_axis(struct tape *tape, struct tensor *x, struct axis axis,
                           sequence_function function, const void *layer, bool recompute) {
-    struct axis_saved saved = {x, axis, function, layer, max_int(GROUP_ROWS / axis.length, 1),
-                               0, NULL};
+    struct axis_saved saved = {.x = x,
+                               .axis = axis,
+                               .function = function,
+                               .layer = layer,
+                               .per_group = max_int(GROUP_ROWS / axis.length, 1),
+                               .groups = 0,
+                               .kept = NULL};
     saved.groups = (x->rows / axis.length + saved.per_group - 1) / saved.per_group;
     saved.kept = tape->gradient && !recompute ? TAPE_NEW(tape, struct group, saved.groups) : NULL;
     struct tensor *y = new_tensor(tape, x->rows, x->columns);

@@ -14,8 +14,10 @@ static void run(struct tape *tape, const struct transform *t, float *signal, flo
                 bool inverse) {
     float *scratch = TAPE_NEW(tape, float, stft_scratch_size(t->stft));
     for (int channel = 0; channel < t->channels; channel++, signal += t->samples) {
-        struct spectrum_view view = {spectrum + 2 * channel, (ptrdiff_t)values_per_bin(t),
-                                     2 * (ptrdiff_t)t->channels, 1};
+        struct spectrum_view view = {.at = spectrum + 2 * channel,
+                                     .bin = (ptrdiff_t)values_per_bin(t),
+                                     .frame = 2 * (ptrdiff_t)t->channels,
+                                     .imaginary = 1};
         if (inverse) {
             stft_inverse(t->stft, view, scratch, signal, t->samples);
         } else {
@@ -39,7 +41,7 @@ static void to_spectrum_backward(struct tape *tape, const void *saved, float *dy
 }
 
 struct tensor *to_spectrum(struct tape *tape, const struct stft *stft, struct tensor *x) {
-    struct transform t = {stft, x, x->rows, x->columns};
+    struct transform t = {.stft = stft, .x = x, .channels = x->rows, .samples = x->columns};
     struct tensor *y =
         new_tensor(tape, stft->bins * stft_frames(stft->size, t.samples), 2 * x->rows);
     y->constant = x->constant;
@@ -57,7 +59,7 @@ static void to_signal_backward(struct tape *tape, const void *saved, float *dy) 
 
 struct tensor *to_signal(struct tape *tape, const struct stft *stft, struct tensor *x,
                          int samples) {
-    struct transform t = {stft, x, x->columns / 2, samples};
+    struct transform t = {.stft = stft, .x = x, .channels = x->columns / 2, .samples = samples};
     struct tensor *y = new_tensor(tape, t.channels, samples);
     run(tape, &t, y->value, x->value, true);
     return RECORD(tape, y, to_signal_backward, t);

@@ -104,8 +104,10 @@ struct tensor *tape_record(struct tape *tape, struct tensor *output, backward_pa
                            const void *saved, size_t size) {
     if (tape->gradient && !output->constant) {
         struct tape_node *node = TAPE_NEW(tape, struct tape_node, 1);
-        *node = (struct tape_node){tape->newest, output, backward,
-                                   memcpy(tape_alloc(tape, size), saved, size)};
+        *node = (struct tape_node){.older = tape->newest,
+                                   .output = output,
+                                   .backward = backward,
+                                   .saved = memcpy(tape_alloc(tape, size), saved, size)};
         tape->newest = node;
     }
     return output;

@@ -45,10 +45,15 @@ static int steps_since_row(const struct run_state *state) {
 
 static tyto_status validate(struct trainer *trainer, double rate) {
     struct run_state *state = &trainer->state;
-    struct log_row row = {state->step, state->seconds, rate,
-                          state->loss_sum / steps_since_row(state), 0};
-    struct case_range range = {VALIDATION_SEED, 0, trainer->optimiser.recipe->validation_cases,
-                               true};
+    struct log_row row = {.step = state->step,
+                          .seconds = state->seconds,
+                          .rate = rate,
+                          .training_loss = state->loss_sum / steps_since_row(state),
+                          .validation_loss = 0};
+    struct case_range range = {.seed = VALIDATION_SEED,
+                               .first = 0,
+                               .count = trainer->optimiser.recipe->validation_cases,
+                               .validation = true};
     TRY(mean_loss(trainer, range, &row.validation_loss));
     if (!isfinite(row.validation_loss)) {
         return diverged(trainer);
@@ -62,8 +67,10 @@ static tyto_status validate(struct trainer *trainer, double rate) {
 static tyto_status take_step(struct trainer *trainer, double rate) {
     const struct recipe *recipe = trainer->optimiser.recipe;
     struct run_state *state = &trainer->state;
-    struct case_range range = {recipe->seed, (int64_t)state->step * recipe->batch, recipe->batch,
-                               false};
+    struct case_range range = {.seed = recipe->seed,
+                               .first = (int64_t)state->step * recipe->batch,
+                               .count = recipe->batch,
+                               .validation = false};
     double loss = 0;
     TRY(mean_loss(trainer, range, &loss));
     if (!isfinite(loss) || !optimiser_update(&trainer->optimiser, state->step + 1, rate)) {

@@ -13,8 +13,12 @@ const char *part_name(struct weights *weights, const char *layer, int index, con
 const struct parameter *declare_parameter(struct weights *weights, const char *layer,
                                           const char *part, int rows, int columns,
                                           struct start_range start) {
-    struct parameter draft = {
-        NULL, part_name(weights, layer, -1, part), rows, columns, weights->size, start};
+    struct parameter draft = {.next = NULL,
+                              .name = part_name(weights, layer, -1, part),
+                              .rows = rows,
+                              .columns = columns,
+                              .offset = weights->size,
+                              .start = start};
     struct parameter *parameter = COPY(weights->arena, &draft, 1);
     if (parameter) {
         *(weights->last ? &weights->last->next : &weights->first) = parameter;

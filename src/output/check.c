@@ -110,8 +110,11 @@ static void draw_channels(struct arena *arena, const tyto_check *check, struct t
             levels[bin] = bin_level(check, bin, i);
         }
         curves[i] = (struct curve){
-            fault[0] || count <= 8 ? arena_format(arena, "channel %d %s", h->channel, fault) : NULL,
-            bins, check->spectra.frequency, levels};
+            .name = fault[0] || count <= 8 ? arena_format(arena, "channel %d %s", h->channel, fault)
+                                           : NULL,
+            .points = bins,
+            .hertz = check->spectra.frequency,
+            .level = levels};
     }
     const char *label = arena_format(arena, "Level per bin, %s", level_unit(check));
     png->failed |= arena->failed;

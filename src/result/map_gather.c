@@ -63,7 +63,7 @@ tyto_status join_cases(tyto_context *context, tyto_map_result *result, int input
     if (context->communicator.size == 1) {
         return TYTO_OK;
     }
-    struct joining joining = {result, result->first, 0};
+    struct joining joining = {.result = result, .own = result->first, .input = 0};
     result->first = result->last = NULL;
     result->cases = result->bands = result->skipped = 0;
     for (; joining.input < inputs; joining.input++) {

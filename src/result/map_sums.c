@@ -56,6 +56,8 @@ struct summed_level sum_level(const tyto_map_result *result, const struct case_r
         }
     }
     double unit = mapped > 0 ? case_unit_power(record) : NAN;
-    return (struct summed_level){mapped > 0 ? power : NAN, 10 * log10(power / unit),
-                                 10 * log10(weighted / unit), 10 * log10(compared / earlier)};
+    return (struct summed_level){.power = mapped > 0 ? power : NAN,
+                                 .level_db = 10 * log10(power / unit),
+                                 .level_dba = 10 * log10(weighted / unit),
+                                 .difference_db = 10 * log10(compared / earlier)};
 }

@@ -22,8 +22,11 @@ static struct worst_band find_worst(const tyto_map_result *result,
         for (const struct band_record *record = parent->band; record < parent->band + parent->bands;
              record++) {
             double own = record->method == TYTO_METHOD_FIT ? size(parent, record) : 0;
-            worst =
-                own > worst.size ? (struct worst_band){worst.count, own, parent, record} : worst;
+            worst = own > worst.size ? (struct worst_band){.count = worst.count,
+                                                           .size = own,
+                                                           .parent = parent,
+                                                           .record = record}
+                                     : worst;
             worst.count += own > 0;
         }
     }

@@ -199,9 +199,11 @@ static tyto_status test_geometry(const struct checking *c) {
         return BAD_ARGUMENT(c->context,
                             "{@source} needs the position and the channel of every microphone");
     }
-    if (!find_orientation(
-            &(struct examination){&check->array, &check->spectra, c->test.speed, c->health},
-            *c->options->source, &found)) {
+    if (!find_orientation(&(struct examination){.array = &check->array,
+                                                .spectra = &check->spectra,
+                                                .speed = c->test.speed,
+                                                .health = c->health},
+                          *c->options->source, &found)) {
         return NO_MEMORY(c->context);
     }
     findings->fit = found.fit;

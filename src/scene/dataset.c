@@ -101,9 +101,12 @@ static void draw(const void *job, struct tape *tape, struct case_range range, st
     const struct scene_model *model = job;
     const struct scene_design *design = &model->design;
     struct random random = random_create(range.seed, range.first);
-    struct scene_order order = {
-        design->frames, range.validation, design->slots,
-        design->steered ? design->train_objects : design->separates * design->channels, &random};
+    struct scene_order order = {.frames = design->frames,
+                                .validation = range.validation,
+                                .most_sources = design->slots,
+                                .images = design->steered ? design->train_objects
+                                                          : design->separates * design->channels,
+                                .random = &random};
     struct labelled_scene scene;
     const struct manifold *manifold =
         model->sampler->draw(model->sampler->source, tape, &order, &scene);
@@ -127,9 +130,9 @@ static double learn_blind(const struct scene_model *model, struct tape *tape,
     batch_put(listed, "classes", outputs.classes);
     batch_put(listed, "directions", outputs.directions);
     return blind_loss(tape, &outputs,
-                      &(struct blind_truth){batch_find(batch, "images"),
-                                            batch_find(batch, "directions"),
-                                            batch_find(batch, "classes")});
+                      &(struct blind_truth){.images = batch_find(batch, "images"),
+                                            .directions = batch_find(batch, "directions"),
+                                            .classes = batch_find(batch, "classes")});
 }
 
 static double learn_objects(const struct scene_model *model, struct tape *tape,
@@ -150,10 +153,11 @@ static double learn_objects(const struct scene_model *model, struct tape *tape,
     batch_put(listed, "masks", outputs.masks);
     batch_put(listed, "courses", outputs.courses);
     batch_put(listed, "classes", outputs.classes);
-    return steered_loss(
-        tape, &input, &outputs,
-        &(struct steered_truth){batch_find(batch, "overlaps"), batch_find(batch, "energies"),
-                                batch_find(batch, "directions"), batch_find(batch, "classes")});
+    return steered_loss(tape, &input, &outputs,
+                        &(struct steered_truth){.overlaps = batch_find(batch, "overlaps"),
+                                                .energies = batch_find(batch, "energies"),
+                                                .directions = batch_find(batch, "directions"),
+                                                .classes = batch_find(batch, "classes")});
 }
 
 static double loss(const void *job, struct tape *tape, const struct batch *batch,
@@ -171,5 +175,5 @@ static double loss(const void *job, struct tape *tape, const struct batch *batch
 }
 
 struct learner scene_learner(struct scene_model *model) {
-    return (struct learner){&model->weights, model, draw, loss};
+    return (struct learner){.weights = &model->weights, .job = model, .draw = draw, .loss = loss};
 }

@@ -124,9 +124,12 @@ bool tally_events(struct seld_tally *tally, const struct event_list *reference,
 static struct class_tally pooled(const struct seld_tally *tally) {
     struct class_tally sum = {0};
     for (const struct class_tally *c = tally->class; c < tally->class + tally->classes; c++) {
-        sum = (struct class_tally){sum.references + c->references, sum.hits + c->hits,
-                                   sum.astray + c->astray,         sum.extra + c->extra,
-                                   sum.missed + c->missed,         sum.degrees + c->degrees};
+        sum = (struct class_tally){.references = sum.references + c->references,
+                                   .hits = sum.hits + c->hits,
+                                   .astray = sum.astray + c->astray,
+                                   .extra = sum.extra + c->extra,
+                                   .missed = sum.missed + c->missed,
+                                   .degrees = sum.degrees + c->degrees};
     }
     return sum;
 }
@@ -153,8 +156,11 @@ struct seld_score macro_score(const struct seld_tally *tally) {
     struct seld_score mean = {0};
     for (int c = 0, n = tally->classes; c < n; c++) {
         struct seld_score own = class_score(tally, c);
-        mean = (struct seld_score){own.er, mean.f + own.f / n, mean.le + own.le / n,
-                                   mean.lr + own.lr / n, mean.seld + own.seld / n};
+        mean = (struct seld_score){.er = own.er,
+                                   .f = mean.f + own.f / n,
+                                   .le = mean.le + own.le / n,
+                                   .lr = mean.lr + own.lr / n,
+                                   .seld = mean.seld + own.seld / n};
     }
     return mean;
 }

@@ -56,8 +56,11 @@ static tyto_status read_audio(tyto_context *context, struct arena *arena,
                               const struct recorded_set *set, const struct recorded_scene *own,
                               int first, const int *number, const struct labelled_scene *scene) {
     struct measurement file;
-    struct excerpt excerpt = {(int64_t)first * FRAME_SAMPLES, scene->frames * FRAME_SAMPLES,
-                              set->channels, own->channel, scene->mixture};
+    struct excerpt excerpt = {.first = (int64_t)first * FRAME_SAMPLES,
+                              .samples = scene->frames * FRAME_SAMPLES,
+                              .channels = set->channels,
+                              .channel = own->channel,
+                              .value = scene->mixture};
     TRY(open_recording(context, arena, &(tyto_input){.path = own->path}, &file));
     TRY(read_excerpt(context, &file, &excerpt));
     int channels = file.channels;

@@ -48,8 +48,9 @@ static void *listen_to_knocks(void *data) {
     struct listening *heard = data;
     tyto_context *context = tyto_context_create();
     tyto_scene_stream *stream = NULL;
-    heard->status =
-        open_stream(context, (tyto_scene_callbacks){heard, on_audio, .ended = on_ended}, &stream);
+    heard->status = open_stream(
+        context, (tyto_scene_callbacks){.user = heard, .audio = on_audio, .ended = on_ended},
+        &stream);
     for (int sent = 0; sent < SAMPLES && heard->status == TYTO_OK; sent += heard->block) {
         heard->status =
             tyto_scene_push(stream, knocks[sent], min_int(heard->block, SAMPLES - sent));
@@ -177,13 +178,17 @@ struct mapping {
 static void *simulate_and_map(void *data) {
     struct mapping *m = data;
     tyto_context *context = tyto_context_create();
-    tyto_placed_source source = {m->x_m, 0, 80, 0};
+    tyto_placed_source source = {.x_m = m->x_m, .y_m = 0, .level_db = 80, .tone_hz = 0};
     tyto_simulation simulation = {.array.name = "uma16", .distance_m = 0.5};
     tyto_map_options options = tyto_map_defaults();
     options.range_hz[0] = options.range_hz[1] = 2500;
     tyto_map_result *result = NULL;
     if (tyto_simulate_recording(context, &simulation,
-                                &(tyto_recording_options){&source, 1, 50, 1, RATE},
+                                &(tyto_recording_options){.sources = &source,
+                                                          .source_count = 1,
+                                                          .noise_db = 50,
+                                                          .seconds = 1,
+                                                          .rate_hz = RATE},
                                 m->path) == TYTO_OK &&
         tyto_map_inputs(context, &(tyto_input){.path = m->path}, 1, &options, &result) == TYTO_OK) {
         const tyto_ranked_source *loudest = tyto_map_ranked(result, 0);
@@ -212,7 +217,8 @@ static void mappings_run_side_by_side(void **state) {
 
 static void a_decimal_comma_locale_changes_nothing(void **state) {
     (void)state;
-    struct mapping plain = {"locale.h5", 0.1, 0, NULL}, german = plain;
+    struct mapping plain = {.path = "locale.h5", .x_m = 0.1, .found_x_m = 0, .csv = NULL},
+                   german = plain;
     simulate_and_map(&plain);
     /* CTest makes the locale in the working folder. With LOCPATH left set, glibc leaks. */
     setenv("LOCPATH", ".", 1);

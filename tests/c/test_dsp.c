@@ -47,7 +47,8 @@ static void stft_keeps_energy_and_inverts(void **state) {
         float *signal = random_floats(&arena, &random, samples),
               *back = NEW(&arena, float, samples);
         float *scratch = NEW(&arena, float, stft_scratch_size(&stft));
-        struct spectrum_view view = {NEW(&arena, float, values), 2 * frames, 2, 1};
+        struct spectrum_view view = {
+            .at = NEW(&arena, float, values), .bin = 2 * frames, .frame = 2, .imaginary = 1};
         stft_forward(&stft, signal, samples, scratch, view);
         double energy = 0;
         for (int i = 0; i < values; i++) {

@@ -40,15 +40,15 @@ static void assert_all_near(const float *values, const float *wanted, size_t cou
 static void real_product(struct bench *b) {
     int rows = up_to(b, 40), columns = up_to(b, 90), depth = up_to(b, 300);
     const float *left = noise(b, rows * depth), *right = noise(b, depth * columns);
-    struct product p = {rows,
-                        columns,
-                        depth,
-                        up_to(b, 2) > 1 ? by_rows(left, depth) : transposed(left, rows),
-                        up_to(b, 2) > 1 ? by_rows(right, columns) : transposed(right, depth),
-                        noise(b, rows * columns),
-                        columns,
-                        noise(b, columns),
-                        0};
+    struct product p = {.rows = rows,
+                        .columns = columns,
+                        .depth = depth,
+                        .a = up_to(b, 2) > 1 ? by_rows(left, depth) : transposed(left, rows),
+                        .b = up_to(b, 2) > 1 ? by_rows(right, columns) : transposed(right, depth),
+                        .out = noise(b, rows * columns),
+                        .out_stride = columns,
+                        .start = noise(b, columns),
+                        .start_stride = 0};
     ISA_TABLE(matrix_kernels, b->isa)->product(&p);
     for (int i = 0; i < rows; i++) {
         for (int j = 0; j < columns; j++) {
@@ -66,14 +66,14 @@ static void complex_product(struct bench *b) {
     const struct complex_kernels *kernels = ISA_TABLE(complex_kernels, b->isa);
     int m = up_to(b, 40), n = up_to(b, 13), k = up_to(b, 40), form = up_to(b, 3);
     const double complex *before = complex_noise(b, m * n);
-    struct complex_product p = {m,
-                                n,
-                                k,
-                                0.7,
-                                -0.4,
-                                complex_noise(b, m * k),
-                                complex_noise(b, k * n),
-                                COPY(&b->arena, before, m * n)};
+    struct complex_product p = {.m = m,
+                                .n = n,
+                                .k = k,
+                                .alpha = 0.7,
+                                .beta = -0.4,
+                                .a = complex_noise(b, m * k),
+                                .b = complex_noise(b, k * n),
+                                .c = COPY(&b->arena, before, m * n)};
     if (form == 3) {
         kernels->multiply_adjoint(&p);
     } else {
@@ -172,8 +172,14 @@ static void softmax_and_norm(struct bench *b) {
     const struct row_kernels *kernels = ISA_TABLE(row_kernels, b->isa);
     int count = 1 + up_to(b, STRIDE - 1);
     float *x = noise(b, STRIDE), *chances = COPY(&b->arena, x, STRIDE), *normal = noise(b, count);
-    struct row_norm norm = {1,           count,      0, x, noise(b, count), noise(b, count),
-                            noise(b, 1), noise(b, 1)};
+    struct row_norm norm = {.rows = 1,
+                            .columns = count,
+                            .epsilon = 0,
+                            .x = x,
+                            .gain = noise(b, count),
+                            .bias = noise(b, count),
+                            .mean = noise(b, 1),
+                            .inverse_deviation = noise(b, 1)};
     kernels->softmax(1, count, STRIDE, 3, chances);
     kernels->normalise(&norm, normal);
     double total = 0, mean = 0, mean_square = 0;
@@ -192,8 +198,11 @@ static void softmax_and_norm(struct bench *b) {
 
 /* The twins test the best set's scan, so the others need only agree with each other. */
 static void scan(struct bench *b) {
-    struct scan_shape shape = {up_to(b, 20), SCAN_HEAD * up_to(b, 3), SCAN_HEAD / 2 * up_to(b, 3),
-                               160, up_to(b, 2) > 1};
+    struct scan_shape shape = {.length = up_to(b, 20),
+                               .inner = SCAN_HEAD * up_to(b, 3),
+                               .state = SCAN_HEAD / 2 * up_to(b, 3),
+                               .stride = 160,
+                               .reverse = up_to(b, 2) > 1};
     size_t inputs = shape.length * shape.stride, outputs = shape.length * shape.inner,
            each = SCAN_TAPS * shape.stride;
     const float *in = noise(b, inputs), *d_out = noise(b, outputs), *parameter[SCAN_PARAMETERS];

@@ -40,7 +40,9 @@ static bool is_recognised(double last_azimuth, struct sound sound) {
     }
     fill_chances(sound, chance);
     struct inference inference = {
-        FRAMES, 1, {{.active = active, .direction = direction, .class_chance = chance}}};
+        .frames = FRAMES,
+        .objects = 1,
+        .object = {{.active = active, .direction = direction, .class_chance = chance}}};
     object_table_recognise(&table, &inference, RETURN_FRAME, no_overlap, NULL, &number);
     vector_release(&table.records);
     return number == known;

@@ -80,28 +80,88 @@ static void assert_each_has_a_track(const struct course course[TRACKS]) {
 
 static void sources_that_take_turns_keep_their_tracks(void **state) {
     (void)state;
-    assert_each_has_a_track(
-        (struct course[]){{0, 20, 0, 0, 0.9, 9, 0}, {26, 40, 100, 0, 0.9, 9, 0}});
-    assert_each_has_a_track(
-        (struct course[]){{17, 40, 0, 0, 0.9, 9, 0}, {0, 15, 35, 0, 0.9, 9, 0}});
+    assert_each_has_a_track((struct course[]){{.first = 0,
+                                               .end = 20,
+                                               .azimuth = 0,
+                                               .pace = 0,
+                                               .height = 0.9,
+                                               .spread_deg = 9,
+                                               .pause = 0},
+                                              {.first = 26,
+                                               .end = 40,
+                                               .azimuth = 100,
+                                               .pace = 0,
+                                               .height = 0.9,
+                                               .spread_deg = 9,
+                                               .pause = 0}});
+    assert_each_has_a_track((struct course[]){{.first = 17,
+                                               .end = 40,
+                                               .azimuth = 0,
+                                               .pace = 0,
+                                               .height = 0.9,
+                                               .spread_deg = 9,
+                                               .pause = 0},
+                                              {.first = 0,
+                                               .end = 15,
+                                               .azimuth = 35,
+                                               .pace = 0,
+                                               .height = 0.9,
+                                               .spread_deg = 9,
+                                               .pause = 0}});
 }
 
 static void a_short_sound_is_not_lost_to_a_long_ones_slopes(void **state) {
     (void)state;
-    assert_each_has_a_track(
-        (struct course[]){{0, 40, 0, 0, 0.9, 13, 0}, {18, 23, 120, 0, 0.5, 9, 0}});
+    assert_each_has_a_track((struct course[]){{.first = 0,
+                                               .end = 40,
+                                               .azimuth = 0,
+                                               .pace = 0,
+                                               .height = 0.9,
+                                               .spread_deg = 13,
+                                               .pause = 0},
+                                              {.first = 18,
+                                               .end = 23,
+                                               .azimuth = 120,
+                                               .pace = 0,
+                                               .height = 0.5,
+                                               .spread_deg = 9,
+                                               .pause = 0}});
 }
 
 static void a_fast_source_is_followed(void **state) {
     (void)state;
-    assert_each_has_a_track(
-        (struct course[]){{0, 40, 0, 6, 0.9, 9, 0}, {5, 20, -70, 0, 0.7, 9, 0}});
+    assert_each_has_a_track((struct course[]){{.first = 0,
+                                               .end = 40,
+                                               .azimuth = 0,
+                                               .pace = 6,
+                                               .height = 0.9,
+                                               .spread_deg = 9,
+                                               .pause = 0},
+                                              {.first = 5,
+                                               .end = 20,
+                                               .azimuth = -70,
+                                               .pace = 0,
+                                               .height = 0.7,
+                                               .spread_deg = 9,
+                                               .pause = 0}});
 }
 
 static void a_source_may_move_on_while_it_pauses(void **state) {
     (void)state;
-    assert_each_has_a_track(
-        (struct course[]){{0, 40, 0, 4, 0.9, 9, 7}, {5, 12, -70, 0, 0.7, 9, 0}});
+    assert_each_has_a_track((struct course[]){{.first = 0,
+                                               .end = 40,
+                                               .azimuth = 0,
+                                               .pace = 4,
+                                               .height = 0.9,
+                                               .spread_deg = 9,
+                                               .pause = 7},
+                                              {.first = 5,
+                                               .end = 12,
+                                               .azimuth = -70,
+                                               .pace = 0,
+                                               .height = 0.7,
+                                               .spread_deg = 9,
+                                               .pause = 0}});
 }
 
 int main(void) {

@@ -55,8 +55,10 @@ static bool add_region(struct search *search, double nearness) {
         task->field->has_ground ? 2 * fabs(problem->centre.y - task->field->ground_y) : 0;
     double step_y = step / fmin(1 + mirror / problem->aperture, 4);
     struct scan_area *area = &search->area[search->areas++];
-    struct grid grid = {*region, task->z, points_along(region->x_max - region->x_min, step),
-                        points_along(region->y_max - region->y_min, step_y)};
+    struct grid grid = {.region = *region,
+                        .z = task->z,
+                        .nx = points_along(region->x_max - region->x_min, step),
+                        .ny = points_along(region->y_max - region->y_min, step_y)};
     if (!start_area(search->arena, grid, area)) {
         return false;
     }
@@ -91,7 +93,7 @@ static bool add_beyond(struct search *search) {
     int side = points_along(2 * hypot(height, problem->aperture / 2),
                             SEARCH_STEP_BEAMS * problem->beam_width);
     struct scan_area *area = &search->area[search->areas++];
-    struct grid sines = {{-1, 1, -1, 1}, 0, side, side};
+    struct grid sines = {.region = {-1, 1, -1, 1}, .z = 0, .nx = side, .ny = side};
     if (!start_area(search->arena, sines, area)) {
         return false;
     }

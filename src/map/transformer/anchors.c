@@ -60,13 +60,13 @@ static void scan_create(struct tape *tape, const struct observation *seen, struc
 static struct points points_create(struct tape *tape, const struct scan *scan, int count) {
     size_t padded = round_up(count, TILE), parts = padded * 2 * scan->rank;
     float *block = TAPE_NEW(tape, float, 4 * padded + 2 * parts);
-    return (struct points){(int)padded,
-                           block,
-                           block + padded,
-                           block + 4 * padded,
-                           block + 2 * padded,
-                           block + 3 * padded,
-                           block + 4 * padded + parts};
+    return (struct points){.count = (int)padded,
+                           .x = block,
+                           .y = block + padded,
+                           .part = block + 4 * padded,
+                           .inside = block + 2 * padded,
+                           .weight = block + 3 * padded,
+                           .along = block + 4 * padded + parts};
 }
 
 /* sum += sign times the squares of all rows */

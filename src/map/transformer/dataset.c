@@ -27,8 +27,9 @@ static void draw_example(const struct map_model *model, const struct case_space 
 
     tyto_point *microphones = TAPE_NEW(tape, tyto_point, m);
     double complex *transfer = TAPE_NEW(tape, double complex, drawn.count *m);
-    struct case_bin bin = {TAPE_NEW(tape, double complex, m *m), source_power,
-                           TAPE_NEW(tape, double, m)};
+    struct case_bin bin = {.matrix = TAPE_NEW(tape, double complex, m *m),
+                           .source_power = source_power,
+                           .noise_power = TAPE_NEW(tape, double, m)};
     draw_microphones(space, &flaws, random, microphones);
     monopole_transfer(space, microphones, &drawn, &flaws, he, random, transfer);
     case_matrix(space, &drawn, transfer, random,
@@ -77,7 +78,7 @@ static double case_loss(const float *outputs, const float *starts, const float *
     struct plane_source estimate[ESTIMATE_SLOTS], truth[ESTIMATE_SLOTS];
     int truths = 0, target[ESTIMATE_SLOTS];
     for (; truths < ESTIMATE_SLOTS && labels[2] > 0; labels += TRUTH_COLUMNS) {
-        truth[truths++] = (struct plane_source){labels[0], labels[1], labels[2]};
+        truth[truths++] = (struct plane_source){.x = labels[0], .y = labels[1], .share = labels[2]};
     }
     read_estimates(outputs, starts, estimate);
     for (int i = 0; i < ESTIMATE_SLOTS; i++) {
@@ -119,5 +120,6 @@ static double dataset_loss(const void *job, struct tape *tape, const struct batc
 }
 
 struct learner map_learner(struct map_model *model) {
-    return (struct learner){&model->weights, model, draw_examples, dataset_loss};
+    return (struct learner){
+        .weights = &model->weights, .job = model, .draw = draw_examples, .loss = dataset_loss};
 }

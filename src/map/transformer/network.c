@@ -72,9 +72,10 @@ void read_estimates(const float *outputs, const float *starts, struct plane_sour
     double largest = -INFINITY, sum = 0;
     for (int slot = 0; slot < ESTIMATE_SLOTS; slot++) {
         const float *out = outputs + slot * OUTPUT_COLUMNS, *start = starts + slot * START_COLUMNS;
-        estimates[slot] = (struct plane_source){start[START_X] + start[START_REACH] * out[OUTPUT_X],
-                                                start[START_Y] + start[START_REACH] * out[OUTPUT_Y],
-                                                start[START_LOGIT] + out[OUTPUT_LOGIT]};
+        estimates[slot] =
+            (struct plane_source){.x = start[START_X] + start[START_REACH] * out[OUTPUT_X],
+                                  .y = start[START_Y] + start[START_REACH] * out[OUTPUT_Y],
+                                  .share = start[START_LOGIT] + out[OUTPUT_LOGIT]};
         largest = fmax(largest, estimates[slot].share);
     }
     for (int slot = 0; slot < ESTIMATE_SLOTS; slot++) {

@@ -90,7 +90,9 @@ static void separate(const struct observation *seen, int count, const double com
             over_array += square(signal) * norm2(beam) / m;
             at_reference += signal * conj(beam) * modes->vector[j * m + seen->reference];
         }
-        outputs[k] = (struct beam_output){power, norm2(at_reference) / power, over_array / power};
+        outputs[k] = (struct beam_output){.power = power,
+                                          .at_reference = norm2(at_reference) / power,
+                                          .over_array = over_array / power};
     }
 }
 

@@ -68,8 +68,11 @@ void draw_spectra(const tyto_map_result *result, bool differences, struct text *
                 y[band] = differences ? level.difference_db : level.level_db;
             }
             curves[count++] = (struct curve){
-                result->cases > 1 ? arena_format(&arena, "%s, case %d", name, record->index) : name,
-                record->bands, x, y};
+                .name = result->cases > 1 ? arena_format(&arena, "%s, case %d", name, record->index)
+                                          : name,
+                .points = record->bands,
+                .hertz = x,
+                .level = y};
         }
     }
 

@@ -10,9 +10,10 @@ struct figures {
 
 static struct figures figures_of(const struct score_tally *tally) {
     double cases = (double)tally->cases, sources = (double)tally->specific.total;
-    return (struct figures){tally->loss / cases, (double)tally->within_1db / sources,
-                            (double)tally->specific.infinite / sources,
-                            (double)tally->right_counts / cases};
+    return (struct figures){.loss = tally->loss / cases,
+                            .within_1db = (double)tally->within_1db / sources,
+                            .missed = (double)tally->specific.infinite / sources,
+                            .count_right = (double)tally->right_counts / cases};
 }
 
 static json_t *histogram_json(const struct level_histogram *histogram) {

@@ -10,10 +10,17 @@ void draw_array_picture(const struct geometry *array, const tyto_channel_health 
         half = fmax(half, 1.15 * fmax(fabs(array->position[i].x - centre.x),
                                       fabs(array->position[i].y - centre.y)));
     }
-    struct frame frame = {
-        120, 60, 760, 760, centre.x - half, centre.x + half, centre.y - half, centre.y + half};
+    struct frame frame = {.left = 120,
+                          .top = 60,
+                          .width = 760,
+                          .height = 760,
+                          .x_left = centre.x - half,
+                          .x_right = centre.x + half,
+                          .y_bottom = centre.y - half,
+                          .y_top = centre.y + half};
     cairo_t *canvas = canvas_create(920, 900);
-    draw_text(canvas, frame.left, 30, (struct text_style){19, false, INK, 0},
+    draw_text(canvas, frame.left, 30,
+              (struct text_style){.size = 19, .bold = false, .colour = INK, .anchor = 0},
               "Channels, seen from +z. Orange ones are faulty.");
     draw_border(canvas, &frame);
     draw_axis(canvas, &frame, SIDE_BOTTOM, "x, m");
@@ -27,10 +34,12 @@ void draw_array_picture(const struct geometry *array, const tyto_channel_health 
                                                                                    : ACCENT);
         cairo_arc(canvas, x, y, radius, 0, 2 * PI);
         cairo_fill(canvas);
-        draw_text(
-            canvas, x, y,
-            (struct text_style){radius * (health[i].channel > 99 ? 0.85 : 1), true, PAPER, 0.5},
-            number);
+        draw_text(canvas, x, y,
+                  (struct text_style){.size = radius * (health[i].channel > 99 ? 0.85 : 1),
+                                      .bold = true,
+                                      .colour = PAPER,
+                                      .anchor = 0.5},
+                  number);
     }
     canvas_finish(canvas, png);
 }

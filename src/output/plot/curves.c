@@ -21,8 +21,14 @@ static struct frame fit_frame(const struct curve *curves, int count) {
     double margin = fmax(0.04, (0.45 - (right - left)) / 2);
     high = isfinite(high) ? high : 0;
     low = clamp(low, high - WIDEST_RANGE_DB, high - 4);
-    return (struct frame){
-        100, 24, 700, 440, left - margin, right + margin, floor(low - 2), ceil(high + 2)};
+    return (struct frame){.left = 100,
+                          .top = 24,
+                          .width = 700,
+                          .height = 440,
+                          .x_left = left - margin,
+                          .x_right = right + margin,
+                          .y_bottom = floor(low - 2),
+                          .y_top = ceil(high + 2)};
 }
 
 static void draw_frequency_axis(cairo_t *canvas, const struct frame *frame) {
@@ -34,14 +40,17 @@ static void draw_frequency_axis(cairo_t *canvas, const struct frame *frame) {
             char number[32];
             double x = round(frame_x(frame, log10(hertz))) + 0.5;
             format_into(number, sizeof number, "%g", hertz);
-            draw_text(canvas, x, bottom + 20, (struct text_style){17, false, INK, 0.5}, number);
+            draw_text(canvas, x, bottom + 20,
+                      (struct text_style){.size = 17, .bold = false, .colour = INK, .anchor = 0.5},
+                      number);
             set_colour(canvas, GRID_INK);
             cairo_set_line_width(canvas, 1);
             draw_line(canvas, x, frame->top, x, bottom);
         }
     }
     draw_text(canvas, frame->left + frame->width / 2, bottom + 49,
-              (struct text_style){19, false, INK, 0.5}, "Frequency, Hz");
+              (struct text_style){.size = 19, .bold = false, .colour = INK, .anchor = 0.5},
+              "Frequency, Hz");
 }
 
 static void trace_curve(cairo_t *canvas, const struct frame *frame, const struct curve *curve) {
@@ -72,7 +81,7 @@ void draw_spectrum_curves(const struct curve *curves, int count, const char *lab
     for (int i = 0, named = 0; i < count && named < MAX_CURVES; i++) {
         if (curves[i].name) {
             double y = frame.top + 14 + 30 * named;
-            struct text_style style = {16, false, INK, 0};
+            struct text_style style = {.size = 16, .bold = false, .colour = INK, .anchor = 0};
             style.size *= fmin(1, (PAGE_WIDTH - LEGEND_LEFT - 46) /
                                       text_width(canvas, style, curves[i].name));
             draw_text(canvas, LEGEND_LEFT + 38, y, style, curves[i].name);

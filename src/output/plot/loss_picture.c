@@ -8,7 +8,8 @@ static void draw_curve(cairo_t *canvas, const struct frame *frame, const struct 
                        bool validation) {
     struct colour colour = validation ? SECOND_ACCENT : ACCENT;
     draw_text(canvas, frame->left + frame->width - 16, frame->top + (validation ? 48 : 24),
-              (struct text_style){16, true, colour, 1}, validation ? "validation" : "training");
+              (struct text_style){.size = 16, .bold = true, .colour = colour, .anchor = 1},
+              validation ? "validation" : "training");
     for (const struct log_row *row = state->row; row < state->row + state->rows; row++) {
         double x = frame_x(frame, row->step);
         double y = frame_y(frame, validation ? row->validation_loss : row->training_loss);
@@ -27,8 +28,14 @@ void draw_loss_picture(const struct run_state *state, struct text *png) {
         high = fmax(high, fmax(row->training_loss, row->validation_loss));
     }
     double margin = fmax(0.06 * (high - low), 1e-3 * (1 + fabs(high)));
-    struct frame frame = {100,          30,           760, 400, 0, 1.02 * state->step + 1,
-                          low - margin, high + margin};
+    struct frame frame = {.left = 100,
+                          .top = 30,
+                          .width = 760,
+                          .height = 400,
+                          .x_left = 0,
+                          .x_right = 1.02 * state->step + 1,
+                          .y_bottom = low - margin,
+                          .y_top = high + margin};
     cairo_t *canvas = canvas_create(900, 510);
     draw_border(canvas, &frame);
     draw_axis(canvas, &frame, SIDE_BOTTOM, "Step");

@@ -106,8 +106,14 @@ static void draw_map(cairo_t *canvas, const struct map_picture *picture, const s
 
 static void draw_scale(cairo_t *canvas, const struct map_picture *picture, const struct frame *map,
                        double top_db) {
-    struct frame bar = {map->left + map->width + 28, map->top, 24, map->height, 0, 1,
-                        top_db - RANGE_DB,           top_db};
+    struct frame bar = {.left = map->left + map->width + 28,
+                        .top = map->top,
+                        .width = 24,
+                        .height = map->height,
+                        .x_left = 0,
+                        .x_right = 1,
+                        .y_bottom = top_db - RANGE_DB,
+                        .y_top = top_db};
     for (int y = 0; y < (int)bar.height; y++) {
         set_colour(canvas, shade(1 - (y + 0.5) / bar.height));
         cairo_rectangle(canvas, bar.left, bar.top + y, bar.width, 1);
@@ -196,14 +202,18 @@ static void draw_labels(cairo_t *canvas, const struct map_picture *picture,
     int labelled = gather_labels(picture, labels), count = labelled;
     for (int i = 0; i < labelled; i++) {
         tyto_point at = marked_place(picture, &labels[i]);
-        taken[i] = (struct box){frame_x(frame, at.x) - 11, frame_y(frame, at.y) - 11, 22, 22};
+        taken[i] = (struct box){.x = frame_x(frame, at.x) - 11,
+                                .y = frame_y(frame, at.y) - 11,
+                                .width = 22,
+                                .height = 22};
     }
     for (int i = 0; i < labelled; i++) {
         char number[16], level[32];
         double level_db = labels[i].level_db;
         format_into(number, sizeof number, "%d", labels[i].source);
         format_into(level, sizeof level, "%s%.1f dB", level_db < 0 ? "\u2212" : "", fabs(level_db));
-        struct text_style bold = {16, true, INK, 0}, plain = {16, false, INK, 0};
+        struct text_style bold = {.size = 16, .bold = true, .colour = INK, .anchor = 0},
+                          plain = {.size = 16, .bold = false, .colour = INK, .anchor = 0};
         double indent = text_width(canvas, bold, number) + 15;
         struct box label = {.width = indent + text_width(canvas, plain, level) + 7, .height = 26};
         if (place_label(frame, taken, count, taken[i], &label)) {
@@ -254,8 +264,10 @@ static struct frame map_frame(const struct map_picture *picture) {
 }
 
 static void draw_captions(cairo_t *canvas, const struct map_picture *picture, double bottom) {
-    struct text_style faint = {16, false, FAINT_INK, 0};
-    draw_text(canvas, LEFT, 36, (struct text_style){25, true, INK, 0}, picture->title);
+    struct text_style faint = {.size = 16, .bold = false, .colour = FAINT_INK, .anchor = 0};
+    draw_text(canvas, LEFT, 36,
+              (struct text_style){.size = 25, .bold = true, .colour = INK, .anchor = 0},
+              picture->title);
     struct text_style fitted = faint;
     fitted.size *=
         clamp((PAGE_WIDTH - LEFT - 20) / text_width(canvas, faint, picture->subtitle), 0.5, 1);

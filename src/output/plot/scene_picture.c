@@ -18,7 +18,8 @@ static void draw_timeline(cairo_t *canvas, const struct frame *frame, const tyto
          row >= 14 && o < scene->objects + scene->object_count; o++) {
         char label[160];
         format_into(label, sizeof label, "%d %s%s", o->id, o->class_name, o->doubtful ? "?" : "");
-        struct text_style style = {fmin(17, row - 2), false, INK, 1};
+        struct text_style style = {
+            .size = fmin(17, row - 2), .bold = false, .colour = INK, .anchor = 1};
         style.size *= fmin(1, (LEFT - 20) / text_width(canvas, style, label));
         draw_text(canvas, LEFT - 12, frame_y(frame, o->id - 0.5), style, label);
     }
@@ -44,13 +45,16 @@ static void draw_angles(cairo_t *canvas, const struct frame *frame, const struct
                y = round(frame_y(frame, value));
         char number[16];
         format_into(number, sizeof number, "%s%.0f", value < 0 ? "\u2212" : "", fabs(value));
-        draw_text(canvas, LEFT - 11, y, (struct text_style){17, false, INK, 1}, number);
+        draw_text(canvas, LEFT - 11, y,
+                  (struct text_style){.size = 17, .bold = false, .colour = INK, .anchor = 1},
+                  number);
         set_colour(canvas, GRID_INK);
         cairo_set_line_width(canvas, 1);
         draw_line(canvas, LEFT, y + 0.5, LEFT + WIDTH, y + 0.5);
     }
     draw_upright_text(canvas, LEFT - 80, frame->top + frame->height / 2,
-                      (struct text_style){19, false, INK, 0.5}, label);
+                      (struct text_style){.size = 19, .bold = false, .colour = INK, .anchor = 0.5},
+                      label);
     double radius = clamp(0.4 * WIDTH / (frame->x_right * FRAME_RATE), 1.5, 4.5);
     for (const struct event *event = events->event; event < events->event + events->count;
          event++) {
@@ -66,12 +70,30 @@ void draw_scene_picture(const tyto_scene *scene, const struct event_list *events
                         struct text *png) {
     int rows = max_int(scene->object_count, 1);
     double end = scene->duration_s;
-    struct frame timeline = {LEFT, 16,  WIDTH, min_int(ROW * rows, TALLEST_TIMELINE),
-                             0,    end, rows,  0};
-    struct frame azimuth = {LEFT, timeline.top + timeline.height + GAP, WIDTH, 280, 0, end, -180,
-                            180};
-    struct frame elevation = {LEFT, azimuth.top + azimuth.height + GAP, WIDTH, 180, 0, end, -90,
-                              90};
+    struct frame timeline = {.left = LEFT,
+                             .top = 16,
+                             .width = WIDTH,
+                             .height = min_int(ROW * rows, TALLEST_TIMELINE),
+                             .x_left = 0,
+                             .x_right = end,
+                             .y_bottom = rows,
+                             .y_top = 0};
+    struct frame azimuth = {.left = LEFT,
+                            .top = timeline.top + timeline.height + GAP,
+                            .width = WIDTH,
+                            .height = 280,
+                            .x_left = 0,
+                            .x_right = end,
+                            .y_bottom = -180,
+                            .y_top = 180};
+    struct frame elevation = {.left = LEFT,
+                              .top = azimuth.top + azimuth.height + GAP,
+                              .width = WIDTH,
+                              .height = 180,
+                              .x_left = 0,
+                              .x_right = end,
+                              .y_bottom = -90,
+                              .y_top = 90};
     cairo_t *canvas = canvas_create(PAGE_WIDTH, (int)(elevation.top + elevation.height) + BOTTOM);
     draw_timeline(canvas, &timeline, scene, events);
     draw_angles(canvas, &azimuth, events, azimuth_deg, "Azimuth (deg)");
@@ -82,8 +104,14 @@ void draw_scene_picture(const tyto_scene *scene, const struct event_list *events
 
 void draw_spectrogram(const struct spectrogram *s, struct text *png) {
     enum { ROWS = 128, ROW_PIXELS = 2, MOST_COLUMNS = 400 };
-    struct frame frame = {70,         14,       800, ROWS * ROW_PIXELS,
-                          s->start_s, s->end_s, 0,   s->top_hz / 1000};
+    struct frame frame = {.left = 70,
+                          .top = 14,
+                          .width = 800,
+                          .height = ROWS * ROW_PIXELS,
+                          .x_left = s->start_s,
+                          .x_right = s->end_s,
+                          .y_bottom = 0,
+                          .y_top = s->top_hz / 1000};
     cairo_t *canvas = canvas_create(900, (int)frame.height + 14 + BOTTOM);
     cairo_set_antialias(canvas, CAIRO_ANTIALIAS_NONE);
     double loudest = 1e-30;

@@ -28,8 +28,22 @@ struct panel {
 
 static void draw_panel(cairo_t *canvas, const struct panel *panel, int row, int column) {
     double left = MARGIN + column * COLUMN, top = 70 + row * ROW, reach = HISTOGRAM_REACH_DB + 0.7;
-    struct frame frame = {left, top, PANEL_WIDTH, PANEL_HEIGHT, -reach, reach, 0, 100};
-    struct frame side = {left + PANEL_WIDTH + 22, top, 40, PANEL_HEIGHT, -0.7, 0.7, 0, 100};
+    struct frame frame = {.left = left,
+                          .top = top,
+                          .width = PANEL_WIDTH,
+                          .height = PANEL_HEIGHT,
+                          .x_left = -reach,
+                          .x_right = reach,
+                          .y_bottom = 0,
+                          .y_top = 100};
+    struct frame side = {.left = left + PANEL_WIDTH + 22,
+                         .top = top,
+                         .width = 40,
+                         .height = PANEL_HEIGHT,
+                         .x_left = -0.7,
+                         .x_right = 0.7,
+                         .y_bottom = 0,
+                         .y_top = 100};
     double per_count = 100.0 / (double)panel->histogram->total;
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++) {
         draw_bar(canvas, &frame, bin - HISTOGRAM_REACH_DB,
@@ -40,8 +54,10 @@ static void draw_panel(cairo_t *canvas, const struct panel *panel, int row, int 
     draw_border(canvas, &side);
     draw_axis(canvas, &frame, SIDE_BOTTOM, panel->x_label);
     draw_axis(canvas, &frame, SIDE_LEFT, column == 0 ? panel->y_label : NULL);
-    draw_text(canvas, side.left + side.width / 2, top + PANEL_HEIGHT + 20,
-              (struct text_style){14, false, SECOND_ACCENT, 0.5}, panel->side_label);
+    draw_text(
+        canvas, side.left + side.width / 2, top + PANEL_HEIGHT + 20,
+        (struct text_style){.size = 14, .bold = false, .colour = SECOND_ACCENT, .anchor = 0.5},
+        panel->side_label);
 }
 
 void draw_score_picture(const struct score_tally *tallies, int count, struct text *png) {
@@ -53,15 +69,21 @@ void draw_score_picture(const struct score_tally *tallies, int count, struct tex
         char title[96];
         format_into(title, sizeof title, "%.0f Hz, %ld case%s", tally->frequency, tally->cases,
                     tally->cases == 1 ? "" : "s");
-        draw_text(canvas, MARGIN + column * COLUMN, 38, (struct text_style){21, true, INK, 0},
-                  title);
+        draw_text(canvas, MARGIN + column * COLUMN, 38,
+                  (struct text_style){.size = 21, .bold = true, .colour = INK, .anchor = 0}, title);
         draw_panel(canvas,
-                   &(struct panel){&tally->specific, "Specific level error, dB", "Sources, %",
-                                   "missed", tally->specific.infinite},
+                   &(struct panel){.histogram = &tally->specific,
+                                   .x_label = "Specific level error, dB",
+                                   .y_label = "Sources, %",
+                                   .side_label = "missed",
+                                   .side_count = tally->specific.infinite},
                    0, column);
         draw_panel(canvas,
-                   &(struct panel){&tally->inverse, "Inverse level error, dB", "Cases, %", "stray",
-                                   tally->with_stray_power},
+                   &(struct panel){.histogram = &tally->inverse,
+                                   .x_label = "Inverse level error, dB",
+                                   .y_label = "Cases, %",
+                                   .side_label = "stray",
+                                   .side_count = tally->with_stray_power},
                    1, column);
     }
     canvas_finish(canvas, png);

@@ -85,11 +85,18 @@ static tyto_status print_sample(tyto_context *context, struct arena *arena,
     double start = fmax(file_start, object->start_s - 0.5),
            end = fmin(fmin(file_end, object->end_s + 1), start + most_seconds);
     struct stft stft = stft_create(arena, STFT_SIZE);
-    struct sample s = {
-        .stft = &stft,
-        .excerpt = {llround((start - file_start) * SCENE_RATE),
-                    max_int((int)((end - start) * SCENE_RATE), 1), 1, NULL, NULL},
-        .spectrogram = {STFT_BINS, 0, NULL, start, fmax(end, start + 1e-3), SCENE_RATE / 2.0}};
+    struct sample s = {.stft = &stft,
+                       .excerpt = {.first = llround((start - file_start) * SCENE_RATE),
+                                   .samples = max_int((int)((end - start) * SCENE_RATE), 1),
+                                   .channels = 1,
+                                   .channel = NULL,
+                                   .value = NULL},
+                       .spectrogram = {.bins = STFT_BINS,
+                                       .hops = 0,
+                                       .power = NULL,
+                                       .start_s = start,
+                                       .end_s = fmax(end, start + 1e-3),
+                                       .top_hz = SCENE_RATE / 2.0}};
     s.excerpt.value = NEW(arena, float, s.excerpt.samples);
     struct measurement audio;
     TRY(arena->failed ? NO_MEMORY(context)

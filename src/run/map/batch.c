@@ -54,7 +54,7 @@ static tyto_status choose_grid(const struct map_input *input, const struct sound
                             "microphones is %.0f points",
                             nx, ny, spectra->channels, MOST_GRID_VALUES / spectra->channels);
     }
-    *grid = (struct grid){region, z, (int)nx, (int)ny};
+    *grid = (struct grid){.region = region, .z = z, .nx = (int)nx, .ny = (int)ny};
     return TYTO_OK;
 }
 
@@ -297,7 +297,9 @@ tyto_status batch_run(struct map_batch *batch) {
         finish_job(batch->result, &work.jobs[i]);
     }
     arena_release(&batch->arena);
-    *batch = (struct map_batch){batch->request, batch->result, .done = batch->done_after,
+    *batch = (struct map_batch){.request = batch->request,
+                                .result = batch->result,
+                                .done = batch->done_after,
                                 .done_after = batch->done_after};
     return work.status == TYTO_NO_MEMORY || batch->result->findings.failed ? NO_MEMORY(context)
                                                                            : work.status;

@@ -172,12 +172,18 @@ tyto_status place_model(const struct map_input *input, struct loaded_case *loade
                          input->measurement.path);
     }
     tyto_point origin = geometry_centroid(&input->field.array);
-    *placement = (struct placement){model, origin, input->aperture,
-                                    (input->z > origin.z) == (model->domain.centre.z > 0) ? 1 : -1,
-                                    request->options->raw_estimates};
+    *placement =
+        (struct placement){.model = model,
+                           .origin = origin,
+                           .aperture = input->aperture,
+                           .side = (input->z > origin.z) == (model->domain.centre.z > 0) ? 1 : -1,
+                           .raw = request->options->raw_estimates};
     const struct spectra *spectra = &loaded->spectra;
-    struct scope_check check = {input, placement, &model->domain, spectra->frequency[0],
-                                spectra->frequency[spectra->bins - 1]};
+    struct scope_check check = {.input = input,
+                                .placement = placement,
+                                .domain = &model->domain,
+                                .low = spectra->frequency[0],
+                                .high = spectra->frequency[spectra->bins - 1]};
     TRY(check_setup(&check));
     TRY(check_microphones(input, model, &loaded->wiring));
     return check_bands(&check, loaded);

@@ -97,8 +97,11 @@ static tyto_status plan_recording(const struct map_input *input, struct arena *a
     for (int i = 0; i < bins; i++) {
         frequency[i] = (i + 1) * width;
     }
-    struct available_bins available = {input->measurement.path, frequency, bins, width,
-                                       loaded->rate / 2};
+    struct available_bins available = {.input = input->measurement.path,
+                                       .frequency = frequency,
+                                       .bins = bins,
+                                       .bin_width = width,
+                                       .nyquist = loaded->rate / 2};
     TRY(plan_bands(input->request->context, arena, &bands, &available, &loaded->plan));
     for (int i = 0; i < loaded->plan.bins; i++) {
         loaded->plan.bin[i]++; /* the available ones start at FFT bin 1 */

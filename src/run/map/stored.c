@@ -25,7 +25,11 @@ static tyto_status plan_stored(const struct map_input *input, struct arena *aren
     if (scratch->failed) {
         return NO_MEMORY(context);
     }
-    struct available_bins available = {input->measurement.path, rising, 0, stored->bin_width, 0};
+    struct available_bins available = {.input = input->measurement.path,
+                                       .frequency = rising,
+                                       .bins = 0,
+                                       .bin_width = stored->bin_width,
+                                       .nyquist = 0};
     for (int i = 0; i < stored->bins; i++) {
         if (stored->frequency[i] > 0) {
             lines[available.bins++] = (struct stored_line){stored->frequency[i], i};

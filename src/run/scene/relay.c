@@ -36,7 +36,9 @@ static tyto_status relay_audio(void *user, int number, int64_t first, const floa
 static tyto_status relay_event(void *user, const struct event *event) {
     const struct callback_relay *relay = user;
     tyto_object object = public_object(relay->linker, event->source);
-    tyto_event told = {event->frame, event->source, public_direction(event->direction)};
+    tyto_event told = {.frame = event->frame,
+                       .id = event->source,
+                       .direction = public_direction(event->direction)};
     return go_on(relay, relay->callbacks.event(relay->callbacks.user, &told, &object));
 }
 
@@ -57,7 +59,9 @@ static tyto_status relay_hint(void *user, int frame, const tyto_point *direction
 
 struct linker_sink relay_sink(struct callback_relay *relay) {
     const tyto_scene_callbacks *wanted = &relay->callbacks;
-    return (struct linker_sink){
-        relay, wanted->audio ? relay_audio : NULL, wanted->event ? relay_event : NULL,
-        wanted->ended ? relay_ended : NULL, wanted->hint ? relay_hint : NULL};
+    return (struct linker_sink){.user = relay,
+                                .audio = wanted->audio ? relay_audio : NULL,
+                                .event = wanted->event ? relay_event : NULL,
+                                .ended = wanted->ended ? relay_ended : NULL,
+                                .hint = wanted->hint ? relay_hint : NULL};
 }

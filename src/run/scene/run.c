@@ -128,8 +128,11 @@ static tyto_status prepare(struct analysis *a) {
     a->relay.callbacks = options->callbacks ? *options->callbacks : a->relay.callbacks;
     a->caller = relay_sink(&a->relay);
     bool with_audio = (options->folder && !options->no_audio) || a->caller.audio;
-    struct linker_sink sink = {a, with_audio ? on_audio : NULL, on_event, on_ended,
-                               a->caller.hint || options->on_line ? on_hint : NULL};
+    struct linker_sink sink = {.user = a,
+                               .audio = with_audio ? on_audio : NULL,
+                               .event = on_event,
+                               .ended = on_ended,
+                               .hint = a->caller.hint || options->on_line ? on_hint : NULL};
     TRY(link_input(context, &a->arena, call->result->model, &options->array, &a->input,
                    &call->cache, sink, &a->relay.linker));
     if (!options->folder) {
@@ -179,9 +182,11 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
     int count = object_table_count(linker_table(a->relay.linker));
     tyto_object *objects = NEW(arena, tyto_object, count);
     *record = (struct scene_record){
-        .scene = {valid_utf8(arena, a->input.name),
-                  valid_utf8(arena, a->call->folder.name[a->index]),
-                  (double)a->length / a->input.rate, count, objects},
+        .scene = {.input = valid_utf8(arena, a->input.name),
+                  .name = valid_utf8(arena, a->call->folder.name[a->index]),
+                  .duration_s = (double)a->length / a->input.rate,
+                  .object_count = count,
+                  .objects = objects},
         .rate = a->input.rate,
         .microphones = a->input.wiring.count,
         .channel = COPY(arena, a->input.wiring.channel, a->input.wiring.count),

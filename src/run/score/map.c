@@ -58,8 +58,10 @@ static tyto_status read_rows(tyto_context *context, struct arena *arena, const c
                              "a power is positive",
                              path, r + 1, value[0], value[4], cases - 1);
         }
-        rows->row[r] = (struct row){
-            (int)value[0], value[1], {.position = {value[2], value[3], 0}, .power = value[4]}};
+        rows->row[r] =
+            (struct row){.case_index = (int)value[0],
+                         .frequency = value[1],
+                         .source = {.position = {value[2], value[3], 0}, .power = value[4]}};
     }
     qsort(rows->row, rows->count, sizeof *rows->row, by_case);
     return TYTO_OK;

@@ -76,8 +76,9 @@ static tyto_status begin_draft(const struct dataset_work *work, uint64_t seed, i
         return NO_MEMORY(work->simulator.context);
     }
     for (size_t bin = 0; bin < bins; bin++) {
-        draft->bin[bin] =
-            (struct case_bin){matrices + bin * m * m, powers + bin * count, noise + bin * m};
+        draft->bin[bin] = (struct case_bin){.matrix = matrices + bin * m * m,
+                                            .source_power = powers + bin * count,
+                                            .noise_power = noise + bin * m};
     }
     for (size_t i = 0; i < bins * (count + m); i++) {
         draft->expected[i] = bin_share(space) * (i < bins * count ? draft->drawn.power[i % count]

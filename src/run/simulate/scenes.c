@@ -96,8 +96,10 @@ static tyto_status write_scene(const struct scene_writer *w, struct arena *arena
     struct text labels = {0};
     for (int i = 0; i < scene->frames * scene->sources; i++) {
         int frame = i / scene->sources, s = i % scene->sources;
-        struct event event = {frame, scene->class_index[s], s,
-                              scene->direction[s * scene->frames + frame]};
+        struct event event = {.frame = frame,
+                              .class_index = scene->class_index[s],
+                              .source = s,
+                              .direction = scene->direction[s * scene->frames + frame]};
         if (is_active(event.direction)) {
             print_event(&labels, &event, false);
         }
@@ -135,13 +137,13 @@ static tyto_status plan_scenes(struct scene_writer *w, const tyto_scene_simulati
     struct receiver receiver;
     TRY(load_receiver(w->context, &w->arena, &array, false, &receiver));
     w->renderer = scene_renderer_create(&w->arena);
-    w->plan =
-        (struct scene_plan){&w->renderer,
-                            listener_create(&w->arena, &receiver),
-                            &w->sounds,
-                            ranges,
-                            (int)lround((s->seconds > 0 ? s->seconds : USUAL_SECONDS) * FRAME_RATE),
-                            receiver.count};
+    w->plan = (struct scene_plan){
+        .renderer = &w->renderer,
+        .listener = listener_create(&w->arena, &receiver),
+        .sounds = &w->sounds,
+        .ranges = ranges,
+        .frames = (int)lround((s->seconds > 0 ? s->seconds : USUAL_SECONDS) * FRAME_RATE),
+        .image_channels = receiver.count};
     return w->arena.failed ? NO_MEMORY(w->context) : TYTO_OK;
 }
 

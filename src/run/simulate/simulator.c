@@ -81,8 +81,10 @@ tyto_status measured_responses(const struct simulator *simulator, struct arena *
                                const int *measured_index, int count, struct responses *responses) {
     int microphones = simulator->space.array.count;
     size_t each = (size_t)microphones * simulator->miracle.taps;
-    *responses = (struct responses){count, microphones, simulator->miracle.taps,
-                                    NEW(arena, float, count *each)};
+    *responses = (struct responses){.sources = count,
+                                    .microphones = microphones,
+                                    .taps = simulator->miracle.taps,
+                                    .tap = NEW(arena, float, count *each)};
     if (!responses->tap) {
         return NO_MEMORY(simulator->context);
     }

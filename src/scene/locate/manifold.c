@@ -69,8 +69,11 @@ struct manifold *manifold_create(struct arena *arena, const struct sphere *spher
 struct channel_spectra transform_channels(struct tape *tape, const struct stft *stft,
                                           const float *signals, int channels, int samples) {
     int frames = stft_frames(stft->size, samples);
-    struct channel_spectra spectra = {channels, stft->bins, frames, round_up(frames, FRAME_BLOCK),
-                                      NULL};
+    struct channel_spectra spectra = {.channels = channels,
+                                      .bins = stft->bins,
+                                      .frames = frames,
+                                      .stride = round_up(frames, FRAME_BLOCK),
+                                      .value = NULL};
     spectra.value = tape_zeros(tape, (size_t)stft->bins * 2 * channels * spectra.stride);
     float *scratch = TAPE_NEW(tape, float, stft_scratch_size(stft));
     for (int i = 0; i < channels; i++) {

@@ -47,8 +47,10 @@ static inline float *bin_of(const struct channel_spectra *spectra, int bin) {
 static inline struct spectrum_view channel_view(const struct channel_spectra *spectra,
                                                 int channel) {
     ptrdiff_t stride = spectra->stride;
-    return (struct spectrum_view){spectra->value + 2 * stride * channel,
-                                  2 * stride * spectra->channels, 1, stride};
+    return (struct spectrum_view){.at = spectra->value + 2 * stride * channel,
+                                  .bin = 2 * stride * spectra->channels,
+                                  .frame = 1,
+                                  .imaginary = stride};
 }
 
 struct channel_spectra transform_channels(struct tape *tape, const struct stft *stft,

@@ -75,7 +75,12 @@ static struct tensor *run_sequences(struct tape *tape, const void *data, struct 
         return y;
     }
     /* A transposed convolution is a plain one with full padding. */
-    struct reach padded = {shorter, layer->unfold, 1, 1, reach, reach};
+    struct reach padded = {.length = shorter,
+                           .taps = layer->unfold,
+                           .stride = 1,
+                           .dilation = 1,
+                           .before = reach,
+                           .after = reach};
     return add(tape, x,
                convolve(tape, &layer->fold, y, line_im2col(tape, x->rows / length, padded)));
 }

@@ -43,7 +43,11 @@ static void infer_blind(struct tape *tape, const struct front_end *front_end, fl
                         double gain, struct inference *inference) {
     const struct scene_model *model = front_end->model;
     int frames = inference->frames, classes = model->design.classes;
-    struct tensor input = {front_end->channels, frames * FRAME_SAMPLES, mixture, NULL, true};
+    struct tensor input = {.rows = front_end->channels,
+                           .columns = frames * FRAME_SAMPLES,
+                           .value = mixture,
+                           .gradient = NULL,
+                           .constant = true};
     struct blind_outputs outputs =
         run_blind(tape, &model->blind, &model->design, &model->stft, &input);
     for (int slot = 0; slot < model->design.slots; slot++) {

@@ -103,9 +103,11 @@ static float *model_input(struct tape *tape, const struct linker *f, int first, 
     size_t length = (size_t)frames * FRAME_SAMPLES;
     float *mixture = TAPE_NEW(tape, float, f->pickup.front_end.channels *length);
     for (int i = 0; i < f->pickup.front_end.channels; i++) {
-        if (!resample((struct sampled){buffered(f, f->pickup.heard[i], first), span(f, first, end),
-                                       settings->rate},
-                      (struct sampled){mixture + i * length, length, SCENE_RATE})) {
+        if (!resample((struct sampled){.value = buffered(f, f->pickup.heard[i], first),
+                                       .count = span(f, first, end),
+                                       .rate = settings->rate},
+                      (struct sampled){
+                          .value = mixture + i * length, .count = length, .rate = SCENE_RATE})) {
             tape_abandon(tape);
         }
         /* An offset is no sound, but it would set the level. */
@@ -294,8 +296,11 @@ static tyto_status emit_events(struct linker *f) {
                 stem->samples ? square(f->pickup.gain[0]) * energy_of(f, stem, frame) /
                                     span(f, frame, frame + 1)
                               : 0);
-            struct event event = {frame, object_table_record(&f->table, stem->number)->class_index,
-                                  stem->number, object->direction[own]};
+            struct event event = {.frame = frame,
+                                  .class_index =
+                                      object_table_record(&f->table, stem->number)->class_index,
+                                  .source = stem->number,
+                                  .direction = object->direction[own]};
             TRY(sink->event ? sink->event(sink->user, &event) : TYTO_OK);
         }
     }

@@ -15,8 +15,9 @@ struct stft native_stft(struct arena *arena, double rate) {
 static float *spread_mask(struct tape *tape, const struct stem_maker *maker,
                           const struct inference *inference, int object,
                           const struct channel_spectra *spectra) {
-    struct cell_layer layer = {inference->object[object].mask, TOKEN_CELLS,
-                               count_steps(inference->frames)};
+    struct cell_layer layer = {.at = inference->object[object].mask,
+                               .columns = TOKEN_CELLS,
+                               .steps = count_steps(inference->frames)};
     int stride = spectra->stride,
         last = stft_frames(STFT_SIZE, inference->frames * FRAME_SAMPLES) - 1;
     float *rows = tape_zeros(tape, (SUBBANDS + 1) * stride),
@@ -73,9 +74,12 @@ static void resample_audio(struct tape *tape, const struct stem_maker *maker,
                            float *stem) {
     size_t length = (size_t)inference->frames * FRAME_SAMPLES;
     for (int i = 0; i < maker->heard_count; i++) {
-        if (!resample(
-                (struct sampled){inference->object[object].audio + i * length, length, SCENE_RATE},
-                (struct sampled){stem + (size_t)maker->heard[i] * samples, samples, maker->rate})) {
+        if (!resample((struct sampled){.value = inference->object[object].audio + i * length,
+                                       .count = length,
+                                       .rate = SCENE_RATE},
+                      (struct sampled){.value = stem + (size_t)maker->heard[i] * samples,
+                                       .count = samples,
+                                       .rate = maker->rate})) {
             tape_abandon(tape);
         }
     }

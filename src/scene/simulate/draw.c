@@ -52,7 +52,9 @@ static struct room_setup draw_room(const struct scene_plan *plan, struct random 
     }
     room.reflection = (tyto_point){kept[0], kept[1], kept[2]};
     return (struct room_setup){
-        plan->listener, room, max_int((int)(RESPONSE_SHARE * seconds * SCENE_RATE), PIECE_HOP / 2)};
+        .listener = plan->listener,
+        .room = room,
+        .taps = max_int((int)(RESPONSE_SHARE * seconds * SCENE_RATE), PIECE_HOP / 2)};
 }
 
 /* A moving source sways along each axis at its own pace. False if it comes too near the array. */
@@ -104,7 +106,7 @@ static struct moving_source draw_source(struct tape *tape, const struct scene_pl
         scene->direction[index * frames + frame] =
             active[frame] ? point_unit(point_minus(place, setup->room.centre)) : (tyto_point){0};
     }
-    return (struct moving_source){dry, path, moves};
+    return (struct moving_source){.dry = dry, .path = path, .moves = moves};
 }
 
 static void add_noise(struct tape *tape, const struct scene_plan *plan, struct random *random,

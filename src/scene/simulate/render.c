@@ -12,8 +12,9 @@ enum {
 };
 
 struct scene_renderer scene_renderer_create(struct arena *arena) {
-    struct scene_renderer renderer = {fft_create(arena, PIECE_FFT), stft_create(arena, STFT_SIZE),
-                                      NEW(arena, float, 2 * PIECE_HOP)};
+    struct scene_renderer renderer = {.fft = fft_create(arena, PIECE_FFT),
+                                      .stft = stft_create(arena, STFT_SIZE),
+                                      .fade = NEW(arena, float, 2 * PIECE_HOP)};
     for (int i = 0; renderer.fade && i < 2 * PIECE_HOP; i++) {
         renderer.fade[i] = (float)(square(sin(PI / 2 * i / PIECE_HOP)) / PIECE_FFT);
     }
@@ -66,8 +67,10 @@ static void prepare_late(struct tape *tape, const struct rendering *r,
                          const struct moving_source *source, struct random *random) {
     const struct room_setup *setup = r->setup;
     int stride = r->parts * PIECE_HOP, points = r->scene->frames + 1;
-    struct response_buffer buffer = {tape_zeros(tape, (size_t)r->scene->channels * stride),
-                                     setup->taps, stride};
+    struct response_buffer buffer = {.response =
+                                         tape_zeros(tape, (size_t)r->scene->channels * stride),
+                                     .taps = setup->taps,
+                                     .stride = stride};
     tyto_point middle = {0};
     for (int i = 0; i < points; i++) {
         middle = point_plus(middle, point_scaled(source->path[i], 1.0 / points));
@@ -90,7 +93,8 @@ static void render_piece(const struct rendering *r, const struct moving_source *
         memset(r->early, 0, sizeof(float) * scene->channels * EARLY_TAPS);
         add_early_response(r->setup->listener, &r->setup->room,
                            source->path[min_int(piece * PIECE_FRAMES, scene->frames)],
-                           (struct response_buffer){r->early, EARLY_TAPS, EARLY_TAPS});
+                           (struct response_buffer){
+                               .response = r->early, .taps = EARLY_TAPS, .stride = EARLY_TAPS});
     }
     for (int channel = 0; channel < scene->channels; channel++) {
         bool own = channel < scene->image_channels;
@@ -157,8 +161,10 @@ void make_diffuse(struct tape *tape, const struct scene_renderer *renderer,
     float *mixed = TAPE_NEW(tape, float, (STFT_BINS + 1) * each), *spectra = mixed + each;
     float *scratch = TAPE_NEW(tape, float, stft_scratch_size(&renderer->stft));
     for (size_t i = 0; i < (size_t)m; i++) {
-        stft_forward(&renderer->stft, noises + i * samples, samples, scratch,
-                     (struct spectrum_view){spectra + i * row, (ptrdiff_t)each, 2, 1});
+        stft_forward(
+            &renderer->stft, noises + i * samples, samples, scratch,
+            (struct spectrum_view){
+                .at = spectra + i * row, .bin = (ptrdiff_t)each, .frame = 2, .imaginary = 1});
     }
     for (int bin = 0; bin < STFT_BINS; bin++) {
         product_into(m, row, m, by_rows(listener->diffuse_root + bin * m * m, m),
@@ -166,7 +172,8 @@ void make_diffuse(struct tape *tape, const struct scene_renderer *renderer,
     }
     for (size_t i = 0; i < (size_t)m; i++) {
         stft_inverse(&renderer->stft,
-                     (struct spectrum_view){mixed + i * row, (ptrdiff_t)each, 2, 1}, scratch,
-                     noises + i * samples, samples);
+                     (struct spectrum_view){
+                         .at = mixed + i * row, .bin = (ptrdiff_t)each, .frame = 2, .imaginary = 1},
+                     scratch, noises + i * samples, samples);
     }
 }

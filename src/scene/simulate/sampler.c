@@ -148,8 +148,9 @@ struct scene_sampler simulated_sampler(struct arena *arena, int threads,
     const struct receiver *only =
         plan->model->design.steered ? plan->receiver : &plan->model->receiver;
     int devices = only ? 1 : USUAL_RECEIVERS + RANDOM_RECEIVERS;
-    struct simulation draft = {*plan, scene_renderer_create(arena),
-                               NEW(arena, struct device, devices)};
+    struct simulation draft = {.plan = *plan,
+                               .renderer = scene_renderer_create(arena),
+                               .device = NEW(arena, struct device, devices)};
     draft.plan.receiver = only;
     struct simulation *simulation = COPY(arena, &draft, 1);
     if (!arena->failed) {

@@ -37,15 +37,17 @@ struct cell_layer {
 /* Layer `index` of one object, in a tensor of [objects][BANDS][steps][layers][TOKEN_CELLS]. */
 static inline struct cell_layer layer_of(const struct tensor *tokens, int steps, int object,
                                          int index) {
-    return (struct cell_layer){tensor_row(tokens, (size_t)object * BANDS * steps) +
-                                   index * TOKEN_CELLS,
-                               tokens->columns, steps};
+    return (struct cell_layer){.at = tensor_row(tokens, (size_t)object * BANDS * steps) +
+                                     index * TOKEN_CELLS,
+                               .columns = tokens->columns,
+                               .steps = steps};
 }
 
 /* A row that is one layer. */
 static inline struct cell_layer row_as_layer(const struct tensor *rows, int row) {
-    return (struct cell_layer){tensor_row(rows, row), TOKEN_CELLS,
-                               rows->columns / (BANDS * TOKEN_CELLS)};
+    return (struct cell_layer){.at = tensor_row(rows, row),
+                               .columns = TOKEN_CELLS,
+                               .steps = rows->columns / (BANDS * TOKEN_CELLS)};
 }
 
 /* Between a layer and one sub-band's hops[steps STEP_HOPS]. */

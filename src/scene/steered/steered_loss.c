@@ -124,7 +124,11 @@ static double class_loss(const struct pairing *p, int object, int source) {
 
 double steered_loss(struct tape *tape, const struct steered_input *input,
                     const struct steered_outputs *outputs, const struct steered_truth *truth) {
-    struct pairing p = {tape, input, outputs, truth, TAPE_NEW(tape, float, input->power->columns)};
+    struct pairing p = {.tape = tape,
+                        .input = input,
+                        .outputs = outputs,
+                        .truth = truth,
+                        .masked = TAPE_NEW(tape, float, input->power->columns)};
     int sources = truth->classes->rows, size = max_int(sources, input->objects),
         source_of[MAX_SLOTS];
     double cost[MAX_SLOTS * MAX_SLOTS] = {0}, loss = 0;
