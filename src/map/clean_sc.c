@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-#define LOOP_GAIN 0.6
+/* The gain, the lag and the iterations are Acoular's defaults, so that the two compare. */
+#define LOOP_GAIN 0.6       /* of a peak, that each step removes */
 #define ROUNDING_FLOOR 1e-6 /* of the first peak: all that a single-precision map can show */
 enum { STOP_LAG = 3, DIAGONAL_ITERATIONS = 20 };
 

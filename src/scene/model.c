@@ -1,8 +1,7 @@
 #include "scene/model.h"
 
+#include "scene/locate/tuning.h"
 #include "scene/simulate/sounds.h"
-
-#define LEAST_CONFIDENCE 0.06F
 
 void declare_scene_model(struct arena *arena, struct scene_model *model) {
     model->weights.arena = arena;

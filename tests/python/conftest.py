@@ -6,40 +6,31 @@ os.environ["OMP_WAIT_POLICY"] = "passive"
 
 from pathlib import Path
 
-import numpy as np
 import pytest
-import soundfile
+from scene_support import write_sounds
 from support import BUILD, ROOT
 
 os.environ["TYTO_LIBRARY"] = str(BUILD / "libtyto.so")
+SHARED = Path(os.environ.get("TYTO_SHARED", ROOT.parent / "shared")) / "data"
 
 
 @pytest.fixture(scope="session")
 def shared() -> Path:
-    folder = Path(os.environ.get("TYTO_SHARED", ROOT.parent / "shared")) / "data"
-    if not folder.is_dir():
+    if not SHARED.is_dir():
         pytest.skip("TYTO_SHARED does not name the folder of measurements")
-    return folder
+    return SHARED
+
+
+def pytest_sessionfinish(session):
+    """With the measurements there, a skip means that something is missing from the build."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and SHARED.is_dir() and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session")
 def sounds(tmp_path_factory) -> Path:
-    """A few synthetic clips in three classes, and noise."""
-    folder, rng = tmp_path_factory.mktemp("sounds"), np.random.default_rng(0)
-    t = np.arange(48000) / 16000
-    for number in range(2):
-        pitch = 300 + 170 * number
-        clips = {
-            "bell": sum(np.sin(2 * np.pi * pitch * k * t) / k for k in (1, 2.4, 4.1, 6.7))
-            * np.exp(-3 * (t % 1)),
-            "knock": rng.normal(size=len(t)) * np.exp(-40 * (t % 0.31)),
-            "water_tap": np.diff(rng.normal(size=len(t)), prepend=0) * (1.2 + np.sin(23 * t)),
-            "noise": rng.normal(size=len(t)),
-        }
-        for name, clip in clips.items():
-            (folder / name).mkdir(exist_ok=True)
-            soundfile.write(folder / name / f"{number}.wav", 0.7 * clip / np.abs(clip).max(), 16000)
-    return folder
+    return write_sounds(tmp_path_factory.mktemp("sounds"))
 
 
 @pytest.fixture(autouse=True)

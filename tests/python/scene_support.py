@@ -53,3 +53,22 @@ def direction(entry):
 
 def snr_db(truth, estimate):
     return 10 * np.log10(np.sum(truth**2) / np.sum((estimate - truth) ** 2))
+
+
+def write_sounds(folder: Path) -> Path:
+    """A few synthetic clips in three classes, and noise."""
+    rng = np.random.default_rng(0)
+    t = np.arange(48000) / 16000
+    for number in range(2):
+        pitch = 300 + 170 * number
+        clips = {
+            "bell": sum(np.sin(2 * np.pi * pitch * k * t) / k for k in (1, 2.4, 4.1, 6.7))
+            * np.exp(-3 * (t % 1)),
+            "knock": rng.normal(size=len(t)) * np.exp(-40 * (t % 0.31)),
+            "water_tap": np.diff(rng.normal(size=len(t)), prepend=0) * (1.2 + np.sin(23 * t)),
+            "noise": rng.normal(size=len(t)),
+        }
+        for name, clip in clips.items():
+            (folder / name).mkdir(parents=True, exist_ok=True)
+            soundfile.write(folder / name / f"{number}.wav", 0.7 * clip / np.abs(clip).max(), 16000)
+    return folder

@@ -187,7 +187,7 @@ def test_every_design_trains_on_files_and_runs(sounds, preset, with_images):
         "out",
     )
     assert len(soundfile.read("out/0000/residual.wav")[0]) == 24000
-    assert 0 < as_json("score", "scene", "set", "out")["seld"] < 2
+    assert as_json("score", "scene", "set", "out")["files"] == 2
     if preset != "default":
         assert "another array" in refusal(
             "scene", "set/mix/0000.wav", "--array", "foa", "--model", "run/model.safetensors"

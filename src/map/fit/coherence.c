@@ -7,7 +7,6 @@
 
 /* Phases are compared within a segment of bins only, as walls and loudspeakers turn them slowly. */
 enum { SEGMENT = 64, DELAYS = 4 * SEGMENT, FEWEST_BINS = 6 };
-#define LEAST_KEPT 0.25 /* making good a greater loss would only raise the noise */
 
 struct correlator {
     const struct spectra *spectra;

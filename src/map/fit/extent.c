@@ -2,8 +2,6 @@
 
 #include "map/fit/tuning.h"
 
-#define LINE_THINNESS 0.06 /* its deviation across, over that along */
-#define UNEVENNESS 0.25    /* the deviation of the steps between neighbours, over their mean */
 enum { LEAST_ON_LINE = 5, LEAST_ON_PANEL = 8, LEAST_IN_CHAIN = 4, BROADBAND_BINS = 6 };
 
 static bool are_copies(const struct fitted_points *p, int i, int j) {

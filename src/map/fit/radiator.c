@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define DEEPEST_NULL 0.003 /* of its mean power: the microphones' errors fill any deeper one */
-
 /* What blurring a point into a small patch leaves of its coherence between two places. */
 static double blur(const struct fit_problem *problem, double apart) {
     return exp(-square(apart / (RADIATOR_BLUR * problem->aperture)) / 2);

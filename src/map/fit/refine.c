@@ -8,8 +8,6 @@
 #include <string.h>
 
 enum { MAX_STEPS = 60 };
-#define LONGEST_MOVE 0.4  /* beam widths in one step */
-#define DEEPEST_CUT 0.03  /* the share of a power that one step leaves at least */
 #define WIDEST_TANGENT 8. /* of the angle from the axis, beyond the region */
 
 static struct bin_system *systems_create(struct arena *arena, int count, size_t size) {

@@ -9,7 +9,6 @@
 #include "map/fit/tuning.h"
 
 #define DEVIATIONS_95 1.96
-#define BACKGROUND_MARGIN 4.0 /* standard deviations of its level */
 #define USUAL_SNAPSHOTS 500.0
 
 /* Mean squared pressures of a source, summed over the band. */

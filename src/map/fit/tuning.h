@@ -9,17 +9,16 @@
 /* The data */
 enum { SURVEY_BINS = 32 };   /* on which the points are chosen; the time goes with it */
 #define OVERLOOKED_RATIO 3.0 /* of another bin's leftover to theirs, for it to join them */
-#define BIN_CORRELATION                                                                            \
-    0.15                 /* of two bins' evidence: lower finds the room's speckle as sources       \
-                          */
+/* Of two bins' evidence: lower finds the room's speckle as sources. */
+#define BIN_CORRELATION 0.15
 #define TONE_RATIO 2.0   /* of a bin's power to that of the bins round it */
 #define TONE_SAMPLES 2.0 /* of a room, at most, in such a bin */
 #define FEW_WAVES 30.0   /* samples; a room gives 4 to 25 for up to four sources */
 #define MOST_SAMPLES 1e5 /* for a matrix that does not state its blocks */
 
 /* The noise */
-#define LEAST_DIFFUSE_COHERENCE                                                                    \
-    0.15                       /* squared, summed over the other microphones: else it is white */
+/* Squared, and summed over the other microphones: with less, the noise is white. */
+#define LEAST_DIFFUSE_COHERENCE 0.15
 #define DIFFUSE_DEVIATIONS 4.0 /* by which its estimate must exceed its error */
 #define LEAST_DIFFUSE 0.2      /* share of the noise, below which whitening changes nothing */
 #define MOST_DIFFUSE 0.9       /* more would amplify the microphones' errors */
@@ -54,21 +53,20 @@ enum { FINE_POINTS = 12 };     /* beyond which points cover a panel, */
 #define COARSE_BEAMS 0.8       /* and stay this far apart */
 
 /* The evidence for a point */
-#define CHANCE_GAIN                                                                                \
-    8.5               /* with the logarithm of the beams: under one false source in 1000 cases     \
-                       */
-#define AXIS_GAIN 2.5 /* more for each further value that is fitted */
-#define OUTSIDE_FACTOR 1.3 /* outside the region there are more places, and less to lose */
-#define SPLIT_GAIN 3.5     /* in their place for a split, which has few places to try: a point */
-#define SPLIT_BEAMS 0.9    /* this near to another, */
-#define SPLIT_RATIO 0.1    /* with at least this part of its power */
-#define ORPHAN_GAIN 3.0    /* the prior for the source of a tone, */
-#define ORPHAN_RATIO 0.7   /* if no other point has this part of its power there */
-#define WEAKEST_SHARE 1e-5 /* that a point must explain */
-#define SMEAR_MARGIN 2.0   /* by which it must outweigh what short blocks smear */
-#define SMEAR_REACH_BEAMS 2.0
-#define COHERENT_SHARE                                                                             \
-    0.015                   /* that a coherent point must explain: real transfer errors reach 1 % */
+/* With the logarithm of the beams: under one false source in 1000 cases. */
+#define CHANCE_GAIN 8.5
+#define AXIS_GAIN 2.5         /* more for each further value that is fitted */
+#define OUTSIDE_FACTOR 1.3    /* outside the region there are more places, and less to lose */
+#define SPLIT_GAIN 3.5        /* in their place for a split, which has few places to try: a point */
+#define SPLIT_BEAMS 0.9       /* this near to another, */
+#define SPLIT_RATIO 0.1       /* with at least this part of its power */
+#define ORPHAN_GAIN 3.0       /* the prior for the source of a tone, */
+#define ORPHAN_RATIO 0.7      /* if no other point has this part of its power there */
+#define WEAKEST_SHARE 1e-5    /* that a point must explain */
+#define SMEAR_MARGIN 2.0      /* by which it must outweigh what short blocks smear */
+#define SMEAR_REACH_BEAMS 2.0 /* beyond which a source smears nothing */
+/* That a coherent point must explain: real transfer errors reach 1 %. */
+#define COHERENT_SHARE 0.015
 #define RESOLVED_RATIO 0.25 /* of its own power, likewise, */
 #define PLAIN_SHARE 0.05    /* but never more than this */
 #define PRESENT_GAIN 3.0    /* for a known source's row in a band */
@@ -81,7 +79,7 @@ enum { FINE_POINTS = 12 };     /* beyond which points cover a panel, */
 #define NOTABLE_TILT 0.7         /* 6 dB from one edge of the array to the other */
 #define LEVERAGE_MICROPHONES 7.0 /* whose errors the fit absorbs; gives 95 % on 16 to 64 */
 #define ECHO_BEAMS 14.0          /* in the half space, at which bins share all their echoes */
-#define MOST_ECHO_FACTOR 3.0
+#define MOST_ECHO_FACTOR 3.0     /* the most by which that widens a variance */
 
 /* Coherence, as a share of a point's power */
 #define COHERENT 0.4        /* a true source in another's reverberation reaches 0.25 */
@@ -111,5 +109,20 @@ enum { FINE_POINTS = 12 };     /* beyond which points cover a panel, */
 #define RADIATOR_PART 0.04    /* of the strongest point's power, for another to be a part */
 #define RADIATOR_BLUR 0.25    /* apertures, over which its level on the array is smooth */
 #define PATCH_STEPS 0.5       /* a patch's radius, in steps to the nearest point */
+
+/* Refinement */
+#define LONGEST_MOVE 0.4 /* beam widths in one step */
+#define DEEPEST_CUT 0.03 /* the share of a power that one step leaves at least */
+
+/* A background run */
+#define BACKGROUND_MARGIN 4.0 /* standard deviations of its level */
+
+/* Lines and panels */
+#define LINE_THINNESS 0.06 /* its deviation across, over that along */
+#define UNEVENNESS 0.25    /* the deviation of the steps between neighbours, over their mean */
+#define DEEPEST_NULL 0.003 /* of its mean power: the microphones' errors fill any deeper one */
+
+/* Coherence lost between blocks */
+#define LEAST_KEPT 0.25 /* making good a greater loss would only raise the noise */
 
 #endif

@@ -1,10 +1,9 @@
 #include "map/transformer/anchors.h"
 
 #include "base/beam_kernels.h"
+#include "map/transformer/tuning.h"
 #include "nn/matrix_kernels.h"
 
-#define STEPS_PER_BEAM 2.8
-#define LEAST_LEAK 1e-4F /* keeps the map finite on a noise-free source */
 enum { FEWEST_STEPS = 19, ZOOM_SIDE = 4, ZOOMS = 2 };
 
 _Static_assert(ZOOM_SIDE *ZOOM_SIDE == TILE, "a zoom is one tile");

@@ -3,13 +3,10 @@
 #include "base/parallel.h"
 #include "map/grid.h"
 #include "map/transformer/tokens.h"
+#include "map/transformer/tuning.h"
 
 #include <stdatomic.h>
 #include <string.h>
-
-/* Estimates count as one source within these many beam widths. */
-#define SAME_IN_BIN 0.06
-#define SAME_IN_BAND 0.25
 
 tyto_point to_model_frame(const struct placement *placement, tyto_point point) {
     point = point_scaled(point_minus(point, placement->origin), 1 / placement->aperture);

@@ -2,12 +2,9 @@
 
 #include "dsp/linalg.h"
 #include "map/transformer/multipoles.h"
+#include "map/transformer/tuning.h"
 
 #include <string.h>
-
-#define RIDGE 1e-3
-#define REACH_IN_BEAMS 0.3
-#define LONGEST_REACH 0.15 /* of the region */
 
 enum {
     ANCHOR_FEATURES = MULTIPOLE_FEATURES + 13,

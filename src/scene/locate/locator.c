@@ -1,7 +1,6 @@
 #include "scene/locate/locator.h"
+#include "scene/locate/tuning.h"
 
-#define SPREAD_DEG 9.0
-#define USUAL_LOGIT (-4.0F) /* most of a map is empty */
 enum { WEIGHING_WIDTH = 32, VOTE_KINDS = 8 };
 
 struct locator declare_locator(struct weights *w, int width) {

@@ -2,10 +2,8 @@
 
 #include "dsp/linalg.h"
 #include "nn/matrix_kernels.h"
+#include "scene/locate/tuning.h"
 #include "scene/spatial_kernels.h"
-
-#define SENSOR_NOISE 2e-3 /* keeps the whitening from amplifying gain errors without bound */
-#define LISTED_WITHIN 8.0 /* degrees of a direction that the array reports */
 
 _Static_assert((int)DIRECTIONS <= (int)MAX_VOTE_DIRECTIONS, "an index fits the vote");
 

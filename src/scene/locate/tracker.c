@@ -1,18 +1,9 @@
 #include "scene/locate/tracker.h"
 
 #include "nn/row_kernels.h"
+#include "scene/locate/tuning.h"
 
 #include <string.h>
-
-/* A step costs this much of the map's value per degree. Moving where there is nothing costs more,
- * so that a track does not wander to another source in a pause. */
-#define STEP_COST 0.03F
-#define BLIND_STEP_COST 0.1F
-#define SEEN 0.3F
-#define CLAIMED_DEG 17.0
-#define MEASURED_DEG 30.0
-#define JUMP_DEG 25.0 /* beyond what twice the track's pace explains */
-enum { SMOOTHING_FRAMES = 12, PACE_SIGHTINGS = 3 };
 
 /* 1 on the map's peaks, and near 0 on their slopes. A loud source's slopes outlast its claim, and
  * would take the tracks that faint and short sounds need. */

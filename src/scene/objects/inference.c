@@ -1,20 +1,11 @@
 #include "scene/objects/inference.h"
 
 #include "scene/network/losses.h"
+#include "scene/objects/tuning.h"
 #include "scene/simulate/sounds.h"
 #include "scene/steered/feedback.h"
 
 #include <string.h>
-
-#define LEAST_PRESENCE 0.5
-#define LEAST_ACTIVITY 0.5
-#define LEAST_SHARE_OF_PEAK 0.7 /* of activity, in an object that is never sure */
-#define DIFFERENT_CLASSES 0.03  /* the chance that two parts have the same one */
-#define FAINT 0.06              /* of the loudest object's power */
-#define LEAST_KEPT_SHARE 0.1F
-#define PREVIEW_CONFIDENCE 0.4F
-#define BLIND_ACTIVITY 0.5
-enum { PARTING_PAUSE = 3, LEAST_PART = 3 }; /* frames */
 
 static struct inferred_object new_object(struct tape *tape, const struct scene_model *model,
                                          int frames) {

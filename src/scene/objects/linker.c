@@ -2,13 +2,10 @@
 
 #include "base/context.h"
 #include "dsp/resample.h"
+#include "scene/objects/tuning.h"
 
 #include <limits.h>
 #include <string.h>
-
-#define AUDIBLE 3e-5 /* of the energy of an object's loudest frame */
-#define TELLING 0.02 /* of its mean power, in an overlap */
-enum { HINT_FRAMES = 3, PREVIEW_FRAMES = 15 };
 
 /* The sound of a chunk's objects. Frames and samples count from the start of the stream. */
 struct stems {

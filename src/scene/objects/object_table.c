@@ -1,21 +1,15 @@
 #include "scene/objects/object_table.h"
 
 #include "dsp/assignment.h"
-
-/* Each kind of evidence counts 1 at its best and 0 where it says nothing. A link needs a sum above
- * 0. */
-#define NEUTRAL_LIKENESS 0.3
-#define NEUTRAL_DEG 25.0
-#define DRIFT_DEG 1.0 /* more for each frame of a pause, */
-#define MOST_DRIFT_DEG 15.0
-#define NEUTRAL_SAME_CLASS 0.12 /* a chance */
-enum { SNATCH_FRAMES = 5 };
+#include "scene/objects/tuning.h"
 
 /* Too short and too doubtful to tell its class, as the start of a word is at a chunk's end. */
 static bool is_snatch(const struct inferred_object *object, int frames, int classes) {
     return count_active(object, frames) <= SNATCH_FRAMES && !has_sure_class(object, classes);
 }
 
+/* Each kind of evidence counts 1 at its best and 0 where it says nothing. A link needs a sum above
+ * 0. */
 static double link_evidence(const struct object_table *table, const struct remembered *known,
                             const struct inferred_object *object, int frames, int first_frame,
                             double likeness) {

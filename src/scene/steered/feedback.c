@@ -1,13 +1,10 @@
 #include "scene/steered/feedback.h"
 
 #include "scene/spatial_kernels.h"
+#include "scene/steered/tuning.h"
 
 #include <string.h>
 
-#define PRIOR_WEIGHT 2.0F /* in cells */
-#define NEIGHBOUR_WEIGHT 0.5F
-#define KINSHIP_SCALE 6.0F
-#define QUIETEST 1e-3F /* of an object's mean cell */
 enum { MOST_TERMS = MAX_STEERED_CHANNELS * MAX_STEERED_CHANNELS };
 
 /* A row of cells: the log power of one object's, over its mean. */

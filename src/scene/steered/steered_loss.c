@@ -2,21 +2,9 @@
 
 #include "dsp/assignment.h"
 #include "scene/network/losses.h"
+#include "scene/steered/tuning.h"
 
 /* Each weight is per object, against a decibel of distortion. */
-#define OBJECT_WEIGHT (1.0 / 3)
-#define DRAFT_WEIGHT 0.3
-#define ACTIVITY_WEIGHT 3.0
-#define SHIFT_WEIGHT 0.5
-#define PRESENCE_WEIGHT 3.0
-#define CLASS_WEIGHT 1.0
-
-#define CLASS_SMOOTHING 0.1
-#define NEAR_DEG 25.0
-#define NEARNESS_DB 6.0      /* what a track gains in the pairing by following its source */
-#define ASTRAY_ACTIVITY 0.35 /* wanted where the source sounds, but elsewhere */
-#define BEST_SHARE 3e-3      /* of distortion: more than 25 dB earns little */
-#define WORST_SHARE 1e-2     /* of the source in the estimate: less than -20 dB costs little */
 
 struct pairing {
     struct tape *tape;

@@ -1,0 +1,25 @@
+/* The default Transformer's tuned constants. The shipped model was trained with these. A beam is
+ * the width of the array's main lobe. */
+#ifndef TYTO_MAP_TRANSFORMER_TUNING_H
+#define TYTO_MAP_TRANSFORMER_TUNING_H
+
+#include "base/common.h"
+
+/* Of the grid on which anchors are sought, so that no peak falls between its points. */
+#define STEPS_PER_BEAM 2.8
+/* Of a steering vector out of the signal space: keeps the map finite without noise. */
+#define LEAST_LEAK 1e-4F
+
+/* Of the diagonal: keeps the powers of anchors that nearly coincide finite. */
+#define RIDGE 1e-3
+/* The unit in which the network moves an anchor, as its errors scale with the beam. */
+#define REACH_IN_BEAMS 0.3
+/* Of the region: the limit of that at low frequencies. */
+#define LONGEST_REACH 0.15
+
+/* Beams within which one bin's estimates are one source that several slots share. */
+#define SAME_IN_BIN 0.06
+/* The same across a band's bins, whose estimates scatter. */
+#define SAME_IN_BAND 0.25
+
+#endif
