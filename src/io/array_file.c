@@ -150,13 +150,14 @@ static tyto_status find_units(tyto_context *context, const char *path,
                               double factor[3], double *metres) {
     *metres = 0;
     for (int axis = 0; axis < 3; axis++) {
-        double own =
-            table->heading && column[axis] >= 0 ? metres_of(table->heading[column[axis]]) : 0;
+        const char *heading =
+            table->heading && column[axis] >= 0 ? table->heading[column[axis]] : "";
+        double own = metres_of(heading);
         if (isnan(own) && !has_unit) {
             return BAD_INPUT(context,
                              "%s: the unit of \"%.40s\" is not known; write m, cm, mm, in or ft, "
                              "or give {@array.unit}",
-                             path, table->heading[column[axis]]);
+                             path, heading);
         }
         *metres = *metres == 0 && own > 0 ? own : *metres;
         factor[axis] = own > 0 ? own / *metres : 1;
