@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-#define STRETCH_SECONDS 4.0
+#define STRETCH_SECONDS 5.0
 #define LEAST_FAULTY_SHARE 0.1 /* of the stretches with sound, for a channel to be left out */
 #define LEAST_STEADY_SHARE 0.8 /* for its fault to be mended */
-enum { STRETCH_BLOCKS = 64, GEOMETRY_TESTS = 3 };
+enum { STRETCH_BLOCKS = 48, GEOMETRY_TESTS = 3 };
 
 struct tally {
     int faulty, alike; /* stretches; with the fault of the first */

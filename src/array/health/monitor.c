@@ -3,7 +3,6 @@
 #include "array/health/tuning.h"
 #include "base/sorting.h"
 #include "dsp/fft.h"
-#include "dsp/linalg.h"
 
 #include <float.h>
 #include <string.h>
@@ -17,6 +16,7 @@
     15.0 /* by which a channel must fall in a part, for that to be tested; twice that is death */
 enum { FIRST_BIN = 2 /* lower ones hold what leaks from an offset */, MOST_BINS = 256 };
 enum { LEAST_BLOCK = 32, MOST_BLOCK = 1 << 15, FEWEST_BLOCKS = 8, PARTS = 8 };
+enum { CHANNELS_AT_ONCE = 16, ROW_PADDING = 16 /* no power of two, to spare the cache */ };
 
 /* How often a channel's samples reach its extremes. */
 struct extremes {
@@ -29,7 +29,7 @@ struct monitor {
     struct monitor_settings settings;
     int channels, block, bins, taken, noted;
     struct fft *fft;
-    float *window, *windowed, *value;
+    float *window, *planes, *windowed, *value;
     float complex *spectrum;
     double *frequency, *whole_power; /* the latter of all bins, summed over the channels */
     double *unit;                    /* keeps each channel's products within a float */
@@ -64,6 +64,7 @@ struct monitor *monitor_create(struct arena *arena, const struct monitor_setting
         .bins = bins,
         .fft = fft_create(arena, block),
         .window = NEW(arena, float, block),
+        .planes = NEW(arena, float, (size_t)CHANNELS_AT_ONCE *(block + ROW_PADDING)),
         .windowed = NEW(arena, float, block),
         .value = NEW(arena, float, (size_t)2 * bins * channels * settings->capacity),
         .spectrum = NEW(arena, float complex, block / 2 + 1),
@@ -93,45 +94,68 @@ int monitor_block(const struct monitor *m) {
     return m->block;
 }
 
-static void note_extremes(const float *samples, int frames, struct extremes *e) {
+/* Gives the mean. */
+static float note_extremes(const float *samples, int frames, struct extremes *e) {
+    float low = e->low, high = e->high, sum = 0;
+#pragma omp simd reduction(min : low) reduction(max : high) reduction(+ : sum)
     for (int t = 0; t < frames; t++) {
-        float x = samples[t];
-        if (x >= e->high || x <= e->low) {
-            e->held = x > e->high || x < e->low ? 0 : e->held + (t > 0 && x == samples[t - 1]);
-            e->at_high = x > e->high ? 1 : e->at_high + (x == e->high);
-            e->at_low = x < e->low ? 1 : e->at_low + (x == e->low);
-            e->high = fmaxf(e->high, x);
-            e->low = fminf(e->low, x);
-        }
+        low = samples[t] < low ? samples[t] : low;
+        high = samples[t] > high ? samples[t] : high;
+        sum += samples[t] - samples[0];
+    }
+    int at_low = 0, at_high = 0, held = 0;
+#pragma omp simd reduction(+ : at_low, at_high, held)
+    for (int t = 1; t < frames; t++) {
+        at_low += samples[t] == low;
+        at_high += samples[t] == high;
+        held += (samples[t] == samples[t - 1]) & ((samples[t] == low) | (samples[t] == high));
+    }
+    *e = (struct extremes){.low = low,
+                           .high = high,
+                           .at_low = at_low + (low == e->low ? e->at_low : 0),
+                           .at_high = at_high + (high == e->high ? e->at_high : 0),
+                           .held = held + (low == e->low && high == e->high ? e->held : 0)};
+    return samples[0] + sum / (float)frames;
+}
+
+static void take_channel(struct monitor *m, int channel, const float *samples) {
+    size_t capacity = m->settings.capacity, place = m->taken % capacity;
+    if (m->noted == 0) {
+        m->extremes[channel] = (struct extremes){.low = FLT_MAX, .high = -FLT_MAX};
+    }
+    float mean = note_extremes(samples, m->block, &m->extremes[channel]),
+          unit = (float)m->unit[channel];
+#pragma omp simd
+    for (int t = 0; t < m->block; t++) {
+        m->windowed[t] = (samples[t] - mean) * m->window[t] * unit;
+    }
+    fft_forward(m->fft, m->windowed, m->spectrum);
+    const float *parts = (const float *)m->spectrum;
+#pragma omp simd
+    for (int bin = 0; bin <= m->block / 2; bin++) {
+        m->whole_power[bin] += square(parts[2 * bin]) + square(parts[2 * bin + 1]);
+    }
+    for (size_t bin = 0; bin < (size_t)m->bins; bin++) {
+        memcpy(m->value + 2 * (((size_t)channel * m->bins + bin) * capacity + place),
+               &m->spectrum[bin + FIRST_BIN], sizeof *m->spectrum);
     }
 }
 
+/* A few channels at a time, so that each cache line of interleaved samples is read once. */
 void monitor_take(struct monitor *m, const float *samples, const int *offset, int stride) {
-    size_t capacity = m->settings.capacity, place = m->taken % capacity;
+    size_t row = m->block + ROW_PADDING;
     if (m->noted == 0) {
         memset(m->whole_power, 0, (m->block / 2 + 1) * sizeof *m->whole_power);
     }
-    for (int channel = 0; channel < m->channels; channel++) {
-        float mean = 0;
+    for (int first = 0; first < m->channels; first += CHANNELS_AT_ONCE) {
+        int count = min_int(CHANNELS_AT_ONCE, m->channels - first);
         for (size_t t = 0; t < (size_t)m->block; t++) {
-            m->windowed[t] = samples[offset[channel] + t * stride];
-            mean += (m->windowed[t] - m->windowed[0]) / (float)m->block;
+            for (int i = 0; i < count; i++) {
+                m->planes[i * row + t] = samples[offset[first + i] + t * stride];
+            }
         }
-        if (m->noted == 0) {
-            m->extremes[channel] = (struct extremes){.low = FLT_MAX, .high = -FLT_MAX};
-        }
-        note_extremes(m->windowed, m->block, &m->extremes[channel]);
-        mean += m->windowed[0];
-        for (int t = 0; t < m->block; t++) {
-            m->windowed[t] = (m->windowed[t] - mean) * m->window[t] * (float)m->unit[channel];
-        }
-        fft_forward(m->fft, m->windowed, m->spectrum);
-        for (int bin = 0; bin <= m->block / 2; bin++) {
-            m->whole_power[bin] += norm2(m->spectrum[bin]);
-        }
-        for (size_t bin = 0; bin < (size_t)m->bins; bin++) {
-            memcpy(m->value + 2 * ((bin * m->channels + channel) * capacity + place),
-                   &m->spectrum[bin + FIRST_BIN], sizeof *m->spectrum);
+        for (int i = 0; i < count; i++) {
+            take_channel(m, first + i, m->planes + i * row);
         }
     }
     m->taken++;

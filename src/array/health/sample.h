@@ -14,12 +14,12 @@ struct field_sample {
     const bool *leaked;
 
     const struct spectra *stored; /* or else: */
-    const float *value;           /* [bins][channels][capacity][real, imaginary] */
+    const float *value;           /* [channels][bins][capacity][real, imaginary] */
     int capacity, first, count;   /* blocks */
 };
 
 static inline const float *sample_values(const struct field_sample *s, int bin, int channel) {
-    return s->value + 2 * (((size_t)bin * s->channels + channel) * s->capacity + s->first);
+    return s->value + 2 * (((size_t)channel * s->bins + bin) * s->capacity + s->first);
 }
 
 static inline double sample_real_cross(const struct field_sample *s, int bin, int a, int b) {
