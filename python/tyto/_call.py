@@ -60,11 +60,13 @@ def enum_value(kind: str, name: str) -> int:
     return names.index(name)
 
 
-@SpellingCallback
-def on_spelling(_: int, setting: bytes, value: bytes | None, text: int, size: int) -> None:
+def spell(_: int, setting: bytes, value: bytes | None, text: int, size: int) -> None:
     spelled = spelling(os.fsdecode(setting), None if value is None else os.fsdecode(value))
     written = os.fsencode(spelled)[: size - 1] + b"\0"
     ctypes.memmove(text, written, len(written))
+
+
+on_spelling = SpellingCallback(spell)
 
 
 class Call(AbstractContextManager["Call"]):

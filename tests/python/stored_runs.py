@@ -1,4 +1,4 @@
-"""The runs in tests/stored. `python stored_runs.py FOLDER` stores them with the build in TYTO_BUILD."""
+"""The runs in tests/stored. `python stored_runs.py FOLDER` stores them with TYTO_BUILD."""
 
 import json
 import shutil

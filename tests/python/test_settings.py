@@ -7,9 +7,8 @@ import sys
 
 import numpy as np
 import pytest
-from support import BUILD, ROOT, refusal, run, save_acoular
-
 import tyto
+from support import BUILD, ROOT, refusal, run, save_acoular
 from tyto import _native
 
 SOURCES = "".join(path.read_text() for path in (ROOT / "src").rglob("*.[ch]"))
@@ -43,7 +42,7 @@ def test_every_setting_is_in_the_headers_and_has_its_flag():
 def test_one_message_in_three_spellings():
     path = save_acoular(np.zeros((1000, 16)), 16000)
     assert "give --distance" in refusal("map", path, "--array", "uma16", status=2)
-    with pytest.raises(tyto.ArgumentError, match="give `distance`$"):
+    with pytest.raises(tyto.ArgumentError, match=r"give `distance`$"):
         tyto.map(path, array="uma16")
     with pytest.raises(tyto.InputError, match=r'give Array\(unit="mm"\)'):
         tyto.map(path, array=100 * np.random.default_rng(0).normal(size=(16, 3)))
