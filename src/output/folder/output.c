@@ -32,15 +32,19 @@ const char *output_path(const struct output *output, const char *name) {
     return arena_format(output->arena, "%s", path);
 }
 
-static void discard_drafts(void *resource) {
-    struct output *output = resource;
+static void close_journal(void *resource) {
+    const struct output *output = resource;
     if (output->journal >= 0) {
         close(output->journal);
     }
-    if (output->unfinished && output->drafts) {
-        rmdir(output->drafts); /* unless it holds any */
-    }
-    unlock_folder(&output->lock);
+}
+
+static void remove_if_empty(void *folder) {
+    rmdir(folder);
+}
+
+static void release_lock(void *lock) {
+    unlock_folder(lock);
 }
 
 tyto_status output_open(struct output *output) {
@@ -59,7 +63,7 @@ tyto_status output_open(struct output *output) {
                            output->kind, digest_text(0, output->name))
             : arena_format(arena, "%s/" RECORD_FOLDER "/%s.json", output->folder, output->kind);
     if (!output->record_path || !record_read(arena, output->record_path, &output->earlier) ||
-        !arena_own(arena, discard_drafts, output)) {
+        !arena_own(arena, close_journal, output)) {
         return NO_MEMORY(output->context);
     }
     return can_make_parents(output->record_path) ? TYTO_OK : cannot_write(output, output->folder);
@@ -175,7 +179,8 @@ static tyto_status hold_lock(struct output *output) {
     }
     const char *path = arena_format(output->arena, "%s.drafts", output->record_path);
     TRY(path ? lock_folder(output->context, path, &output->lock) : NO_MEMORY(output->context));
-    return record_read(output->arena, output->record_path, &output->earlier)
+    return arena_own(output->arena, release_lock, &output->lock) &&
+                   record_read(output->arena, output->record_path, &output->earlier)
                ? TYTO_OK
                : NO_MEMORY(output->context);
 }
@@ -185,7 +190,10 @@ static tyto_status begin_drafts(struct output *output) {
         char prefix[PATH_MAX];
         join(output->folder, output->unfinished, prefix);
         output->drafts = make_numbered_folder(output->arena, prefix);
-        return output->drafts ? TYTO_OK : cannot_write(output, prefix);
+        TRY(output->drafts ? TYTO_OK : cannot_write(output, prefix));
+        return arena_own(output->arena, remove_if_empty, (void *)output->drafts)
+                   ? TYTO_OK
+                   : NO_MEMORY(output->context);
     }
     if (!output->drafts) {
         TRY(hold_lock(output));
