@@ -7,6 +7,8 @@ static const struct flag flags[] = {
      &training.sounds, NULL},
     {"validation-sounds", "DIR", "other clips of the same classes", read_string,
      &training.validation_sounds, NULL},
+    {"rooms", "DIR", "measured responses to play the sounds through", read_string, &training.rooms,
+     NULL},
     {"scenes", "N", "simulate only this many, again and again", read_count, &training.scenes, NULL},
     {"data", "DIR", "or learn from recordings, or from what 'simulate scene' wrote", read_string,
      &training.data, NULL},

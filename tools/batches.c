@@ -7,7 +7,8 @@
  * the loss and the gradients, and "time" only the seconds that those took.
  *
  * SOUNDS is a safetensors file with a row for each clip at 16 kHz, from -1 to 1, called
- * "CLASS/NUMBER" with the numbers counting from 0. */
+ * "CLASS/NUMBER" with the numbers counting from 0. A "+" follows if it has the origin of the one
+ * before. */
 #include "model/map_model.h"
 #include "model/scene_model.h"
 #include "scene/simulate/sampler.h"
@@ -31,10 +32,15 @@ struct server {
 static tyto_status read_class(struct server *s, const struct safetensors *file, const char *name,
                               struct sound_class *class) {
     class->clip = NEW(&s->arena, struct clip, json_object_size(file->header));
-    class->keeps_pitch = pitch_tells_class(name);
-    while (!s->arena.failed) {
+    class->is_speech = is_speech(name);
+    for (int origin = 0; !s->arena.failed;) {
         char key[512];
         format_into(key, sizeof key, "%s/%d", name, class->clips);
+        if (json_object_get(file->header, key)) {
+            origin++;
+        } else {
+            format_into(key, sizeof key, "%s/%d+", name, class->clips);
+        }
         int length = (int)json_integer_value(
             json_array_get(json_object_get(json_object_get(file->header, key), "shape"), 1));
         if (length <= 0) {
@@ -50,7 +56,9 @@ static tyto_status read_class(struct server *s, const struct safetensors *file, 
         }
         free(values);
         TRY(status);
-        class->clip[class->clips++] = (struct clip){length, sample};
+        class->clip[class->clips] =
+            (struct clip){.length = length, .sample = sample, .origin = origin};
+        class->clips++;
     }
     return NO_MEMORY(s->context);
 }

@@ -27,6 +27,11 @@ typedef struct tyto_direction {
     double azimuth_deg, elevation_deg;
 } tyto_direction;
 
+/* A stretch in which an object sounds, with no pause of half a second or more. */
+typedef struct tyto_turn {
+    double start_s, end_s;
+} tyto_turn;
+
 typedef struct tyto_object {
     int id; /* from 1, in the order in which the objects begin */
     int class_index;
@@ -36,6 +41,8 @@ typedef struct tyto_object {
     double start_s, end_s, active_s;
     tyto_direction direction; /* the mean */
     double level_db; /* dBFS on the first microphone while active; NAN without separation */
+    int turn_count;  /* 0 in a callback */
+    const tyto_turn *turns;
 } tyto_object;
 
 /* An object sounds in a frame of 100 ms. */
@@ -58,7 +65,23 @@ typedef struct tyto_scene_callbacks {
     bool (*ended)(void *user, const tyto_object *object);
     /* Every 0.3 s: where sound comes from now. These have no object yet, and may prove wrong. */
     bool (*hint)(void *user, int frame, const tyto_direction *directions, int count);
+    /* One channel of an object, beamformed and with less reverberation, in the blocks of `audio`.
+     */
+    bool (*enhanced)(void *user, int id, int64_t first_sample, const float *samples, int count);
 } tyto_scene_callbacks;
+
+/* What is known of a recording beforehand. All zero is nothing. */
+typedef struct tyto_scene_priors {
+    /* Both are names with commas between them, where "speech" is all kinds of it and "dcase" the 13
+     * classes of DCASE. */
+    const char *classes;      /* every object gets one of these */
+    const char *only;         /* sounds of other classes stay in the residual */
+    int sources;              /* there are at most this many objects */
+    const tyto_direction *at; /* one is at each of these */
+    int at_count;
+    const char
+        *orientation; /* a table of time, yaw, pitch and roll; directions are then the room's */
+} tyto_scene_priors;
 
 typedef struct tyto_scene_stream tyto_scene_stream;
 
@@ -68,6 +91,9 @@ tyto_status tyto_scene_stream_create(tyto_context *context, const tyto_scene_mod
                                      const tyto_scene_callbacks *callbacks,
                                      tyto_scene_stream **stream);
 void tyto_scene_stream_destroy(tyto_scene_stream *stream);
+/* Before the first samples. */
+tyto_status tyto_scene_stream_set_priors(tyto_scene_stream *stream,
+                                         const tyto_scene_priors *priors);
 
 /* samples[count][channels], in blocks of any size. After a failure or the finish, a stream can only
  * be destroyed. */
@@ -82,10 +108,13 @@ typedef struct tyto_scene_options {
     bool pad;           /* object files are as long as the input */
     bool no_audio, no_report;
     bool cartesian; /* event lists have the official DCASE scorer's seven columns */
-    /* Either may be told of everything as it is found. */
+    /* Either may be told of everything: of a stream as it is found, and of a file once all of it
+     * has been heard. */
     const tyto_scene_callbacks *callbacks;
     tyto_line_callback on_line;
     void *line_user;
+    tyto_scene_priors priors;
+    bool enhance; /* also write each object's enhanced file */
 } tyto_scene_options;
 
 typedef struct tyto_scene {

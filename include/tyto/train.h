@@ -55,6 +55,7 @@ typedef struct tyto_scene_training {
     int scenes;                    /* simulate only this many, again and again */
     const char *data;              /* as tyto_simulate_scenes writes it, or recordings alone */
     const char *labels;            /* their DCASE files, if those lie elsewhere */
+    const char *rooms;             /* with `sounds`: a folder of measured responses for each room */
 } tyto_scene_training;
 
 /* Cancelling saves the run. The summary is filled then too. */

@@ -25,6 +25,7 @@ WarningCallback = CFUNCTYPE(None, c_void_p, c_char_p)
 ProgressCallback = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_double)
 SpellingCallback = CFUNCTYPE(None, c_void_p, c_char_p, c_char_p, c_void_p, c_size_t)
 AudioCallback = CFUNCTYPE(c_bool, c_void_p, c_int, c_int64, POINTER(c_float), c_int, c_int)
+EnhancedCallback = CFUNCTYPE(c_bool, c_void_p, c_int, c_int64, POINTER(c_float), c_int)
 EventCallback = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_void_p)
 
 
@@ -109,6 +110,15 @@ SceneCallbacks = _layout(
     (AudioCallback, "audio"),
     (EventCallback, "event"),
     (c_void_p, "ended hint"),
+    (EnhancedCallback, "enhanced"),
+)
+ScenePriors = _layout(
+    "tyto_scene_priors",
+    (c_char_p, "classes only"),
+    (c_int, "sources"),
+    (c_void_p, "at"),
+    (c_int, "at_count"),
+    (c_char_p, "orientation"),
 )
 SceneOptions = _layout(
     "tyto_scene_options",
@@ -117,6 +127,8 @@ SceneOptions = _layout(
     (c_bool, "pad no_audio no_report cartesian"),
     (POINTER(SceneCallbacks), "callbacks"),
     (c_void_p, "on_line line_user"),
+    (ScenePriors, "priors"),
+    (c_bool, "enhance"),
 )
 CheckOptions = _layout(
     "tyto_check_options",

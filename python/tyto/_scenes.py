@@ -2,6 +2,7 @@
 
 import ctypes
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._call import Call, PathName, encoded
+from ._call import ArgumentError, Call, PathName, encoded
 from ._inputs import Geometry, Measurement, array_options, native_input
 
 FRAME_RATE = 10
@@ -31,6 +32,8 @@ class SoundObject:
     track: NDArray[np.float64] = field(repr=False)  # rows of time, azimuth and elevation
     start_sample: int
     audio: Samples | None = field(repr=False)  # (samples, microphones), from start_sample on
+    turns: list[tuple[float, float]] = field(repr=False)  # start and end
+    enhanced: Samples | None = field(repr=False)  # (samples,), from start_sample on
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class SceneResult:
 
 
 class Collector:
-    """Keeps what the library's callbacks tell."""
+    """Keeps what the callbacks tell. Enhanced blocks have their object's number negated."""
 
     def __init__(self) -> None:
         self.blocks: dict[int, list[tuple[int, Samples]]] = defaultdict(list)
@@ -64,6 +67,16 @@ class Collector:
             return False
         return True
 
+    def on_enhanced(
+        self,
+        _: int,
+        number: int,
+        first: int,
+        samples: "ctypes._Pointer[ctypes.c_float]",
+        count: int,
+    ) -> bool:
+        return self.on_audio(0, -number, first, samples, count, 1)
+
     def on_event(self, _: int, address: int, _object: int) -> bool:
         event = _native.Event.from_address(address)
         self.tracks[event.id].append((event.frame / FRAME_RATE, *event.direction))
@@ -83,6 +96,7 @@ class Collector:
     def sound_object(self, entry: dict[str, Any]) -> SoundObject:
         figures = "confidence doubtful start_s end_s azimuth_deg elevation_deg level_dbfs"
         start, audio = self.audio(entry["id"])
+        _, enhanced = self.audio(-entry["id"])
         return SoundObject(
             entry["id"],
             entry["class"],
@@ -90,7 +104,13 @@ class Collector:
             track=np.array(self.tracks[entry["id"]]),
             start_sample=start,
             audio=audio,
+            turns=[(turn["start_s"], turn["end_s"]) for turn in entry["turns"]],
+            enhanced=None if enhanced is None else enhanced[:, 0],
         )
+
+
+def listed(names: str | Sequence[str] | None) -> bytes | None:
+    return encoded(names if names is None or isinstance(names, str) else ",".join(names))
 
 
 def scene(
@@ -104,6 +124,12 @@ def scene(
     pad: bool = False,
     cartesian: bool = False,
     report: bool = True,
+    classes: str | Sequence[str] | None = None,
+    only: str | Sequence[str] | None = None,
+    sources: int | None = None,
+    at: Sequence[tuple[float, float]] = (),
+    orientation: PathName | None = None,
+    enhance: bool = False,
 ) -> SceneResult:
     """Separates, names and follows the sounds. The arguments are the options of `tyto scene`.
 
@@ -114,6 +140,21 @@ def scene(
     callbacks = _native.SceneCallbacks(event=_native.EventCallback(collector.on_event))
     if audio:
         callbacks.audio = _native.AudioCallback(collector.on_audio)
+    if audio and enhance:
+        callbacks.enhanced = _native.EnhancedCallback(collector.on_enhanced)
+    anchors = np.array(at, np.float64, order="C")
+    if anchors.size and anchors.shape[1:] != (2,):
+        raise ArgumentError("`at` is a list of pairs of azimuth and elevation")
+    if sources is not None and sources < 1:
+        raise ArgumentError("`sources` is at least 1")
+    priors = _native.ScenePriors(
+        classes=listed(classes),
+        only=listed(only),
+        sources=sources or 0,
+        at=anchors.ctypes.data,
+        at_count=len(anchors),
+        orientation=encoded(orientation),
+    )
     with Call(overwrite=overwrite) as call:
         options = _native.SceneOptions(
             array=array_options(call, array),
@@ -123,6 +164,8 @@ def scene(
             no_report=not report,
             cartesian=cartesian,
             callbacks=ctypes.pointer(callbacks),
+            priors=priors,
+            enhance=enhance,
         )
         given = ctypes.byref(native_input(call, input))
         result = call.create("tyto_scene_inputs", "scene", given, 1, ctypes.byref(options))

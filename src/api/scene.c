@@ -19,8 +19,7 @@ int tyto_scene_class_count(const tyto_scene_model *model) {
 }
 
 const char *tyto_scene_class_name(const tyto_scene_model *model, int index) {
-    return index >= 0 && index < tyto_scene_class_count(model) ? model->network->class_name[index]
-                                                               : NULL;
+    return index >= 0 && index < tyto_scene_class_count(model) ? model->label[index] : NULL;
 }
 
 tyto_status tyto_scene_inputs(tyto_context *context, const tyto_input *inputs, int input_count,

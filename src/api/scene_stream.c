@@ -1,6 +1,7 @@
 /* Scenes from samples in memory. */
 #include "input/array_setup.h"
 #include "input/bounds.h"
+#include "run/scene/priors.h"
 #include "run/scene/setup.h"
 
 #include <stdlib.h>
@@ -22,6 +23,8 @@ static tyto_status start(tyto_context *context, const tyto_scene_model *model,
     if (stream->input.geometry.count == 0) {
         return BAD_ARGUMENT(context, "a stream needs its array");
     }
+    TRY(read_priors(context, &stream->arena, model, &(tyto_scene_priors){0},
+                    &stream->input.priors));
     TRY(wire_scene_input(context, array, &stream->input));
     return link_input(context, &stream->arena, model, array, &stream->input, &stream->cache,
                       relay_sink(&stream->relay), &stream->relay.linker);
@@ -38,7 +41,7 @@ tyto_status tyto_scene_stream_create(tyto_context *context, const tyto_scene_mod
     }
     (*stream)->input =
         (struct scene_input){.name = "the stream", .rate = rate_hz, .channels = channels};
-    (*stream)->relay = (struct callback_relay){.context = context};
+    (*stream)->relay = (struct callback_relay){.context = context, .model = model};
     if (callbacks) {
         (*stream)->relay.callbacks = *callbacks;
     }
@@ -56,6 +59,19 @@ void tyto_scene_stream_destroy(tyto_scene_stream *stream) {
         arena_release(&stream->cache.arena);
         free(stream);
     }
+}
+
+tyto_status tyto_scene_stream_set_priors(tyto_scene_stream *stream,
+                                         const tyto_scene_priors *priors) {
+    tyto_context *context = stream->relay.context;
+    if (stream->frames > 0 || stream->closed) {
+        return BAD_ARGUMENT(context, "a stream takes its priors before its first samples");
+    }
+    struct priors read;
+    TRY(read_priors(context, &stream->arena, stream->relay.model, priors, &read));
+    read.receiver = stream->input.priors.receiver;
+    stream->input.priors = read;
+    return TYTO_OK;
 }
 
 static tyto_status close_stream(tyto_scene_stream *stream) {

@@ -63,54 +63,64 @@ static const tyto_point TETRA[] = {{0.02433, 0.02433, 0.02409},
                                    {-0.02433, 0.02433, -0.02409},
                                    {-0.02433, -0.02433, 0.02409}};
 
+/* ReSpeaker 6-Mic Circular Array. Coordinates from ODAS (MIT). */
+static const tyto_point RESPEAKER_6[] = {{-0.0232, 0.0401, 0},  {-0.0463, 0, 0},
+                                         {-0.0232, -0.0401, 0}, {0.0232, -0.0401, 0},
+                                         {0.0463, 0, 0},        {0.0232, 0.0401, 0}};
+
+/* MATRIX Voice. Coordinates from ODAS (MIT). */
+static const tyto_point MATRIX_VOICE[] = {{0, 0, 0},
+                                          {-0.038133, 0.003576, 0},
+                                          {-0.02098, 0.032043, 0},
+                                          {0.011971, 0.036381, 0},
+                                          {0.035908, 0.013323, 0},
+                                          {0.032805, -0.019767, 0},
+                                          {0.004999, -0.037972, 0},
+                                          {-0.026571, -0.027584, 0}};
+
+/* Left and right of someone who faces +x. The caller gives their distance. */
+static const tyto_point STEREO[] = {{0, 0.5, 0}, {0, -0.5, 0}};
+
+/* Eigenmike em32. From the angles that its maker, mh acoustics, states. */
+static const tyto_point EIGENMIKE[] = {
+    {0.03921, 0, 0.01505},         {0.03562, 0.02226, 0},         {0.03921, 0, -0.01505},
+    {0.03562, -0.02226, 0},        {0.02226, 0, 0.03562},         {0.02433, 0.02433, 0.02409},
+    {0.01505, 0.03921, 0},         {0.02433, 0.02433, -0.02409},  {0.02226, 0, -0.03562},
+    {0.02433, -0.02433, -0.02409}, {0.01505, -0.03921, 0},        {0.02433, -0.02433, 0.02409},
+    {-0.00026, 0.01505, 0.03921},  {0, 0.03562, 0.02226},         {0, 0.036, -0.02163},
+    {0.00026, 0.01505, -0.03921},  {-0.03921, 0, 0.01505},        {-0.03562, -0.02226, 0},
+    {-0.03921, 0, -0.01505},       {-0.03562, 0.02226, 0},        {-0.02226, 0, 0.03562},
+    {-0.02433, -0.02433, 0.02409}, {-0.01505, -0.03921, 0},       {-0.02433, -0.02433, -0.02409},
+    {-0.02226, 0, -0.03562},       {-0.02433, 0.02433, -0.02409}, {-0.01505, 0.03921, 0},
+    {-0.02433, 0.02433, 0.02409},  {-0.00026, -0.01505, 0.03921}, {0, -0.03562, 0.02226},
+    {0, -0.03562, -0.02226},       {0.00026, -0.01505, -0.03921}};
+
+/* An ambisonic microphone's capsules, 1.5 cm from its centre: front left up, front right down, back
+ * left down and back right up. */
+static const tyto_point A_FORMAT[] = {{0.00866, 0.00866, 0.00866},
+                                      {0.00866, -0.00866, -0.00866},
+                                      {-0.00866, 0.00866, -0.00866},
+                                      {-0.00866, -0.00866, 0.00866}};
+
+#define POSITIONS(list) .position = (list), .count = COUNT_OF(list)
 static const struct preset {
     const char *name;
     const tyto_point *position;
     int count, stream_channels, first_channel;
     bool mirrored;
 } PRESETS[] = {
-    {.name = "vogel64",
-     .position = VOGEL64,
-     .count = COUNT_OF(VOGEL64),
-     .stream_channels = 0,
-     .first_channel = 0,
-     .mirrored = false},
-    {.name = "uma16",
-     .position = UMA16,
-     .count = COUNT_OF(UMA16),
-     .stream_channels = 0,
-     .first_channel = 0,
-     .mirrored = false},
-    {.name = "uma16-mirrored",
-     .position = UMA16,
-     .count = COUNT_OF(UMA16),
-     .stream_channels = 0,
-     .first_channel = 0,
-     .mirrored = true},
-    {.name = "uma8",
-     .position = UMA8,
-     .count = COUNT_OF(UMA8),
-     .stream_channels = 8,
-     .first_channel = 0,
-     .mirrored = false},
-    {.name = "respeaker-usb",
-     .position = RESPEAKER_USB,
-     .count = COUNT_OF(RESPEAKER_USB),
-     .stream_channels = 6,
-     .first_channel = 1,
-     .mirrored = false},
-    {.name = "respeaker-hat",
-     .position = RESPEAKER_HAT,
-     .count = COUNT_OF(RESPEAKER_HAT),
-     .stream_channels = 0,
-     .first_channel = 0,
-     .mirrored = false},
-    {.name = "tetra",
-     .position = TETRA,
-     .count = COUNT_OF(TETRA),
-     .stream_channels = 0,
-     .first_channel = 0,
-     .mirrored = false},
+    {.name = "vogel64", POSITIONS(VOGEL64)},
+    {.name = "uma16", POSITIONS(UMA16)},
+    {.name = "uma16-mirrored", POSITIONS(UMA16), .mirrored = true},
+    {.name = "uma8", POSITIONS(UMA8), .stream_channels = 8},
+    {.name = "respeaker-usb", POSITIONS(RESPEAKER_USB), .stream_channels = 6, .first_channel = 1},
+    {.name = "respeaker-hat", POSITIONS(RESPEAKER_HAT)},
+    {.name = "respeaker-6", POSITIONS(RESPEAKER_6), .stream_channels = 8},
+    {.name = "matrix-voice", POSITIONS(MATRIX_VOICE)},
+    {.name = STEREO_NAME, POSITIONS(STEREO)},
+    {.name = "tetra", POSITIONS(TETRA)},
+    {.name = "eigenmike", POSITIONS(EIGENMIKE)},
+    {.name = A_FORMAT_NAME, POSITIONS(A_FORMAT)},
 };
 
 bool preset_geometry(struct arena *arena, const char *name, struct geometry *geometry) {

@@ -6,8 +6,13 @@
 
 #define AMBISONIC_NAME "foa"
 #define FUMA_NAME "fuma"
+#define A_FORMAT_NAME "a-format"
+#define HIGHER_ORDER_NAME "hoa"
+#define STEREO_NAME "stereo"
 #define PRESET_NAMES                                                                               \
-    "vogel64, uma16, uma16-mirrored, uma8, respeaker-usb, respeaker-hat, tetra, foa, fuma"
+    "vogel64, uma16, uma16-mirrored, uma8, respeaker-usb, respeaker-hat, respeaker-6, "            \
+    "matrix-voice, "                                                                               \
+    "stereo, tetra, eigenmike, a-format, foa, fuma, hoa"
 
 /* False if there is no such preset. Otherwise check the arena. */
 bool preset_geometry(struct arena *arena, const char *name, struct geometry *geometry);

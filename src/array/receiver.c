@@ -4,6 +4,8 @@
 #include "base/beam_kernels.h"
 #include "dsp/linalg.h"
 
+#include <string.h>
+
 #define FLATNESS 0.03  /* of the radius: less depth than this cannot be heard */
 #define ROUNDNESS 0.03 /* the same */
 
@@ -57,12 +59,26 @@ struct receiver ambisonic_receiver(double yaw_deg) {
 }
 
 bool make_rigid(struct receiver *receiver) {
-    bool round = receiver->kind != RECEIVER_AMBISONIC && receiver->dimensions == 3;
+    bool round = receiver->kind == RECEIVER_OPEN && receiver->dimensions == 3;
     for (int i = 0; i < receiver->count; i++) {
         round &= point_length(receiver->position[i]) > (1 - ROUNDNESS) * receiver->radius;
     }
     receiver->kind = round ? RECEIVER_RIGID : receiver->kind;
     return round;
+}
+
+struct receiver receiver_part(const struct receiver *whole, const int *channel, int count) {
+    tyto_point position[MAX_RECEIVER_CHANNELS];
+    for (int i = 0; i < count; i++) {
+        position[i] = whole->position[channel[i]];
+    }
+    struct receiver part = open_receiver(&(struct geometry){.count = count, .position = position});
+    if (whole->kind != RECEIVER_OPEN) {
+        part.kind = whole->kind;
+        part.radius = whole->radius;
+        memcpy(part.position, position, count * sizeof *position);
+    }
+    return part;
 }
 
 tyto_point fold_direction(const struct receiver *receiver, tyto_point direction) {
@@ -110,19 +126,25 @@ void plane_wave_responses(const struct receiver *receiver, double frequency,
         double length[MAX_RECEIVER_CHANNELS], gain[MAX_RECEIVER_CHANNELS];
         for (int i = 0; i < receiver->count; i++) {
             length[i] = -point_dot(*u, receiver->position[i]);
-            gain[i] = 1;
+            gain[i] = capsule_gain(receiver, i, *u);
             if (receiver->kind == RECEIVER_RIGID) {
                 response[i] =
                     sphere_pressure(&series, -length[i] / point_length(receiver->position[i]));
             } else if (receiver->kind == RECEIVER_AMBISONIC) {
-                response[i] = ambisonic_gain(receiver, i, *u);
+                response[i] = gain[i];
             }
         }
-        if (receiver->kind == RECEIVER_OPEN) {
+        if (receiver->kind == RECEIVER_OPEN || receiver->kind == RECEIVER_CARDIOID) {
             kernels->phasors(receiver->count, length, gain,
                              DEFAULT_SPEED_OF_SOUND / fmax(frequency, 1e-6), response);
         }
     }
+}
+
+/* Of two that lie on one sphere, `phase` radians apart, with this cosine between their axes. */
+static double cardioid_covariance(double phase, double cosine) {
+    double x = fmax(phase, 1e-3), j0 = sin(x) / x, j1_by_x = (j0 - cos(x)) / (x * x);
+    return (j0 + cosine * j1_by_x + (1 - cosine) / 2 * (3 * j1_by_x - j0)) / 4;
 }
 
 void diffuse_covariance(const struct receiver *receiver, double frequency, double *covariance) {
@@ -139,6 +161,8 @@ void diffuse_covariance(const struct receiver *receiver, double frequency, doubl
                     creal(sphere_pressure(&power, point_dot(point_unit(a), point_unit(b))));
             } else if (receiver->kind == RECEIVER_AMBISONIC) {
                 *covariance = i != j ? 0 : i == 0 ? 1 : 1.0 / 3;
+            } else if (receiver->kind == RECEIVER_CARDIOID) {
+                *covariance = cardioid_covariance(phase, point_dot(point_unit(a), point_unit(b)));
             } else {
                 *covariance = phase > 0 ? sin(phase) / phase : 1;
             }

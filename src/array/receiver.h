@@ -11,6 +11,7 @@ enum { MAX_RECEIVER_CHANNELS = 32, MAX_SPHERE_TERMS = 64 };
 enum receiver_kind {
     RECEIVER_OPEN,     /* microphones in free field */
     RECEIVER_RIGID,    /* capsules on a rigid sphere */
+    RECEIVER_CARDIOID, /* capsules in free field that face outwards */
     RECEIVER_AMBISONIC /* first order: W, Y, Z, X with SN3D */
 };
 
@@ -29,12 +30,19 @@ struct receiver ambisonic_receiver(double yaw_deg);
 /* False unless the microphones lie on a sphere round their centroid, and not in a plane. */
 bool make_rigid(struct receiver *receiver);
 
+/* Some of its channels. The capsules of a sphere keep their places on it. */
+struct receiver receiver_part(const struct receiver *whole, const int *channel, int count);
+
 /* The one that is reported of all the directions that sound alike. */
 tyto_point fold_direction(const struct receiver *receiver, tyto_point direction);
 
-static inline double ambisonic_gain(const struct receiver *receiver, int channel,
-                                    tyto_point direction) {
-    return channel == 0   ? 1
+/* Of a channel's own directivity, apart from any sphere. */
+static inline double capsule_gain(const struct receiver *receiver, int channel,
+                                  tyto_point direction) {
+    if (receiver->kind == RECEIVER_CARDIOID) {
+        return (1 + point_dot(receiver->position[channel], direction) / receiver->radius) / 2;
+    }
+    return receiver->kind != RECEIVER_AMBISONIC || channel == 0 ? 1
            : channel == 1 ? point_cross(receiver->axis, direction).z
            : channel == 2 ? direction.z
                           : point_dot(receiver->axis, direction);

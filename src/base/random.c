@@ -56,6 +56,14 @@ double complex random_complex_normal(struct random *random) {
     }
 }
 
+double random_log_uniform(struct random *random, double low, double high) {
+    return low * pow(high / low, random_uniform(random, 0, 1));
+}
+
+bool random_chance(struct random *random, double chance) {
+    return random_uniform(random, 0, 1) < chance;
+}
+
 double random_normal(struct random *random) {
     return sqrt(2.0) * creal(random_complex_normal(random));
 }

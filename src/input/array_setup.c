@@ -15,6 +15,7 @@
 #define LARGEST_LIKELY_APERTURE 10.0
 #define SMALLEST_RECEIVER 0.005
 #define LARGEST_RECEIVER 0.5
+enum { MOST_AMBISONIC_CHANNELS = 256 };
 
 /* Applies the unit, the aperture and the yaw. `origin` names the geometry in errors, and `metres`
  * is the unit that it states, or 0. */
@@ -76,6 +77,10 @@ tyto_status load_named_array(tyto_context *context, struct arena *arena,
     if (!name) {
         return TYTO_OK;
     }
+    if (is_named(options, STEREO_NAME) && options->aperture_m == 0) {
+        return BAD_ARGUMENT(context, "give the distance between the stereo microphones, in metres, "
+                                     "with {@array.aperture_m}");
+    }
     if (preset_geometry(arena, name, named)) {
         tyto_array_options in_metres = *options;
         in_metres.unit = TYTO_UNIT_M;
@@ -127,9 +132,13 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
     return geometry->position ? adjust(context, options, input, 0, geometry) : NO_MEMORY(context);
 }
 
+bool is_named(const tyto_array_options *options, const char *name) {
+    return !options->positions && options->name && strcmp(options->name, name) == 0;
+}
+
 bool is_ambisonic(const tyto_array_options *options) {
-    return !options->positions && options->name &&
-           (strcmp(options->name, AMBISONIC_NAME) == 0 || strcmp(options->name, FUMA_NAME) == 0);
+    return is_named(options, AMBISONIC_NAME) || is_named(options, FUMA_NAME) ||
+           is_named(options, HIGHER_ORDER_NAME);
 }
 
 tyto_status load_small_array(tyto_context *context, struct arena *arena,
@@ -145,19 +154,37 @@ tyto_status load_small_array(tyto_context *context, struct arena *arena,
         return BAD_ARGUMENT(context,
                             "{@array.flip} is for microphone positions, which ambisonics has not");
     }
-    *named = (struct geometry){.count = 4, .position = NEW(arena, tyto_point, 4)};
+    *named =
+        (struct geometry){.count = 4, .position = NEW(arena, tyto_point, MOST_AMBISONIC_CHANNELS)};
     return named->position ? TYTO_OK : NO_MEMORY(context);
 }
 
+tyto_status fit_ambisonic_order(tyto_context *context, const tyto_array_options *options,
+                                const char *input, int channels, struct geometry *geometry) {
+    if (!is_named(options, HIGHER_ORDER_NAME)) {
+        return TYTO_OK;
+    }
+    geometry->count = options->channel_count > 0 ? options->channel_count : channels;
+    int root = (int)lround(sqrt(geometry->count));
+    if (root < 2 || root * root != geometry->count || geometry->count > MOST_AMBISONIC_CHANNELS) {
+        return BAD_INPUT(
+            context, "%s gives %d channels, but ambisonics has 4, 9, 16 or another square up to %d",
+            input, geometry->count, MOST_AMBISONIC_CHANNELS);
+    }
+    return options->exclude_count == 0
+               ? TYTO_OK
+               : BAD_ARGUMENT(
+                     context,
+                     "ambisonics needs all of its channels, so it takes no {@array.exclude}");
+}
+
 tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options *options,
-                                const struct geometry *geometry, bool steered,
-                                struct receiver *receiver) {
+                                const struct geometry *geometry, struct receiver *receiver) {
     const char *name = options->name ? options->name : "the array";
-    int least = steered ? MIN_STEERED_CHANNELS : 2,
-        most = steered ? MAX_STEERED_CHANNELS : MAX_RECEIVER_CHANNELS;
+    int least = MIN_STEERED_CHANNELS, most = MAX_RECEIVER_CHANNELS;
     if (is_ambisonic(options)) {
         *receiver = ambisonic_receiver(options->yaw_deg);
-        return geometry->count == receiver->count
+        return geometry->count >= receiver->count
                    ? TYTO_OK
                    : BAD_INPUT(context, "ambisonics needs all four of its channels");
     }
@@ -181,6 +208,11 @@ tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options 
         position[i] = point_scaled(geometry->position[i], scale);
     }
     *receiver = open_receiver(&(struct geometry){.count = geometry->count, .position = position});
+    if (is_named(options, A_FORMAT_NAME)) {
+        receiver->kind = RECEIVER_CARDIOID;
+        TRY(geometry->count == 4 ? TYTO_OK
+                                 : BAD_INPUT(context, "A-format needs all four of its channels"));
+    }
     if (options->baffle == TYTO_BAFFLE_RIGID && !make_rigid(receiver)) {
         return BAD_INPUT(context,
                          "{@array.baffle=rigid}: the microphones of %s do not lie on a sphere "
@@ -191,15 +223,14 @@ tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options 
 }
 
 tyto_status load_receiver(tyto_context *context, struct arena *arena,
-                          const tyto_array_options *options, bool steered,
-                          struct receiver *receiver) {
+                          const tyto_array_options *options, struct receiver *receiver) {
     struct geometry named;
     TRY(load_small_array(context, arena, options, &named));
-    if (is_ambisonic(options) && strcmp(options->name, FUMA_NAME) == 0) {
+    if (is_ambisonic(options) && !is_named(options, AMBISONIC_NAME)) {
         return BAD_ARGUMENT(context, "simulation and training use {@array.name=" AMBISONIC_NAME "}"
-                                     ", whose models serve FuMa too");
+                                     ", whose models serve FuMa and higher orders too");
     }
-    return named.count > 0 ? make_scene_receiver(context, options, &named, steered, receiver)
+    return named.count > 0 ? make_scene_receiver(context, options, &named, receiver)
                            : BAD_ARGUMENT(context, "say with {@array.name} which array it is");
 }
 

@@ -17,22 +17,24 @@ tyto_status choose_array(tyto_context *context, struct arena *arena,
                          const char *input, const struct geometry *carried,
                          struct geometry *geometry);
 
+bool is_named(const tyto_array_options *options, const char *name);
 bool is_ambisonic(const tyto_array_options *options);
 
 /* As load_named_array, for scenes: ambisonics is four microphones in one place. */
 tyto_status load_small_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named);
 
-/* The receiver of those microphones, for a steered model or else for any use. With the baffle
- * AUTO it is open. */
+/* Higher-order ambisonics has as many as the input has channels. */
+tyto_status fit_ambisonic_order(tyto_context *context, const tyto_array_options *options,
+                                const char *input, int channels, struct geometry *geometry);
+
+/* The receiver of those microphones. With the baffle AUTO it is open. */
 tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options *options,
-                                const struct geometry *geometry, bool steered,
-                                struct receiver *receiver);
+                                const struct geometry *geometry, struct receiver *receiver);
 
 /* Both of the above, for an array that must be named. */
 tyto_status load_receiver(tyto_context *context, struct arena *arena,
-                          const tyto_array_options *options, bool steered,
-                          struct receiver *receiver);
+                          const tyto_array_options *options, struct receiver *receiver);
 
 /* A square round the array's axis, as wide as the larger of its aperture and its distance to z. */
 tyto_region usual_region(const struct geometry *array, double z);

@@ -29,9 +29,10 @@ bool fits_b_format(const struct b_format *format, const struct ambisonic_tally *
     if (format->fuma && ratio_db < 0 && verdict != AMBISONIC_OTHER) {
         likely = "it is likely ACN with SN3D: give {@array.name=" AMBISONIC_NAME "}";
     } else if (verdict == AMBISONIC_CAPSULES) {
-        likely = "it is likely A-format, the capsules' own signals, which the microphone's "
-                 "software converts; or else FuMa (give {@array.name=" FUMA_NAME "}"
-                 ") or N3D";
+        likely =
+            "it is likely A-format, the capsules' own signals (give {@array.name=" A_FORMAT_NAME
+            "}); or else FuMa (give {@array.name=" FUMA_NAME "}"
+            ") or N3D";
     } else if (verdict == AMBISONIC_WEAK_W && !format->fuma) {
         likely = "it is likely FuMa: give {@array.name=" FUMA_NAME "}";
     }

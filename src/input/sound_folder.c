@@ -103,9 +103,15 @@ static tyto_status load_clip(tyto_context *context, struct arena *arena, struct 
         for (int i = 0; i < whole.samples; i++) {
             sample[i] = (int16_t)lrint(gain * channel[i]);
         }
-        *clip = (struct clip){whole.samples, sample};
+        *clip = (struct clip){.length = whole.samples, .sample = sample};
     }
     return TYTO_OK;
+}
+
+/* As in talker7_01.wav and talker7_02.wav. */
+static bool have_one_origin(const char *a, const char *b) {
+    const char *end = strrchr(file_name(a), '_');
+    return end && strncmp(a, b, end - a + 1) == 0 && strrchr(b, '_') == b + (end - a);
 }
 
 static tyto_status load_class(tyto_context *context, struct arena *arena, const char *folder,
@@ -116,14 +122,15 @@ static tyto_status load_class(tyto_context *context, struct arena *arena, const 
     if (!class->clip) {
         return NO_MEMORY(context);
     }
-    for (int i = 0; i < files.count; i++) {
+    for (int i = 0, origin = 0; i < files.count; i++) {
+        origin += i > 0 && !have_one_origin(files.path[i - 1], files.path[i]);
         struct arena scratch = {0};
         tyto_status status =
             load_clip(context, arena, &scratch, files.path[i], &class->clip[class->clips]);
         arena_release(&scratch);
         TRY(status);
         if (class->clip[class->clips].length > 0) {
-            class->clips++;
+            class->clip[class->clips++].origin = origin;
         } else {
             context_warn(context, "%s is silent, and is left out", files.path[i]);
         }
@@ -149,7 +156,7 @@ tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *
         bool is_noise = strcmp(found.name[i], NOISE_NAME) == 0;
         struct sound_class *class = is_noise ? &bank->noise : &bank->class[bank->classes++];
         class->index = find_class(names, found.name[i]);
-        class->keeps_pitch = pitch_tells_class(found.name[i]);
+        class->is_speech = is_speech(found.name[i]);
         if (!is_noise && class->index < 0) {
             return BAD_INPUT(context, "%s is not one of the classes being trained", paths.path[i]);
         }

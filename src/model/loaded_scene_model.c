@@ -2,6 +2,9 @@
 #include "io/json.h"
 #include <stdlib.h>
 
+#define OTHER_FOLDER "other"
+#define UNKNOWN_CLASS "unknown"
+
 static tyto_status load(tyto_context *context, const char *path, tyto_scene_model *model) {
     struct model_file file;
     struct learner learner;
@@ -9,7 +12,14 @@ static tyto_status load(tyto_context *context, const char *path, tyto_scene_mode
     TRY(job_load(context, &model->arena, &scene_job, &file, &learner));
     model->network = learner.job;
     model->name = valid_utf8(&model->arena, file.tensors.path);
-    return model->name ? TYTO_OK : NO_MEMORY(context);
+    model->is_shipped = !path || strcmp(path, SHIPPED_NAME) == 0;
+    int classes = model->network->design.classes;
+    model->label = COPY(&model->arena, model->network->class_name, classes);
+    for (int i = 0; model->label && i < classes; i++) {
+        model->label[i] =
+            strcmp(model->label[i], OTHER_FOLDER) == 0 ? UNKNOWN_CLASS : model->label[i];
+    }
+    return model->name && model->label ? TYTO_OK : NO_MEMORY(context);
 }
 
 tyto_status load_scene_model(tyto_context *context, const char *path, tyto_scene_model **model) {

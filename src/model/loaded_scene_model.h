@@ -9,6 +9,8 @@ struct tyto_scene_model {
     struct arena arena;
     const char *name;
     const struct scene_model *network;
+    const char **label; /* of each class, as results have it */
+    bool is_shipped;
 };
 
 /* As the public calls. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define FORMAT_NAME "tyto"
-#define FORMAT_VERSION "1"
+#define FORMAT_VERSION "2"
 
 static const char *const moment_prefixes[] = {"adam.first.", "adam.second."};
 
@@ -55,6 +55,14 @@ tyto_status model_bad_field(tyto_context *context, const struct model_file *file
                      file->tensors.path, field);
 }
 
+/* Version 1's scene networks have no recogniser, and learned from few but the paper's scenes. */
+static bool migrate_version_1(const struct model_notes *notes) {
+    return strcmp(notes->job, "scene") != 0 || !json_is_object(notes->network) ||
+           json_object_update_new(notes->network, json_pack("{si si sf}", "recogniser_width", 0,
+                                                            "examples", 0, "field_share", 0.2)) ==
+               0;
+}
+
 tyto_status model_read_notes(tyto_context *context, struct arena *arena, const char *job,
                              struct model_file *file) {
     const struct safetensors *tensors = &file->tensors;
@@ -66,7 +74,9 @@ tyto_status model_read_notes(tyto_context *context, struct arena *arena, const c
     if (!format || strcmp(format, FORMAT_NAME) != 0 || !version || !file->notes.job) {
         return BAD_INPUT(context, "%s is a safetensors file, but not a tyto model", tensors->path);
     }
-    if (strcmp(version, FORMAT_VERSION) != 0) {
+    if (strcmp(version, "1") == 0) {
+        TRY(migrate_version_1(&file->notes) ? TYTO_OK : NO_MEMORY(context));
+    } else if (strcmp(version, FORMAT_VERSION) != 0) {
         return BAD_INPUT(context, "%s has format version %.20s, which needs a newer tyto",
                          tensors->path, version);
     }
@@ -101,7 +111,7 @@ static tyto_status read_block(tyto_context *context, const struct model_file *fi
 
 tyto_status model_read_weights(tyto_context *context, const struct model_file *file,
                                struct weights *weights) {
-    if (weights->count > file->tensors.size / 2) {
+    if (!weights->renewed && weights->count > file->tensors.size / 2) {
         return BAD_INPUT(context, "%s is cut short: its network has %zu weights",
                          file->tensors.path, weights->count);
     }

@@ -20,6 +20,9 @@ static const struct json_field design_fields[] = {
     {DESIGN(direction_width, FIELD_INT, 1, 128)},
     {DESIGN(dropout, FIELD_DOUBLE, 0, 0.9)},
     {DESIGN(locator_width, FIELD_INT, 1, 256)},
+    {DESIGN(recogniser_width, FIELD_INT, 0, 64)},
+    {DESIGN(examples, FIELD_INT, 0, 256)},
+    {DESIGN(field_share, FIELD_DOUBLE, 0, 1)},
     {DESIGN(train_locator, FIELD_BOOL, 0, 0)},
     {DESIGN(train_objects, FIELD_BOOL, 0, 0)},
     {0},
@@ -92,11 +95,14 @@ static const char *read_model(struct arena *arena, const json_t *network,
         return "array";
     }
     design->channels = model->receiver.count;
-    return design->mamba_width % SCAN_HEAD != 0               ? "mamba_width"
-           : design->mamba_state % (SCAN_HEAD / 2) != 0       ? "mamba_state"
-           : design->steered && !design->separates            ? "separates"
-           : !design->train_locator && !design->train_objects ? "train_objects"
-                                                              : NULL;
+    return design->mamba_width % SCAN_HEAD != 0                    ? "mamba_width"
+           : design->mamba_state % (SCAN_HEAD / 2) != 0            ? "mamba_state"
+           : design->steered && !design->separates                 ? "separates"
+           : !design->steered && design->recogniser_width > 0      ? "recogniser_width"
+           : design->recogniser_width == 0 && design->examples > 0 ? "examples"
+           : !design->train_locator && !design->train_objects && design->examples == 0
+               ? "train_objects"
+               : NULL;
 }
 
 static tyto_status build(tyto_context *context, struct arena *arena, const void *request,

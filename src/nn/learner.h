@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_BATCH_TENSORS = 16, MAX_BATCH = 1 << 14 };
+enum { MAX_BATCH_TENSORS = 24, MAX_BATCH = 1 << 14 };
 
 /* Cases are numbered, and the seed and the number decide a case. */
 struct case_range {

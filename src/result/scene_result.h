@@ -15,6 +15,7 @@ struct scene_record {
     int *channel;
     const char *baffle;      /* NULL where there is no choice */
     struct audio_span *span; /* of each object */
+    bool enhanced;           /* each such file has an enhanced one beside it */
     int warnings;
     const char **warning;
 };

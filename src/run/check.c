@@ -119,11 +119,15 @@ static tyto_status study(struct checking *c, const tyto_input *input) {
     if (measurement->open_case) {
         return study_matrices(c);
     }
+    TRY(fit_ambisonic_order(context, &options->array, measurement->path, measurement->channels,
+                            &c->geometry));
     TRY(wire_channels(context, measurement->path, measurement->channels, &c->geometry,
                       &options->array, &c->wiring));
     TRY(c->wiring.count >= 2 ? TYTO_OK : BAD_ARGUMENT(context, "fewer than two channels are left"));
     TRY(check_channel_order(context, measurement, &options->array, &c->wiring));
-    if (is_ambisonic(&options->array) && c->wiring.count == 4) {
+    if (is_ambisonic(&options->array) && c->wiring.count >= 4) {
+        c->wiring.count = 4; /* the first order is what is analysed */
+        c->geometry.count = 4;
         c->b_format = b_format_of(&options->array, measurement->order, &c->wiring);
         c->test.ambisonic_weight = c->b_format.weight;
     }

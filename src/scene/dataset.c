@@ -2,8 +2,11 @@
 
 #include "scene/network/blind_loss.h"
 #include "scene/network/losses.h"
+#include "scene/recognise/recogniser_loss.h"
+#include "scene/recognise/tuning.h"
 #include "scene/simulate/sounds.h"
 #include "scene/steered/steered_loss.h"
+#include "scene/steered/tuning.h"
 
 #include <string.h>
 
@@ -107,6 +110,12 @@ static void draw(const void *job, struct tape *tape, struct case_range range, st
                                 .images = design->steered ? design->train_objects
                                                           : design->separates * design->channels,
                                 .random = &random};
+    if (design->examples > 0 && model->sampler->draw_examples) {
+        model->sampler->draw_examples(model->sampler->source, tape, &order, batch);
+    }
+    if (!design->train_objects && !design->train_locator) {
+        return;
+    }
     struct labelled_scene scene;
     const struct manifold *manifold =
         model->sampler->draw(model->sampler->source, tape, &order, &scene);
@@ -135,6 +144,41 @@ static double learn_blind(const struct scene_model *model, struct tape *tape,
                                             .classes = batch_find(batch, "classes")});
 }
 
+/* The recogniser learns from the masks of the objects that have a source. */
+static double learn_classes(const struct scene_model *model, struct tape *tape,
+                            const struct steered_input *input, const struct tensor *masks,
+                            const struct tensor *classes, const int *source_of) {
+    int count = min_int(input->objects, classes->rows), filled = 0;
+    if (count == 0) {
+        return 0;
+    }
+    struct tensor *features = new_constant(tape, count * SUBBANDS * input->steps, SOUND_FEATURES);
+    struct tensor *shares = new_constant(tape, count, model->design.classes);
+    for (int object = 0; object < input->objects; object++) {
+        if (source_of[object] >= 0) {
+            tensor_row(shares, filled)[(int)classes->value[source_of[object]]] = 1;
+            describe_sound(tape, input->power->value, tensor_row(masks, object), input->steps,
+                           features, filled++);
+        }
+    }
+    return shares_loss(tape, run_recogniser(tape, &model->recogniser, features, count).classes,
+                       shares, OBJECT_WEIGHT * CLASS_WEIGHT);
+}
+
+static double learn_examples(const struct scene_model *model, struct tape *tape,
+                             const struct batch *batch, struct batch *listed) {
+    const struct tensor *origins = batch_find(batch, "example_origins");
+    if (!origins) {
+        return 0;
+    }
+    struct recognition found =
+        run_recogniser(tape, &model->recogniser, batch_find(batch, "examples"), origins->rows);
+    batch_put(listed, "example_classes", found.classes);
+    batch_put(listed, "embeddings", found.embeddings);
+    return shares_loss(tape, found.classes, batch_find(batch, "example_classes"), EXAMPLE_WEIGHT) +
+           origin_loss(tape, found.embeddings, origins);
+}
+
 static double learn_objects(const struct scene_model *model, struct tape *tape,
                             const struct batch *batch, struct batch *listed) {
     struct steered_input input = {.features = batch_find(batch, "features"),
@@ -152,12 +196,18 @@ static double learn_objects(const struct scene_model *model, struct tape *tape,
     struct steered_outputs outputs = run_separator(tape, &model->separator, &input);
     batch_put(listed, "masks", outputs.masks);
     batch_put(listed, "courses", outputs.courses);
-    batch_put(listed, "classes", outputs.classes);
-    return steered_loss(tape, &input, &outputs,
-                        &(struct steered_truth){.overlaps = batch_find(batch, "overlaps"),
-                                                .energies = batch_find(batch, "energies"),
-                                                .directions = batch_find(batch, "directions"),
-                                                .classes = batch_find(batch, "classes")});
+    struct steered_truth truth = {.overlaps = batch_find(batch, "overlaps"),
+                                  .energies = batch_find(batch, "energies"),
+                                  .directions = batch_find(batch, "directions"),
+                                  .classes = batch_find(batch, "classes")};
+    int source_of[MAX_SLOTS];
+    double sum = steered_loss(tape, &input, &outputs, &truth, source_of);
+    if (outputs.classes) {
+        batch_put(listed, "classes", outputs.classes);
+    } else if (isfinite(sum)) {
+        sum += learn_classes(model, tape, &input, outputs.masks, truth.classes, source_of);
+    }
+    return sum;
 }
 
 static double loss(const void *job, struct tape *tape, const struct batch *batch,
@@ -166,7 +216,8 @@ static double loss(const void *job, struct tape *tape, const struct batch *batch
     if (!model->design.steered) {
         return learn_blind(model, tape, batch, outputs);
     }
-    double sum = model->design.train_objects ? learn_objects(model, tape, batch, outputs) : 0;
+    double sum = learn_examples(model, tape, batch, outputs);
+    sum += model->design.train_objects ? learn_objects(model, tape, batch, outputs) : 0;
     if (model->design.train_locator) {
         sum += locator_loss(tape, batch_put(outputs, "map", batch_find(batch, "map")),
                             batch_find(batch, "wanted_map"), LOCATOR_WEIGHT);

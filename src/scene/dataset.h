@@ -18,6 +18,9 @@ struct scene_order {
 struct scene_sampler {
     const struct manifold *(*draw)(const void *source, struct tape *tape,
                                    const struct scene_order *order, struct labelled_scene *scene);
+    /* NULL if the sampler has no dry sounds. */
+    void (*draw_examples)(const void *source, struct tape *tape, const struct scene_order *order,
+                          struct batch *batch);
     const void *source;
 };
 

@@ -14,6 +14,9 @@ void declare_scene_model(struct arena *arena, struct scene_model *model) {
     sphere_init(&model->sphere);
     model->locator = declare_locator(&model->weights, model->design.locator_width);
     declare_separator(&model->weights, &model->design, &model->separator);
+    if (model->design.recogniser_width > 0) {
+        model->recogniser = declare_recogniser(&model->weights, &model->design);
+    }
 }
 
 double set_unit_power(float *mixture, int channels, int frames) {

@@ -5,6 +5,7 @@
 #include "scene/locate/locator.h"
 #include "scene/locate/tracker.h"
 #include "scene/network/blind.h"
+#include "scene/recognise/recogniser.h"
 #include "scene/steered/separator.h"
 
 enum { LEAST_FRAMES = 10 }; /* that a network takes */
@@ -18,6 +19,7 @@ struct scene_model {
     struct sphere sphere;
     struct locator locator;
     struct separator separator;
+    struct recogniser recogniser;
     struct blind_network blind;
     const struct scene_sampler *sampler; /* NULL unless it is being trained */
 };

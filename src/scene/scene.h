@@ -5,6 +5,8 @@
 #include "array/events.h"
 #include "dsp/stft.h"
 
+#include <string.h>
+
 enum {
     SCENE_RATE = 16000,
     FRAME_SAMPLES = SCENE_RATE / FRAME_RATE, /* labels have one row per frame */
@@ -18,6 +20,17 @@ enum {
 static inline double bin_frequency(int bin) {
     return (double)bin * SCENE_RATE / STFT_SIZE;
 }
+
+static inline bool is_speech(const char *class_name) {
+    return strstr(class_name, "speech") != NULL;
+}
+
+/* The channels of an input that are analysed, with the gains that mend them. */
+struct heard_channels {
+    int count;
+    int channel[MAX_RECEIVER_CHANNELS];
+    float gain[MAX_RECEIVER_CHANNELS];
+};
 
 /* A mixture with its truth. */
 struct labelled_scene {

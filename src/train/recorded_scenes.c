@@ -176,7 +176,7 @@ tyto_status recorded_sampler(tyto_context *context, struct arena *arena,
         .scene = NEW(arena, struct recorded_scene, recordings.count),
         .manifold = model->design.steered ? manifold_create(arena, &model->sphere, receiver) : NULL,
         .failure = failure};
-    *sampler = (struct scene_sampler){draw, COPY(arena, &set, 1)};
+    *sampler = (struct scene_sampler){.draw = draw, .source = COPY(arena, &set, 1)};
     if (arena->failed) {
         return NO_MEMORY(context);
     }

@@ -1,4 +1,5 @@
 #include "input/array_setup.h"
+#include "input/room_folder.h"
 #include "scene/simulate/sampler.h"
 #include "train/recorded_scenes.h"
 #include "train/run.h"
@@ -9,7 +10,7 @@
 /* Starts as zeros, and lasts as long as the run. */
 struct scene_request_state {
     struct receiver receiver; /* no microphones unless named */
-    bool new_classes;
+    const json_t *earlier;    /* the description of the model to start from, or NULL */
     struct sound_bank sounds[2];
     struct scene_sampler sampler;
     struct sampler_failure failure;
@@ -55,6 +56,9 @@ static const struct preset {
       .class_width = 16,
       .direction_width = 16,
       .locator_width = 16,
+      .recogniser_width = 16,
+      .examples = 20,
+      .field_share = 0.7,
       .dropout = 0.2,
       .train_locator = true,
       .train_objects = true},
@@ -77,11 +81,10 @@ static tyto_status check_sources(tyto_context *context, const tyto_scene_trainin
     if (!training->sounds == !training->data) {
         return BAD_ARGUMENT(context, "give either {@sounds}, to simulate scenes, or {@data}");
     }
-    if (training->data ? training->validation_sounds || training->scenes != 0
+    if (training->data ? training->validation_sounds || training->rooms || training->scenes != 0
                        : training->labels != NULL) {
-        return BAD_ARGUMENT(
-            context,
-            "{@validation_sounds} and {@scenes} go with {@sounds}, and {@labels} with {@data}");
+        return BAD_ARGUMENT(context, "{@validation_sounds}, {@rooms} and {@scenes} go with "
+                                     "{@sounds}, and {@labels} with {@data}");
     }
     if (training->sounds &&
         (training->array.channel_count > 0 || training->array.exclude_count > 0)) {
@@ -108,15 +111,36 @@ static tyto_status describe(tyto_context *context, struct arena *arena, const vo
         TRY(name_recorded_classes(context, arena, training->data, &names));
     }
     if (array_is_given(&training->array) || training->data || (!steered && !earlier)) {
-        TRY(load_receiver(context, arena, &training->array, steered, &state->receiver));
+        TRY(load_receiver(context, arena, &training->array, &state->receiver));
+    }
+    if (steered && state->receiver.count > MAX_STEERED_CHANNELS) {
+        return BAD_ARGUMENT(context,
+                            "this design hears at most %d microphones, and picks them from a "
+                            "larger array by itself; train it without {@array.name}",
+                            MAX_STEERED_CHANNELS);
     }
     *recipe = earlier ? *recipe : preset->recipe;
     *network = describe_classes(
         earlier ? json_deep_copy(earlier) : describe_design(json_object(), &preset->design), names);
     *network = !steered && state->receiver.count > 0 ? describe_receiver(*network, &state->receiver)
                                                      : *network;
-    state->new_classes = earlier && !json_equal(json_object_get(earlier, "classes"),
-                                                json_object_get(*network, "classes"));
+    state->earlier = earlier;
+    return TYTO_OK;
+}
+
+static tyto_status check_rooms(tyto_context *context, const tyto_scene_training *training,
+                               const struct scene_model *model, const struct room_bank *rooms) {
+    if (model->design.field_share == 0 || training->scenes != 0) {
+        return BAD_ARGUMENT(context, "{@rooms} serves the field's scenes, so it needs a "
+                                     "field_share above 0 in {@settings}, and no {@scenes}");
+    }
+    for (int i = 0; i < rooms->rooms && !model->design.steered; i++) {
+        if (!same_receivers(&model->receiver, &rooms->room[i].receiver)) {
+            return BAD_INPUT(
+                context, "%s has a room with another array than the one that this design is for",
+                training->rooms);
+        }
+    }
     return TYTO_OK;
 }
 
@@ -134,8 +158,18 @@ static tyto_status simulate(tyto_context *context, struct arena *arena,
     if (training->validation_sounds) {
         TRY(load_sounds(context, arena, training->validation_sounds, names, &state->sounds[1]));
     }
+    if (training->rooms) {
+        TRY(load_rooms(context, arena, training->rooms,
+                       model->design.steered ? MAX_STEERED_CHANNELS : MAX_RECEIVER_CHANNELS,
+                       &plan.rooms));
+        TRY(check_rooms(context, training, model, &plan.rooms));
+    }
     state->sampler = simulated_sampler(arena, context->threads, &plan);
     return arena->failed ? NO_MEMORY(context) : TYTO_OK;
+}
+
+static bool changes(const json_t *earlier, const json_t *network, const char *key) {
+    return earlier && !json_equal(json_object_get(earlier, key), json_object_get(network, key));
 }
 
 static tyto_status build(tyto_context *context, struct arena *arena, const void *data,
@@ -147,7 +181,9 @@ static tyto_status build(tyto_context *context, struct arena *arena, const void 
         return TYTO_OK;
     }
     struct scene_model *model = (struct scene_model *)learner->job;
-    model->weights.renewed = state->new_classes ? "class.out." : NULL;
+    model->weights.renewed = changes(state->earlier, network, "recogniser_width") ? "class."
+                             : changes(state->earlier, network, "classes")        ? "class.out."
+                                                                                  : NULL;
     model->sampler = &state->sampler;
     return request->training->sounds
                ? simulate(context, arena, request, model)

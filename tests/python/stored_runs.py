@@ -15,7 +15,7 @@ SCENE += ",class_width=1,direction_width=1,locator_width=4"
 RUNS = {
     "map": ["map", "--array", "uma16", "--set", MAP],
     "map-paper": ["map", "--array", "uma16", "--preset", "paper", "--set", MAP + ",head_hidden=8"],
-    "scene": ["scene", "--array", "tetra", "--set", SCENE + ",blocks=1"],
+    "scene": ["scene", "--array", "tetra", "--set", SCENE + ",blocks=1,recogniser_width=1"],
     "scene-paper": ["scene", "--array", "tetra", "--preset", "paper", "--set", SCENE + ",blocks=1"],
     "seldnet": ["scene", "--array", "tetra", "--preset", "seldnet", "--set", SCENE],
 }

@@ -206,10 +206,7 @@ def test_one_bad_input_does_not_cost_the_others(damage):
         assert len(parse_rows(done.stdout)) == 2
     assert [row["case"] for row in parse_rows(Path("map/sources.csv").read_text())] == [0, 2]
     assert sorted(path.name for path in Path("scene").glob("[a-z]*")) == [
-        "a",
-        "a.csv",
-        "c",
-        "c.csv",
+        name + end for name in "ac" for end in ("", ".csv", ".rttm")
     ]
 
 

@@ -193,10 +193,15 @@ def test_results_never_overwrite_each_other_or_go_stale():
     )
     assert [row["name"] for row in rows] == ["in", "in", "in-2", "input", "input"]
     run("scene", paths[1], "--array", "tetra", "-o", "out", "--no-report")
-    assert sorted(os.listdir("out/in-2")) == ["object-1.wav", "objects.json", "residual.wav"]
+    assert sorted(os.listdir("out/in-2")) == [
+        "object-1.wav",
+        "objects.json",
+        "residual.wav",
+        "tracks.csv",
+    ]
     shutil.copy(paths[1], paths[0])
     run("scene", paths[0], "--array", "tetra", "-o", "out", "--no-audio")
-    assert sorted(os.listdir("out/in")) == ["objects.json", "report.html"]
+    assert sorted(os.listdir("out/in")) == ["objects.json", "report.html", "tracks.csv"]
 
 
 def test_bad_input_names_its_cause():
@@ -206,8 +211,8 @@ def test_bad_input_names_its_cause():
         "scene", save_scene(samples), "--array", "tetra", "-o", "out"
     )
     assert not [p for p in Path("out").rglob("*") if p.is_file()]
-    assert "3 to 8 are possible" in refusal(
-        "scene", save_scene(np.zeros((999, 16))), "--array", "uma16"
+    assert "2 to 32 are possible" in refusal(
+        "scene", save_scene(np.zeros((999, 64))), "--array", "vogel64"
     )
     assert "check --unit" in refusal(
         "scene", save_scene(np.zeros((999, 4))), "--array", save_array(100 * TETRA)

@@ -1,32 +1,50 @@
 """What released versions wrote still opens, and gives what they got from it."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 from stored_runs import RUNS, estimates, resume
 from support import ROOT, as_json, mapped, places, run
 
-STORED = ROOT / "tests/stored/version-1"
-EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+@pytest.fixture(params=["version-1", "version-2"])
+def stored(request):
+    return ROOT / "tests/stored" / request.param
+
+
+def expected(stored):
+    return json.loads((stored / "expected.json").read_text())
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_a_checkpoint_resumes_to_the_same_loss(name, sounds):
-    assert resume(name, STORED, sounds, Path("run")) == pytest.approx(
-        EXPECTED[name]["loss"], rel=0.03
-    )
+def test_a_checkpoint_resumes_with_its_moments_to_the_same_loss(name, stored, sounds):
+    loss = resume(name, stored, sounds, Path("run"))
+    # Version 1 was validated on other scenes than are drawn today.
+    same_cases = name.startswith("map") or stored.name != "version-1"
+    assert loss == pytest.approx(expected(stored)[name]["loss"], rel=0.03 if same_cases else 0.2)
+    shutil.copytree(stored / name, "step")
+    data = ["--sounds", sounds, "--array", "tetra"] if RUNS[name][0] == "scene" else []
+    run("train", RUNS[name][0], *data, "--resume", "--minutes", 0.001, "-o", "step")
+    before, after = (load_file(f / "checkpoint.safetensors") for f in (stored / name, Path("step")))
+    assert after.keys() == before.keys()
+    for key in (key for key in before if key.startswith("adam.second.")):
+        assert (after[key] >= 0.6 * before[key]).all(), key  # they decay by 0.999 a step
 
 
 @pytest.mark.parametrize("name", ["map", "map-paper"])
-def test_a_mapping_model_gives_the_same_estimates(name):
-    assert estimates(name, STORED) == pytest.approx(np.array(EXPECTED[name]["estimates"]), abs=1e-3)
+def test_a_mapping_model_gives_the_same_estimates(name, stored):
+    assert estimates(name, stored) == pytest.approx(
+        np.array(expected(stored)[name]["estimates"]), abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("name", ["scene", "scene-paper", "seldnet"])
-def test_a_scene_model_runs_and_starts_a_training_on_stored_scenes(name):
-    model, scenes = STORED / name / "model.safetensors", STORED / "scenes"
+def test_a_scene_model_runs_and_starts_a_training_on_stored_scenes(name, stored):
+    model, scenes = stored / name / "model.safetensors", stored / "scenes"
     (scene,) = as_json("scene", scenes / "mix/0000.wav", "--array", "tetra", "--model", model)[
         "scenes"
     ]
@@ -46,10 +64,10 @@ def test_a_scene_model_runs_and_starts_a_training_on_stored_scenes(name):
     assert "validation loss" in run("train", "scene", "--from", model, *options, "-o", "new").stdout
 
 
-def test_a_data_set_and_its_saved_matrix_map_alike_and_are_scored():
-    rows = mapped(STORED / "cases.h5", "-o", "out")
+def test_a_data_set_and_its_saved_matrix_map_alike_and_are_scored(stored):
+    rows = mapped(stored / "cases.h5", "-o", "out")
     first = places([row for row in rows if row["case"] == 0])
-    assert places(mapped(STORED / "csm-0.h5")) == pytest.approx(first, abs=2e-3)
-    (band,) = as_json("score", "map", STORED / "cases.h5", "out/sources.csv")["bands"]
+    assert places(mapped(stored / "csm-0.h5")) == pytest.approx(first, abs=2e-3)
+    (band,) = as_json("score", "map", stored / "cases.h5", "out/sources.csv")["bands"]
     assert band["cases"] == 2
     assert band["loss"] < 0.6

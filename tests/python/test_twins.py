@@ -21,6 +21,7 @@ SMALL_SCENE = (
     "frames=10,slots=3,width=16,heads=2,head_width=8,mamba_width=32,mamba_state=8,hidden=24"
 )
 SMALL_SCENE += ",class_width=4,direction_width=4,dropout=0"
+SMALL_STEERED = SMALL_SCENE + ",blocks=2,recogniser_width=2"
 DESIGNS = {
     "map": ("map", "--array", "uma16", "--set", SMALL_MAP),
     "map-paper": (
@@ -34,8 +35,18 @@ DESIGNS = {
     ),
     "paper": ("scene", "--array", "tetra", "--preset", "paper", "--set", SMALL_SCENE + ",blocks=1"),
     "seldnet": ("scene", "--array", "foa", "--preset", "seldnet", "--set", SMALL_SCENE),
-    "objects": ("scene", "--set", SMALL_SCENE + ",blocks=2,train_locator=false"),
-    "locator": ("scene", "--set", SMALL_SCENE + ",train_objects=false"),
+    "objects": ("scene", "--set", SMALL_STEERED + ",examples=0,train_locator=false"),
+    "class-decoder": (
+        "scene",
+        "--set",
+        SMALL_STEERED + ",recogniser_width=0,examples=0,train_locator=false",
+    ),
+    "locator": ("scene", "--set", SMALL_STEERED + ",examples=0,train_objects=false"),
+    "recogniser": (
+        "scene",
+        "--set",
+        SMALL_STEERED + ",examples=12,train_locator=false,train_objects=false",
+    ),
 }
 
 

@@ -24,12 +24,15 @@ def pack_sounds(folder: Path, path: Path) -> None:
 
     clips = {}
     for kind in sorted(p for p in folder.iterdir() if p.is_dir()):
-        for number, clip in enumerate(sorted(kind.glob("[!.]*"))):
+        paths = sorted(kind.glob("[!.]*"))
+        origins = [path.name.rpartition("_")[0] or path.name for path in paths]
+        for number, clip in enumerate(paths):
             samples, rate = soundfile.read(clip, dtype="float32")
             if rate != SCENE_RATE or samples.ndim > 1:
                 raise ValueError(f"{clip} is not mono at {SCENE_RATE} Hz")
             peak = max(float(np.abs(samples).max()), 1e-30)
-            clips[f"{kind.name}/{number}"] = torch.from_numpy(samples / peak)[None]
+            sibling = "+" if number and origins[number] == origins[number - 1] else ""
+            clips[f"{kind.name}/{number}{sibling}"] = torch.from_numpy(samples / peak)[None]
     files.write(path, clips, {})
 
 

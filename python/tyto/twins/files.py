@@ -51,16 +51,19 @@ class Model:
     @classmethod
     def load(cls, path: Path, device: str = "cpu") -> "Model":
         tensors, notes = parse(path.read_bytes())
-        if (notes.get("format"), notes.get("version")) != ("tyto", "1"):
-            raise ValueError(f"{path} is not a tyto model of format version 1")
+        if notes.get("format") != "tyto" or notes.get("version") not in ("1", "2"):
+            raise ValueError(f"{path} is not a tyto model of format version 1 or 2")
+        network = json.loads(notes["network"])
+        if (notes["version"], notes["job"]) == ("1", "scene"):
+            network |= {"recogniser_width": 0, "examples": 0, "field_share": 0.2}
         weights = {
             name: tensor.to(device).requires_grad_()
             for name, tensor in tensors.items()
             if not name.startswith("adam.")
         }
-        return cls(notes["job"], json.loads(notes["network"]), json.loads(notes["runs"]), weights)
+        return cls(notes["job"], network, json.loads(notes["runs"]), weights)
 
     def save(self, path: Path, kind: str = "F16") -> None:
-        notes = {"format": "tyto", "version": "1", "job": self.job}
+        notes = {"format": "tyto", "version": "2", "job": self.job}
         notes |= {"network": json.dumps(self.network), "runs": json.dumps(self.runs)}
         write(path, self.weights, notes, kind)

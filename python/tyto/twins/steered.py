@@ -14,6 +14,7 @@ from .feedback import BANDS, describe_loudness, describe_masks, describe_timbre
 from .files import Tensors
 from .layers import Layer
 from .locator import locator_loss
+from .recogniser import class_loss, describe_sounds, examples_loss, recognise
 
 CELLS = 16
 NEAR = math.radians(25)
@@ -56,16 +57,12 @@ def separate(net: Layer, design: Design, scenes: list[Tensors]) -> list[Tensors]
     pairs = list(zip(scenes, masks, strict=True))
     loudness = torch.cat([describe_loudness(*pair, frames) for pair in pairs])
     courses = decode(net / "direction", x, frames, extras=torch.cat([cues, loudness], -1))
-    classes = decode(
-        net / "class",
-        torch.cat([describe_timbre(*pair) for pair in pairs]),
-        frames,
-        dropout=design["dropout"],
-    )
-    return [
-        dict(zip(("draft", "masks", "courses", "classes"), parts, strict=True))
-        for parts in zip(drafts, masks, courses.split(counts), classes.split(counts), strict=True)
-    ]
+    outputs = {"draft": drafts, "masks": masks, "courses": list(courses.split(counts))}
+    if not design["recogniser_width"]:
+        timbre = torch.cat([describe_timbre(*pair) for pair in pairs])
+        classes = decode(net / "class", timbre, frames, dropout=design["dropout"])
+        outputs["classes"] = list(classes.split(counts))
+    return [dict(zip(outputs, parts, strict=True)) for parts in zip(*outputs.values(), strict=True)]
 
 
 def distortion(scene: Tensors, masks: Tensor) -> Tensor:
@@ -82,7 +79,7 @@ def distortion(scene: Tensors, masks: Tensor) -> Tensor:
     )
 
 
-def object_loss(scene: Tensors, outputs: Tensors) -> Tensor:
+def object_loss(net: Layer, design: Design, scene: Tensors, outputs: Tensors) -> Tensor:
     courses, entropy = outputs["courses"], functional.binary_cross_entropy_with_logits
     count, frames = courses.shape[:2]
     tracks, wanted = (
@@ -108,10 +105,16 @@ def object_loss(scene: Tensors, outputs: Tensors) -> Tensor:
     miss = (
         (courses[..., 1:3] - 10 * along[objects, sources][..., 1:]).square().sum(-1) + 0.1
     ).sqrt()
-    weights = 0.01 + courses[..., :1].detach().sigmoid()
-    logits = (weights * outputs["classes"][objects]).sum(1) / weights.sum(1)
     classes = scene["classes"][sources, 0].long()
-    loss = loss + functional.cross_entropy(logits, classes, reduction="sum", label_smoothing=0.1)
+    if "classes" in outputs:
+        weights = 0.01 + courses[..., :1].detach().sigmoid()
+        logits = (weights * outputs["classes"][objects]).sum(1) / weights.sum(1)
+        loss = loss + functional.cross_entropy(
+            logits, classes, reduction="sum", label_smoothing=0.1
+        )
+    elif len(objects):
+        features = describe_sounds(scene, outputs["masks"][objects])
+        loss = loss + class_loss(recognise(net / "class", design, features)[0], classes)
     return (loss + 0.5 * (miss * near).sum() / frames) / 3
 
 
@@ -127,9 +130,14 @@ def steered_loss(net: Layer, design: Design, scenes: list[Tensors]) -> tuple[Ten
         for _, alike in itertools.groupby(scenes, count_frames):
             group = list(alike)
             for scene, outputs in zip(group, separate(net, design, group), strict=True):
-                losses.append(object_loss(scene, outputs))
+                losses.append(object_loss(net, design, scene, outputs))
     if design["train_locator"]:
         for scene in scenes:
             loss, outputs["map"] = locator_loss(net, scene)
             losses.append(loss)
+    for scene in scenes:
+        if "examples" in scene:
+            loss, recognised = examples_loss(net, design, scene)
+            losses.append(loss)
+            outputs |= recognised
     return torch.stack(losses).sum(), outputs

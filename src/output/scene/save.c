@@ -1,7 +1,6 @@
 #include "output/scene/save.h"
 
 #include "base/communicator.h"
-#include "io/dcase.h"
 #include "io/folder.h"
 #include "io/measurement.h"
 #include "output/folder/digest.h"
@@ -14,11 +13,12 @@
 
 #define UNFINISHED_SUFFIX "-unfinished"
 
-/* NAME is a folder and NAME.csv a file, and some file systems ignore case. */
+/* NAME is a folder, NAME.csv and NAME.rttm are files, and some file systems ignore case. */
 static bool names_clash(const char *a, const char *b) {
     size_t shorter = strlen(a) < strlen(b) ? strlen(a) : strlen(b);
     const char *rest = strlen(a) > shorter ? a + shorter : b + shorter;
-    return strncasecmp(a, b, shorter) == 0 && (*rest == '\0' || strcasecmp(rest, ".csv") == 0);
+    return strncasecmp(a, b, shorter) == 0 &&
+           (*rest == '\0' || strcasecmp(rest, ".csv") == 0 || strcasecmp(rest, ".rttm") == 0);
 }
 
 tyto_status open_scene_output(const struct scene_folder *folder, struct arena *arena, int input,
@@ -55,7 +55,7 @@ static tyto_status claim_in(const struct output *output, const char *pattern) {
 }
 
 /* How many objects there will be is not known, so every object's file there is claimed. */
-static tyto_status claim_audio(const struct output *output) {
+static tyto_status claim_audio(const struct output *output, bool enhanced) {
     const char *path = output_path(output, output->name);
     struct path_list files = {0};
     TRY(claim_in(output, "/" RESIDUAL_FILE));
@@ -65,8 +65,10 @@ static tyto_status claim_audio(const struct output *output) {
     for (int i = 0; i < files.count; i++) {
         const char *name = strrchr(files.path[i], '/');
         int end = 0;
-        (void)sscanf(name, "/object-%*[0-9].wav%n", &end);
-        TRY(end > 0 && name[end] == '\0' ? claim_in(output, name) : TYTO_OK);
+        (void)sscanf(name, "/object-%*[0-9]%n", &end);
+        bool is_stem = strcmp(name + end, ".wav") == 0 ||
+                       (enhanced && strcmp(name + end, "-enhanced.wav") == 0);
+        TRY(end > 0 && is_stem ? claim_in(output, name) : TYTO_OK);
     }
     return TYTO_OK;
 }
@@ -80,9 +82,11 @@ static tyto_status try_name(const struct scene_folder *folder, struct arena *are
         return TYTO_OK;
     }
     TRY(claim_in(output, ".csv"));
+    TRY(claim_in(output, ".rttm"));
+    TRY(claim_in(output, "/tracks.csv"));
     TRY(claim_in(output, "/objects.json"));
     TRY(folder->options->no_report ? TYTO_OK : claim_in(output, "/report.html"));
-    return folder->options->no_audio ? TYTO_OK : claim_audio(output);
+    return folder->options->no_audio ? TYTO_OK : claim_audio(output, folder->options->enhance);
 }
 
 static tyto_status choose_name(struct scene_folder *folder, struct arena *arena, int input) {
@@ -130,7 +134,7 @@ static void carry_names(struct message *message, void *data) {
 
 tyto_status plan_scene_folder(struct scene_folder *folder, struct arena *arena) {
     int count = folder->input_count;
-    folder->file_count = count + 2;
+    folder->file_count = count + 3;
     folder->files = NEW(arena, const char *, folder->file_count);
     folder->name = NEW(arena, const char *, count);
     folder->origin = NEW(arena, uint64_t, count);
@@ -142,6 +146,7 @@ tyto_status plan_scene_folder(struct scene_folder *folder, struct arena *arena) 
     }
     folder->files[count] = folder->options->array.name;
     folder->files[count + 1] = folder->options->model;
+    folder->files[count + 2] = folder->options->priors.orientation;
     /* One rank chooses, before any writes. */
     for (int i = 0; i < count && is_root_rank(folder->context); i++) {
         folder->origin[i] = folder->options->folder ? digest_input(0, &folder->inputs[i]) : 0;
@@ -174,10 +179,10 @@ tyto_status adopt_earlier_audio(struct stem_files *stems, uint64_t findings) {
         int number = 0;
         json_int_t first = 0, count = 0;
         if (json_unpack(json_array_get(spans, i), "[iII]", &number, &first, &count) != 0 ||
-            number < 0) {
+            number < stems->enhanced) { /* the residual has no enhanced file */
             continue;
         }
-        const char *name = stem_name(output, number);
+        const char *name = stem_name(stems, number);
         if (name && output_owns(output, name)) {
             TRY(stem_files_adopt(stems, number, (struct audio_span){first, count}));
         }
@@ -186,32 +191,35 @@ tyto_status adopt_earlier_audio(struct stem_files *stems, uint64_t findings) {
 }
 
 static bool is_adopted(const void *user, const struct recorded_file *file) {
-    const struct stem_files *stems = user;
-    for (int number = 0; number < stems->count; number++) {
-        if (stem_file_of(stems, number) &&
-            strcmp(file_name(stems->file[number].path), file_name(file->name)) == 0) {
-            return true;
+    const struct stem_files *kinds = user;
+    for (const struct stem_files *stems = kinds; stems < kinds + 2; stems++) {
+        for (int number = 0; number < stems->count; number++) {
+            if (stem_file_of(stems, number) &&
+                strcmp(file_name(stems->file[number].path), file_name(file->name)) == 0) {
+                return true;
+            }
         }
     }
     return false;
 }
 
 tyto_status save_scene(const tyto_scene_options *options, const tyto_scene_result *result,
-                       const struct scene_record *record, struct event_list events,
+                       const struct scene_record *record, const struct scene_frames *frames,
                        const struct stem_files *stems, uint64_t findings) {
     struct output *output = stems->output;
     struct arena *arena = output->arena;
     struct text text = {0};
-    for (int i = 0; i < events.count; i++) {
-        events.event[i].class_index = record->scene.objects[events.event[i].source - 1].class_index;
-        print_event(&text, &events.event[i], options->cartesian);
-    }
+    print_dcase_list(&text, frames, options->cartesian);
     TRY(output_write_text(output, arena_format(arena, "%s.csv", output->name), &text));
+    print_rttm(&text, &record->scene);
+    TRY(output_write_text(output, arena_format(arena, "%s.rttm", output->name), &text));
+    print_tracks(&text, &record->scene, frames);
+    TRY(output_write_text(output, arena_format(arena, "%s/tracks.csv", output->name), &text));
     json_print(&text, scene_json(result, record));
     TRY(output_write_text(output, arena_format(arena, "%s/objects.json", output->name), &text));
     if (!options->no_report) {
         tyto_status status =
-            print_scene_report(output->context, result, record, &events, stems, &text);
+            print_scene_report(output->context, result, record, &frames->events, stems, &text);
         if (status != TYTO_OK) {
             text_release(&text);
             return status;

@@ -2,7 +2,7 @@
 #ifndef TYTO_OUTPUT_SCENE_SAVE_H
 #define TYTO_OUTPUT_SCENE_SAVE_H
 
-#include "array/events.h"
+#include "output/scene/lists.h"
 #include "output/scene/stem_files.h"
 
 /* Where the results of a call's inputs go. */
@@ -23,13 +23,13 @@ tyto_status plan_scene_folder(struct scene_folder *folder, struct arena *arena);
 tyto_status open_scene_output(const struct scene_folder *folder, struct arena *arena, int input,
                               struct output *output);
 
-/* For a run without audio: takes over an earlier run's, if that had the same `findings`, which is
- * a digest of the samples and the events. */
+/* For a run without audio: takes over an earlier run's, if that had the same
+ * `findings`, which is a digest of the samples and the events. */
 tyto_status adopt_earlier_audio(struct stem_files *stems, uint64_t findings);
 
-/* Commits the audio too. */
+/* Commits the audio too: the plain stems[0], and the enhanced stems[1]. */
 tyto_status save_scene(const tyto_scene_options *options, const tyto_scene_result *result,
-                       const struct scene_record *record, struct event_list events,
+                       const struct scene_record *record, const struct scene_frames *frames,
                        const struct stem_files *stems, uint64_t findings);
 
 #endif

@@ -2,11 +2,14 @@
 
 #include <string.h>
 
-enum { SILENT_FLOATS = 4 * MAX_CHANNELS };
+enum { SILENT_FLOATS = 4 * MAX_CHANNELS, MOST_OPEN = 64 };
 
-const char *stem_name(const struct output *output, int number) {
-    return number > 0 ? arena_format(output->arena, "%s/" OBJECT_FILE, output->name, number)
-                      : arena_format(output->arena, "%s/" RESIDUAL_FILE, output->name);
+const char *stem_name(const struct stem_files *files, int number) {
+    const struct output *output = files->output;
+    return number == 0 ? arena_format(output->arena, "%s/" RESIDUAL_FILE, output->name)
+           : files->enhanced
+               ? arena_format(output->arena, "%s/" ENHANCED_FILE, output->name, number)
+               : arena_format(output->arena, "%s/" OBJECT_FILE, output->name, number);
 }
 
 const struct stem_file *stem_file_of(const struct stem_files *files, int number) {
@@ -16,7 +19,7 @@ const struct stem_file *stem_file_of(const struct stem_files *files, int number)
 /* Gives the file's true path. */
 static tyto_status make_room(struct stem_files *files, int number, const char **path) {
     struct output *output = files->output;
-    const char *name = stem_name(output, number);
+    const char *name = stem_name(files, number);
     if (number >= files->count) {
         struct stem_file *more = NEW(output->arena, struct stem_file, 2 * number + 1);
         if (more && files->count > 0) {
@@ -42,9 +45,10 @@ static tyto_status open_stem(struct stem_files *files, int number, int64_t first
     TRY(make_room(files, number, &path));
     struct stem_file *file = &files->file[number];
     file->span.first = files->pad ? 0 : first;
-    TRY(output_stage(output, stem_name(output, number), &file->path));
+    TRY(output_stage(output, stem_name(files, number), &file->path));
     TRY(audio_create(output->context, output->arena, path, file->path, files->channels, files->rate,
                      &file->writer));
+    files->open++;
     if (output->unfinished) {
         audio_keep_header_true(file->writer);
     }
@@ -62,13 +66,37 @@ static tyto_status fill_up_to(const struct stem_files *files, struct stem_file *
     return TYTO_OK;
 }
 
+static tyto_status reopen(struct stem_files *files, struct stem_file *file) {
+    if (file->writer) {
+        return TYTO_OK;
+    }
+    files->open++;
+    return audio_append(files->output->context, files->output->arena, file->path, &file->writer);
+}
+
+/* A process may have only so many files open. */
+static tyto_status close_stalest(struct stem_files *files) {
+    int stalest = 0;
+    int64_t earliest = INT64_MAX;
+    for (int number = 1; number < files->count; number++) {
+        const struct stem_file *file = &files->file[number];
+        if (file->writer && file->span.first + file->span.count < earliest) {
+            earliest = file->span.first + file->span.count;
+            stalest = number;
+        }
+    }
+    return stem_files_end(files, stalest);
+}
+
 tyto_status stem_files_write(struct stem_files *files, int number, int64_t first,
                              const float *samples, int count) {
     TRY(stem_file_of(files, number) ? TYTO_OK : open_stem(files, number, first));
     struct stem_file *file = &files->file[number];
+    TRY(reopen(files, file));
     TRY(fill_up_to(files, file, first));
     file->span.count += count;
-    return audio_write(file->writer, samples, count);
+    TRY(audio_write(file->writer, samples, count));
+    return files->open > MOST_OPEN ? close_stalest(files) : TYTO_OK;
 }
 
 tyto_status stem_files_end(struct stem_files *files, int number) {
@@ -77,17 +105,15 @@ tyto_status stem_files_end(struct stem_files *files, int number) {
     }
     struct audio_writer *writer = files->file[number].writer;
     files->file[number].writer = NULL;
+    files->open--;
     return audio_finish(writer);
 }
 
-/* Files are padded one at a time, as a process may have only so many open. */
 tyto_status stem_files_finish(struct stem_files *files, int64_t length) {
     for (int number = 0; number < files->count; number++) {
         struct stem_file *file = &files->file[number];
         if (file->path && files->pad) {
-            TRY(file->writer ? TYTO_OK
-                             : audio_append(files->output->context, files->output->arena,
-                                            file->path, &file->writer));
+            TRY(reopen(files, file));
             TRY(fill_up_to(files, file, length));
         }
         TRY(stem_files_end(files, number));

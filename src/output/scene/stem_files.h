@@ -7,10 +7,11 @@
 #include "result/scene_result.h"
 
 #define OBJECT_FILE "object-%d.wav"
+#define ENHANCED_FILE "object-%d-enhanced.wav"
 #define RESIDUAL_FILE "residual.wav"
 
 struct stem_file {
-    struct audio_writer *writer; /* NULL before the first samples and after the last */
+    struct audio_writer *writer; /* NULL while it is closed */
     const char *path;            /* where it can be read now; NULL if there is no such file */
     struct audio_span span;
 };
@@ -19,13 +20,13 @@ struct stem_file {
 struct stem_files {
     struct output *output;
     int channels, rate;
-    bool pad;
-    int count;
+    bool pad, enhanced;
+    int count, open;
     struct stem_file *file; /* the residual's, and then each object's */
 };
 
 /* The name within the output. NULL if memory runs out. */
-const char *stem_name(const struct output *output, int number);
+const char *stem_name(const struct stem_files *files, int number);
 
 /* NULL if the object has no file. */
 const struct stem_file *stem_file_of(const struct stem_files *files, int number);

@@ -66,6 +66,15 @@ json_t *object_json(const tyto_object *o) {
                      o->direction.elevation_deg, "level_dbfs", json_finite(o->level_db));
 }
 
+static json_t *turns_json(const tyto_object *object) {
+    json_t *list = json_array();
+    for (const tyto_turn *turn = object->turns; turn < object->turns + object->turn_count; turn++) {
+        list = json_appended(list,
+                             json_pack("{sf sf}", "start_s", turn->start_s, "end_s", turn->end_s));
+    }
+    return list;
+}
+
 json_t *scene_json(const tyto_scene_result *result, const struct scene_record *record) {
     const tyto_scene *scene = &record->scene;
     const struct scene_model *network = result->model->network;
@@ -73,18 +82,21 @@ json_t *scene_json(const tyto_scene_result *result, const struct scene_record *r
     for (int i = 0; i < scene->object_count; i++) {
         const struct audio_span *span = &record->span[i];
         json_t *file = span->count > 0 ? json_sprintf(OBJECT_FILE, i + 1) : json_null();
-        objects =
-            json_appended(objects, json_updated(object_json(&scene->objects[i]),
-                                                json_pack("{so sI sI}", "file", file,
-                                                          "start_sample", (json_int_t)span->first,
-                                                          "samples", (json_int_t)span->count)));
+        json_t *enhanced =
+            span->count > 0 && record->enhanced ? json_sprintf(ENHANCED_FILE, i + 1) : json_null();
+        objects = json_appended(
+            objects, json_updated(object_json(&scene->objects[i]),
+                                  json_pack("{so sI sI so so}", "file", file, "start_sample",
+                                            (json_int_t)span->first, "samples",
+                                            (json_int_t)span->count, "enhanced_file", enhanced,
+                                            "turns", turns_json(&scene->objects[i]))));
     }
     return json_pack("{ss ss ss ss ss? ss? so sf sf so so so}", "tyto", tyto_version(), "input",
                      scene->input, "name", scene->name, "model", result->model->name, "array",
                      result->array_name, "baffle", record->baffle, "channels",
                      json_integers(record->channel, record->microphones), "rate_hz", record->rate,
                      "duration_s", scene->duration_s, "classes",
-                     json_texts(network->class_name, network->design.classes), "warnings",
+                     json_texts(result->model->label, network->design.classes), "warnings",
                      json_texts(record->warning, record->warnings), "objects", objects);
 }
 

@@ -4,15 +4,14 @@ tyto_direction public_direction(tyto_point direction) {
     return (tyto_direction){azimuth_deg(direction), elevation_deg(direction)};
 }
 
-tyto_object public_object(const struct linker *linker, int number) {
-    const struct object_record *record = object_table_record(linker_table(linker), number);
-    const struct scene_model *model = linker_front_end(linker)->model;
+tyto_object public_object(const struct callback_relay *relay, int number) {
+    const struct object_record *record = object_table_record(linker_table(relay->linker), number);
     return (tyto_object){
         .id = number,
-        .class_index = record->class_index,
-        .class_name = model->class_name[record->class_index],
-        .confidence = record->confidence,
-        .doubtful = (record->confidence < SURE_CONFIDENCE),
+        .class_index = record->naming.class_index,
+        .class_name = relay->model->label[record->naming.class_index],
+        .confidence = record->naming.confidence,
+        .doubtful = (record->naming.confidence < SURE_CONFIDENCE),
         .start_s = (double)record->first_frame / FRAME_RATE,
         .end_s = (record->last_frame + 1.0) / FRAME_RATE,
         .active_s = (double)record->active_frames / FRAME_RATE,
@@ -33,9 +32,17 @@ static tyto_status relay_audio(void *user, int number, int64_t first, const floa
                                                linker_microphones(relay->linker)));
 }
 
-static tyto_status relay_event(void *user, const struct event *event) {
+static tyto_status relay_enhanced(void *user, int number, int64_t first, const float *samples,
+                                  int count) {
     const struct callback_relay *relay = user;
-    tyto_object object = public_object(relay->linker, event->source);
+    return go_on(relay,
+                 relay->callbacks.enhanced(relay->callbacks.user, number, first, samples, count));
+}
+
+static tyto_status relay_event(void *user, const struct event *event, double power) {
+    (void)power;
+    const struct callback_relay *relay = user;
+    tyto_object object = public_object(relay, event->source);
     tyto_event told = {.frame = event->frame,
                        .id = event->source,
                        .direction = public_direction(event->direction)};
@@ -44,7 +51,7 @@ static tyto_status relay_event(void *user, const struct event *event) {
 
 static tyto_status relay_ended(void *user, int number) {
     const struct callback_relay *relay = user;
-    tyto_object object = public_object(relay->linker, number);
+    tyto_object object = public_object(relay, number);
     return go_on(relay, relay->callbacks.ended(relay->callbacks.user, &object));
 }
 
@@ -61,6 +68,7 @@ struct linker_sink relay_sink(struct callback_relay *relay) {
     const tyto_scene_callbacks *wanted = &relay->callbacks;
     return (struct linker_sink){.user = relay,
                                 .audio = wanted->audio ? relay_audio : NULL,
+                                .enhanced = wanted->enhanced ? relay_enhanced : NULL,
                                 .event = wanted->event ? relay_event : NULL,
                                 .ended = wanted->ended ? relay_ended : NULL,
                                 .hint = wanted->hint ? relay_hint : NULL};

@@ -3,19 +3,22 @@
 #define TYTO_RUN_SCENE_RELAY_H
 
 #include "base/context.h"
+#include "model/loaded_scene_model.h"
 #include "scene/objects/linker.h"
 #include "tyto/scene.h"
 
 tyto_direction public_direction(tyto_point direction);
-tyto_object public_object(const struct linker *linker, int number);
 
 /* Passes a linker's findings on to the caller. */
 struct callback_relay {
     tyto_context *context;
+    const tyto_scene_model *model;
     tyto_scene_callbacks callbacks;
     struct linker *linker;
 };
 
 struct linker_sink relay_sink(struct callback_relay *relay);
+
+tyto_object public_object(const struct callback_relay *relay, int number);
 
 #endif

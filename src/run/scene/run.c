@@ -5,14 +5,22 @@
 #include "input/bounds.h"
 #include "input/excerpt.h"
 #include "input/live.h"
+#include "input/sound_folder.h"
 #include "input/wiring.h"
 #include "output/folder/digest.h"
 #include "output/lines.h"
 #include "output/scene/save.h"
 #include "output/scene/text.h"
+#include "result/scene_turns.h"
+#include "run/scene/priors.h"
 #include "run/scene/setup.h"
 
-#define BLOCK_SECONDS 0.05 /* for which a stream is waited on */
+#include <errno.h>
+
+#define BLOCK_SECONDS 0.05    /* for which a stream is waited on */
+#define FIRST_PASS_SHARE 0.85 /* of a file's time */
+
+enum { PLAIN, ENHANCED, STEM_KINDS };
 
 struct scene_call {
     tyto_context *context;
@@ -23,6 +31,7 @@ struct scene_call {
     struct failures failures;
     bool whole; /* the result is, even if the call fails */
     struct geometry named;
+    struct priors priors;
     struct front_end_cache cache;
 };
 
@@ -33,8 +42,9 @@ struct analysis {
     struct measurement measurement;
     struct scene_input input;
     struct output output;
-    struct stem_files stems;
-    struct vector events; /* of struct event */
+    struct stem_files stems[STEM_KINDS];
+    struct vector events, powers; /* of struct event, and of float */
+    struct turn_log turns;
     struct callback_relay relay;
     struct linker_sink caller;
     struct live_watch watch;
@@ -47,10 +57,26 @@ static tyto_status on_audio(void *user, int number, int64_t first, const float *
     struct analysis *a = user;
     const tyto_scene_options *options = a->call->options;
     TRY(options->folder && !options->no_audio
-            ? stem_files_write(&a->stems, number, first, samples, count)
+            ? stem_files_write(&a->stems[PLAIN], number, first, samples, count)
             : TYTO_OK);
     return a->caller.audio && !live_has_ended(&a->watch)
                ? live_absorb(&a->watch, a->caller.audio(&a->relay, number, first, samples, count))
+               : TYTO_OK;
+}
+
+static bool writes_enhanced(const tyto_scene_options *options) {
+    return options->enhance && options->folder && !options->no_audio;
+}
+
+static tyto_status on_enhanced(void *user, int number, int64_t first, const float *samples,
+                               int count) {
+    struct analysis *a = user;
+    TRY(writes_enhanced(a->call->options)
+            ? stem_files_write(&a->stems[ENHANCED], number, first, samples, count)
+            : TYTO_OK);
+    return a->caller.enhanced && !live_has_ended(&a->watch)
+               ? live_absorb(&a->watch,
+                             a->caller.enhanced(&a->relay, number, first, samples, count))
                : TYTO_OK;
 }
 
@@ -74,28 +100,31 @@ static tyto_status tell(struct analysis *a, const char *type, json_t *members) {
                                  json_updated(json_pack("{si}", "input", a->index), members)));
 }
 
-static tyto_status on_event(void *user, const struct event *event) {
+static tyto_status on_event(void *user, const struct event *event, double power) {
     struct analysis *a = user;
+    TRY(log_frame(&a->turns, event->source, event->frame) ? TYTO_OK : TYTO_NO_MEMORY);
     if (a->call->options->folder) {
         const double values[] = {event->frame, event->source, event->direction.x,
                                  event->direction.y, event->direction.z};
         a->findings = digest_bytes(a->findings, values, sizeof values);
         vector_append(&a->events, event, sizeof *event);
-        TRY(a->events.failed ? TYTO_NO_MEMORY : TYTO_OK);
+        vector_append(&a->powers, &(float){(float)power}, sizeof(float));
+        TRY(a->events.failed || a->powers.failed ? TYTO_NO_MEMORY : TYTO_OK);
     }
     if (wants_lines(a)) {
-        tyto_object object = public_object(a->relay.linker, event->source);
+        tyto_object object = public_object(&a->relay, event->source);
         TRY(tell(a, "event", event_json(event, &object)));
     }
     return a->caller.event && !live_has_ended(&a->watch)
-               ? live_absorb(&a->watch, a->caller.event(&a->relay, event))
+               ? live_absorb(&a->watch, a->caller.event(&a->relay, event, power))
                : TYTO_OK;
 }
 
 static tyto_status on_ended(void *user, int number) {
     struct analysis *a = user;
-    tyto_object object = public_object(a->relay.linker, number);
-    TRY(stem_files_end(&a->stems, number));
+    tyto_object object = public_object(&a->relay, number);
+    TRY(stem_files_end(&a->stems[PLAIN], number));
+    TRY(stem_files_end(&a->stems[ENHANCED], number));
     TRY(wants_lines(a) ? tell(a, "object", object_json(&object)) : TYTO_OK);
     return a->caller.ended && !live_has_ended(&a->watch)
                ? live_absorb(&a->watch, a->caller.ended(&a->relay, number))
@@ -110,6 +139,19 @@ static tyto_status on_hint(void *user, int frame, const tyto_point *directions, 
                : TYTO_OK;
 }
 
+static void close_file(void *file) {
+    fclose(file);
+}
+
+static tyto_status open_spool(struct analysis *a) {
+    a->input.spool = tmpfile();
+    if (!a->input.spool) {
+        return FAIL(a->call->context, TYTO_CANNOT_WRITE, "cannot make a temporary file: %s",
+                    strerror(errno));
+    }
+    return arena_own(&a->arena, close_file, a->input.spool) ? TYTO_OK : NO_MEMORY(a->call->context);
+}
+
 static tyto_status prepare(struct analysis *a) {
     struct scene_call *call = a->call;
     tyto_context *context = call->context;
@@ -119,60 +161,98 @@ static tyto_status prepare(struct analysis *a) {
     a->input = (struct scene_input){.name = a->measurement.path,
                                     .rate = a->measurement.recording.rate,
                                     .channels = a->measurement.channels,
-                                    .order = a->measurement.order};
+                                    .order = a->measurement.order,
+                                    .priors = call->priors};
+    TRY(is_stream(&call->inputs[a->index]) ? TYTO_OK : open_spool(a));
     TRY(choose_array(context, &a->arena, &options->array, &call->named, path,
                      &a->measurement.stated.array, &a->input.geometry));
     TRY(wire_scene_input(context, &options->array, &a->input));
     TRY(check_channel_order(context, &a->measurement, &options->array, &a->input.wiring));
-    a->relay = (struct callback_relay){.context = context};
+    a->relay = (struct callback_relay){.context = context, .model = call->result->model};
     a->relay.callbacks = options->callbacks ? *options->callbacks : a->relay.callbacks;
     a->caller = relay_sink(&a->relay);
     bool with_audio = (options->folder && !options->no_audio) || a->caller.audio;
-    struct linker_sink sink = {.user = a,
-                               .audio = with_audio ? on_audio : NULL,
-                               .event = on_event,
-                               .ended = on_ended,
-                               .hint = a->caller.hint || options->on_line ? on_hint : NULL};
+    struct linker_sink sink = {
+        .user = a,
+        .audio = with_audio ? on_audio : NULL,
+        .enhanced = writes_enhanced(options) || a->caller.enhanced ? on_enhanced : NULL,
+        .event = on_event,
+        .ended = on_ended,
+        .hint = a->caller.hint || options->on_line ? on_hint : NULL};
     TRY(link_input(context, &a->arena, call->result->model, &options->array, &a->input,
                    &call->cache, sink, &a->relay.linker));
     if (!options->folder) {
         return TYTO_OK;
     }
     TRY(open_scene_output(&call->folder, &a->arena, a->index, &a->output));
-    a->stems = (struct stem_files){.output = &a->output,
-                                   .channels = a->input.wiring.count,
-                                   .rate = (int)lround(a->input.rate),
-                                   .pad = options->pad};
+    a->stems[PLAIN] = (struct stem_files){.output = &a->output,
+                                          .channels = a->input.wiring.count,
+                                          .rate = (int)lround(a->input.rate),
+                                          .pad = options->pad};
+    a->stems[ENHANCED] = a->stems[PLAIN];
+    a->stems[ENHANCED].channels = 1;
+    a->stems[ENHANCED].enhanced = true;
     if (a->output.unfinished) {
         live_begin(&a->watch, context);
     }
     return TYTO_OK;
 }
 
-static tyto_status listen(struct analysis *a) {
+/* `limit` is the most frames, and the pass takes the progress from `from` to `to`. */
+static tyto_status hear(struct analysis *a, int64_t limit, double from, double to) {
     tyto_context *context = a->call->context;
     int frames = (int)lround(BLOCK_SECONDS * a->input.rate);
     float *block = NEW(&a->arena, float, (size_t)frames * a->input.channels);
     if (!block) {
         return NO_MEMORY(context);
     }
+    a->length = 0;
     for (int got = frames; got == frames; a->length += got) {
-        double done = (double)a->length / ((double)a->measurement.recording.frames + 1);
+        double done =
+            from + (to - from) * (double)a->length / ((double)a->measurement.recording.frames + 1);
         TRY(context_progress(context, "listening", (a->index + done) / a->call->result->scenes));
-        TRY(live_absorb(&a->watch, read_samples(context, &a->measurement, &a->input.wiring,
-                                                a->length, frames, block, &got)));
+        TRY(live_absorb(&a->watch,
+                        read_samples(context, &a->measurement, &a->input.wiring, a->length,
+                                     (int)fmin(frames, (double)(limit - a->length)), block, &got)));
         if (live_has_ended(&a->watch)) {
             break;
         }
-        a->findings = digest_bytes(a->findings, block, sizeof *block * got * a->input.channels);
+        if (to == 1) {
+            a->findings = digest_bytes(a->findings, block, sizeof *block * got * a->input.channels);
+        }
         TRY(scene_input_push(context, a->relay.linker, block, got));
     }
     if (a->length == 0) {
         return live_has_ended(&a->watch) ? failures_report(&a->watch.ending, context, 1)
                                          : BAD_INPUT(context, "%s holds no samples", a->input.name);
     }
+    return TYTO_OK;
+}
+
+static tyto_status has_changed(const struct analysis *a) {
+    return BAD_INPUT(a->call->context, "%s changed while it was being read", a->input.name);
+}
+
+/* Not every format can go back to its start. */
+static tyto_status reopen(struct analysis *a) {
+    TRY(open_recording(a->call->context, &a->arena, &a->call->inputs[a->index], &a->measurement));
+    return a->measurement.channels == a->input.channels ? TYTO_OK : has_changed(a);
+}
+
+static tyto_status listen(struct analysis *a) {
+    tyto_context *context = a->call->context;
+    TRY(hear(a, ENDLESS, 0, a->input.spool ? FIRST_PASS_SHARE : 1));
+    if (a->input.spool) {
+        int64_t length = a->length;
+        TRY(scene_input_finish(context, &a->input, a->relay.linker));
+        TRY(reopen(a));
+        TRY(hear(a, length, FIRST_PASS_SHARE, 1));
+        TRY(a->length == length ? TYTO_OK : has_changed(a));
+    }
     TRY(live_absorb(&a->watch, scene_input_finish(context, &a->input, a->relay.linker)));
-    return stem_files_finish(&a->stems, a->length);
+    check_turning(context, &a->input.priors, a->input.name, (double)a->length / a->input.rate);
+    TRY(stem_files_finish(&a->stems[PLAIN], a->length));
+    return stem_files_finish(&a->stems[ENHANCED], a->length);
 }
 
 static tyto_status make_record(const struct analysis *a, struct scene_record *record) {
@@ -194,18 +274,42 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
                       ? tyto_baffle_names[TYTO_BAFFLE_OPEN + likeliest_baffle(front_end)]
                       : NULL,
         .span = NEW(arena, struct audio_span, count),
+        .enhanced = a->stems[ENHANCED].count > 0,
         .warnings = warnings->count,
         .warning = NEW(arena, const char *, warnings->count),
     };
     for (int i = 0; i < count && !arena->failed; i++) {
-        const struct stem_file *file = stem_file_of(&a->stems, i + 1);
-        objects[i] = public_object(a->relay.linker, i + 1);
+        const struct stem_file *file = stem_file_of(&a->stems[PLAIN], i + 1);
+        objects[i] = public_object(&a->relay, i + 1);
         record->span[i] = file ? file->span : (struct audio_span){0};
     }
+    hand_out_turns(&a->turns, arena, objects, count);
     for (int i = 0; i < warnings->count && !arena->failed; i++) {
         record->warning[i] = valid_utf8(arena, warnings->message[i]);
     }
     return arena->failed ? NO_MEMORY(a->call->context) : TYTO_OK;
+}
+
+/* The shipped model knows more classes than DCASE's list can hold. */
+static int listed_class(const struct analysis *a, int number) {
+    struct naming naming = object_table_record(linker_table(a->relay.linker), number)->naming;
+    return !a->relay.model->is_shipped                  ? naming.class_index
+           : naming.adult_index < dcase_classes().count ? naming.adult_index
+                                                        : -1;
+}
+
+static tyto_status save(struct analysis *a, const struct scene_record *record) {
+    int *listed = NEW(&a->arena, int, record->scene.object_count);
+    if (!listed) {
+        return NO_MEMORY(a->call->context);
+    }
+    for (int i = 0; i < record->scene.object_count; i++) {
+        listed[i] = listed_class(a, i + 1);
+    }
+    struct scene_frames frames = {.events = {.count = a->events.count, .event = a->events.items},
+                                  .power = a->powers.items,
+                                  .listed_class = listed};
+    return save_scene(a->call->options, a->call->result, record, &frames, a->stems, a->findings);
 }
 
 static tyto_status analyse(struct analysis *a) {
@@ -214,13 +318,11 @@ static tyto_status analyse(struct analysis *a) {
     TRY(prepare(a));
     TRY(listen(a));
     if (options->folder && options->no_audio) {
-        TRY(adopt_earlier_audio(&a->stems, a->findings));
+        TRY(adopt_earlier_audio(&a->stems[PLAIN], a->findings));
+        TRY(adopt_earlier_audio(&a->stems[ENHANCED], a->findings));
     }
     TRY(make_record(a, &record));
-    if (options->folder) {
-        struct event_list events = {.count = a->events.count, .event = a->events.items};
-        TRY(save_scene(options, a->call->result, &record, events, &a->stems, a->findings));
-    }
+    TRY(options->folder ? save(a, &record) : TYTO_OK);
     a->call->result->record[a->index] = record;
     return TYTO_OK;
 }
@@ -232,6 +334,8 @@ static tyto_status analyse_input(struct scene_call *call, int index, int common_
     tyto_status status = live_end(&a.watch, analyse(&a));
     arena_release(&a.arena);
     vector_release(&a.events);
+    vector_release(&a.powers);
+    release_turn_log(&a.turns);
     return failures_absorb(&call->failures, call->context, call->result->scenes, status);
 }
 
@@ -242,6 +346,11 @@ static tyto_status run(struct scene_call *call) {
     struct arena *arena = &result->arena;
     TRY(CHECK_BOUNDS(context, {"the number of inputs", result->scenes, 1, 1e6, false}));
     TRY(load_scene_model(context, options->model, &result->model));
+    if (options->enhance && !result->model->network->design.separates) {
+        return BAD_ARGUMENT(context, "{@enhance} needs a model that separates, which %s does not",
+                            result->model->name);
+    }
+    TRY(read_priors(context, arena, result->model, &options->priors, &call->priors));
     TRY(load_small_array(context, arena, &options->array, &call->named));
     result->array_name = options->array.name ? valid_utf8(arena, options->array.name) : NULL;
     result->record = NEW(arena, struct scene_record, result->scenes);

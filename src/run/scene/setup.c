@@ -3,6 +3,8 @@
 #include "array/propagation.h"
 #include "input/array_setup.h"
 
+#include <errno.h>
+
 #define HIGHEST_RATE 192000.0
 #define LOWEST_RATE 8000.0
 
@@ -12,6 +14,7 @@ tyto_status wire_scene_input(tyto_context *context, const tyto_array_options *ar
         return BAD_INPUT(context, "%s has a sample rate of %g Hz; scenes need %g to %g Hz",
                          input->name, input->rate, LOWEST_RATE, HIGHEST_RATE);
     }
+    TRY(fit_ambisonic_order(context, array, input->name, input->channels, &input->geometry));
     return wire_channels(context, input->name, input->channels, &input->geometry, array,
                          &input->wiring);
 }
@@ -37,25 +40,14 @@ static void warn_of_shape(tyto_context *context, const struct receiver *receiver
     }
 }
 
-static tyto_status prepare_front_end(tyto_context *context, const struct scene_model *model,
-                                     struct receiver receiver, tyto_baffle baffle,
-                                     struct front_end_cache *cache) {
-    if (cache->front_end.model && same_receivers(&cache->receiver, &receiver)) {
-        return TYTO_OK;
+static struct listening_array listen_with(const struct scene_model *model, struct receiver receiver,
+                                          tyto_baffle baffle) {
+    struct listening_array array = {
+        .model = model, .baffles = model->design.steered, .receiver = {receiver}};
+    if (array.baffles > 0 && baffle == TYTO_BAFFLE_AUTO && make_rigid(&receiver)) {
+        array.receiver[array.baffles++] = receiver;
     }
-    arena_release(&cache->arena);
-    cache->receiver = receiver;
-    struct front_end front_end = {.model = model, .channels = receiver.count};
-    if (model->design.steered) {
-        front_end.manifold[front_end.baffles++] =
-            manifold_create(&cache->arena, &model->sphere, &receiver);
-        if (baffle == TYTO_BAFFLE_AUTO && make_rigid(&receiver)) {
-            front_end.manifold[front_end.baffles++] =
-                manifold_create(&cache->arena, &model->sphere, &receiver);
-        }
-    }
-    cache->front_end = cache->arena.failed ? (struct front_end){0} : front_end;
-    return cache->front_end.model ? TYTO_OK : NO_MEMORY(context);
+    return array;
 }
 
 tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
@@ -70,7 +62,7 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
         return NO_MEMORY(context);
     }
     struct receiver receiver;
-    TRY(make_scene_receiver(context, array, &used, network->design.steered, &receiver));
+    TRY(make_scene_receiver(context, array, &used, &receiver));
     if (!network->design.steered && !same_receivers(&network->receiver, &receiver)) {
         return BAD_INPUT(
             context,
@@ -79,7 +71,8 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
             model->name, network->receiver.count);
     }
     warn_of_shape(context, &receiver);
-    TRY(prepare_front_end(context, network, receiver, array->baffle, cache));
+    input->priors.receiver = receiver;
+    used.count = receiver.count;
     input->tuner = (struct scene_tuner){.context = context,
                                         .name = input->name,
                                         .wiring = wiring,
@@ -89,7 +82,8 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
                                                                            : DEFAULT_SPEED_OF_SOUND,
                                         .trusts_channels = array->trust_channels,
                                         .is_ambisonic = is_ambisonic(array),
-                                        .whole = cache->front_end};
+                                        .whole = listen_with(network, receiver, array->baffle),
+                                        .usual = cache};
     if (is_ambisonic(array)) {
         input->tuner.b_format = b_format_of(array, input->order, wiring);
     }
@@ -99,24 +93,31 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
                                        .channels = wiring->count,
                                        .column = wiring->channel,
                                        .stride = input->channels,
+                                       .priors = &input->priors,
+                                       .spool = input->spool,
                                        .sink = sink};
     TRY(tuner_start(&input->tuner, arena, &settings.pickup));
     *linker = linker_create(arena, &settings);
     return *linker ? TYTO_OK : NO_MEMORY(context);
 }
 
-/* Gives the message that a linker's TYTO_NO_MEMORY lacks. */
-static tyto_status linker_status(tyto_context *context, tyto_status status) {
+/* Gives the messages that a linker's failures lack. */
+static tyto_status linker_status(tyto_context *context, const struct linker *linker,
+                                 tyto_status status) {
+    if (status != TYTO_OK && linker_spool_failed(linker)) {
+        return FAIL(context, status, "cannot keep the analysis in a temporary file: %s",
+                    strerror(errno));
+    }
     return status == TYTO_NO_MEMORY ? NO_MEMORY(context) : status;
 }
 
 tyto_status scene_input_push(tyto_context *context, struct linker *linker, const float *samples,
                              int count) {
-    return linker_status(context, linker_push(linker, samples, count));
+    return linker_status(context, linker, linker_push(linker, samples, count));
 }
 
 tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
                                struct linker *linker) {
-    TRY(linker_status(context, linker_finish(linker)));
+    TRY(linker_status(context, linker, linker_finish(linker)));
     return tuner_finish(&input->tuner);
 }

@@ -10,13 +10,6 @@
 #include "scene/objects/linker.h"
 #include "tyto/scene.h"
 
-/* Steering vectors take long to prepare, so they serve as many inputs as they can. */
-struct front_end_cache {
-    struct arena arena;
-    struct front_end front_end;
-    struct receiver receiver;
-};
-
 struct scene_input {
     const char *name; /* for messages */
     double rate;
@@ -24,6 +17,8 @@ struct scene_input {
     struct wiring wiring;
     int channels;
     enum channel_order order;
+    struct priors priors;
+    FILE *spool; /* for an input that is heard twice; or NULL */
     struct scene_tuner tuner;
 };
 

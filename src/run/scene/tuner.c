@@ -1,6 +1,7 @@
 #include "run/scene/tuner.h"
 
 #include "array/health/tuning.h"
+#include "array/thinning.h"
 
 #include <string.h>
 
@@ -10,12 +11,36 @@ static void release_front_end(void *resource) {
     arena_release(resource);
 }
 
+static int count_channels(const struct scene_tuner *t) {
+    return t->whole.receiver[0].count;
+}
+
+/* A steered model hears a large array through some of its microphones. */
+static int thin(const struct scene_tuner *t, int *heard, int count) {
+    return t->whole.baffles > 0
+               ? thin_channels(&t->whole.receiver[0], heard, count, MAX_STEERED_CHANNELS)
+               : count;
+}
+
 static void pick_all(const struct scene_tuner *t, struct pickup *pickup) {
+    struct heard_channels *heard = &pickup->heard;
     pickup->state = PICKUP_WHOLE;
-    for (int i = 0; i < t->whole.channels; i++) {
-        pickup->heard[i] = t->is_ambisonic ? t->b_format.place[i] : i;
-        pickup->gain[i] = t->is_ambisonic ? (float)t->b_format.weight[pickup->heard[i]] : 1;
+    for (int i = 0; i < count_channels(t); i++) {
+        heard->channel[i] = t->is_ambisonic ? t->b_format.place[i] : i;
+        heard->gain[i] = t->is_ambisonic ? (float)t->b_format.weight[heard->channel[i]] : 1;
     }
+    heard->count = thin(t, heard->channel, count_channels(t));
+}
+
+static tyto_status choose_front_end(struct scene_tuner *t, bool is_usual, struct pickup *pickup) {
+    struct front_end_cache *cache = is_usual ? t->usual : &t->reduced;
+    if (!prepare_front_end(&t->whole, pickup->heard.channel, pickup->heard.count, cache)) {
+        return NO_MEMORY(t->context);
+    }
+    struct front_end front_end = cache->front_end;
+    memcpy(front_end.evidence, pickup->front_end.evidence, sizeof front_end.evidence);
+    pickup->front_end = front_end;
+    return TYTO_OK;
 }
 
 tyto_status tuner_start(struct scene_tuner *t, struct arena *arena, struct pickup *pickup) {
@@ -25,60 +50,24 @@ tyto_status tuner_start(struct scene_tuner *t, struct arena *arena, struct picku
                                                                   .full_scale = 1,
                                                                   .frames = ENDLESS,
                                                                   .capacity = CHUNK_BLOCKS});
-    pickup->front_end = t->whole;
     pick_all(t, pickup);
-    return t->monitor && arena_own(arena, release_front_end, &t->front_end_arena)
-               ? TYTO_OK
+    return t->monitor && arena_own(arena, release_front_end, &t->reduced.arena)
+               ? choose_front_end(t, true, pickup)
                : NO_MEMORY(t->context);
 }
 
-/* The capsules of a sphere keep their places on it. */
-static struct receiver part_of(const struct receiver *whole, const int *heard, int count) {
-    tyto_point position[MAX_RECEIVER_CHANNELS];
-    for (int i = 0; i < count; i++) {
-        position[i] = whole->position[heard[i]];
-    }
-    struct receiver part = open_receiver(&(struct geometry){.count = count, .position = position});
-    if (whole->kind == RECEIVER_RIGID) {
-        part.kind = RECEIVER_RIGID;
-        part.radius = whole->radius;
-        memcpy(part.position, position, count * sizeof *position);
-    }
-    return part;
-}
-
 static int state_of(const struct scene_tuner *t, const int *heard, int count) {
-    if (count == t->whole.channels) {
+    if (count == count_channels(t)) {
         return PICKUP_WHOLE;
     }
     if (count < MIN_STEERED_CHANNELS || t->whole.baffles == 0) {
         return PICKUP_DEAF;
     }
-    const struct receiver *whole = &t->whole.manifold[0]->receiver;
-    int dimensions = part_of(whole, heard, count).dimensions;
+    const struct receiver *whole = &t->whole.receiver[0];
+    int dimensions = receiver_part(whole, heard, count).dimensions;
     return dimensions == whole->dimensions ? PICKUP_WHOLE
            : dimensions == 2               ? PICKUP_FLATTENED
                                            : PICKUP_DEAF;
-}
-
-static tyto_status choose_front_end(struct scene_tuner *t, int count, struct pickup *pickup) {
-    if (count < t->whole.channels &&
-        (count != t->reduced.channels ||
-         memcmp(pickup->heard, t->reduced_heard, count * sizeof(int)) != 0)) {
-        arena_release(&t->front_end_arena);
-        t->reduced = t->whole;
-        t->reduced.channels = count;
-        memcpy(t->reduced_heard, pickup->heard, sizeof t->reduced_heard);
-        for (int i = 0; i < t->whole.baffles; i++) {
-            struct receiver part = part_of(&t->whole.manifold[i]->receiver, pickup->heard, count);
-            t->reduced.manifold[i] =
-                manifold_create(&t->front_end_arena, &t->whole.model->sphere, &part);
-        }
-    }
-    struct front_end front_end = count < t->whole.channels ? t->reduced : t->whole;
-    memcpy(front_end.evidence, pickup->front_end.evidence, sizeof front_end.evidence);
-    pickup->front_end = front_end;
-    return t->front_end_arena.failed ? NO_MEMORY(t->context) : TYTO_OK;
 }
 
 static int list_heard(const double *factor, int channels, int *heard) {
@@ -94,7 +83,7 @@ static int list_heard(const double *factor, int channels, int *heard) {
  */
 static tyto_status choose_channels(struct scene_tuner *t, const tyto_channel_health *health,
                                    const double *level_db, double *factor, struct pickup *pickup) {
-    int channels = t->whole.channels, heard[MAX_RECEIVER_CHANNELS] = {0};
+    int channels = count_channels(t), heard[MAX_RECEIVER_CHANNELS] = {0};
     for (int i = 0; i < channels; i++) {
         factor[i] = t->trusts_channels || t->is_ambisonic ? 1 : mending_factor(&health[i]);
     }
@@ -117,18 +106,19 @@ static tyto_status choose_channels(struct scene_tuner *t, const tyto_channel_hea
     for (int i = 0; i < channels; i++) {
         trims |= factor[i] != 1;
     }
-    for (int i = 0; i < count; i++) {
+    pickup->heard.count = thin(t, heard, count);
+    for (int i = 0; i < pickup->heard.count; i++) {
         double gain = factor[heard[i]], own_db = level_db[heard[i]];
-        pickup->heard[i] = heard[i];
-        pickup->gain[i] =
+        pickup->heard.channel[i] = heard[i];
+        pickup->heard.gain[i] =
             (float)(trims && !isnan(own_db) ? copysign(pow(10, -own_db / 20), gain) : gain);
     }
-    return choose_front_end(t, count, pickup);
+    return choose_front_end(t, count == channels, pickup);
 }
 
 static void tell_changes(struct scene_tuner *t, const tyto_channel_health *health,
                          const double *factor, double start_s) {
-    for (int i = 0; i < t->whole.channels; i++) {
+    for (int i = 0; i < count_channels(t); i++) {
         tyto_channel_health now = health[i];
         now.start_s = start_s;
         now.clipped &= !t->health[i].clipped;
@@ -153,7 +143,7 @@ static void note_lameness(struct scene_tuner *t, const double *factor, const str
             pickup->state == PICKUP_DEAF ? "all sound stays in the residual"
                                          : "only objects that are already known are followed");
     }
-    for (int i = 0; is_lamed && t->lamed_chunks == 0 && i < t->whole.channels; i++) {
+    for (int i = 0; is_lamed && t->lamed_chunks == 0 && i < count_channels(t); i++) {
         size_t used = strlen(t->loss);
         if (factor[i] == 0) {
             format_into(t->loss + used, sizeof t->loss - used, "%s%d", used > 0 ? "," : "",
@@ -178,8 +168,8 @@ static tyto_status test_b_format(struct scene_tuner *t, struct pickup *pickup) {
     if (is_n3d(&t->b_format, &t->ambisonics)) {
         context_warn(t->context, "%s has the levels of N3D, and is scaled to SN3D for the analysis",
                      t->name);
-        for (int i = 1; i < t->whole.channels; i++) {
-            pickup->gain[i] /= sqrtf(3);
+        for (int i = 1; i < count_channels(t); i++) {
+            pickup->heard.gain[i] /= sqrtf(3);
         }
     }
     t->is_b_format = t->ambisonics.cells > SURE_AMBISONIC_CELLS;
@@ -191,7 +181,7 @@ static void show_chunk(const struct scene_tuner *t, const struct chunk_view *chu
                                        room = chunk->count - block;
     int blocks = room < 0 ? 0 : min_int(CHUNK_BLOCKS, 1 + room / block);
     monitor_clear(t->monitor);
-    for (int i = 0; i < t->whole.channels; i++) {
+    for (int i = 0; i < count_channels(t); i++) {
         offset[i] = i * chunk->stride;
     }
     for (int i = 0; i < blocks; i++) {
@@ -208,12 +198,12 @@ tyto_status tune_pickup(void *tuner, const struct chunk_view *chunk, struct pick
                                   .tests_geometry = !chunk->tentative &&
                                                     t->geometry_tests < GEOMETRY_TESTS &&
                                                     t->geometry_misfits == t->geometry_tests};
-    for (int i = 0; i < t->whole.channels; i++) {
+    for (int i = 0; i < count_channels(t); i++) {
         health[i] = (tyto_channel_health){.channel = t->wiring->channel[i]};
     }
     show_chunk(t, chunk);
     TRY(monitor_diagnose(t->monitor, &diagnosis) ? TYTO_OK : NO_MEMORY(t->context));
-    for (int i = 0; i < t->whole.channels; i++) {
+    for (int i = 0; i < count_channels(t); i++) {
         if (!diagnosis.has_sound && health[i].fault == TYTO_FAULT_NONE &&
             t->health[i].fault != TYTO_FAULT_NONE) {
             health[i] = t->health[i];

@@ -4,7 +4,8 @@
 
 #include "input/b_format.h"
 #include "input/channel_test.h"
-#include "scene/objects/linker.h"
+#include "run/scene/front_end.h"
+#include "scene/objects/pickup.h"
 
 /* Set the members down to `b_format`, and call tuner_start. It must stay where it is. */
 struct scene_tuner {
@@ -14,13 +15,12 @@ struct scene_tuner {
     struct geometry array; /* of the wired channels */
     double rate, speed;
     bool trusts_channels, is_ambisonic;
-    struct front_end whole; /* of all of them */
+    struct listening_array whole;
+    struct front_end_cache *usual; /* for the channels that are heard while none is faulty */
     struct b_format b_format;
 
     struct monitor *monitor;
-    struct arena front_end_arena;
-    struct front_end reduced;
-    int reduced_heard[MAX_RECEIVER_CHANNELS];
+    struct front_end_cache reduced;
     tyto_channel_health health[MAX_RECEIVER_CHANNELS];
     struct ambisonic_tally ambisonics;
     int whole_chunks, lamed_chunks, geometry_tests, geometry_misfits;

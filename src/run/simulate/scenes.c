@@ -9,7 +9,7 @@
 #include "output/folder/digest.h"
 #include "output/folder/output.h"
 #include "run/simulate/simulate.h"
-#include "scene/simulate/draw.h"
+#include "scene/simulate/field.h"
 #include "tyto/simulate.h"
 
 #include <string.h>
@@ -38,7 +38,8 @@ struct scene_writer {
 
 static void draw_pass(struct tape *tape, void *data) {
     struct drawn_scene *drawn = data;
-    draw_scene(tape, drawn->plan, &drawn->random, &drawn->scene);
+    (drawn->plan->ranges.in_field ? draw_field_scene : draw_scene)(tape, drawn->plan,
+                                                                   &drawn->random, &drawn->scene);
 }
 
 static void draw_one(void *data, int index, int worker) {
@@ -115,7 +116,7 @@ static void set_range(double range[2], const double *given) {
 }
 
 static tyto_status plan_scenes(struct scene_writer *w, const tyto_scene_simulation *s) {
-    struct scene_ranges ranges = s->wide ? wide_ranges() : paper_ranges();
+    struct scene_ranges ranges = s->wide ? field_ranges() : paper_ranges();
     set_range(ranges.reverberation, s->reverberation_s);
     set_range(ranges.snr_db, s->snr_db);
     double sources[2] = {ranges.sources[0], ranges.sources[1]};
@@ -135,7 +136,7 @@ static tyto_status plan_scenes(struct scene_writer *w, const tyto_scene_simulati
     tyto_array_options array = s->array;
     array.name = array_is_given(&array) ? array.name : "tetra";
     struct receiver receiver;
-    TRY(load_receiver(w->context, &w->arena, &array, false, &receiver));
+    TRY(load_receiver(w->context, &w->arena, &array, &receiver));
     w->renderer = scene_renderer_create(&w->arena);
     w->plan = (struct scene_plan){
         .renderer = &w->renderer,

@@ -8,7 +8,7 @@
 #include "nn/tape.h"
 #include "scene/locate/sphere.h"
 
-enum { MIN_STEERED_CHANNELS = 3, MAX_STEERED_CHANNELS = 8 };
+enum { MIN_STEERED_CHANNELS = 2, MAX_STEERED_CHANNELS = 8 };
 
 struct manifold {
     struct receiver receiver;

@@ -18,6 +18,9 @@ struct scene_design {
     int class_width, direction_width; /* of the decoders' first convolutions */
     double dropout;                   /* in the class decoder */
     int locator_width;
+    int recogniser_width;              /* of a steered network; 0 for the paper's class decoder */
+    int examples;                      /* that the recogniser gets with each training scene */
+    double field_share;                /* of the simulated scenes that are not the paper's */
     bool train_locator, train_objects; /* of a steered network */
     int classes, channels;             /* the latter of a blind one */
 };

@@ -1,33 +1,16 @@
 #include "scene/objects/inference.h"
 
+#include "scene/locate/tuning.h"
 #include "scene/network/losses.h"
+#include "scene/objects/parting.h"
 #include "scene/objects/tuning.h"
 #include "scene/simulate/sounds.h"
-#include "scene/steered/feedback.h"
 
 #include <string.h>
 
-static struct inferred_object new_object(struct tape *tape, const struct scene_model *model,
-                                         int frames) {
+static struct inferred_object new_object(struct tape *tape, int frames) {
     return (struct inferred_object){.active = TAPE_NEW(tape, bool, frames),
-                                    .direction = TAPE_NEW(tape, tyto_point, frames),
-                                    .class_chance = tape_zeros(tape, model->design.classes + 1)};
-}
-
-int count_active(const struct inferred_object *object, int frames) {
-    int count = 0;
-    for (int frame = 0; frame < frames; frame++) {
-        count += object->active[frame];
-    }
-    return count;
-}
-
-bool has_sure_class(const struct inferred_object *object, int classes) {
-    bool sure = false;
-    for (int i = 0; i < classes; i++) {
-        sure |= object->class_chance[i] >= SURE_CONFIDENCE;
-    }
-    return sure;
+                                    .direction = TAPE_NEW(tape, tyto_point, frames)};
 }
 
 static void infer_blind(struct tape *tape, const struct front_end *front_end, float *mixture,
@@ -42,7 +25,10 @@ static void infer_blind(struct tape *tape, const struct front_end *front_end, fl
     struct blind_outputs outputs =
         run_blind(tape, &model->blind, &model->design, &model->stft, &input);
     for (int slot = 0; slot < model->design.slots; slot++) {
-        struct inferred_object object = new_object(tape, model, frames);
+        struct inferred_object object = new_object(tape, frames);
+        object.presence = BLIND_PRESENCE;
+        object.power = 1;
+        object.class_logits = tape_zeros(tape, classes);
         int count = 0;
         for (int frame = 0; frame < frames; frame++) {
             tyto_point vector = point_at(tensor_row(outputs.directions, slot * frames + frame));
@@ -51,7 +37,7 @@ static void infer_blind(struct tape *tape, const struct front_end *front_end, fl
             if (object.active[frame]) {
                 float chances[MAX_CLASSES];
                 softmax(classes, tensor_row(outputs.classes, slot * frames + frame), chances);
-                row_kernels()->add(classes, chances, object.class_chance);
+                row_kernels()->add(classes, chances, object.class_logits);
                 count++;
             }
         }
@@ -60,7 +46,9 @@ static void infer_blind(struct tape *tape, const struct front_end *front_end, fl
             scale_signal(object.audio, tensor_size(&input), 1 / gain);
         }
         if (count > 0) {
-            scale_signal(object.class_chance, classes, 1.0 / count);
+            for (int i = 0; i < classes; i++) {
+                object.class_logits[i] = logf(object.class_logits[i] / (float)count + 1e-9F);
+            }
             inference->object[inference->objects++] = object;
         }
     }
@@ -100,7 +88,7 @@ static struct inferred_object describe(struct tape *tape, const struct front_end
                                        const struct steered_input *input,
                                        const struct steered_outputs *outputs, int slot) {
     int frames = input->frames;
-    struct inferred_object object = new_object(tape, front_end->model, frames);
+    struct inferred_object object = new_object(tape, frames);
     double peak = 0;
     for (int row = slot * frames; row < (slot + 1) * frames; row++) {
         peak = fmax(peak, logistic(tensor_row(outputs->courses, row)[ACTIVITY]));
@@ -116,151 +104,159 @@ static struct inferred_object describe(struct tape *tape, const struct front_end
         object.active[frame] =
             logistic(course[ACTIVITY]) >= fmin(LEAST_ACTIVITY, LEAST_SHARE_OF_PEAK * peak);
     }
-    pool_classes(outputs, slot, TAPE_NEW(tape, float, frames), object.class_chance);
-    softmax(outputs->classes->columns, object.class_chance, object.class_chance);
+    object.presence = presence_logit(outputs, slot);
     object.mask = tensor_row(outputs->masks, slot);
     return object;
 }
 
-/* The last frame of the longest pause with enough sound on both sides, or 0. */
-static int parting_frame(const struct inferred_object *object, int frames) {
-    const bool *active = object->active;
-    int total = count_active(object, frames), before = 0, pause = 0, longest = PARTING_PAUSE - 1,
-        found = 0;
-    for (int frame = 0; frame < frames; frame++) {
-        if (active[frame] && pause > longest && before >= LEAST_PART &&
-            total - before >= LEAST_PART) {
-            longest = pause;
-            found = frame - 1;
-        }
-        pause = active[frame] ? 0 : pause + 1;
-        before += active[frame];
-    }
-    return found;
-}
-
-/* One track may hold one sound and then another. If so, the later becomes an object of its own. */
-static void part_sounds(struct tape *tape, const struct scene_model *model,
-                        const struct steered_input *input, struct inferred_object *object,
-                        struct inference *inference) {
-    int frames = input->frames, parting = parting_frame(object, frames),
-        classes = model->design.classes;
-    if (parting == 0 || inference->objects == MAX_SLOTS) {
+void share_out(struct tape *tape, const struct inference *inference, const bool *kept) {
+    if (inference->objects == 0 || !inference->object[0].mask) {
         return;
     }
-    struct tensor *masks = new_constant(tape, 2, input->power->columns);
-    for (int cell = 0; cell < masks->columns; cell++) {
-        int hop = cell / TOKEN_CELLS % input->steps * STEP_HOPS + cell % STEP_HOPS;
-        tensor_row(masks, hop * STFT_HOP >= parting * FRAME_SAMPLES)[cell] = object->mask[cell];
-    }
-    const struct tensor *logits = run_decoder(tape, &model->separator.classes,
-                                              describe_timbre(tape, input, masks), NULL, 2, frames);
-    struct inferred_object part[2];
-    for (int side = 0; side < 2; side++) {
-        part[side] = new_object(tape, model, frames);
-        part[side].direction = object->direction;
-        part[side].mask = tensor_row(masks, side);
-        int count = 0;
-        for (int frame = 0; frame < frames; frame++) {
-            part[side].active[frame] = object->active[frame] && (frame >= parting) == side;
-            if (part[side].active[frame]) {
-                row_kernels()->add(classes, tensor_row(logits, side * frames + frame),
-                                   part[side].class_chance);
-                count++;
-            }
-        }
-        scale_signal(part[side].class_chance, classes, 1.0 / count);
-        softmax(classes, part[side].class_chance, part[side].class_chance);
-    }
-    if (row_kernels()->dot(classes, part[0].class_chance, part[1].class_chance) <
-        DIFFERENT_CLASSES) {
-        *object = part[0];
-        inference->object[inference->objects++] = part[1];
-    }
-}
-
-static double mean_power(const struct steered_input *input, const struct inferred_object *object) {
-    double energy = 0;
-    for (int cell = 0; cell < input->power->columns; cell++) {
-        energy += square(object->mask[cell]) * input->power->value[cell];
-    }
-    return energy / count_active(object, input->frames);
-}
-
-/* A room's own noise seldom comes from all sides alike, so it can have a track. A sound that is far
- * below the loudest, and like none of the classes, is left with the noise. */
-static void drop_background(const struct steered_input *input, int classes,
-                            struct inference *inference) {
-    double power[MAX_SLOTS], loudest = 0;
-    for (int i = 0; i < inference->objects; i++) {
-        power[i] = mean_power(input, &inference->object[i]);
-        loudest = fmax(loudest, power[i]);
-    }
-    int kept = 0;
-    for (int i = 0; i < inference->objects; i++) {
-        if (has_sure_class(&inference->object[i], classes) || power[i] > FAINT * loudest) {
-            inference->object[kept++] = inference->object[i];
-        }
-    }
-    inference->objects = kept;
-}
-
-/* What the rejected tracks had goes to the objects and the noise, in proportion to their shares. */
-static void share_out(struct tape *tape, const struct steered_outputs *outputs, const bool *kept) {
-    int cells = outputs->masks->columns;
+    int cells = count_cells(inference->frames);
     float *factor = tape_zeros(tape, cells);
-    for (int slot = 0; slot < outputs->masks->rows; slot++) {
-        if (!kept[slot]) {
-            row_kernels()->add(cells, tensor_row(outputs->masks, slot), factor);
+    for (int i = 0; i < inference->objects; i++) {
+        if (!kept[i]) {
+            row_kernels()->add(cells, inference->object[i].mask, factor);
         }
     }
     for (int cell = 0; cell < cells; cell++) {
         factor[cell] = 1 / fmaxf(1 - factor[cell], LEAST_KEPT_SHARE);
     }
-    for (int slot = 0; slot < outputs->masks->rows; slot++) {
-        row_kernels()->times(cells, factor, tensor_row(outputs->masks, slot),
-                             tensor_row(outputs->masks, slot), false);
+    for (int i = 0; i < inference->objects; i++) {
+        float *mask = inference->object[i].mask;
+        row_kernels()->times(cells, factor, mask, mask, false);
     }
 }
 
-static void infer_steered(struct tape *tape, struct front_end *front_end, const float *mixture,
+void merge_objects(const struct inference *inference, int channels,
+                   const struct inferred_object *other, struct inferred_object *object) {
+    for (int frame = 0; frame < inference->frames; frame++) {
+        if (other->active[frame] &&
+            (!object->active[frame] || other->presence > object->presence)) {
+            object->active[frame] = true;
+            object->direction[frame] = other->direction[frame];
+        }
+    }
+    if (object->mask) {
+        row_kernels()->add(count_cells(inference->frames), other->mask, object->mask);
+    } else if (object->audio) {
+        row_kernels()->add((size_t)channels * inference->frames * FRAME_SAMPLES, other->audio,
+                           object->audio);
+    }
+}
+
+struct chunk_task {
+    struct front_end *front_end;
+    const struct priors *priors;
+    int first_frame;
+};
+
+/* As the array reports it. */
+static tyto_point anchor_at(const struct chunk_task *task, int anchor, int frame) {
+    struct rotation rotation = frame_rotation(task->priors, task->first_frame + frame);
+    return fold_direction(&task->priors->receiver,
+                          rotate(inverse_rotation(rotation), task->priors->anchor[anchor]));
+}
+
+/* Every anchor gets a track, in place of the weakest if need be. Gives their new count. */
+static int add_anchored_tracks(const struct chunk_task *task, const struct tensor *map,
+                               struct track_point *tracks, int count) {
+    const struct scene_model *model = task->front_end->model;
+    int frames = map->rows / DIRECTIONS, replaced = model->design.slots;
+    for (int anchor = 0; anchor < task->priors->anchors; anchor++) {
+        bool tracked = false;
+        for (int i = 0; i < min_int(count, replaced) * frames; i++) {
+            tracked |=
+                tracks[i].confidence > LEAST_CONFIDENCE &&
+                angle_deg(tracks[i].direction, anchor_at(task, anchor, i % frames)) < ANCHOR_DEG;
+        }
+        if (tracked || replaced == 0) {
+            continue;
+        }
+        int slot = count < model->design.slots ? count++ : --replaced;
+        for (int frame = 0; frame < frames; frame++) {
+            tyto_point direction = anchor_at(task, anchor, frame);
+            int nearest = frame * DIRECTIONS + nearest_direction(&model->sphere, direction);
+            tracks[slot * frames + frame] =
+                (struct track_point){.direction = direction,
+                                     .measured = direction,
+                                     .confidence = (float)logistic(map->value[nearest])};
+        }
+    }
+    return count;
+}
+
+/* Turns its directions into the room's, and notes the anchor at which it lies. */
+static void place_in_room(const struct chunk_task *task, int frames,
+                          struct inferred_object *object) {
+    double nearest = ANCHOR_DEG;
+    for (int anchor = 0; anchor < task->priors->anchors; anchor++) {
+        double sum = 0, count = 0;
+        for (int frame = 0; frame < frames; frame++) {
+            sum += object->active[frame] *
+                   angle_deg(object->direction[frame], anchor_at(task, anchor, frame));
+            count += object->active[frame];
+        }
+        object->anchor = sum / count < nearest ? anchor + 1 : object->anchor;
+        nearest = fmin(sum / count, nearest);
+    }
+    object->presence += object->anchor > 0 ? ANCHOR_ODDS : 0;
+    for (int frame = 0; frame < frames; frame++) {
+        object->direction[frame] = rotate(frame_rotation(task->priors, task->first_frame + frame),
+                                          object->direction[frame]);
+    }
+}
+
+static void infer_steered(struct tape *tape, const struct chunk_task *task, const float *mixture,
                           struct inference *inference) {
+    struct front_end *front_end = task->front_end;
     const struct scene_model *model = front_end->model;
     int frames = inference->frames, slots = 0;
-    const struct tensor *map[MAX_BAFFLES] = {0};
+    const struct tensor *maps[MAX_BAFFLES] = {0};
     for (int i = 0; i < front_end->baffles; i++) {
-        map[i] =
+        maps[i] =
             locate(tape, model, front_end->manifold[i], mixture, frames, &front_end->evidence[i]);
     }
     const struct manifold *manifold = front_end->manifold[likeliest_baffle(front_end)];
-    const struct track_point *tracks =
-        choose_tracks(tape, model, manifold, map[likeliest_baffle(front_end)], &slots);
+    const struct tensor *map = maps[likeliest_baffle(front_end)];
+    struct track_point *tracks = choose_tracks(tape, model, manifold, map, &slots);
+    slots = add_anchored_tracks(task, map, tracks, slots);
     struct channel_spectra spectra = transform_channels(
         tape, &model->stft, mixture, front_end->channels, frames * FRAME_SAMPLES);
     struct steered_input input = describe_objects(tape, manifold, &spectra, tracks, slots, frames);
     struct steered_outputs outputs = run_separator(tape, &model->separator, &input);
     bool kept[MAX_SLOTS] = {0};
     for (int slot = 0; slot < slots; slot++) {
-        kept[slot] = logistic(presence_logit(&outputs, slot)) > LEAST_PRESENCE;
-        if (kept[slot]) {
-            inference->object[inference->objects++] =
-                describe(tape, front_end, &input, &outputs, slot);
-        }
+        struct inferred_object *object = &inference->object[inference->objects++];
+        *object = describe(tape, front_end, &input, &outputs, slot);
+        place_in_room(task, frames, object);
+        kept[slot] = object->presence > LEAST_PRESENCE;
     }
-    share_out(tape, &outputs, kept);
-    drop_background(&input, model->design.classes, inference);
-    for (int i = inference->objects - 1; i >= 0; i--) {
-        part_sounds(tape, model, &input, &inference->object[i], inference);
+    share_out(tape, inference, kept);
+    inference->objects = 0;
+    for (int slot = 0; slot < slots; slot++) {
+        inference->object[inference->objects] = inference->object[slot];
+        inference->objects += kept[slot];
     }
+    recognise_fragments(tape, model, task->priors, &input, inference);
 }
 
-struct inference infer(struct tape *tape, struct front_end *front_end, float *mixture, int frames) {
+struct inference infer(struct tape *tape, struct front_end *front_end, const struct priors *priors,
+                       float *mixture, int first_frame, int frames) {
     struct inference inference = {.frames = frames};
+    struct chunk_task task = {.front_end = front_end, .priors = priors, .first_frame = first_frame};
     double gain = set_unit_power(mixture, front_end->channels, frames);
     if (gain > 0 && front_end->model->design.steered) {
-        infer_steered(tape, front_end, mixture, &inference);
+        infer_steered(tape, &task, mixture, &inference);
     } else if (gain > 0) {
         infer_blind(tape, front_end, mixture, gain, &inference);
+        for (int i = 0; i < inference.objects; i++) {
+            place_in_room(&task, frames, &inference.object[i]);
+        }
+    }
+    for (int i = 0; i < inference.objects; i++) {
+        inference.object[i].power /= square(gain);
     }
     return inference;
 }

@@ -73,11 +73,11 @@ static void resample_audio(struct tape *tape, const struct stem_maker *maker,
                            const struct inference *inference, int object, int samples,
                            float *stem) {
     size_t length = (size_t)inference->frames * FRAME_SAMPLES;
-    for (int i = 0; i < maker->heard_count; i++) {
+    for (int i = 0; i < maker->heard.count; i++) {
         if (!resample((struct sampled){.value = inference->object[object].audio + i * length,
                                        .count = length,
                                        .rate = SCENE_RATE},
-                      (struct sampled){.value = stem + (size_t)maker->heard[i] * samples,
+                      (struct sampled){.value = stem + (size_t)maker->heard.channel[i] * samples,
                                        .count = samples,
                                        .rate = maker->rate})) {
             tape_abandon(tape);
@@ -90,7 +90,7 @@ void make_stems(struct tape *tape, const struct stem_maker *maker,
     for (int i = 0; i < inference->objects; i++) {
         const struct inferred_object *object = &inference->object[i];
         stem[i] = object->mask || object->audio
-                      ? tape_zeros(tape, (size_t)maker->channels * samples)
+                      ? tape_zeros(tape, (size_t)(maker->channels + 1) * samples)
                       : NULL;
         if (object->audio) {
             resample_audio(tape, maker, inference, i, samples, stem[i]);

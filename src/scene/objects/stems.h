@@ -8,15 +8,14 @@ struct stem_maker {
     double rate;
     struct stft stft; /* as long in time as the model's */
     int channels;
-    int heard_count;
-    const int *heard; /* the channels that the model gets */
+    struct heard_channels heard;
 };
 
 /* Check the arena. */
 struct stft native_stft(struct arena *arena, double rate);
 
-/* input[channels][samples] -> stem[objects], each of the same shape. A model that does not separate
- * gives NULL. */
+/* input[channels][samples] -> stem[objects], each of the same shape and with a spare row of zeros.
+ * A model that does not separate gives NULL. */
 void make_stems(struct tape *tape, const struct stem_maker *maker,
                 const struct inference *inference, const float *input, int samples, float **stem);
 

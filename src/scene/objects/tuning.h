@@ -1,48 +1,140 @@
-/* The tuned constants that turn a model's outputs into objects, set on simulated validation scenes
- * and conversations. A frame is 100 ms. */
+/* The tuned constants that turn a model's outputs into objects. They were set on scenes of the
+ * validation sounds, in simulated rooms and the training set's measured ones. A frame is 100 ms,
+ * and odds and costs are natural logarithms. */
 #ifndef TYTO_SCENE_OBJECTS_TUNING_H
 #define TYTO_SCENE_OBJECTS_TUNING_H
 
 #include "base/common.h"
 
-/* The chance from which a track is an object: even odds. */
-#define LEAST_PRESENCE 0.5
-/* The chance from which it sounds in a frame: even odds. */
+/* Odds that nothing outweighs. */
+#define CERTAIN 100.0
+
+/* Fragments */
+
+/* The odds from which a track is a fragment. They are below even, as its cluster decides. */
+#define LEAST_PRESENCE (-1.0)
+/* The chance from which it sounds in a frame. */
 #define LEAST_ACTIVITY 0.5
-/* Of its highest activity, in its place, so that an object that is never sure has frames. */
+/* Of its highest activity, in its place, so that a fragment that is never sure has frames. */
 #define LEAST_SHARE_OF_PEAK 0.7
-/* The chance of one class for both parts of a track, below which they are two objects. */
-#define DIFFERENT_CLASSES 0.03
-/* Frames between such parts; shorter gaps occur within speech. */
-enum { PARTING_PAUSE = 3 };
-/* Frames in each, for a class to be told. */
-enum { LEAST_PART = 3 };
-/* Of the loudest object's power (-12 dB), below which a doubtful one is the room's own noise. */
-#define FAINT 0.06
 /* Of a cell, which limits the gain from sharing out rejected tracks to 20 dB. */
 #define LEAST_KEPT_SHARE 0.1F
-/* The map's value for a hint. It is high, as no separator checks those. */
-#define PREVIEW_CONFIDENCE 0.4F
 /* The length of a blind model's direction vector from which it sounds, as in the paper. */
 #define BLIND_ACTIVITY 0.5
+/* The odds of such a fragment, for which the model gives none: enough for an object. */
+#define BLIND_PRESENCE 5.0
+/* Frames of a pause after which a track may hold another source; shorter gaps occur within speech.
+ */
+enum { PARTING_PAUSE = 3 };
+/* A step of its direction that says as much. */
+#define PARTING_DEG 8.0
+/* Frames on each side, for a class to be told. */
+enum { LEAST_PART = 3 };
+/* The odds of one source, below which the track is parted there. */
+#define PARTING_ODDS (-0.5)
+/* Within which a fragment is at a direction that the user gives: about a track's own claim. */
+#define ANCHOR_DEG 15.0
+/* What that adds to its odds. */
+#define ANCHOR_ODDS 1.0
+/* Within which an array that has lost its depth takes a fragment for a known object. */
+#define UNFOLDED_DEG 25.0
 
-/* The correlation of two objects in the overlap that speaks neither for a link nor against. */
-#define NEUTRAL_LIKENESS 0.3
-/* The angle between them that does so; a moving source's errors reach it. */
-#define NEUTRAL_DEG 25.0
-/* More for each frame of a pause, in which a source may move, */
-#define DRIFT_DEG 1.0
-/* but not so far that it meets the next talker. */
-#define MOST_DRIFT_DEG 15.0
-/* The chance of one class that does so: a little above that of guessing among 13. */
-#define NEUTRAL_SAME_CLASS 0.12
-/* Up to which a doubtful sound is too short to tell its class. */
-enum { SNATCH_FRAMES = 5 };
+/* Objects */
+
+/* The most odds that one fragment lends its cluster. */
+#define SUREST_PRESENCE 5.0
+/* What the model overstates them by. */
+#define PRESENCE_BIAS 0.0
+/* What an object must outweigh, for each factor of e in the number of chunks, */
+#define PHANTOM_COST 1.0
+/* up to this many. */
+#define MOST_PHANTOM_CHUNKS 20.0
+
+/* Links: places */
+
+/* The odds of one source before any evidence. */
+#define LINK_PRIOR (-1.0)
+/* The scale of distances between unrelated sources. */
+#define EVEN_SCALE_DEG 60.0
+/* The degrees of freedom of a direction's error, which has heavy tails. */
+#define PLACE_TAILS 4.0
+/* How far a still source's mean direction varies, as reflections pull it. */
+#define STILL_DEG 2.5
+/* The error of one frame, which more frames average out. */
+#define FRAME_ERROR_DEG 8.0
+/* Of the variance of a sound's own directions, that widens its place. */
+#define RANGE_SHARE 0.4
+/* How much a difference counts that lies across a line or a plane of microphones. */
+#define UNHEARD_SHARE 0.3
+/* The error of a first or last direction. */
+#define END_ERROR_DEG 6.0
+/* How far a source strays in a pause of 1 s, */
+#define LEAST_DRIFT_DEG 2.0
+/* and more for each degree that it moves within a chunk. */
+#define DRIFT_BY_UNREST 1.0
+/* Of having moved, as most sources keep still. */
+#define MOVING_COST 1.5
+
+/* Links: sounds */
+
+/* At which a voice and a class count half. */
+#define TELLING_FRAMES 4.0
+/* The odds for each unit of the embeddings' cosine, */
+#define VOICE_WEIGHT 6.0
+/* counted from here. */
+#define EVEN_COSINE 0.45
+/* The odds for each unit of Bhattacharyya's coefficient of the classes' chances, */
+#define CLASS_LINK_WEIGHT 4.0
+/* counted from here. */
+#define EVEN_CLASS_OVERLAP 0.6
+/* The odds for each unit of the correlation where two chunks overlap, */
+#define LIKENESS_WEIGHT 8.0
+/* counted from here, */
+#define EVEN_LIKENESS 0.35
+/* and the most that it speaks against a link. */
+#define UNLIKE_COST 2.0
+/* Of its mean power, that a fragment needs there for the correlation to mean anything. */
+#define TELLING 0.02
+/* Of joining two fragments of one chunk, */
+#define RIVALRY_COST 0.5
+/* more for each factor of e in the frames in which both sound, */
+#define OVERLAP_COST 1.0
+/* and the most of that between two clusters, since one source may be split again and again. */
+#define STRONGEST_RIVALRY 10.0
+/* The odds at which a file's fragment joins a cluster at once, and not in the review. */
+#define SURE_LINK 2.0
+/* The odds at which a sound joins an object, where the user allows no more objects. */
+#define FORCED_LINK (-4.0)
+
+/* Classes */
+
+/* A fragment counts as its power to this exponent, since faint ones hold much that has leaked. */
+#define LOUDNESS_WEIGHT 0.2
+/* The factor on the mean logits of 1 s of sound that makes their chances true. */
+#define CLASS_SHARPNESS 1.0
+/* It grows as the length to this exponent, */
+#define SHARPENING 0.1
+/* up to this many frames. */
+#define SHARPEST_FRAMES 100.0
+
+/* Audio */
 
 /* Of the energy of an object's loudest frame (-45 dB), to which its file follows its decay. */
 #define AUDIBLE 3e-5
-/* Of its mean power, that an object needs in an overlap for the correlation to mean anything. */
-#define TELLING 0.02
+/* Of a covariance's mean diagonal: keeps a filter from amplifying the microphones' noise. */
+#define DIAGONAL_LOAD 2e-5
+/* Of a bin's mean power (-30 dB), below which a quieter frame counts no more. */
+#define WPE_FLOOR 1e-3
+/* Above which rooms have little reverberation, and speech little to say. */
+#define WPE_TOP_HZ 8000.0
+/* These and the next gave a recogniser's encoder the features nearest to the dry speech's. */
+enum { WPE_PASSES = 2, WPE_WEIGHTS = 24, WPE_FRAMES_PER_WEIGHT = 5, WPE_MOST_TAPS = 8 };
+#define LEAST_POSTFILTER 0.2
+
+/* Hints */
+
+/* The map's value for a hint. It is high, as no separator checks those. */
+#define PREVIEW_CONFIDENCE 0.4F
 /* Between hints: the pace of a syllable. */
 enum { HINT_FRAMES = 3 };
 /* That a hint looks back on, as the locator needs context. */

@@ -7,8 +7,7 @@
 #define LONGEST_SWAY 1.0
 #define FASTEST_SWAY_HZ 0.5
 #define LEVEL_SPREAD_DB 5.0
-#define QUIETEST_HISS_DB 30.0 /* below the ambient noise */
-#define RESPONSE_SHARE 0.7    /* of the reverberation time, after which it is cut off */
+#define RESPONSE_SHARE 0.7 /* of the reverberation time, after which it is cut off */
 
 struct scene_ranges paper_ranges(void) {
     return (struct scene_ranges){.sources = {1, 5},
@@ -20,26 +19,9 @@ struct scene_ranges paper_ranges(void) {
                                  .off_centre = 0.06};
 }
 
-struct scene_ranges wide_ranges(void) {
-    return (struct scene_ranges){.sources = {1, 5},
-                                 .width = {3.5, 12},
-                                 .height = {2.5, 4.5},
-                                 .reverberation = {0.08, 1.0},
-                                 .snr_db = {3, 40},
-                                 .moving = 0.4,
-                                 .off_centre = 0.3,
-                                 .uneven = 0.7,
-                                 .gain_db = 1.5,
-                                 .hiss = true};
-}
-
-static double within(struct random *random, const double range[2]) {
-    return random_uniform(random, range[0], range[1]);
-}
-
-static struct room_setup draw_room(const struct scene_plan *plan, struct random *random) {
+struct room_setup draw_room(const struct scene_plan *plan, double seconds, struct random *random) {
     const struct scene_ranges *ranges = &plan->ranges;
-    double size[3], centre[3], kept[3], seconds = within(random, ranges->reverberation);
+    double size[3], centre[3], kept[3];
     for (int i = 0; i < 3; i++) {
         size[i] = within(random, i < 2 ? ranges->width : ranges->height);
         centre[i] = size[i] * (0.5 + random_uniform(random, -1, 1) * ranges->off_centre);
@@ -89,7 +71,9 @@ static struct moving_source draw_source(struct tape *tape, const struct scene_pl
                                         int index, struct labelled_scene *scene) {
     int frames = plan->frames, samples = frames * FRAME_SAMPLES;
     const struct sound_class *class =
-        &plan->sounds->class[random_below(random, plan->sounds->classes)];
+        plan->ranges.vary_sounds
+            ? draw_class(plan->sounds, 0.5, random)
+            : &plan->sounds->class[random_below(random, plan->sounds->classes)];
     float *dry = TAPE_NEW(tape, float, samples);
     bool *active = TAPE_NEW(tape, bool, frames);
     draw_event(class, plan->ranges.vary_sounds, random, frames, dry);
@@ -109,62 +93,62 @@ static struct moving_source draw_source(struct tape *tape, const struct scene_pl
     return (struct moving_source){.dry = dry, .path = path, .moves = moves};
 }
 
-static void add_noise(struct tape *tape, const struct scene_plan *plan, struct random *random,
-                      struct labelled_scene *scene) {
-    int samples = plan->frames * FRAME_SAMPLES;
+void add_diffuse(struct tape *tape, const struct scene_plan *plan, double level, float *noise,
+                 struct labelled_scene *scene) {
+    int samples = scene->frames * FRAME_SAMPLES;
     size_t size = (size_t)scene->channels * samples;
-    float *noise = TAPE_NEW(tape, float, size);
-    draw_noise(&plan->sounds->noise, random, scene->channels, samples, noise);
     if (scene->channels > 1) {
         make_diffuse(tape, plan->renderer, plan->listener, samples, noise);
     }
-    double wanted = scene->sources > 0 ? active_level(scene->mixture, plan->frames, NULL) : 1;
-    wanted *= pow(10, -within(random, plan->ranges.snr_db) / 20);
-    scale_signal(noise, size, wanted / fmax(active_level(noise, plan->frames, NULL), 1e-20));
+    scale_signal(noise, size, level / fmax(active_level(noise, scene->frames, NULL), 1e-20));
     row_kernels()->add(size, noise, scene->mixture);
-    if (plan->ranges.hiss) {
-        double reach = wanted * pow(10, -random_uniform(random, 0, QUIETEST_HISS_DB) / 20);
-        for (size_t i = 0; i < size; i++) {
-            scene->mixture[i] += (float)random_uniform(random, -reach, reach);
-        }
-    }
 }
 
-static void set_gains(const struct scene_plan *plan, struct random *random,
-                      struct labelled_scene *scene) {
-    size_t samples = (size_t)plan->frames * FRAME_SAMPLES;
-    float peak = 1e-20F;
-#pragma omp simd reduction(max : peak)
+double add_noise(struct tape *tape, const struct scene_plan *plan, struct random *random,
+                 struct labelled_scene *scene) {
+    struct tape_mark mark = tape->top;
+    int samples = scene->frames * FRAME_SAMPLES;
+    float *noise = TAPE_NEW(tape, float, (size_t)scene->channels *samples);
+    draw_noise(&plan->sounds->noise, random, scene->channels, samples, noise);
+    double level = scene->sources > 0 ? active_level(scene->mixture, scene->frames, NULL) : 1;
+    level *= pow(10, -within(random, plan->ranges.snr_db) / 20);
+    add_diffuse(tape, plan, level, noise, scene);
+    tape->top = mark;
+    return level;
+}
+
+void set_peak(double peak, struct labelled_scene *scene) {
+    size_t samples = (size_t)scene->frames * FRAME_SAMPLES;
+    float most = 1e-20F;
+#pragma omp simd reduction(max : most)
     for (size_t i = 0; i < scene->channels * samples; i++) {
-        peak = fabsf(scene->mixture[i]) > peak ? fabsf(scene->mixture[i]) : peak;
+        most = fabsf(scene->mixture[i]) > most ? fabsf(scene->mixture[i]) : most;
     }
-    double deviation_db = plan->ranges.gain_db * random_uniform(random, 0, 1);
-    for (int channel = 0; channel < scene->channels; channel++) {
-        double gain = 0.5 / peak * pow(10, deviation_db * random_uniform(random, -1, 1) / 20);
-        scale_signal(scene->mixture + channel * samples, samples, gain);
-        for (int s = 0; s < scene->sources && channel < scene->image_channels; s++) {
-            scale_signal(scene->images + (s * scene->image_channels + channel) * samples, samples,
-                         gain);
-        }
-    }
+    scale_signal(scene->mixture, scene->channels * samples, peak / most);
+    scale_signal(scene->images, samples * scene->sources * scene->image_channels, peak / most);
+}
+
+struct labelled_scene empty_scene(struct tape *tape, const struct scene_plan *plan, int sources,
+                                  int frames) {
+    size_t samples = (size_t)frames * FRAME_SAMPLES;
+    int channels = plan->listener->receiver.count;
+    return (struct labelled_scene){.channels = channels,
+                                   .frames = frames,
+                                   .sources = sources,
+                                   .mixture = tape_zeros(tape, channels * samples),
+                                   .image_channels = plan->image_channels,
+                                   .images =
+                                       tape_zeros(tape, samples * sources * plan->image_channels),
+                                   .direction = TAPE_NEW(tape, tyto_point, sources * frames)};
 }
 
 void draw_scene(struct tape *tape, const struct scene_plan *plan, struct random *random,
                 struct labelled_scene *scene) {
     const int *range = plan->ranges.sources;
-    size_t samples = (size_t)plan->frames * FRAME_SAMPLES;
-    *scene = (struct labelled_scene){
-        .channels = plan->listener->receiver.count,
-        .frames = plan->frames,
-        .sources = range[0] + random_below(random, range[1] - range[0] + 1),
-        .image_channels = plan->image_channels,
-    };
-    scene->mixture = tape_zeros(tape, scene->channels * samples);
-    scene->images = tape_zeros(tape, samples * scene->sources * scene->image_channels);
-    scene->direction = TAPE_NEW(tape, tyto_point, scene->sources * scene->frames);
-
+    *scene = empty_scene(tape, plan, range[0] + random_below(random, range[1] - range[0] + 1),
+                         plan->frames);
     struct tape_mark mark = tape->top;
-    struct room_setup setup = draw_room(plan, random);
+    struct room_setup setup = draw_room(plan, within(random, plan->ranges.reverberation), random);
     struct moving_source sources[MAX_SLOTS];
     for (int s = 0; s < scene->sources; s++) {
         sources[s] = draw_source(tape, plan, &setup, random, s, scene);
@@ -172,6 +156,5 @@ void draw_scene(struct tape *tape, const struct scene_plan *plan, struct random 
     render_sources(tape, plan->renderer, &setup, sources, random, scene);
     tape->top = mark;
     add_noise(tape, plan, random, scene);
-    tape->top = mark;
-    set_gains(plan, random, scene);
+    set_peak(0.5, scene);
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum {
+    SCATTER_TAPS = 5,
     EARLY_TAPS = PIECE_FFT - 2 * PIECE_HOP,
     LINE = PIECE_FFT + 16, /* floats in a spectrum, aligned */
 };
@@ -62,23 +63,53 @@ static void cut_into_pieces(const struct rendering *r, const float *dry) {
     }
 }
 
-/* A still source's early response joins the late one. */
-static void prepare_late(struct tape *tape, const struct rendering *r,
-                         const struct moving_source *source, struct random *random) {
+static void scatter(const struct rendering *r, struct random *random, float *response, int taps) {
+    float weight[SCATTER_TAPS];
+    for (int i = 0; i < SCATTER_TAPS; i++) {
+        weight[i] = (float)(r->setup->scatter * random_normal(random));
+    }
+    memcpy(r->time, response, taps * sizeof(float));
+    for (int i = 0; i < SCATTER_TAPS; i++) {
+        for (int t = i; t < taps; t++) {
+            response[t] += weight[i] * r->time[t - i];
+        }
+    }
+}
+
+static void simulate_late(const struct rendering *r, const struct moving_source *source,
+                          struct random *random, struct response_buffer buffer) {
     const struct room_setup *setup = r->setup;
-    int stride = r->parts * PIECE_HOP, points = r->scene->frames + 1;
-    struct response_buffer buffer = {.response =
-                                         tape_zeros(tape, (size_t)r->scene->channels * stride),
-                                     .taps = setup->taps,
-                                     .stride = stride};
+    int points = r->scene->frames + 1;
     tyto_point middle = {0};
     for (int i = 0; i < points; i++) {
         middle = point_plus(middle, point_scaled(source->path[i], 1.0 / points));
     }
     add_late_response(setup->listener, &setup->room, middle, random, buffer);
-    if (!source->moves) {
-        buffer.taps = stride;
-        add_early_response(setup->listener, &setup->room, middle, buffer);
+    if (source->moves) {
+        return;
+    }
+    buffer.taps = buffer.stride;
+    add_early_response(setup->listener, &setup->room, middle, source->shadow, buffer);
+    for (int i = 0; i < r->scene->channels && setup->scatter > 0; i++) {
+        scatter(r, random, buffer.response + i * buffer.stride, PIECE_HOP);
+    }
+}
+
+/* A still source's early response joins the late one. */
+static void prepare_late(struct tape *tape, const struct rendering *r,
+                         const struct moving_source *source, struct random *random) {
+    const struct room_setup *setup = r->setup;
+    int stride = r->parts * PIECE_HOP;
+    struct response_buffer buffer = {.response =
+                                         tape_zeros(tape, (size_t)r->scene->channels * stride),
+                                     .taps = setup->taps,
+                                     .stride = stride};
+    for (int i = 0; i < r->scene->channels && source->response; i++) {
+        memcpy(buffer.response + i * stride, source->response + i * setup->taps,
+               setup->taps * sizeof(float));
+    }
+    if (!source->response) {
+        simulate_late(r, source, random, buffer);
     }
     for (size_t i = 0; i < (size_t)r->scene->channels * r->parts; i++) {
         transform(r, buffer.response + i * PIECE_HOP, PIECE_HOP, r->late + i * LINE);
@@ -93,6 +124,7 @@ static void render_piece(const struct rendering *r, const struct moving_source *
         memset(r->early, 0, sizeof(float) * scene->channels * EARLY_TAPS);
         add_early_response(r->setup->listener, &r->setup->room,
                            source->path[min_int(piece * PIECE_FRAMES, scene->frames)],
+                           source->shadow,
                            (struct response_buffer){
                                .response = r->early, .taps = EARLY_TAPS, .stride = EARLY_TAPS});
     }

@@ -4,6 +4,7 @@
 #define TYTO_SCENE_SIMULATE_RENDER_H
 
 #include "nn/tape.h"
+#include "scene/simulate/measured_room.h"
 #include "scene/simulate/room.h"
 
 enum { PIECE_FRAMES = 2, PIECE_HOP = PIECE_FRAMES * FRAME_SAMPLES, PIECE_FFT = 10240 };
@@ -22,12 +23,16 @@ struct moving_source {
     const float *dry;
     const tyto_point *path; /* [frames + 1]: at the start of each frame, and at the end */
     bool moves;
+    double shadow; /* the share of its direct sound that is lost, as when a talker turns away */
+    const float *response; /* [channels][taps], in place of the room's; or NULL */
 };
 
 struct room_setup {
     const struct listener *listener;
     struct room room;
     int taps; /* of its responses */
+    double
+        scatter; /* the error of each microphone's response to each source, as a board causes it */
 };
 
 /* Adds to the scene's mixture and images. */

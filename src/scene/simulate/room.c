@@ -82,8 +82,8 @@ static void add_arrival(const struct listener *listener, tyto_point image, doubl
             gain = strength / range;
             delay = range * SAMPLES_PER_METRE + 0.5;
             place = angle_deg(u, point_unit(receiver->position[i])) / 180;
-        } else if (receiver->kind == RECEIVER_AMBISONIC) {
-            gain *= ambisonic_gain(receiver, i, u);
+        } else {
+            gain *= capsule_gain(receiver, i, u);
         }
         int start = (int)delay - PULSE_CENTRE;
         if (start >= 0 && start + PULSE_TAPS <= buffer.taps) {
@@ -126,8 +126,14 @@ static void add_images(const struct listener *listener, const struct room *room,
 }
 
 void add_early_response(const struct listener *listener, const struct room *room, tyto_point source,
-                        struct response_buffer buffer) {
+                        double shadow, struct response_buffer buffer) {
     add_images(listener, room, source, true, buffer);
+    tyto_point direct = point_minus(source, room->centre), mirrored = direct;
+    add_arrival(listener, direct, -shadow, buffer);
+    mirrored.z = -2 * room->table_depth - direct.z;
+    if (direct.z > 0) {
+        add_arrival(listener, mirrored, (1 - shadow) * room->table_reflection, buffer);
+    }
 }
 
 tyto_point random_direction(struct random *random) {
@@ -138,6 +144,15 @@ tyto_point random_direction(struct random *random) {
             double scale = 2 * sqrt(1 - square_sum);
             return (tyto_point){a * scale, b * scale, 1 - 2 * square_sum};
         }
+    }
+}
+
+/* A low-pass that closes as time passes. */
+static void dull(double pace, int taps, float *response) {
+    float low = 0, step = (float)(pace / SCENE_RATE);
+    for (int tap = 0; tap < taps; tap++) {
+        low += (response[tap] + 1e-20F - low) / (1 + step * (float)tap);
+        response[tap] = low;
     }
 }
 
@@ -158,5 +173,8 @@ void add_late_response(const struct listener *listener, const struct room *room,
             add_arrival(listener, image, sign * shell * range * exp(point_dot(walls, loss)),
                         buffer);
         }
+    }
+    for (int i = 0; i < listener->receiver.count && room->dulling > 0; i++) {
+        dull(room->dulling, buffer.taps, buffer.response + i * buffer.stride);
     }
 }

@@ -22,6 +22,9 @@ struct room {
     tyto_point size;
     tyto_point reflection; /* of pressure, at the walls across x, y and z */
     tyto_point centre;     /* of the array */
+    double table_depth,
+        table_reflection; /* of a table below it, which only the direct sound meets */
+    double dulling;       /* per second: how fast the late sound loses its high frequencies */
 };
 
 /* The reflection factor that gives this reverberation time by Sabine's formula. */
@@ -33,9 +36,10 @@ struct response_buffer {
     int taps, stride;
 };
 
-/* Both add to the buffer: the paths of up to four reflections, and all others. */
+/* Both add to the buffer: the paths of up to four reflections, and all others. `shadow` is the
+ * share of the direct sound that is lost. The latter needs an empty buffer. */
 void add_early_response(const struct listener *listener, const struct room *room, tyto_point source,
-                        struct response_buffer buffer);
+                        double shadow, struct response_buffer buffer);
 void add_late_response(const struct listener *listener, const struct room *room, tyto_point source,
                        struct random *random, struct response_buffer buffer);
 

@@ -3,12 +3,14 @@
 #define TYTO_SCENE_SIMULATE_SAMPLER_H
 
 #include "scene/dataset.h"
+#include "scene/simulate/measured_room.h"
 #include "scene/simulate/sounds.h"
 
 struct sampler_plan {
     const struct sound_bank *sounds[2]; /* for training, and for validation */
     const struct scene_model *model;
     const struct receiver *receiver; /* NULL for a blind model's own, or else for many */
+    struct room_bank rooms;
     int scenes; /* only so many different ones, without augmentation; 0 for no end */
 };
 

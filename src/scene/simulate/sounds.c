@@ -6,11 +6,8 @@
 
 #define ACTIVE_SHARE 0.01
 #define QUIETEST_PEAK (0.1F * INT16_MAX)
-enum { MOST_TRIES = 20 };
-
-bool pitch_tells_class(const char *name) {
-    return strstr(name, "speech") != NULL;
-}
+#define SWAYING_SHARE 0.4
+enum { MOST_TRIES = 20, SWAY_SAMPLES = 160 };
 
 static double frame_power(const float *signal, int frame) {
     const float *at = signal + (size_t)frame * FRAME_SAMPLES;
@@ -78,21 +75,96 @@ static void colour(struct random *random, int samples, float *signal) {
     }
 }
 
-void draw_event(const struct sound_class *class, bool vary, struct random *random, int frames,
-                float *event) {
-    int samples = frames * FRAME_SAMPLES;
-    float peak = 0;
-    for (int try = 0; try < MOST_TRIES && peak < QUIETEST_PEAK; try++) {
-        const struct clip *clip = &class->clip[random_below(random, class->clips)];
-        double octaves = !vary ? 0 : class->keeps_pitch ? 0.08 : 0.35;
-        double speed = pow(2, random_uniform(random, -octaves, octaves));
-        double spare = clip->length - samples * speed;
-        peak = play(clip, floor(spare * random_uniform(random, 0, 1)), speed, samples, event);
+static const struct sound_class *draw_among(const struct sound_bank *bank, double power,
+                                            bool only_speech, struct random *random) {
+    const struct sound_class *chosen = NULL;
+    double sum = 0;
+    for (const struct sound_class *class = bank->class; class < bank->class + bank->classes;
+         class ++) {
+        double weight = only_speech && !class->is_speech ? 0 : pow(class->clips, power);
+        sum += weight;
+        chosen = random_uniform(random, 0, sum) < weight ? class : chosen;
     }
-    if (vary && peak > 0) {
+    return chosen;
+}
+
+const struct sound_class *draw_class(const struct sound_bank *bank, double power,
+                                     struct random *random) {
+    return draw_among(bank, power, false, random);
+}
+
+const struct sound_class *draw_voice(const struct sound_bank *bank, struct random *random) {
+    const struct sound_class *voice = draw_among(bank, 1, true, random);
+    return voice ? voice : draw_class(bank, 0, random);
+}
+
+const struct clip *draw_sibling(const struct sound_class *class, const struct clip *clip,
+                                struct random *random) {
+    const struct clip *first = clip, *end = clip;
+    while (first > class->clip && first[-1].origin == clip->origin) {
+        first--;
+    }
+    while (end < class->clip + class->clips && end->origin == clip->origin) {
+        end++;
+    }
+    return first + random_below(random, (int)(end - first));
+}
+
+struct playback draw_playback(const struct sound_class *class, bool vary, struct random *random) {
+    struct playback playback = {.clip = &class->clip[random_below(random, class->clips)],
+                                .coloured = vary};
+    double octaves = !vary ? 0 : class->is_speech ? 0.13 : 0.35;
+    playback.speed = pow(2, random_uniform(random, -octaves, octaves));
+    if (vary && class->is_speech && random_chance(random, SWAYING_SHARE)) {
+        playback.sway = random_uniform(random, 0, 0.2);
+    }
+    return playback;
+}
+
+/* Gives the peak. */
+static float play_part(const struct playback *playback, struct random *random, int samples,
+                       float *event) {
+    double spare = playback->clip->length - samples * playback->speed;
+    double position = floor(spare * random_uniform(random, 0, 1));
+    if (playback->sway == 0) {
+        return play(playback->clip, position, playback->speed, samples, event);
+    }
+    float peak = 0;
+    double phase = random_uniform(random, 0, 2 * PI);
+    for (int at = 0; at < samples; at += SWAY_SAMPLES) {
+        double speed = playback->speed * (1 + playback->sway * sin(phase));
+        peak = fmaxf(peak, play(playback->clip, position, speed, SWAY_SAMPLES, event + at));
+        position += speed * SWAY_SAMPLES;
+        phase += 2 * PI * random_uniform(random, 0, 4) * SWAY_SAMPLES / SCENE_RATE;
+    }
+    return peak;
+}
+
+static void finish_event(bool coloured, float peak, struct random *random, int frames,
+                         float *event) {
+    int samples = frames * FRAME_SAMPLES;
+    if (coloured && peak > 0) {
         colour(random, samples, event);
     }
     scale_signal(event, samples, peak > 0 ? 1 / active_level(event, frames, NULL) : 0);
+}
+
+void play_event(const struct playback *playback, struct random *random, int frames, float *event) {
+    float peak = 0;
+    for (int try = 0; try < MOST_TRIES && peak < QUIETEST_PEAK; try++) {
+        peak = play_part(playback, random, frames * FRAME_SAMPLES, event);
+    }
+    finish_event(playback->coloured, peak, random, frames, event);
+}
+
+void draw_event(const struct sound_class *class, bool vary, struct random *random, int frames,
+                float *event) {
+    float peak = 0;
+    for (int try = 0; try < MOST_TRIES && peak < QUIETEST_PEAK; try++) {
+        struct playback playback = draw_playback(class, vary, random);
+        peak = play_part(&playback, random, frames * FRAME_SAMPLES, event);
+    }
+    finish_event(vary, peak, random, frames, event);
 }
 
 void draw_noise(const struct sound_class *noise, struct random *random, int copies, int samples,

@@ -9,22 +9,41 @@
 struct clip {
     int length;
     const int16_t *sample;
+    int origin; /* the same for clips of one talker or thing, which are next to each other */
 };
 
 struct sound_class {
     int index; /* in labels */
     int clips; /* at least one */
     struct clip *clip;
-    bool keeps_pitch; /* a change of pitch could change its class */
+    bool is_speech; /* so a change of pitch could change its class */
 };
-
-bool pitch_tells_class(const char *name);
 
 struct sound_bank {
     int classes;
     struct sound_class *class;
     struct sound_class noise; /* may have no clips */
 };
+
+/* With a chance that grows as the class's number of clips to this power. */
+const struct sound_class *draw_class(const struct sound_bank *bank, double power,
+                                     struct random *random);
+/* A class of speech, if there is one. */
+const struct sound_class *draw_voice(const struct sound_bank *bank, struct random *random);
+/* A clip of the same origin, which may be the clip itself. */
+const struct clip *draw_sibling(const struct sound_class *class, const struct clip *clip,
+                                struct random *random);
+
+struct playback {
+    const struct clip *clip;
+    double speed;
+    double sway; /* of the speed, as a share of it: a livelier intonation */
+    bool coloured;
+};
+
+struct playback draw_playback(const struct sound_class *class, bool vary, struct random *random);
+/* A random part of it that has sound, with unit power while it is active. */
+void play_event(const struct playback *playback, struct random *random, int frames, float *event);
 
 /* A random part of a random clip, with unit power while it is active. To `vary` it changes its
  * speed and its spectrum a little. */

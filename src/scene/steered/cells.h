@@ -28,6 +28,10 @@ static inline int count_steps(int frames) {
     return (stft_frames(STFT_SIZE, frames * FRAME_SAMPLES) + STEP_HOPS - 1) / STEP_HOPS;
 }
 
+static inline int count_cells(int frames) {
+    return BANDS * count_steps(frames) * TOKEN_CELLS;
+}
+
 /* Tokens of `columns` values each, in which one layer's cells begin at `at`. */
 struct cell_layer {
     float *at;

@@ -43,6 +43,10 @@ void declare_separator(struct weights *w, const struct scene_design *design, str
                                                            .extras = TRACK_CUES + LOUDNESS_CUES,
                                                            .hidden = 2 * design->direction_width,
                                                            .outputs = COURSE_COLUMNS});
+    s->tells_classes = design->recogniser_width == 0;
+    if (!s->tells_classes) {
+        return;
+    }
     s->classes = declare_decoder(w, "class",
                                  (struct decoder_shape){.bands = SUBBANDS,
                                                         .in = TIMBRE_FEATURES,
@@ -87,7 +91,7 @@ static struct tensor *make_masks(struct tape *tape, const struct mask_head *head
 
 struct steered_outputs run_separator(struct tape *tape, const struct separator *s,
                                      const struct steered_input *input) {
-    struct steered_outputs outputs;
+    struct steered_outputs outputs = {0};
     int cells = input->power->columns, half = s->blocks / 2;
     struct tensor *x = linear(tape, &s->embedding, input->features);
     x = add_picked(tape, x, table_of(tape, s->bands),
@@ -104,8 +108,11 @@ struct steered_outputs run_separator(struct tape *tape, const struct separator *
 
     struct tensor *cues = join(tape, input->cues, describe_loudness(tape, input, outputs.masks));
     outputs.courses = run_decoder(tape, &s->directions, x, cues, input->objects, input->frames);
-    outputs.classes = run_decoder(tape, &s->classes, describe_timbre(tape, input, outputs.masks),
-                                  NULL, input->objects, input->frames);
+    if (s->tells_classes) {
+        outputs.classes =
+            run_decoder(tape, &s->classes, describe_timbre(tape, input, outputs.masks), NULL,
+                        input->objects, input->frames);
+    }
     return outputs;
 }
 

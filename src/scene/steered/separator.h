@@ -24,6 +24,7 @@ struct separator {
     struct steered_block block[MAX_BLOCKS];
     struct mask_head draft, final;
     struct decoder directions, classes;
+    bool tells_classes; /* or else a recogniser does */
 };
 
 void declare_separator(struct weights *weights, const struct scene_design *design,
@@ -37,7 +38,7 @@ enum course_column { ACTIVITY, SHIFT_LEFT, SHIFT_UP, PRESENCE, COURSE_COLUMNS };
 struct steered_outputs {
     struct tensor *draft, *masks; /* [objects][cells]; what they leave is the noise */
     struct tensor *courses;       /* [objects][frames][COURSE_COLUMNS] */
-    struct tensor *classes;       /* [objects][frames][classes]: logits */
+    struct tensor *classes;       /* [objects][frames][classes]: logits; or NULL */
 };
 
 struct steered_outputs run_separator(struct tape *tape, const struct separator *separator,

@@ -111,14 +111,14 @@ static double class_loss(const struct pairing *p, int object, int source) {
 }
 
 double steered_loss(struct tape *tape, const struct steered_input *input,
-                    const struct steered_outputs *outputs, const struct steered_truth *truth) {
+                    const struct steered_outputs *outputs, const struct steered_truth *truth,
+                    int source_of[MAX_SLOTS]) {
     struct pairing p = {.tape = tape,
                         .input = input,
                         .outputs = outputs,
                         .truth = truth,
                         .masked = TAPE_NEW(tape, float, input->power->columns)};
-    int sources = truth->classes->rows, size = max_int(sources, input->objects),
-        source_of[MAX_SLOTS];
+    int sources = truth->classes->rows, size = max_int(sources, input->objects);
     double cost[MAX_SLOTS * MAX_SLOTS] = {0}, loss = 0;
     for (int object = 0; object < input->objects; object++) {
         for (int source = 0; source < sources; source++) {
@@ -133,8 +133,9 @@ double steered_loss(struct tape *tape, const struct steered_input *input,
     solve_assignment(size, cost, source_of);
     for (int object = 0; object < input->objects; object++) {
         int source = source_of[object] < sources ? source_of[object] : -1;
+        source_of[object] = source;
         loss += course_loss(&p, object, source);
-        loss += source >= 0 ? class_loss(&p, object, source) : 0;
+        loss += source >= 0 && outputs->classes ? class_loss(&p, object, source) : 0;
         if (source >= 0 && truth->overlaps) {
             double draft_weight = OBJECT_WEIGHT * DRAFT_WEIGHT;
             loss += OBJECT_WEIGHT * distortion(&p, outputs->masks, object, source, OBJECT_WEIGHT);

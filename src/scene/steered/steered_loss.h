@@ -13,7 +13,9 @@ struct steered_truth {
     const struct tensor *classes;    /* [sources][1] */
 };
 
+/* Writes each object's source, or -1. */
 double steered_loss(struct tape *tape, const struct steered_input *input,
-                    const struct steered_outputs *outputs, const struct steered_truth *truth);
+                    const struct steered_outputs *outputs, const struct steered_truth *truth,
+                    int source_of[MAX_SLOTS]);
 
 #endif

@@ -1,0 +1,92 @@
+#include "io/series.h"
+
+#include "io/headings.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { LONGEST_TABLE = 1 << 28, TIME = SERIES_QUANTITIES };
+
+static const struct series_unit time_units[] = {
+    {"s", 1}, {"sec", 1}, {"seconds", 1}, {"ms", 1e-3}, {0}};
+
+struct column {
+    int quantity;
+    double factor;
+};
+
+static bool find_unit(const char *heading, const char *const *names,
+                      const struct series_unit *units, double *factor) {
+    char unit[UNIT_SIZE];
+    heading_unit(heading, names, unit);
+    *factor = unit[0] == '\0';
+    for (; units->name; units++) {
+        *factor = strcmp(units->name, unit) == 0 ? units->factor : *factor;
+    }
+    return *factor != 0;
+}
+
+static bool understand(const char *heading, const struct series_layout *layout,
+                       struct column *column) {
+    for (column->quantity = 0; column->quantity < TIME; column->quantity++) {
+        const char *name = layout->name[column->quantity];
+        if (heading_has_word(heading, name)) {
+            return find_unit(heading, WORDS(name), layout->units, &column->factor);
+        }
+    }
+    const char *const *names = WORDS("time", "t", "timestamp");
+    return heading_has_any(heading, names) &&
+           find_unit(heading, names, time_units, &column->factor);
+}
+
+static tyto_status name_columns(tyto_context *context, const char *path,
+                                const struct number_table *table,
+                                const struct series_layout *layout, struct column *column) {
+    const char *const *name = layout->name;
+    bool named[TIME + 1] = {0}, clear = table->columns <= TIME + 1 && table->rows > 0;
+    for (int i = 0; i < table->columns && clear; i++) {
+        column[i] = (struct column){.quantity = i == 0 ? TIME : i - 1, .factor = 1};
+        if (table->heading && !understand(table->heading[i], layout, &column[i])) {
+            return BAD_INPUT(context,
+                             "%s: the heading '%s' is not time, %s, %s or %s in a known unit", path,
+                             table->heading[i], name[0], name[1], name[2]);
+        }
+        clear = !named[column[i].quantity];
+        named[column[i].quantity] = true;
+    }
+    return clear && named[TIME] && table->columns >= (table->heading ? 2 : TIME + 1)
+               ? TYTO_OK
+               : BAD_INPUT(context,
+                           "%s needs rows of time, %s, %s and %s; with a header, fewer will do",
+                           path, name[0], name[1], name[2]);
+}
+
+tyto_status read_series(tyto_context *context, struct arena *arena, const char *path,
+                        const struct series_layout *layout, struct series *series) {
+    const char *text = NULL;
+    struct number_table table;
+    struct column column[TIME + 1];
+    TRY(read_text(context, arena, path, LONGEST_TABLE, &text));
+    TRY(parse_number_table(context, arena, path, text, &table));
+    TRY(name_columns(context, path, &table, layout, column));
+    *series = (struct series){.rows = table.rows,
+                              .time_s = NEW(arena, double, table.rows),
+                              .value = arena_alloc(arena, table.rows, sizeof *series->value)};
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
+    for (int row = 0; row < table.rows; row++) {
+        bool finite = true;
+        for (int i = 0; i < table.columns; i++) {
+            double value = table_value(&table, row, i) * column[i].factor;
+            finite &= fabs(value) < 1e12;
+            *(column[i].quantity == TIME ? &series->time_s[row]
+                                         : &series->value[row][column[i].quantity]) = value;
+        }
+        if (!finite || (row > 0 && series->time_s[row] <= series->time_s[row - 1])) {
+            return BAD_INPUT(context, "%s: line %d %s", path, table.row[row]->line,
+                             finite ? "is not later than the one before" : "lacks a usable number");
+        }
+    }
+    return TYTO_OK;
+}

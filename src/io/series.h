@@ -1,0 +1,29 @@
+/* Tables of named quantities over time, with the units that their headings state. */
+#ifndef TYTO_IO_SERIES_H
+#define TYTO_IO_SERIES_H
+
+#include "base/arena.h"
+#include "base/context.h"
+
+enum { SERIES_QUANTITIES = 3 };
+
+struct series_unit {
+    const char *name;
+    double factor;
+};
+
+struct series_layout {
+    const char *name[SERIES_QUANTITIES]; /* in the order of a table without a header */
+    const struct series_unit *units;     /* ends in one without a name; no unit has the factor 1 */
+};
+
+struct series {
+    int rows;
+    double *time_s;                     /* rising */
+    double (*value)[SERIES_QUANTITIES]; /* 0 for a quantity that has no column */
+};
+
+tyto_status read_series(tyto_context *context, struct arena *arena, const char *path,
+                        const struct series_layout *layout, struct series *series);
+
+#endif

@@ -1,0 +1,100 @@
+#include "run/scene/priors.h"
+
+#include "input/bounds.h"
+#include "input/sound_folder.h"
+#include "io/turning_file.h"
+
+#include <strings.h>
+
+#define UNCOVERED_S 1.0
+
+static bool is_called(const char *word, const char *name) {
+    struct class_names dcase = dcase_classes();
+    bool called =
+        strcasecmp(word, name) == 0 || (strcasecmp(word, "speech") == 0 && is_speech(name));
+    for (int i = 0; i < dcase.count && strcasecmp(word, "dcase") == 0; i++) {
+        called |= strcmp(name, dcase.name[i]) == 0;
+    }
+    return called;
+}
+
+static tyto_status no_such_class(tyto_context *context, const tyto_scene_model *model,
+                                 const char *setting, const char *word) {
+    char names[MESSAGE_SIZE] = "";
+    for (int i = 0; i < model->network->design.classes; i++) {
+        size_t used = strlen(names);
+        format_into(names + used, sizeof names - used, "%s%s", i > 0 ? ", " : "", model->label[i]);
+    }
+    return BAD_ARGUMENT(context, "%s: %s has no class '%s'; it has %s", setting, model->name, word,
+                        names);
+}
+
+/* Without a list, all are chosen. */
+static tyto_status choose_classes(tyto_context *context, struct arena *arena,
+                                  const tyto_scene_model *model, const char *setting,
+                                  const char *list, bool *chosen) {
+    int classes = model->network->design.classes;
+    for (int i = 0; i < classes; i++) {
+        chosen[i] = !list;
+    }
+    for (char *rest = list ? arena_format(arena, "%s", list) : NULL; rest;) {
+        char *word = strsep(&rest, ",");
+        word += strspn(word, " ");
+        bool known = false;
+        for (int i = 0; i < classes; i++) {
+            known |= is_called(word, model->label[i]);
+            chosen[i] |= is_called(word, model->label[i]);
+        }
+        TRY(known ? TYTO_OK : no_such_class(context, model, setting, word));
+    }
+    return arena->failed ? NO_MEMORY(context) : TYTO_OK;
+}
+
+static tyto_status read_anchors(tyto_context *context, const tyto_scene_priors *given,
+                                struct priors *priors) {
+    TRY(CHECK_BOUNDS(context, {"{@priors.sources}", given->sources, 1, 1e6, true},
+                     {"the number of {@priors.at}", given->at_count, 1,
+                      given->sources > 0 ? min_int(given->sources, MAX_SLOTS) : MAX_SLOTS, true}));
+    priors->most_objects = given->sources;
+    priors->anchors = given->at_count;
+    for (int i = 0; i < given->at_count; i++) {
+        const tyto_direction *at = &given->at[i];
+        TRY(CHECK_BOUNDS(context,
+                         {"the azimuth of {@priors.at}", at->azimuth_deg, -360, 360, false},
+                         {"the elevation of {@priors.at}", at->elevation_deg, -90, 90, false}));
+        priors->anchor[i] = direction_of(at->azimuth_deg, at->elevation_deg);
+    }
+    return TYTO_OK;
+}
+
+tyto_status read_priors(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
+                        const tyto_scene_priors *given, struct priors *priors) {
+    *priors = (struct priors){.classes = model->network->design.classes};
+    TRY(choose_classes(context, arena, model, "{@priors.classes}", given->classes,
+                       priors->possible));
+    TRY(choose_classes(context, arena, model, "{@priors.only}", given->only, priors->wanted));
+    bool any = false;
+    for (int i = 0; i < priors->classes; i++) {
+        priors->speech[i] = is_speech(model->label[i]);
+        any |= priors->possible[i] && priors->wanted[i];
+    }
+    if (!any) {
+        return BAD_ARGUMENT(context,
+                            "{@priors.only} and {@priors.classes} have no class in common");
+    }
+    TRY(read_anchors(context, given, priors));
+    return given->orientation ? read_turning(context, arena, given->orientation, &priors->turning)
+                              : TYTO_OK;
+}
+
+void check_turning(tyto_context *context, const struct priors *priors, const char *input,
+                   double seconds) {
+    const struct turning *turning = &priors->turning;
+    if (turning->poses > 1 && (turning->time_s[0] > UNCOVERED_S ||
+                               turning->time_s[turning->poses - 1] < seconds - UNCOVERED_S)) {
+        context_warn(context,
+                     "{@priors.orientation} runs from %g to %g s, but %s lasts %.1f s; outside "
+                     "that, the array is taken to keep still",
+                     turning->time_s[0], turning->time_s[turning->poses - 1], input, seconds);
+    }
+}

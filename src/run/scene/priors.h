@@ -1,0 +1,16 @@
+/* From what a caller knows of a recording to the priors of its objects. */
+#ifndef TYTO_RUN_SCENE_PRIORS_H
+#define TYTO_RUN_SCENE_PRIORS_H
+
+#include "model/loaded_scene_model.h"
+#include "scene/objects/priors.h"
+
+/* Sets all but the receiver. */
+tyto_status read_priors(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
+                        const tyto_scene_priors *given, struct priors *priors);
+
+/* Warns if the array's poses leave much of a recording of this length uncovered. */
+void check_turning(tyto_context *context, const struct priors *priors, const char *input,
+                   double seconds);
+
+#endif

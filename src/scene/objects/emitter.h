@@ -1,0 +1,59 @@
+/* Gives out the objects' audio and events, and fades from each chunk to the next. */
+#ifndef TYTO_SCENE_OBJECTS_EMITTER_H
+#define TYTO_SCENE_OBJECTS_EMITTER_H
+
+#include "scene/objects/chunker.h"
+#include "scene/objects/object_table.h"
+#include "scene/objects/stems.h"
+
+/* samples[count][channels] */
+typedef tyto_status (*audio_receiver)(void *user, int number, int64_t first, const float *samples,
+                                      int count);
+
+/* Calls come in the order of time. Any may be NULL, and a failure ends the stream. */
+struct linker_sink {
+    void *user;
+    audio_receiver audio;    /* object 0 is the residual, which has no gaps */
+    audio_receiver enhanced; /* one channel, in the same blocks as the object's audio */
+    /* The class is the object's likeliest so far, and the power that of its first channel. */
+    tyto_status (*event)(void *user, const struct event *event, double power);
+    /* The object will not return. */
+    tyto_status (*ended)(void *user, int number);
+    /* Provisional directions, as soon as the frame has arrived. */
+    tyto_status (*hint)(void *user, int frame, const tyto_point *directions, int count);
+};
+
+/* The sound of a chunk's objects. Frames and samples count from the start of the stream. */
+struct stems {
+    int first_frame, objects;
+    int stride; /* between the rows */
+    struct stem {
+        int number;     /* 0 for a sound that stays in the residual */
+        int from, to;   /* its audible frames */
+        float *samples; /* a row for each channel, and one that is enhanced; or NULL */
+    } stem[MAX_SLOTS];
+};
+
+struct emitter {
+    const struct chunker *chunker;
+    const struct linker_sink *sink;
+    struct object_table *table;
+    struct stem_maker maker;
+    struct stft enhancing_stft;
+    int rows;
+    struct stems now, before; /* the latter holds only one frame, in `tails` */
+    float *tails;
+    float *block, *residual; /* one frame */
+};
+
+/* Set the first three members before. Check the arena. */
+void emitter_start(struct emitter *emitter, struct arena *arena);
+
+/* Makes the objects' stems, on the tape. */
+void prepare_stems(struct tape *tape, struct emitter *emitter, const struct inference *inference,
+                   const struct heard_channels *heard, struct chunk_span span);
+/* Then, given each one's number, gives out the chunk's own frames. */
+tyto_status emit_chunk(struct emitter *emitter, const struct inference *inference,
+                       const int *numbers, struct chunk_span span);
+
+#endif

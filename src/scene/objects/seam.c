@@ -1,0 +1,46 @@
+#include "scene/objects/seam.h"
+
+#include "scene/objects/stems.h"
+#include "scene/objects/tuning.h"
+
+struct seam seam_create(struct arena *arena, int overlap) {
+    return (struct seam){.overlap = overlap,
+                         .tails = NEW(arena, float, MAX_SLOTS *overlap *FRAME_SAMPLES)};
+}
+
+static double correlation(int count, const float *a, double a_power, const float *b,
+                          double b_power) {
+    double a_energy = row_kernels()->dot(count, a, a), b_energy = row_kernels()->dot(count, b, b);
+    return a_energy > TELLING * count * a_power && b_energy > TELLING * count * b_power
+               ? row_kernels()->dot(count, a, b) / sqrt(a_energy * b_energy)
+               : NAN;
+}
+
+struct likeness cross_seam(struct tape *tape, struct seam *seam, const struct stft *stft,
+                           const struct inference *inference, const float *channel,
+                           int first_frame) {
+    int samples = inference->frames * FRAME_SAMPLES, count = seam->overlap * FRAME_SAMPLES;
+    float *stem[MAX_SLOTS];
+    double power[MAX_SLOTS] = {0};
+    struct likeness likeness = {0};
+    struct stem_maker maker = {
+        .rate = SCENE_RATE, .stft = *stft, .channels = 1, .heard = {.count = 1}};
+    make_stems(tape, &maker, inference, channel, samples, stem);
+    for (int i = 0; i < inference->objects; i++) {
+        power[i] = stem[i] ? row_kernels()->dot(samples, stem[i], stem[i]) / (float)samples : 0;
+        for (int j = 0; j < seam->count; j++) {
+            likeness.value[i][j] =
+                stem[i] ? correlation(count, seam->tails + j * count, seam->power[j],
+                                      stem[i] + (seam->first_frame - first_frame) * FRAME_SAMPLES,
+                                      power[i])
+                        : NAN;
+        }
+    }
+    seam->first_frame = first_frame + inference->frames - seam->overlap;
+    seam->count = samples >= count ? inference->objects : 0;
+    for (int i = 0; i < seam->count && stem[i]; i++) {
+        seam->power[i] = power[i];
+        memcpy(seam->tails + i * count, stem[i] + samples - count, count * sizeof(float));
+    }
+    return likeness;
+}

@@ -1,0 +1,14 @@
+/* Scenes as they are in the field: cut out of longer ones, in untidy rooms, from flawed devices. */
+#ifndef TYTO_SCENE_SIMULATE_FIELD_H
+#define TYTO_SCENE_SIMULATE_FIELD_H
+
+#include "scene/simulate/draw.h"
+
+/* Their reverberation time is drawn on a logarithmic scale. */
+struct scene_ranges field_ranges(void);
+
+/* As draw_scene. A measured room may have seats for fewer sources than are wanted. */
+void draw_field_scene(struct tape *tape, const struct scene_plan *plan, struct random *random,
+                      struct labelled_scene *scene);
+
+#endif
