@@ -11,11 +11,12 @@
 static tyto_map_options options;
 static double celsius = NAN, ground_y = NAN, shear_z = NAN;
 static tyto_named_region sums[MAX_LISTED];
-static tyto_point listened[MAX_LISTED];
-static int diagonal;
+static tyto_point listened[MAX_LISTED], corners[MAX_LISTED];
+static int diagonal, corner_count;
 static struct numbers frequencies = {.least = 1, .most = MAX_LISTED},
                       range = {.least = 2, .most = 2}, region = {.least = 4, .most = 4},
-                      mach = {.least = 3, .most = 3}, reference = {.least = 3, .most = 3};
+                      mach = {.least = 3, .most = 3}, reference = {.least = 3, .most = 3},
+                      velocity = {.least = 3, .most = 3}, hub = {.least = 2, .most = 2};
 
 static bool read_grid(const struct flag *flag, const char *text) {
     (void)flag;
@@ -31,7 +32,32 @@ static bool read_grid(const struct flag *flag, const char *text) {
 
 static bool read_distance(const struct flag *flag, const char *text) {
     options.find_distance = strcmp(text, "auto") == 0;
-    return options.find_distance || read_double(flag, text);
+    options.distance_m = strcmp(text, "inf") == 0 ? INFINITY : NAN;
+    return options.find_distance || isinf(options.distance_m) || read_double(flag, text);
+}
+
+static bool read_velocity(const struct flag *flag, const char *text) {
+    options.find_velocity = strcmp(text, "auto") == 0;
+    return options.find_velocity || read_numbers(flag, text);
+}
+
+static bool read_rpm(const struct flag *flag, const char *text) {
+    options.find_rpm = strcmp(text, "auto") == 0;
+    return options.find_rpm || read_double(flag, text);
+}
+
+static bool read_tacho(const struct flag *flag, const char *text) {
+    (void)flag;
+    static int channel;
+    struct numbers given = {.least = 1, .most = 2, .value = {[1] = 1}};
+    if (!parse_numbers(text, &given) || fabs(given.value[0]) + fabs(given.value[1]) > INT_MAX) {
+        return false;
+    }
+    channel = (int)given.value[0];
+    options.tacho = &channel;
+    options.tacho_pulses = (int)given.value[1];
+    return channel == given.value[0] && options.tacho_pulses == given.value[1] &&
+           options.tacho_pulses > 0;
 }
 
 /* The placeholder names the axis, as in "y=M". */
@@ -42,12 +68,21 @@ static bool read_plane(const struct flag *flag, const char *text) {
 static bool read_sum(const struct flag *flag, const char *text) {
     (void)flag;
     char *equals = strrchr(text, '=');
-    struct numbers edges = {.least = 4, .most = 4};
-    if (!equals || options.sum_count == MAX_LISTED || !parse_numbers(equals + 1, &edges)) {
+    struct numbers given = {.least = 3, .most = MAX_LISTED};
+    if (!equals || options.sum_count == MAX_LISTED || !parse_numbers(equals + 1, &given) ||
+        (given.count > 3 && given.count % 2 == 1) || corner_count + given.count / 2 > MAX_LISTED) {
         return false;
     }
     *equals = '\0';
-    sums[options.sum_count++] = (tyto_named_region){text, region_of(&edges)};
+    tyto_named_region *sum = &sums[options.sum_count++];
+    *sum = (tyto_named_region){.name = text,
+                               .region = region_of(&given),
+                               .corners = corners + corner_count,
+                               .corner_count = given.count == 4 ? 0 : given.count / 2,
+                               .radius = given.value[2]};
+    for (int i = 0; i < sum->corner_count; i++) {
+        corners[corner_count++] = (tyto_point){given.value[2 * i], given.value[2 * i + 1], 0};
+    }
     return true;
 }
 
@@ -61,7 +96,8 @@ static bool read_listen(const struct flag *flag, const char *text) {
 static const char *const diagonal_names[] = {"remove", "keep", NULL};
 
 static const struct flag flags[] = {
-    {"distance", "M|auto", "z at which sources are expected; auto expects none", read_distance,
+    {"distance", "M|auto|inf",
+     "z at which sources are expected; auto expects none, inf gives directions", read_distance,
      &options.distance_m, NULL},
     {"output", "DIR", "write tables, maps, pictures and report.html there", read_string,
      &options.folder, NULL},
@@ -83,8 +119,9 @@ static const struct flag flags[] = {
     {"ground", "y=M", "a plane that reflects", read_plane, &ground_y, NULL},
     {"background", "INPUT", "a run without the sources, to subtract", read_string,
      &options.background, NULL},
-    {"sum", "NAME=XMIN,XMAX,YMIN,YMAX", "give this region's spectrum; may be repeated", read_sum,
-     NULL, NULL},
+    {"sum", "NAME=SHAPE",
+     "the spectrum of XMIN,XMAX,YMIN,YMAX, X,Y,RADIUS or X1,Y1,X2,Y2,X3,Y3,...", read_sum, NULL,
+     NULL},
     {"difference", NULL, "give each case's spectra less those of the first", read_switch,
      &options.difference, NULL},
     {"reference", "X,Y,Z", "where levels apply; default: the central microphone", read_numbers,
@@ -95,6 +132,16 @@ static const struct flag flags[] = {
     {"stop", "S", "and from here", read_positive, &options.stop_s, NULL},
     {"interval", "S", "map each such stretch apart; default: 1 for JSON lines from -",
      read_positive, &options.interval_s, NULL},
+    {"transients", NULL, "find the impacts, and map each apart", read_switch, &options.transients,
+     NULL},
+    {"velocity", "VX,VY,VZ|auto", "the sources pass by, in m/s; auto finds a speed along x",
+     read_velocity, &velocity, NULL},
+    {"path", "FILE", "they follow this table of t, x, y and z", read_string, &options.motion.path,
+     NULL},
+    {"rpm", "R|auto", "they turn about z, from +x towards +y", read_rpm, &options.motion.rpm, NULL},
+    {"tacho", "CHANNEL[,PULSES]", "they turn as this channel pulses; default: once a turn",
+     read_tacho, NULL, NULL},
+    {"hub", "X,Y", "of that turn; default: the region's middle", read_numbers, &hub, NULL},
     {"block", "N", "samples; default: about 50 ms", read_count, &options.block, NULL},
     {"window", "", "default: hann", read_choice, &options.window, tyto_window_names},
     {"overlap", "PERCENT", "default: 50", read_double, &options.overlap_percent, NULL},
@@ -123,8 +170,9 @@ static const struct command command = {
         "INPUT... --array A --distance M [-o DIR]\n\n"
         "Finds the sources in each band. An INPUT is a multichannel audio file, a folder of mono\n"
         "files, or HDF5 as Acoular, AcouPipe or the AIAA benchmarks write it. - is standard input.",
-    .tables = (const struct flag *const[]){array_flags, channel_flags, input_flags, flags,
-                                           line_format_flags, overwrite_flags, thread_flags, NULL},
+    .tables =
+        (const struct flag *const[]){array_flags, baffle_flags, channel_flags, input_flags, flags,
+                                     line_format_flags, overwrite_flags, thread_flags, NULL},
     .least_operands = 1,
     .most_operands = INT_MAX,
 };
@@ -140,7 +188,7 @@ static void apply_temperature(void) {
 }
 
 int run_map(int argc, char **argv) {
-    static tyto_point flow, level_point;
+    static tyto_point flow, level_point, pace, axis;
     static tyto_region area;
     options = tyto_map_defaults();
     int count = parse_command_line(&command, argc, argv);
@@ -157,7 +205,8 @@ int run_map(int argc, char **argv) {
     }
     tyto_context *context = session_begin();
     options.sums = sums;
-    options.interval_s += session.live && session.format == FORMAT_LINES && options.interval_s == 0;
+    options.interval_s += session.live && session.format == FORMAT_LINES &&
+                          options.interval_s == 0 && !options.transients;
     options.ground_y_m = isnan(ground_y) ? NULL : &ground_y;
     options.shear_layer_z_m = isnan(shear_z) ? NULL : &shear_z;
     options.saving.listen = listened;
@@ -170,6 +219,8 @@ int run_map(int argc, char **argv) {
     options.region = region.count > 0 ? &area : NULL;
     options.mach = point_of(&mach, &flow);
     options.reference = point_of(&reference, &level_point);
+    options.motion.velocity = point_of(&velocity, &pace);
+    options.motion.hub = point_of(&hub, &axis);
     options.keep_diagonal = diagonal == 1;
 
     tyto_map_result *result = NULL;

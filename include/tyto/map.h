@@ -1,4 +1,4 @@
-/* Source positions and levels, band by band, from a planar array. */
+/* Source positions and levels, band by band. */
 #ifndef TYTO_MAP_H
 #define TYTO_MAP_H
 
@@ -49,8 +49,20 @@ typedef struct tyto_region {
 
 typedef struct tyto_named_region {
     const char *name;
-    tyto_region region;
+    tyto_region region;        /* unless it is one of these: */
+    const tyto_point *corners; /* a polygon's x and y, */
+    int corner_count;
+    double radius; /* or with one corner, the circle round it */
 } tyto_named_region;
+
+/* How the sources move together: in one of three ways, or if all is zero, not at all. */
+typedef struct tyto_motion {
+    const tyto_point *velocity; /* m/s */
+    const char *path;           /* a table of t, x, y and z; the region's x and y count from it */
+    double rpm;                 /* positive from +x towards +y, */
+    const tyto_point
+        *hub; /* about an axis along z through this x and y; default: the region's middle */
+} tyto_motion;
 
 typedef struct tyto_save_options {
     bool no_report;
@@ -68,7 +80,8 @@ typedef struct tyto_save_options {
 /* Start from tyto_map_defaults. A zero or NULL that is not explained asks for the default. */
 typedef struct tyto_map_options {
     tyto_array_options array;
-    double distance_m;  /* z of the source plane; NAN takes the one that the input states */
+    double distance_m;  /* z of the source plane; NAN takes the input's, and INFINITY gives
+                           directions only */
     bool find_distance; /* in its place: sources lie at any positive z */
     tyto_method method;
     const char *model;  /* a Transformer in place of the shipped one; AUTO then means it */
@@ -114,11 +127,17 @@ typedef struct tyto_map_options {
      * the work, and keeps what a stream has given however that ends. It implies `with_maps`. */
     const char *folder;
     tyto_save_options saving;
+
+    bool transients; /* each impact is a case of its own */
+    tyto_motion motion;
+    bool find_velocity, find_rpm; /* in place of the motion's; the former along x */
+    const int *tacho;             /* or the input's channel with the rotor's pulses, */
+    int tacho_pulses;             /* of which a turn has this many; default: 1 */
 } tyto_map_options;
 
 /* A source in one band, or one of the points of an extended source. */
 typedef struct tyto_source {
-    tyto_point position;
+    tyto_point position; /* at the middle of the case; NAN for a direction only */
     double power;        /* of its direct sound, and a given ground's echo, at the reference */
     double level_db;     /* dB SPL if the band is `calibrated`, else 10 log10(power) */
     double direct_power; /* without the ground's echo; NAN unless there is a ground */
@@ -134,6 +153,7 @@ typedef struct tyto_source {
      * and the distance known. */
     double sound_power_db;
     double region_x, region_y; /* what decides whether it lies in a region */
+    bool fixed;                /* it keeps still beside sources that move */
 } tyto_source;
 
 /* A source over all the bands of a case that were mapped. */
@@ -141,7 +161,10 @@ typedef struct tyto_ranked_source {
     int case_index;
     tyto_source overall; /* an extended source is at its centre of power */
     double level_dba, sound_power_dba;
-    double share; /* of the A-weighted sum of all sources */
+    double share;               /* of the A-weighted sum of all sources */
+    double start_s, duration_s; /* of the case; an impact starts as it reaches the reference */
+    double time_s;              /* at which an impact left its source; NAN for other cases */
+    double exposure_db, exposure_dba; /* the levels of that energy within 1 s; NAN for matrices */
 } tyto_ranked_source;
 
 /* A later copy of a source's sound. It is in no row and no level. */
@@ -151,6 +174,7 @@ typedef struct tyto_echo {
     tyto_point position; /* of the mirror image */
     double delay_s;      /* NAN if the bands do not show it */
     double relative_db;  /* its level less that of the source, over the array */
+    double azimuth_deg, elevation_deg;
 } tyto_echo;
 
 typedef enum tyto_band_state {

@@ -47,7 +47,7 @@ const tyto_echo *tyto_map_echo(const tyto_map_result *result, int index) {
 }
 
 double tyto_band_power(const tyto_band *band, const tyto_region *region) {
-    return band_power(band, region);
+    return band_power(band, region ? &(tyto_named_region){.region = *region} : NULL);
 }
 
 double tyto_a_weighting_db(double frequency_hz) {

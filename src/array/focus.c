@@ -26,6 +26,35 @@ static void aim(const struct sound_field *field, tyto_point point, tyto_steering
     }
 }
 
+static void aim_on_sphere(const struct sound_field *field, tyto_point point, bool gives_levels,
+                          float *length, float *gain) {
+    int count = field->array.count;
+    for (int i = 0; i < count; i++) {
+        length[i * TILE] = (float)(-field->sphere.radius *
+                                   sphere_cosine(&field->sphere, field->array.position[i], point));
+        gain[i * TILE] = (float)(gives_levels ? 1.0 / count : 1 / sqrt(count));
+    }
+}
+
+static void steer_on_sphere(const struct focus *focus, size_t offset, double wavelength,
+                            float *vectors) {
+    enum { STEPS = 64 };
+    struct sphere_wave wave = sphere_wave(focus->sphere_radius, wavelength);
+    double complex table[STEPS + 2], unused;
+    for (int i = 0; i < STEPS + 2; i++) {
+        table[i] = (focus->gives_levels ? wave.free_field : 1) *
+                   sphere_wave_at(&wave, 1 - 2.0 * i / STEPS, &unused);
+    }
+    for (int i = 0; i < focus->rows * TILE; i++) {
+        double place = (focus->length[offset + i] / focus->sphere_radius + 1) * STEPS / 2;
+        int node = (int)place;
+        double complex value = focus->gain[offset + i] *
+                               (table[node] + (place - node) * (table[node + 1] - table[node]));
+        vectors[i / TILE * 2 * TILE + i % TILE] = (float)creal(value);
+        vectors[(i / TILE * 2 + 1) * TILE + i % TILE] = (float)cimag(value);
+    }
+}
+
 bool focus_create(struct arena *arena, const struct sound_field *field, const tyto_point *points,
                   int count, tyto_steering steering, struct focus *focus) {
     *focus = (struct focus){
@@ -33,6 +62,8 @@ bool focus_create(struct arena *arena, const struct sound_field *field, const ty
         .tiles = round_up(count, TILE) / TILE,
         .microphones = field->array.count,
         .rows = round_up(field->array.count, ROW_BLOCK),
+        .sphere_radius = field->sphere.radius,
+        .gives_levels = steering != TYTO_STEERING_TRUE_LOCATION,
     };
     size_t tile_size = (size_t)focus->rows * TILE;
     focus->length = NEW(arena, float, focus->tiles *tile_size);
@@ -42,7 +73,12 @@ bool focus_create(struct arena *arena, const struct sound_field *field, const ty
     }
     for (int point = 0; point < count; point++) {
         size_t offset = point / TILE * tile_size + point % TILE;
-        aim(field, points[point], steering, focus->length + offset, focus->gain + offset);
+        if (focus->sphere_radius > 0) {
+            aim_on_sphere(field, points[point], focus->gives_levels, focus->length + offset,
+                          focus->gain + offset);
+        } else {
+            aim(field, points[point], steering, focus->length + offset, focus->gain + offset);
+        }
     }
     return true;
 }
@@ -70,6 +106,10 @@ bool focus_create_echo(struct arena *arena, const struct sound_field *field, dou
 
 void focus_steer(const struct focus *focus, int tile, double wavelength, float *vectors) {
     size_t offset = (size_t)tile * focus->rows * TILE;
+    if (focus->sphere_radius > 0) {
+        steer_on_sphere(focus, offset, wavelength, vectors);
+        return;
+    }
     beam_kernels()->steer_tile(focus->rows, focus->length + offset, focus->gain + offset,
                                (float)wavelength, vectors);
 }

@@ -12,6 +12,8 @@ struct focus {
     int points, tiles;
     int microphones, rows;
     float *length, *gain;
+    double sphere_radius; /* if it is rigid: a length is then that of a plane wave in free field */
+    bool gives_levels;
 };
 
 /* False if memory runs out. A point on a microphone or on the reference gets a zero vector. */

@@ -60,6 +60,25 @@ bool geometry_is_upright(const struct geometry *geometry) {
     return spans_plane && geometry_is_linear(geometry);
 }
 
+bool geometry_is_solid(const struct geometry *geometry) {
+    const double least_depth =
+        0.1; /* of the length; a thinner array hardly tells its sides apart */
+    tyto_point axis[3] = {{0}};
+    double reach[3] = {0};
+    for (int dimension = 0; dimension < 3; dimension++) {
+        for (int i = 1; i < geometry->count; i++) {
+            tyto_point rest = point_minus(geometry->position[i], geometry->position[0]);
+            for (int j = 0; j < dimension; j++) {
+                rest = point_minus(rest, point_scaled(axis[j], point_dot(rest, axis[j])));
+            }
+            axis[dimension] =
+                point_length(rest) > reach[dimension] ? point_unit(rest) : axis[dimension];
+            reach[dimension] = fmax(reach[dimension], point_length(rest));
+        }
+    }
+    return reach[2] > least_depth * reach[0];
+}
+
 void geometry_transform(struct geometry *geometry, double scale, tyto_flip flip, double yaw_deg) {
     double cosine = scale * cos(yaw_deg * PI / 180), sine = scale * sin(yaw_deg * PI / 180);
     for (tyto_point *p = geometry->position; p < geometry->position + geometry->count; p++) {

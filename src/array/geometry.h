@@ -69,6 +69,9 @@ bool geometry_is_linear(const struct geometry *geometry);
 /* True if they do, but span a plane, which then runs along z. */
 bool geometry_is_upright(const struct geometry *geometry);
 
+/* True if they lie in no plane. */
+bool geometry_is_solid(const struct geometry *geometry);
+
 /* Scales about the origin, flips, and turns counter-clockwise about z. */
 void geometry_transform(struct geometry *geometry, double scale, tyto_flip flip, double yaw_deg);
 

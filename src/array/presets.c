@@ -119,7 +119,7 @@ static const struct preset {
     {.name = "matrix-voice", POSITIONS(MATRIX_VOICE)},
     {.name = STEREO_NAME, POSITIONS(STEREO)},
     {.name = "tetra", POSITIONS(TETRA)},
-    {.name = "eigenmike", POSITIONS(EIGENMIKE)},
+    {.name = EIGENMIKE_NAME, POSITIONS(EIGENMIKE)},
     {.name = A_FORMAT_NAME, POSITIONS(A_FORMAT)},
 };
 

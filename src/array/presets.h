@@ -8,6 +8,7 @@
 #define FUMA_NAME "fuma"
 #define A_FORMAT_NAME "a-format"
 #define HIGHER_ORDER_NAME "hoa"
+#define EIGENMIKE_NAME "eigenmike"
 #define STEREO_NAME "stereo"
 #define PRESET_NAMES                                                                               \
     "vogel64, uma16, uma16-mirrored, uma8, respeaker-usb, respeaker-hat, respeaker-6, "            \

@@ -3,7 +3,7 @@
 #ifndef TYTO_ARRAY_PROPAGATION_H
 #define TYTO_ARRAY_PROPAGATION_H
 
-#include "array/geometry.h"
+#include "array/rigid_sphere.h"
 
 #define DEFAULT_SPEED_OF_SOUND 343.0
 
@@ -15,6 +15,7 @@ struct sound_field {
     bool has_shear_layer, has_ground;
     double shear_z;  /* the air is still on the array's side of it, and flows along it beyond */
     double ground_y; /* of a plane that reflects */
+    struct rigid_sphere sphere; /* on which the array sits; all waves are then plane */
 };
 
 /* The travel time times the speed of sound. */

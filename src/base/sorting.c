@@ -15,3 +15,8 @@ double quantile(const double *values, int count, double share) {
     qsort(sorted, count, sizeof *sorted, rising);
     return sorted[min_int((int)(share * count), count - 1)];
 }
+
+double median_of(double *values, int count) {
+    qsort(values, count, sizeof *values, rising);
+    return values[count / 2];
+}

@@ -88,12 +88,17 @@ static void transform_group(void *data, int index, int worker) {
     int block = index % welch->blocks_waiting,
         first = index / welch->blocks_waiting * CHANNEL_GROUP;
     int spacing = round_up(settings->block / 2 + 1, 8);
+    double number = welch->spectra->snapshots + welch->blocks_in_batch + block;
+    const struct welch_span *span = settings->span;
+    float weight =
+        span ? (float)sqrt(fmax(fmin(number + 0.5, span->to) - fmax(number - 0.5, span->from), 0))
+             : 1;
     for (int k = 0; k < min_int(CHANNEL_GROUP, settings->channels - first); k++) {
         const float *samples =
             welch->pending + (size_t)(first + k) * welch->stride + block * settings->hop;
 #pragma omp simd
         for (int i = 0; i < settings->block; i++) {
-            own->windowed[i] = samples[i] * welch->window[i];
+            own->windowed[i] = samples[i] * welch->window[i] * weight;
         }
         fft_forward(welch->fft, own->windowed, own->bins + k * spacing);
     }
@@ -175,6 +180,7 @@ void welch_finish(struct welch *welch, const double *gain) {
     }
     const struct welch_settings *settings = &welch->settings;
     struct spectra *spectra = welch->spectra;
+    spectra->snapshots = settings->span ? settings->span->blocks : spectra->snapshots;
     double window_energy = 0;
     for (int i = 0; i < settings->block; i++) {
         window_energy += square(welch->window[i]);

@@ -5,12 +5,20 @@
 #include "base/arena.h"
 #include "dsp/spectra.h"
 
+/* Block k stands for the time from k - 1/2 to k + 1/2, and counts as far as that lies between
+ * `from` and `to`. The matrices are the sum over `blocks`. It may change until those blocks are
+ * pushed. */
+struct welch_span {
+    double from, to, blocks;
+};
+
 struct welch_settings {
     int channels, block, hop, threads;
     double rate;
     tyto_window window;
     const int *bins; /* the FFT bins wanted, rising */
     int bin_count;
+    const struct welch_span *span; /* NULL for the mean of all blocks */
 };
 
 struct welch;

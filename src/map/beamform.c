@@ -13,7 +13,10 @@ bool beamformer_create(struct arena *arena, const struct sound_field *field,
                        const struct grid *grid, tyto_steering steering, bool keep_diagonal,
                        struct beamformer *beamformer) {
     *beamformer = (struct beamformer){.grid = *grid, .keep_diagonal = keep_diagonal};
-    const tyto_point *points = grid_points(arena, grid);
+    tyto_point *points = grid_points(arena, grid);
+    for (int i = 0; points && grid->chart == CHART_DISC && i < grid_size(grid); i++) {
+        points[i] = point_distance(points[i], grid->centre) > 0 ? points[i] : field->reference;
+    }
     return points &&
            focus_create(arena, field, points, grid_size(grid), steering, &beamformer->focus);
 }

@@ -1,15 +1,49 @@
 #include "map/grid.h"
 
+#include "array/receiver.h"
+
 #define REGION_MARGIN 0.02 /* of its size */
 
 static double between(double low, double high, int step, int points) {
     return (low * (points - 1 - step) + high * step) / (points - 1);
 }
 
-tyto_point grid_point(const struct grid *grid, int index) {
+tyto_point grid_node(const struct grid *grid, int index) {
     const tyto_region *region = &grid->region;
     return (tyto_point){between(region->x_min, region->x_max, index / grid->ny, grid->nx),
                         between(region->y_min, region->y_max, index % grid->ny, grid->ny), grid->z};
+}
+
+tyto_point direction_off_axis(double x, double y) {
+    double angle = hypot(x, y), scale = angle > 0 ? sin(angle) / angle : 1;
+    return (tyto_point){scale * x, scale * y, cos(angle)};
+}
+
+tyto_point angles_off_axis(tyto_point direction) {
+    double sine = hypot(direction.x, direction.y), angle = atan2(sine, direction.z);
+    return sine > 0 ? (tyto_point){angle * direction.x / sine, angle * direction.y / sine, 0}
+                    : (tyto_point){angle, 0, 0};
+}
+
+tyto_point grid_point(const struct grid *grid, int index) {
+    tyto_point node = grid_node(grid, index);
+    if (grid->chart == CHART_PLANE) {
+        return node;
+    }
+    tyto_point direction = grid->chart == CHART_GLOBE
+                               ? direction_of(node.x, node.y)
+                               : direction_off_axis(node.x * PI / 180, node.y * PI / 180);
+    bool beyond = grid->chart == CHART_DISC && hypot(node.x, node.y) > 90 * (1 + 2 * REGION_MARGIN);
+    return point_plus(grid->centre, point_scaled(direction, beyond ? 0 : grid->z - grid->centre.z));
+}
+
+tyto_point grid_place(const struct grid *grid, tyto_point position) {
+    tyto_point line = point_minus(position, grid->centre);
+    if (grid->chart == CHART_GLOBE) {
+        return (tyto_point){azimuth_deg(line), elevation_deg(line), 0};
+    }
+    return grid->chart == CHART_DISC ? point_scaled(angles_off_axis(line), 180 / PI)
+                                     : seen_on_plane(grid->centre, position, grid->z);
 }
 
 tyto_point *grid_points(struct arena *arena, const struct grid *grid) {

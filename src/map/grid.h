@@ -5,19 +5,38 @@
 #include "base/arena.h"
 #include "tyto/map.h"
 
+/* What a region's x and y are. */
+enum chart {
+    CHART_PLANE, /* metres */
+    CHART_DISC,  /* degrees off the z axis, towards x and y: the half space */
+    CHART_GLOBE  /* azimuth and elevation */
+};
+
 struct grid {
     tyto_region region;
-    double z;
+    double z;   /* for directions, the top of a far sphere round the centre */
     int nx, ny; /* at least 2 each */
+    enum chart chart;
+    tyto_point centre; /* of the array; a plane needs it only for grid_place */
 };
 
 static inline int grid_size(const struct grid *grid) {
     return grid->nx * grid->ny;
 }
 
+/* Its x and y in the chart. */
+tyto_point grid_node(const struct grid *grid, int index);
+/* Its position. The corners of a disc have the centre's. */
 tyto_point grid_point(const struct grid *grid, int index);
 /* NULL if memory runs out. */
 tyto_point *grid_points(struct arena *arena, const struct grid *grid);
+
+/* The x and y in the chart at which the centre sees a position. */
+tyto_point grid_place(const struct grid *grid, tyto_point position);
+
+/* Between a unit vector and its angle off the z axis, in radians, laid out towards x and y. */
+tyto_point direction_off_axis(double x, double y);
+tyto_point angles_off_axis(tyto_point direction);
 
 /* Writes the indices of the highest positive local maxima, highest first, and counts them. */
 int grid_peaks(const struct grid *grid, const double *values, int most, int *peaks);

@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "dsp/bands.h"
 #include "dsp/spectra.h"
+#include "map/grid.h"
 
 struct map_task {
     const struct sound_field *field;
@@ -15,6 +16,7 @@ struct map_task {
     const struct band *band; /* has at least one bin; NULL for work on the whole case */
     tyto_region region;
     double z;
+    enum chart chart;                 /* of both, as in a grid */
     bool free_range;                  /* sources may lie off that plane */
     bool speed_stated;                /* by the user or the input, and so taken as exact */
     const struct spectra *background; /* that was subtracted, or NULL */

@@ -11,6 +11,7 @@ static void carry_case(struct message *message, struct case_record *record) {
     CARRY(message, record->field.array.position, size);
     CARRY(message, record->channel, size);
     CARRY(message, record->gain, size);
+    CARRY(message, record->sonogram, 1);
     CARRY(message, record->spectra.frequency, bins);
     CARRY(message, record->spectra.padding, bins);
     CARRY(message, record->spectra.matrix, (size_t)bins * size * size);

@@ -23,22 +23,55 @@ struct tally {
     tyto_point moment;
 };
 
+/* That of the nearest point that the search has found. */
+static bool is_fixed(const struct case_record *record, tyto_point seen) {
+    const struct movement *movement = &record->movement;
+    double least = INFINITY;
+    bool fixed = false;
+    for (int j = 0; j < movement->points; j++) {
+        double distance =
+            point_distance(seen, grid_place(&record->grid, movement->point[j].position));
+        fixed = distance < least ? movement->point[j].fixed : fixed;
+        least = fmin(least, distance);
+    }
+    return fixed;
+}
+
 static void set_direction(const struct case_record *record, bool free_range, tyto_source *source) {
-    tyto_point centre = geometry_centroid(&record->field.array),
-               line = point_minus(source->position, centre);
-    source->azimuth_deg = atan2(line.y, line.x) * 180 / PI;
-    source->elevation_deg = atan2(line.z, hypot(line.x, line.y)) * 180 / PI;
+    tyto_point line = point_minus(source->position, record->grid.centre);
+    source->azimuth_deg = azimuth_deg(line);
+    source->elevation_deg = elevation_deg(line);
     /* Without a given plane, a user can only mean true coordinates. */
-    tyto_point seen =
-        free_range ? source->position : seen_on_plane(centre, source->position, record->grid.z);
+    tyto_point seen = free_range ? source->position : grid_place(&record->grid, source->position);
+    source->fixed = is_fixed(record, seen);
+    seen = record->movement.moves && !source->fixed ? pose_place(&record->movement.to_body, seen)
+                                                    : seen;
     source->region_x = seen.x;
     source->region_y = seen.y;
 }
 
+static void drop_ranges(struct case_record *record) {
+    const tyto_point none = {NAN, NAN, NAN};
+    for (const struct band_record *band = record->band; band < record->band + record->bands;
+         band++) {
+        for (int i = 0; i < band->band.source_count; i++) {
+            band->rows[i].position = none;
+            band->rows[i].uncertainty = none;
+        }
+    }
+    for (int i = 0; i < record->ranked; i++) {
+        record->ranking[i].overall.position = none;
+        record->ranking[i].overall.uncertainty = none;
+    }
+    for (int i = 0; i < record->echoes; i++) {
+        record->echo[i].position = none;
+    }
+}
+
 static double watts_of(const struct case_record *record, const tyto_source *source) {
     const struct sound_field *field = &record->field;
-    if (!record->calibrated || isinf(source->uncertainty.z) || field->speed < SLOWEST_AIR ||
-        field->speed > FASTEST_AIR) {
+    if (!record->calibrated || is_directions_only(record) || isinf(source->uncertainty.z) ||
+        field->speed < SLOWEST_AIR || field->speed > FASTEST_AIR) {
         return NAN;
     }
     double direct = isnan(source->direct_power) ? source->power : source->direct_power;
@@ -106,7 +139,17 @@ static tyto_ranked_source summarise(const tyto_map_result *result, const struct 
     overall.direct_power = tally->direct_power;
     overall.level_db = 10 * log10(tally->power / unit);
     overall.sound_power_db = 10 * log10(tally->watts / WATTS_AT_0_DB);
+    double lasting_db = record->seconds > 0 ? 10 * log10(record->seconds) : NAN;
+    double way_s = is_directions_only(record)
+                       ? 0
+                       : path_length(&record->field, overall.position, record->field.reference) /
+                             record->field.speed;
     return (tyto_ranked_source){.case_index = record->index,
+                                .start_s = record->start,
+                                .duration_s = record->seconds > 0 ? record->seconds : NAN,
+                                .time_s = record->is_impact ? record->start - way_s : NAN,
+                                .exposure_db = overall.level_db + lasting_db,
+                                .exposure_dba = 10 * log10(tally->weighted / unit) + lasting_db,
                                 .overall = overall,
                                 .level_dba = 10 * log10(tally->weighted / unit),
                                 .sound_power_dba =
@@ -132,6 +175,8 @@ static void keep_echoes(tyto_map_result *result, struct case_record *record,
     record->echoes = record->echo ? echoes->count : 0;
     for (tyto_echo *echo = record->echo; echo < record->echo + record->echoes; echo++) {
         echo->case_index = record->index;
+        echo->azimuth_deg = azimuth_deg(point_minus(echo->position, record->grid.centre));
+        echo->elevation_deg = elevation_deg(point_minus(echo->position, record->grid.centre));
         echo->source = echo->source <= numbers->highest ? numbers->source[echo->source] : 0;
     }
     if (record->echoes > 1) {
@@ -209,6 +254,9 @@ static void rank_in(struct arena *scratch, tyto_map_result *result, struct case_
         record->ranking[i] = summarise(result, record, &tallies[i], total);
     }
     keep_echoes(result, record, echoes, &numbers);
+    if (is_directions_only(record)) {
+        drop_ranges(record);
+    }
 }
 
 void rank_sources(tyto_map_result *result, struct case_record *record,

@@ -52,7 +52,7 @@ void destroy_map_result(tyto_map_result *result) {
 
 bool sum_extended_rows(const tyto_band *band, int row, tyto_source *sum) {
     *sum = band->sources[row];
-    tyto_point moment = {0};
+    tyto_point moment = {0}, heading = {0};
     double power = 0;
     for (int i = 0; i < band->source_count && sum->extended; i++) {
         const tyto_source *other = &band->sources[i];
@@ -64,9 +64,14 @@ bool sum_extended_rows(const tyto_band *band, int row, tyto_source *sum) {
         }
         power += other->power;
         moment = point_plus(moment, point_scaled(other->position, other->power));
+        heading =
+            point_plus(heading, point_scaled(direction_of(other->azimuth_deg, other->elevation_deg),
+                                             other->power));
     }
     if (sum->extended) {
         sum->position = point_scaled(moment, 1 / power);
+        sum->azimuth_deg = azimuth_deg(heading);
+        sum->elevation_deg = elevation_deg(heading);
         sum->uncertainty = (tyto_point){NAN, NAN, NAN};
         sum->level_db += 10 * log10(power / sum->power);
         sum->power = power;

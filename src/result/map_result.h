@@ -5,9 +5,11 @@
 #include "array/propagation.h"
 #include "base/context.h"
 #include "base/text.h"
+#include "dsp/sonogram.h"
 #include "io/json.h"
 #include "map/fit.h"
 #include "map/grid.h"
+#include "result/movement.h"
 
 #define ALL_SOURCES "all"
 
@@ -37,6 +39,9 @@ struct case_record {
     double start;                    /* seconds into a recording */
     double rate, seconds, snapshots; /* each 0 if unknown */
     int block;
+    bool is_part, is_impact;   /* of a recording whose cases share the numbers of their sources */
+    struct sonogram *sonogram; /* of all that recording, with its first case; or NULL */
+    struct movement movement;
     int bands;
     struct band_record *band;
     int ranked, echoes;
@@ -50,7 +55,7 @@ struct tyto_map_result {
     tyto_map_options options; /* without its pointers, but for a copy of the sums */
     const char *array_name, *calibration, *model, *background; /* valid UTF-8, or NULL */
     const char **files;                                        /* all that were read */
-    int file_count;
+    int file_count, input_count;
     uint64_t origin;    /* of the inputs that were mapped */
     tyto_input *inputs; /* those that are files; the others have no path */
     struct case_record *first, *last;
@@ -65,6 +70,10 @@ struct tyto_map_result {
 
 static inline double case_unit_power(const struct case_record *record) {
     return record->calibrated ? PASCAL2_AT_0_DB : 1;
+}
+
+static inline bool is_directions_only(const struct case_record *record) {
+    return record->grid.chart != CHART_PLANE;
 }
 
 static inline const char *case_level_unit(const struct case_record *record) {

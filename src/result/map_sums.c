@@ -1,14 +1,29 @@
 #include "result/map_sums.h"
 #include "dsp/bands.h"
 
-double band_power(const tyto_band *band, const tyto_region *region) {
+/* Half-open, so that regions which adjoin count no grid point twice. */
+static bool holds(const tyto_named_region *shape, double x, double y) {
+    const tyto_region *r = &shape->region;
+    if (shape->corner_count == 0) {
+        return x >= r->x_min && x < r->x_max && y >= r->y_min && y < r->y_max;
+    }
+    if (shape->corner_count == 1) {
+        return hypot(x - shape->corners->x, y - shape->corners->y) < shape->radius;
+    }
+    bool inside = false;
+    for (int i = 0; i < shape->corner_count; i++) {
+        tyto_point a = shape->corners[i], b = shape->corners[(i + 1) % shape->corner_count];
+        tyto_point low = a.y < b.y ? a : b, high = a.y < b.y ? b : a;
+        inside ^= y >= low.y && y < high.y &&
+                  x < low.x + (y - low.y) / (high.y - low.y) * (high.x - low.x);
+    }
+    return inside;
+}
+
+double band_power(const tyto_band *band, const tyto_named_region *shape) {
     double sum = 0;
-    for (int i = 0; i < band->source_count; i++) {
-        double x = band->sources[i].region_x, y = band->sources[i].region_y;
-        /* Half-open, so that regions which adjoin count no grid point twice. */
-        bool inside = !region || (x >= region->x_min && x < region->x_max && y >= region->y_min &&
-                                  y < region->y_max);
-        sum += inside ? band->sources[i].power : 0;
+    for (const tyto_source *s = band->sources; s && s < band->sources + band->source_count; s++) {
+        sum += !shape || holds(shape, s->region_x, s->region_y) ? s->power : 0;
     }
     return sum;
 }
@@ -39,7 +54,7 @@ static const tyto_band *first_case_band(const tyto_map_result *result, const tyt
 
 struct summed_level sum_level(const tyto_map_result *result, const struct case_record *record,
                               int spectrum, int band) {
-    const tyto_region *region = spectrum > 0 ? &result->options.sums[spectrum - 1].region : NULL;
+    const tyto_named_region *region = spectrum > 0 ? &result->options.sums[spectrum - 1] : NULL;
     double power = 0, weighted = 0, compared = 0, earlier = 0;
     int mapped = 0, next = 0;
     for (int i = max_int(band, 0); i < (band < 0 ? record->bands : band + 1); i++) {

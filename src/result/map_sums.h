@@ -4,8 +4,8 @@
 
 #include "result/map_result.h"
 
-/* As tyto_band_power. */
-double band_power(const tyto_band *band, const tyto_region *region);
+/* Of its sources in the shape or, with NULL, of all. */
+double band_power(const tyto_band *band, const tyto_named_region *shape);
 
 /* Spectrum 0 is that of all sources, and the others those of the named regions. A mapping by
  * delay-and-sum has none, as its peaks do not add up. */

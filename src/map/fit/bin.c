@@ -79,8 +79,12 @@ void bin_load(const struct map_task *task, int index, const double *weight, stru
 
 /* Writes the weighted coherence with a mean diagonal of 1. Returns the sum of the squares off the
  * diagonal, per microphone. */
-static double diffuse_coherence(const double *spacing, int size, const struct fit_bin *bin,
-                                double complex *coherence) {
+static double diffuse_coherence(const struct sound_field *field, const double *spacing,
+                                const struct fit_bin *bin, double complex *coherence) {
+    int size = field->array.count;
+    double radius = field->sphere.radius;
+    struct sphere_wave wave =
+        radius > 0 ? sphere_wave(radius, bin->wavelength) : (struct sphere_wave){0};
     double mean = 0, squares = 0, gain[MAX_CHANNELS], per_metre = 2 * PI / bin->wavelength;
     for (int i = 0; i < size; i++) {
         mean += square(bin->weight[i]) / size;
@@ -92,7 +96,11 @@ static double diffuse_coherence(const double *spacing, int size, const struct fi
         }
         beam_kernels()->phasors(i, distance, gain, -bin->wavelength, coherence + i * size);
         for (int j = 0; j < i; j++) {
-            double value = cimag(coherence[i * size + j]);
+            double value =
+                radius > 0
+                    ? bin->weight[i] * bin->weight[j] / mean *
+                          sphere_coherence(&wave, fmax(1 - square(distance[j] / radius) / 2, -1))
+                    : cimag(coherence[i * size + j]);
             coherence[i * size + j] = value;
             coherence[j * size + i] = value;
             squares += 2 * square(value);
@@ -213,7 +221,7 @@ void bin_fit_diffuse_field(const struct map_task *task, const double *spacing,
     int size = task->spectra->channels, entries = size * size;
     double complex *rest = scratch, *coherence = scratch + 3 * entries, *copy = coherence + entries;
     struct projector projector;
-    if (diffuse_coherence(spacing, size, bin, coherence) < LEAST_DIFFUSE_COHERENCE ||
+    if (diffuse_coherence(task->field, spacing, bin, coherence) < LEAST_DIFFUSE_COHERENCE ||
         !find_rest(task->spectra, bin, vectors, count, scratch, &projector)) {
         return;
     }

@@ -45,7 +45,7 @@ static bool is_split(const struct fit_problem *problem, const struct fit_model *
 /* What the best of all places gains from noise alone. */
 static double chance_gain(const struct fit_problem *problem, const struct fit_model *model,
                           int extra) {
-    const tyto_region *region = &problem->task->region;
+    const tyto_region *region = &problem->bounds;
     const struct fit_point *point = &model->point[extra];
     double beams = (1 + (region->x_max - region->x_min) / problem->beam_width) *
                    (1 + (region->y_max - region->y_min) / problem->beam_width);

@@ -127,7 +127,7 @@ static bool is_continuum(const struct fitted_points *p, const struct members *me
     bool extended = false;
     for (int i = 0; i < members->count; i++) {
         int j = members->point[i];
-        place[i] = point_on_plane(p->problem, &p->point[j]);
+        place[i] = (tyto_point){p->point[j].value[AXIS_X], p->point[j].value[AXIS_Y], 0};
         sources += p->role[j].source == j;
         extended |= p->role[j].extended;
     }

@@ -62,19 +62,30 @@ double model_share(const struct fit_problem *problem, const struct fit_model *mo
     return sum / problem->bins;
 }
 
+unsigned visible_axes(const struct fit_problem *problem) {
+    return problem->task->field->sphere.radius > 0 ? TRAIT_PLACE
+           : problem->view.chart == CHART_GLOBE    ? TRAIT_PLACE | TRAIT_DEPTH
+                                                   : ~0U;
+}
+
 struct fit_point point_at(const struct fit_problem *problem, tyto_point position) {
     double plane = problem->task->z, centre = problem->centre.z;
     tyto_point seen = seen_on_plane(problem->centre, position, plane);
     bool on_plane = position.z == plane;
+    double nearness = on_plane ? 1 : (plane - centre) / (position.z - centre);
+    if (is_in_directions(problem)) {
+        tyto_point line = point_minus(position, problem->centre);
+        seen = point_plus(problem->centre, point_scaled(angles_off_axis(line), plane - centre));
+        on_plane = !(visible_axes(problem) & TRAIT_DEPTH);
+        nearness = on_plane ? 1 : (plane - centre) / point_length(line);
+    }
     return (struct fit_point){
-        .value = {[AXIS_X] = seen.x,
-                  [AXIS_Y] = seen.y,
-                  [AXIS_NEARNESS] = on_plane ? 1 : (plane - centre) / (position.z - centre)},
+        .value = {[AXIS_X] = seen.x, [AXIS_Y] = seen.y, [AXIS_NEARNESS] = nearness},
         .traits = TRAIT_PLACE | (on_plane && !problem->task->free_range ? 0 : TRAIT_DEPTH)};
 }
 
 void keep_along_array(const struct fit_problem *problem, struct fit_point *point) {
-    const tyto_region *region = &problem->task->region;
+    const tyto_region *region = &problem->bounds;
     tyto_point across = {-problem->axis.y, problem->axis.x, 0};
     double off = across.x * (point->value[AXIS_X] - (region->x_min + region->x_max) / 2) +
                  across.y * (point->value[AXIS_Y] - (region->y_min + region->y_max) / 2);
@@ -82,8 +93,31 @@ void keep_along_array(const struct fit_problem *problem, struct fit_point *point
     point->value[AXIS_Y] -= off * across.y;
 }
 
+static tyto_point angles_of(const struct fit_problem *problem, const struct fit_point *point) {
+    tyto_point arc = {point->value[AXIS_X] - problem->centre.x,
+                      point->value[AXIS_Y] - problem->centre.y, 0};
+    return point_scaled(arc, 1 / (problem->task->z - problem->centre.z));
+}
+
+void keep_in_view(const struct fit_problem *problem, struct fit_point *point) {
+    double angle = point_length(angles_of(problem, point)),
+           limit = problem->view.chart == CHART_DISC ? PI / 2 : PI;
+    if (is_in_directions(problem) && angle > limit) {
+        double scale = (problem->view.chart == CHART_DISC ? PI - angle : angle - 2 * PI) / angle;
+        point->value[AXIS_X] =
+            problem->centre.x + scale * (point->value[AXIS_X] - problem->centre.x);
+        point->value[AXIS_Y] =
+            problem->centre.y + scale * (point->value[AXIS_Y] - problem->centre.y);
+    }
+}
+
 tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_point *point) {
-    return (tyto_point){point->value[AXIS_X], point->value[AXIS_Y], problem->task->z};
+    if (!is_in_directions(problem)) {
+        return (tyto_point){point->value[AXIS_X], point->value[AXIS_Y], problem->task->z};
+    }
+    tyto_point angles = angles_of(problem, point);
+    return point_plus(problem->centre, point_scaled(direction_off_axis(angles.x, angles.y),
+                                                    problem->task->z - problem->centre.z));
 }
 
 tyto_point point_position(const struct fit_problem *problem, const struct fit_point *point) {
@@ -95,8 +129,25 @@ tyto_point point_position(const struct fit_problem *problem, const struct fit_po
                             point_scaled(point_minus(seen, problem->centre), 1 / nearness));
 }
 
+void point_slopes(const struct fit_problem *problem, const struct fit_point *point,
+                  tyto_point slope[3]) {
+    double farness = 1 / point->value[AXIS_NEARNESS];
+    slope[AXIS_X] = (tyto_point){farness, 0, 0};
+    slope[AXIS_Y] = (tyto_point){0, farness, 0};
+    slope[AXIS_NEARNESS] =
+        point_scaled(point_minus(problem->centre, point_position(problem, point)), farness);
+    tyto_point a = angles_of(problem, point);
+    for (int axis = AXIS_X; axis <= AXIS_Y && is_in_directions(problem); axis++) {
+        const double step = 1e-5, x = step * (axis == AXIS_X), y = step * (axis == AXIS_Y);
+        slope[axis] = point_scaled(
+            point_minus(direction_off_axis(a.x + x, a.y + y), direction_off_axis(a.x - x, a.y - y)),
+            farness / (2 * step));
+    }
+}
+
 bool point_in_region(const struct fit_problem *problem, const struct fit_point *point) {
-    return in_region(&problem->task->region, point_on_plane(problem, point));
+    return in_region(&problem->task->region,
+                     grid_place(&problem->view, point_on_plane(problem, point)));
 }
 
 bool is_buried(const struct fit_problem *problem, tyto_point position) {
@@ -119,7 +170,8 @@ bool point_is_directional(const struct fit_point *point) {
 static tyto_point bearing(const struct fit_problem *problem, const struct fit_point *point) {
     tyto_point line = point_minus(point_on_plane(problem, point), problem->centre);
     double range = hypot(point_length(line), problem->aperture / 2 * point->value[AXIS_NEARNESS]);
-    return (tyto_point){line.x / range, line.y / range, 0};
+    return (tyto_point){line.x / range, line.y / range,
+                        problem->view.chart == CHART_GLOBE ? line.z / range : 0};
 }
 
 double resolving_wavelength(const struct fit_problem *problem, const struct fit_point *a,

@@ -6,7 +6,8 @@
 #include "map/fit/problem.h"
 
 enum axis {
-    AXIS_X, /* where the array's centre sees the point on the source plane */
+    AXIS_X, /* where the array's centre sees the point on the source plane or, for a direction, its
+               arc from the top of the far sphere */
     AXIS_Y,
     AXIS_NEARNESS, /* the plane's distance over its own, which goes with the wave's curvature */
     AXIS_TILT_X,   /* its amplitude's slope across the array, per aperture: a dipole */
@@ -76,8 +77,15 @@ struct fit_point point_at(const struct fit_problem *problem, tyto_point position
 /* A line of microphones cannot tell where a point lies across it, so that is taken to be in the
  * middle of the region. */
 void keep_along_array(const struct fit_problem *problem, struct fit_point *point);
+/* Brings a direction back that has passed the horizon of a flat array, or the bottom. */
+void keep_in_view(const struct fit_problem *problem, struct fit_point *point);
 tyto_point point_position(const struct fit_problem *problem, const struct fit_point *point);
 tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_point *point);
+/* The slopes of its position along x, y and the nearness. */
+void point_slopes(const struct fit_problem *problem, const struct fit_point *point,
+                  tyto_point slope[3]);
+/* The axes that the array can tell. */
+unsigned visible_axes(const struct fit_problem *problem);
 bool point_in_region(const struct fit_problem *problem, const struct fit_point *point);
 
 /* Whether a given ground lies between it and the array. */

@@ -62,16 +62,17 @@ static void trace_path(const struct fit_problem *problem, const struct fit_point
     tyto_point position = point_position(problem, point),
                from = reflected ? mirrored(position, field->ground_y) : position;
     double to_centre = path_length(field, position, problem->centre), slopes[3 * MAX_CHANNELS];
-    double farness = 1 / point->value[AXIS_NEARNESS], turn = reflected ? -1 : 1;
-    tyto_point inward = point_scaled(point_minus(problem->centre, position), farness);
+    tyto_point move[3];
+    point_slopes(problem, point, move);
+    double turn = reflected ? -1 : 1;
     trace_paths(field, from, path->length, slopes);
     for (int i = 0; i < m; i++) {
         double slope[POINT_AXES], spreading = 1 / fmax(path->length[i], TOUCHING_M);
         double gain = spreading * directivity(problem, point, field->array.position[i], slope);
-        slope[AXIS_X] = farness * slopes[i];
-        slope[AXIS_Y] = farness * turn * slopes[m + i];
-        slope[AXIS_NEARNESS] =
-            inward.x * slopes[i] + inward.y * turn * slopes[m + i] + inward.z * slopes[2 * m + i];
+        tyto_point gradient = {slopes[i], turn * slopes[m + i], slopes[2 * m + i]};
+        for (int axis = 0; axis <= AXIS_NEARNESS; axis++) {
+            slope[axis] = point_dot(move[axis], gradient);
+        }
         for (int axis = 0; axis < POINT_AXES; axis++) {
             bool moves = axis <= AXIS_NEARNESS;
             path->gain_slope[axis][i] = slope[axis] * spreading * (moves ? -gain : 1);
@@ -84,6 +85,35 @@ static void trace_path(const struct fit_problem *problem, const struct fit_point
     path->reference_length = to_reference - to_centre;
     path->reference_gain =
         directivity_at_reference(problem, point) / fmax(to_reference, TOUCHING_M);
+}
+
+/* The lengths are those of a plane wave in free field, from the sphere's centre. */
+static void trace_on_sphere(const struct fit_problem *problem, const struct fit_point *point,
+                            struct path *path) {
+    const struct sound_field *field = problem->task->field;
+    tyto_point line = point_minus(point_position(problem, point), problem->centre), move[3];
+    point_slopes(problem, point, move);
+    for (int i = 0; i < problem->microphones; i++) {
+        tyto_point inward =
+            point_scaled(point_unit(point_minus(field->array.position[i], field->sphere.centre)),
+                         -field->sphere.radius / point_length(line));
+        path->length[i] = point_dot(inward, line);
+        path->gain[i] = 1;
+        path->length_slope[AXIS_X][i] = point_dot(inward, move[AXIS_X]);
+        path->length_slope[AXIS_Y][i] = point_dot(inward, move[AXIS_Y]);
+    }
+    path->reference_gain = 1;
+    path->sphere_radius = field->sphere.radius;
+}
+
+/* Writes the vector, and each entry's derivative by its length. */
+static void steer_on_sphere(const struct path *path, int m, double wavelength,
+                            double complex *vector, double complex *slope) {
+    struct sphere_wave wave = sphere_wave(path->sphere_radius, wavelength);
+    for (int i = 0; i < m; i++) {
+        vector[i] = conj(sphere_wave_at(&wave, -path->length[i] / path->sphere_radius, &slope[i]));
+        slope[i] = -conj(slope[i]) / path->sphere_radius;
+    }
 }
 
 /* What normalising takes out of each slope: the change of the mean gain, and of the mean length. */
@@ -144,6 +174,10 @@ void paths_trace(struct paths *paths, const struct fit_model *model) {
             continue;
         }
         paths->traced[j] = *point;
+        if (problem->task->field->sphere.radius > 0) {
+            trace_on_sphere(problem, point, &paths->direct[j]);
+            continue;
+        }
         trace_path(problem, point, false, &paths->direct[j]);
         struct normalisation by = measure(&paths->direct[j], problem->microphones);
         normalise(&by, problem->microphones, &paths->direct[j]);
@@ -158,6 +192,11 @@ void paths_steer(const struct paths *paths, int point, double wavelength, double
                  double complex *vector) {
     int m = paths->problem->microphones;
     const struct path *direct = &paths->direct[point], *echo = &paths->echo[point];
+    if (direct->sphere_radius > 0) {
+        double complex unused[MAX_CHANNELS];
+        steer_on_sphere(direct, m, wavelength, vector, unused);
+        return;
+    }
     beam_kernels()->phasors(m, direct->length, direct->gain, -wavelength, vector);
     if (echo->length) {
         double complex reflected[MAX_CHANNELS];
@@ -181,6 +220,14 @@ void paths_differentiate(const struct paths *paths, const struct fit_bin *bin, i
     int m = paths->problem->microphones;
     const struct path *direct = &paths->direct[point], *echo = &paths->echo[point];
     double complex phasor[MAX_CHANNELS], reflected[MAX_CHANNELS];
+    if (direct->sphere_radius > 0) {
+        steer_on_sphere(direct, m, bin->wavelength, reflected, phasor);
+        for (int i = 0; i < m * count; i++) {
+            vectors[i] =
+                bin->weight[i % m] * phasor[i % m] * direct->length_slope[axes[i / m]][i % m];
+        }
+        return;
+    }
     double wavenumber = 2 * PI / bin->wavelength;
     beam_kernels()->phasors(m, direct->length, bin->weight, -bin->wavelength, phasor);
     if (echo->length) {
@@ -201,6 +248,9 @@ void paths_differentiate(const struct paths *paths, const struct fit_bin *bin, i
 }
 
 double complex path_at_reference(const struct path *path, double wavelength) {
+    if (path->sphere_radius > 0) {
+        return sphere_wave(path->sphere_radius, wavelength).free_field;
+    }
     return path->reference_gain * cexp(I * (2 * PI * path->reference_length / wavelength));
 }
 

@@ -11,6 +11,7 @@ struct path {
     double *gain;
     double *gain_slope[POINT_AXES], *length_slope[POINT_AXES];
     double reference_length, reference_gain;
+    double sphere_radius; /* if it is rigid, the entries are those of its surface instead */
 };
 
 /* The direct gains have unit mean square. */

@@ -142,6 +142,14 @@ static tyto_point line_axis(const struct geometry *array) {
     return point_unit(longest);
 }
 
+static tyto_region bounds_of(const struct grid *view) {
+    double reach = (view->z - view->centre.z) * (view->chart == CHART_DISC ? PI / 2 : PI);
+    tyto_point c = view->centre;
+    return view->chart == CHART_PLANE
+               ? view->region
+               : (tyto_region){c.x - reach, c.x + reach, c.y - reach, c.y + reach};
+}
+
 bool problem_create(struct arena *arena, const struct map_task *task, struct fit_problem *problem) {
     const struct geometry *array = &task->field->array;
     const struct spectra *spectra = task->spectra;
@@ -161,6 +169,9 @@ bool problem_create(struct arena *arena, const struct map_task *task, struct fit
         .beam_width = INFINITY,
         .scratch = NEW(arena, double complex, workers *bin_scratch_size(size)),
     };
+    problem->view = (struct grid){
+        .region = task->region, .z = task->z, .chart = task->chart, .centre = problem->centre};
+    problem->bounds = bounds_of(&problem->view);
     double *power = NEW(arena, double, spectra->bins), strongest = 0;
     struct ranked_bin *usable = NEW(arena, struct ranked_bin, spectra->bins);
     if (arena->failed) {

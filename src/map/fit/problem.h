@@ -14,7 +14,9 @@ struct fit_problem {
     int microphones;
     int capacity; /* the most points that a model may have */
     int workers;
-    tyto_point centre; /* of the array */
+    tyto_point centre;  /* of the array */
+    struct grid view;   /* the task's region and chart, without points */
+    tyto_region bounds; /* of the region, in the points' own x and y */
     double aperture;
     double mean_square_radius; /* of the microphones round the centre, in apertures */
     tyto_point axis;           /* of a line of microphones; zero for any other array */
@@ -36,6 +38,10 @@ void problem_add_bins(struct arena *arena, struct fit_problem *problem, const in
 
 /* Which of the problem's bins lies nearest to this one of the spectra. */
 int problem_nearest_bin(const struct fit_problem *problem, int index);
+
+static inline bool is_in_directions(const struct fit_problem *problem) {
+    return problem->view.chart != CHART_PLANE;
+}
 
 static inline double complex *problem_scratch(const struct fit_problem *problem, int worker) {
     return problem->scratch + worker * bin_scratch_size(problem->microphones);

@@ -42,6 +42,12 @@ static void add_part(const struct case_fit *fit, const struct bin_powers *bin, i
         *(i < w->size ? &w->vector[i] : &reference) = sound;
         energy += i < w->size ? 1 / square(direct) : 0;
     }
+    if (field->sphere.radius > 0) {
+        const struct paths *paths = &fit->selection->likelihood.paths;
+        paths_steer(paths, point, bin->wavelength, 0, w->vector);
+        reference = path_at_reference(&paths->direct[point], bin->wavelength);
+        energy = w->size;
+    }
     double power = bin->power[point] * w->size / energy;
     add_outer_product(w->size, power, w->vector, w->own);
     for (int i = 0; i < w->size; i++) {

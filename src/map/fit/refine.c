@@ -212,12 +212,13 @@ static void gather_moves(struct refiner *refiner, const struct fit_model *model,
 /* Shortens the step to where the equations hold, and keeps the point in front of the array. */
 static void move_point(const struct fit_problem *problem, const double *step,
                        struct fit_point *point) {
-    const tyto_region *region = &problem->task->region;
+    const tyto_region *region = &problem->bounds;
     double *value = point->value, nearness = value[AXIS_NEARNESS];
     double height = hypot(problem->task->z - problem->centre.z, problem->aperture / 2);
     double tangent =
         hypot(value[AXIS_X] - problem->centre.x, value[AXIS_Y] - problem->centre.y) / height;
-    double lateral = LONGEST_MOVE * problem->beam_width * (1 + square(tangent));
+    double lateral = LONGEST_MOVE * problem->beam_width *
+                     (1 + (is_in_directions(problem) ? 1 : square(tangent)));
     double axial = fmin(6 * lateral / problem->aperture, 0.5 * nearness + 0.1);
     double shrink = fmin(
         1, fmin(lateral / hypot(step[AXIS_X], step[AXIS_Y]), axial / fabs(step[AXIS_NEARNESS])));
@@ -230,6 +231,7 @@ static void move_point(const struct fit_problem *problem, const double *step,
     value[AXIS_Y] = clamp(value[AXIS_Y], region->y_min - reach, region->y_max + reach);
     value[AXIS_NEARNESS] = clamp(value[AXIS_NEARNESS], LEAST_NEARNESS, MOST_NEARNESS);
     keep_along_array(problem, point);
+    keep_in_view(problem, point);
     if (is_buried(problem, point_position(problem, point))) {
         double depth = problem->task->field->ground_y - problem->centre.y;
         value[AXIS_Y] = problem->centre.y + depth * value[AXIS_NEARNESS];

@@ -223,7 +223,8 @@ static void list_point(const struct case_fit *fit, int point, const struct sourc
     listing->outside += on_array;
     if (on_array > listing->strongest_outside) {
         listing->strongest_outside = on_array;
-        listing->summary->strongest_outside = point_on_plane(&s->problem, &s->model.point[point]);
+        listing->summary->strongest_outside =
+            grid_place(&s->problem.view, point_on_plane(&s->problem, &s->model.point[point]));
     }
 }
 

@@ -40,8 +40,8 @@ static bool finish_area(struct arena *arena, const struct sound_field *field,
 }
 
 static tyto_point at_nearness(const struct fit_problem *problem, tyto_point seen, double nearness) {
-    struct fit_point point = {
-        .value = {[AXIS_X] = seen.x, [AXIS_Y] = seen.y, [AXIS_NEARNESS] = nearness}};
+    struct fit_point point = point_at(problem, seen);
+    point.value[AXIS_NEARNESS] = nearness;
     return point_position(problem, &point);
 }
 
@@ -110,9 +110,38 @@ static bool add_beyond(struct search *search) {
     return finish_area(search->arena, field, area);
 }
 
+/* For a flat array, even in the sines of the direction. */
+static bool add_directions(struct search *search) {
+    const struct fit_problem *problem = search->likelihood->problem;
+    double radius = problem->task->z - problem->centre.z,
+           step = SEARCH_STEP_BEAMS * problem->beam_width / radius;
+    bool flat = problem->view.chart == CHART_DISC;
+    struct grid grid = problem->view;
+    grid.region = flat ? (tyto_region){-1, 1, -1, 1} : (tyto_region){-180, 180, -90, 90};
+    grid.nx = points_along(flat ? 2 : 2 * PI, step);
+    grid.ny = points_along(flat ? 2 : PI, step);
+    struct scan_area *area = &search->area[search->areas++];
+    if (!start_area(search->arena, grid, area)) {
+        return false;
+    }
+    for (int i = 0; i < grid_size(&grid); i++) {
+        tyto_point node = grid_node(&grid, i);
+        double sine = hypot(node.x, node.y);
+        node.z = sqrt(fmax(1 - square(sine), 1 - square(WIDEST_SINE)));
+        if (!flat || sine < 1 + step / 2) {
+            add_to_area(problem, area, i,
+                        flat ? point_plus(problem->centre, point_scaled(point_unit(node), radius))
+                             : grid_point(&grid, i));
+        }
+    }
+    return finish_area(search->arena, problem->task->field, area);
+}
+
 bool search_create(struct arena *arena, struct likelihood *likelihood, struct search *search) {
     *search = (struct search){.arena = arena, .likelihood = likelihood};
-    if (!add_region(search, 1) || !add_depths(search) || !add_beyond(search)) {
+    if (is_in_directions(likelihood->problem)
+            ? !add_directions(search)
+            : !add_region(search, 1) || !add_depths(search) || !add_beyond(search)) {
         return false;
     }
     const struct focus *focus = &search->area[0].focus;
@@ -316,7 +345,7 @@ static struct candidate choose_depth(struct search *search, const struct fit_mod
                                           .gain = gain};
             }
         }
-        best.point.traits |= inside ? 0 : TRAIT_DEPTH;
+        best.point.traits |= inside ? 0 : TRAIT_DEPTH & visible_axes(problem);
     }
     search->arena->failed |= scratch.failed;
     arena_release(&scratch);

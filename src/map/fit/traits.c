@@ -35,7 +35,7 @@ bool gain_traits(struct refiner *refiner, struct fit_model *model, int point) {
     unsigned lacking[FIT_MAX_POINTS];
     for (int j = 0; j < model->count; j++) {
         bool tested = point < 0 ? is_distinct(problem, model, j) : point == j;
-        lacking[j] = tested ? ~model->point[j].traits : 0;
+        lacking[j] = tested ? ~model->point[j].traits & visible_axes(problem) : 0;
     }
     refiner_free(refiner, model->count, lacking);
     if (!refiner_measure(refiner, model)) {
@@ -118,7 +118,7 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
     const struct unknowns *unknowns = &refiner->unknowns;
     unsigned axes[FIT_MAX_POINTS];
     for (int j = 0; j < model->count; j++) {
-        axes[j] = model->point[j].traits | TRAIT_DEPTH;
+        axes[j] = (model->point[j].traits | TRAIT_DEPTH) & visible_axes(problem);
     }
     refiner_free(refiner, model->count, axes);
     int m = problem->microphones, moves = unknowns->moves;

@@ -3,7 +3,12 @@
 #include "output/map/text.h"
 
 static void print_place(struct text *text, const tyto_source *source) {
-    text_print(text, ",%.6f,%.6f,%.6f", source->position.x, source->position.y, source->position.z);
+    if (isnan(source->position.x)) {
+        text_print(text, ",,,");
+    } else {
+        text_print(text, ",%.6f,%.6f,%.6f", source->position.x, source->position.y,
+                   source->position.z);
+    }
 }
 
 /* An interval without an end is not the same as none. */
@@ -23,9 +28,11 @@ static void print_row(struct text *text, const struct case_record *record, const
                source->level_db + a_weighting_db(band->frequency_hz));
     print_number_cells(text, (double[]){band->unexplained, source->extended}, 2);
     print_uncertainty(text, source);
-    const double rest[] = {source->direct_power,   band->reflection,    source->source,
-                           source->group,          source->azimuth_deg, source->elevation_deg,
-                           source->sound_power_db, record->start};
+    const double rest[] = {
+        source->direct_power,   band->reflection,    source->source,
+        source->group,          source->azimuth_deg, source->elevation_deg,
+        source->sound_power_db, record->start,       record->seconds > 0 ? record->seconds : NAN,
+        source->fixed};
     print_number_cells(text, rest, COUNT_OF(rest));
     text_print(text, "\n");
 }
@@ -35,7 +42,7 @@ void print_map_csv(struct text *text, const tyto_map_result *result) {
         text,
         "case,frequency_hz,x_m,y_m,z_m,power,level_db,level_unit,level_dba,unexplained,extended,"
         "x_uncertainty_m,y_uncertainty_m,z_uncertainty_m,direct_power,reflection,source,group,"
-        "azimuth_deg,elevation_deg,sound_power_db,start_s\n");
+        "azimuth_deg,elevation_deg,sound_power_db,start_s,duration_s,fixed\n");
     for (const struct case_record *record = result->first; record; record = record->next) {
         for (int b = 0; b < record->bands; b++) {
             const tyto_band *band = &record->band[b].band;
@@ -49,7 +56,8 @@ void print_map_csv(struct text *text, const tyto_map_result *result) {
 void print_ranking_csv(struct text *text, const tyto_map_result *result) {
     text_print(text, "case,source,x_m,y_m,z_m,power,level_db,level_unit,level_dba,sound_power_db,"
                      "sound_power_dba,share,group,extended,azimuth_deg,elevation_deg,"
-                     "x_uncertainty_m,y_uncertainty_m,z_uncertainty_m,start_s,bands\n");
+                     "x_uncertainty_m,y_uncertainty_m,z_uncertainty_m,start_s,bands,duration_s,"
+                     "fixed,time_s,exposure_db,exposure_dba\n");
     for (const struct case_record *record = result->first; record; record = record->next) {
         char bands[BANDS_NAME_SIZE];
         name_overall_bands(record, bands);
@@ -69,6 +77,9 @@ void print_ranking_csv(struct text *text, const tyto_map_result *result) {
             print_number_cells(text, &record->start, 1);
             text_print(text, ",");
             print_text_cell(text, bands);
+            const double times[] = {ranked->duration_s, source->fixed, ranked->time_s,
+                                    ranked->exposure_db, ranked->exposure_dba};
+            print_number_cells(text, times, COUNT_OF(times));
             text_print(text, "\n");
         }
     }

@@ -11,21 +11,24 @@ static json_t *point_json(tyto_point point) {
 
 static json_t *source_json(const tyto_source *s, double level_dba) {
     const double uncertainty[] = {s->uncertainty.x, s->uncertainty.y, s->uncertainty.z};
-    return json_pack("{sfsfsf sfsfsf soso sisisb sfsfso sb}", "x_m", s->position.x, "y_m",
-                     s->position.y, "z_m", s->position.z, "power", s->power, "level_db",
-                     s->level_db, "level_dba", level_dba, "uncertainty_m",
+    return json_pack("{sososo sfsfsf soso sisisb sfsfso sb sb}", "x_m", json_finite(s->position.x),
+                     "y_m", json_finite(s->position.y), "z_m", json_finite(s->position.z), "power",
+                     s->power, "level_db", s->level_db, "level_dba", level_dba, "uncertainty_m",
                      json_numbers(uncertainty, 3), "direct_power", json_finite(s->direct_power),
                      "source", s->source, "group", s->group, "extended", s->extended, "azimuth_deg",
                      s->azimuth_deg, "elevation_deg", s->elevation_deg, "sound_power_db",
-                     json_finite(s->sound_power_db), "z_at_least", isinf(s->uncertainty.z) != 0);
+                     json_finite(s->sound_power_db), "z_at_least", isinf(s->uncertainty.z) != 0,
+                     "fixed", s->fixed);
 }
 
 static json_t *ranking_json(const struct case_record *record) {
     json_t *ranking = json_array();
     for (int i = 0; i < record->ranked; i++) {
         const tyto_ranked_source *ranked = &record->ranking[i];
-        json_t *weighted = json_pack("{sosf}", "sound_power_dba",
-                                     json_finite(ranked->sound_power_dba), "share", ranked->share);
+        json_t *weighted = json_pack(
+            "{sosf sososo}", "sound_power_dba", json_finite(ranked->sound_power_dba), "share",
+            ranked->share, "time_s", json_finite(ranked->time_s), "exposure_db",
+            json_finite(ranked->exposure_db), "exposure_dba", json_finite(ranked->exposure_dba));
         ranking = json_appended(
             ranking, json_updated(source_json(&ranked->overall, ranked->level_dba), weighted));
     }
@@ -38,10 +41,12 @@ static json_t *echoes_json(const struct case_record *record) {
         const tyto_echo *echo = &record->echo[i];
         echoes = json_appended(
             echoes,
-            json_pack("{so sfsfsf sosf}", "source",
+            json_pack("{so sososo sosf sfsf}", "source",
                       echo->source > 0 ? json_integer(echo->source) : json_null(), "x_m",
-                      echo->position.x, "y_m", echo->position.y, "z_m", echo->position.z, "delay_s",
-                      json_finite(echo->delay_s), "relative_db", echo->relative_db));
+                      json_finite(echo->position.x), "y_m", json_finite(echo->position.y), "z_m",
+                      json_finite(echo->position.z), "delay_s", json_finite(echo->delay_s),
+                      "relative_db", echo->relative_db, "azimuth_deg", echo->azimuth_deg,
+                      "elevation_deg", echo->elevation_deg));
     }
     return echoes;
 }
@@ -75,20 +80,31 @@ static json_t *band_json(const struct band_record *record) {
                      "sources", sources);
 }
 
+static json_t *situation_json(const struct case_record *record) {
+    static const char *const charts[] = {"plane", "half-space", "sphere"};
+    const struct movement *m = &record->movement;
+    tyto_point hub = m->to_body.hub;
+    return json_pack("{ss sb so so so}", "chart", charts[record->grid.chart], "rigid_sphere",
+                     record->field.sphere.radius > 0, "velocity_m_per_s",
+                     m->moves && !m->turns ? point_json(m->rate) : json_null(), "rpm",
+                     json_finite(m->turns ? m->rate.x * 30 / PI : NAN), "hub_m",
+                     m->turns ? json_pack("[ff]", hub.x, hub.y) : json_null());
+}
+
 static json_t *setup_json(const struct case_record *record) {
     const tyto_region *region = &record->grid.region;
     return json_pack(
-        "{sf sososo sfsfs[ffff]s[ii]sfsososssosososo}", "start_s", record->start, "ground_y_m",
+        "{sf sososo sfsos[ffff]s[ii]sfsososssosososo}", "start_s", record->start, "ground_y_m",
         json_finite(record->field.has_ground ? record->field.ground_y : NAN), "shear_layer_z_m",
         json_finite(record->field.has_shear_layer ? record->field.shear_z : NAN), "channels",
         json_integers(record->channel, record->field.array.count), "aperture_m", record->aperture,
-        "distance_m", record->grid.z, "region_m", region->x_min, region->x_max, region->y_min,
-        region->y_max, "grid_points", record->grid.nx, record->grid.ny, "speed_of_sound_m_per_s",
-        record->field.speed, "mach", point_json(record->field.mach), "reference_m",
-        point_json(record->field.reference), "band", tyto_band_names[record->width], "rate_hz",
-        known(record->rate), "duration_s", known(record->seconds), "block",
-        record->block ? json_integer(record->block) : json_null(), "snapshots",
-        known(record->snapshots));
+        "distance_m", json_finite(is_directions_only(record) ? NAN : record->grid.z), "region_m",
+        region->x_min, region->x_max, region->y_min, region->y_max, "grid_points", record->grid.nx,
+        record->grid.ny, "speed_of_sound_m_per_s", record->field.speed, "mach",
+        point_json(record->field.mach), "reference_m", point_json(record->field.reference), "band",
+        tyto_band_names[record->width], "rate_hz", known(record->rate), "duration_s",
+        known(record->seconds), "block", record->block ? json_integer(record->block) : json_null(),
+        "snapshots", known(record->snapshots));
 }
 
 json_t *case_json(const tyto_map_result *result, const struct case_record *record) {
@@ -98,9 +114,10 @@ json_t *case_json(const tyto_map_result *result, const struct case_record *recor
     }
     return json_pack("{siss ss? ss so so so so so so}", "case", record->index, "input",
                      record->input, "group", record->group, "level_unit", case_level_unit(record),
-                     "setup", setup_json(record), "bands", bands, "sums",
-                     spectra_json(result, record), "overall_bands_hz", overall_bands_json(record),
-                     "ranking", ranking_json(record), "echoes", echoes_json(record));
+                     "setup", json_updated(setup_json(record), situation_json(record)), "bands",
+                     bands, "sums", spectra_json(result, record), "overall_bands_hz",
+                     overall_bands_json(record), "ranking", ranking_json(record), "echoes",
+                     echoes_json(record));
 }
 
 static json_t *settings_json(const tyto_map_result *result) {

@@ -52,7 +52,30 @@ void name_traits(const struct case_record *record, const tyto_source *source,
         format_into(echoing, sizeof echoing, ", %d echo%s left out", echoes,
                     echoes > 1 ? "es" : "");
     }
-    format_into(all, sizeof all, "%s%s%s%s", source->extended ? ", extended" : "",
+    format_into(all, sizeof all, "%s%s%s%s%s", source->fixed ? ", fixed" : "",
+                source->extended ? ", extended" : "",
                 isinf(source->uncertainty.z) ? ", at least this far" : "", coherent, echoing);
     format_into(name, TRAITS_NAME_SIZE, "%s", all[0] ? all + 2 : "");
+}
+
+void name_situation(const tyto_map_result *result, const struct case_record *record,
+                    char name[BANDS_NAME_SIZE]) {
+    const struct movement *m = &record->movement;
+    if (is_directions_only(record)) {
+        format_into(name, BANDS_NAME_SIZE, "directions %s",
+                    record->grid.chart == CHART_DISC  ? "in the half space"
+                    : record->field.sphere.radius > 0 ? "round a rigid sphere"
+                                                      : "all round");
+        return;
+    }
+    format_into(name, BANDS_NAME_SIZE, "%s at z = %.4g m",
+                result->options.find_distance ? "maps" : "sources expected", record->grid.z);
+    size_t used = strlen(name);
+    if (m->turns) {
+        format_into(name + used, BANDS_NAME_SIZE - used, ", turning at %.1f rpm",
+                    m->rate.x * 30 / PI);
+    } else if (m->moves) {
+        format_into(name + used, BANDS_NAME_SIZE - used, ", moving at (%.2f, %.2f, %.2f) m/s",
+                    m->rate.x, m->rate.y, m->rate.z);
+    }
 }

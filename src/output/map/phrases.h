@@ -15,4 +15,8 @@ void name_overall_bands(const struct case_record *record, char name[BANDS_NAME_S
 void name_traits(const struct case_record *record, const tyto_source *source,
                  char name[TRAITS_NAME_SIZE]);
 
+/* Where the sources are sought, and how they move. */
+void name_situation(const tyto_map_result *result, const struct case_record *record,
+                    char name[BANDS_NAME_SIZE]);
+
 #endif

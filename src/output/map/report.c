@@ -26,8 +26,17 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
     char title[LINE], subtitle[LINE];
     name_band(parent, &record->band, title);
     bool numbered = parent->group && (parent->index > 0 || parent->next);
-    format_into(subtitle, LINE, "%s%s%s, delay-and-sum at z = %.4g m", file_name(parent->input),
-                numbered ? ", group " : "", numbered ? parent->group : "", parent->grid.z);
+    char when[LINE / 4] = "", where[LINE / 4] = "";
+    if (parent->is_part) {
+        format_into(when, sizeof when, ", %.6g to %.6g s", parent->start,
+                    parent->start + parent->seconds);
+    }
+    if (!is_directions_only(parent)) {
+        format_into(where, sizeof where, " at z = %.4g m%s", parent->grid.z,
+                    parent->movement.moves ? ", as at the middle of the time" : "");
+    }
+    format_into(subtitle, LINE, "%s%s%s%s, delay-and-sum%s", file_name(parent->input),
+                numbered ? ", group " : "", numbered ? parent->group : "", when, where);
     struct map_picture picture = {
         .title = title,
         .subtitle = subtitle,
@@ -98,8 +107,8 @@ static void report_setup(struct text *page, const tyto_map_result *result,
                 result->array_name ? file_name(result->array_name) : "from the input");
     text_print(page, "<dl>\n<dt>Array</dt>");
     html_element(page, "dd", line);
-    text_print(page, "<dt>Source plane<dd>z = %.4g m\n<dt>Speed of sound<dd>%.1f m/s\n",
-               record->grid.z, field->speed);
+    name_situation(result, record, line);
+    text_print(page, "<dt>Search<dd>%s\n<dt>Speed of sound<dd>%.1f m/s\n", line, field->speed);
     if (point_dot(field->mach, field->mach) > 0) {
         text_print(page, "<dt>Flow<dd>Mach (%g, %g, %g)\n", field->mach.x, field->mach.y,
                    field->mach.z);
@@ -129,24 +138,39 @@ static void report_setup(struct text *page, const tyto_map_result *result,
                options->keep_diagonal ? "kept" : "removed");
 }
 
+static const char *place_headings(const struct case_record *record) {
+    return is_directions_only(record) ? "<th>Azimuth (deg)<th>Elevation (deg)"
+                                      : "<th>x (m)<th>y (m)<th>z (m)";
+}
+
+static void report_place(struct text *page, const tyto_source *source) {
+    tyto_point at = source->position;
+    if (isnan(at.x)) {
+        text_print(page, "<td>%.1f<td>%.1f", source->azimuth_deg, source->elevation_deg);
+    } else {
+        text_print(page, "<td>%.3f<td>%.3f<td>%.3f", at.x, at.y, at.z);
+    }
+}
+
 static void report_ranking(struct text *page, const struct case_record *record) {
     char bands[BANDS_NAME_SIZE], traits[TRAITS_NAME_SIZE];
+    bool has_watts = record->calibrated && !is_directions_only(record);
     name_overall_bands(record, bands);
     text_print(page, "<p>Overall levels are those of %s.\n", bands);
     if (record->ranked == 0) {
         return;
     }
     text_print(page,
-               "<table>\n<tr><th>Source<th>x (m)<th>y (m)<th>z (m)<th>Overall (%s)<th>A-weighted"
-               "%s<th>Share (%%)<th>Notes\n",
-               case_level_unit(record), record->calibrated ? "<th>Sound power (dB(A))" : "");
+               "<table>\n<tr><th>Source%s<th>Overall (%s)<th>A-weighted%s<th>Share (%%)<th>Notes\n",
+               place_headings(record), case_level_unit(record),
+               has_watts ? "<th>Sound power (dB(A))" : "");
     for (int i = 0; i < min_int(record->ranked, MOST_ROWS); i++) {
         const tyto_ranked_source *ranked = &record->ranking[i];
         const tyto_source *source = &ranked->overall;
-        text_print(page, "<tr><td>%d<td>%.3f<td>%.3f<td>%.3f<td>%.1f<td>%.1f", source->source,
-                   source->position.x, source->position.y, source->position.z, source->level_db,
-                   ranked->level_dba);
-        if (record->calibrated) {
+        text_print(page, "<tr><td>%d", source->source);
+        report_place(page, source);
+        text_print(page, "<td>%.1f<td>%.1f", source->level_db, ranked->level_dba);
+        if (has_watts) {
             html_number_cell(page, 1, ranked->sound_power_dba);
         }
         name_traits(record, source, traits);
@@ -211,19 +235,22 @@ void report_band(struct text *page, const struct case_record *parent, int band,
         text_print(page, "<p>No source.\n</div>\n</section>\n");
         return;
     }
-    text_print(page,
-               "<table>\n<tr><th>Source<th>x (m)<th>y (m)<th>z (m)<th>&plusmn; (m)<th>Level (%s)\n",
-               case_level_unit(parent));
+    text_print(page, "<table>\n<tr><th>Source%s%s<th>Level (%s)\n", place_headings(parent),
+               is_directions_only(parent) ? "" : "<th>&plusmn; (m)", case_level_unit(parent));
     int row = 0;
     for (int listed = 0; row < found->source_count && listed < MOST_ROWS; row++) {
         tyto_source source;
         if (!sum_extended_rows(found, row, &source)) {
             continue;
         }
-        text_print(page, "<tr><td>%d%s<td>%.3f<td>%.3f<td>%.3f", source.source,
-                   source.extended ? " (extended)" : "", source.position.x, source.position.y,
-                   source.position.z);
-        html_number_cell(page, 4, fmax(source.uncertainty.x, source.uncertainty.y));
+        text_print(page, "<tr><td>%d%s", source.source,
+                   source.extended ? " (extended)"
+                   : source.fixed  ? " (fixed)"
+                                   : "");
+        report_place(page, &source);
+        if (!is_directions_only(parent)) {
+            html_number_cell(page, 4, fmax(source.uncertainty.x, source.uncertainty.y));
+        }
         text_print(page, "<td>%.1f\n", source.level_db);
         listed++;
     }

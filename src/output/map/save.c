@@ -5,12 +5,14 @@
 #include "io/aiaa.h"
 #include "io/file.h"
 #include "output/html.h"
+#include "output/map/history.h"
 #include "output/map/report.h"
 #include "output/map/text.h"
 
 #include <string.h>
 
 #define PICTURE_FILE "map-%d-%.8gHz.png"
+#define HISTORY_FILE "history-%d.%s"
 #define MATRIX_FILE "csm-%d.h5"
 enum { MOST_PICTURES = 200, NAME_SIZE = 96 };
 
@@ -47,6 +49,10 @@ static void write_axis(struct h5_file *file, int index, const char *axis, const 
     h5_write(file, name, H5_DOUBLE, (struct h5_shape){1, {count}}, values);
 }
 
+static double stated_z(const struct case_record *record) {
+    return is_directions_only(record) ? INFINITY : record->grid.z;
+}
+
 static void write_case_maps(struct h5_file *file, const struct case_record *record) {
     const struct grid *grid = &record->grid;
     struct arena arena = {0};
@@ -56,19 +62,21 @@ static void write_case_maps(struct h5_file *file, const struct case_record *reco
         double *y = x + grid->nx, *frequency = y + grid->ny;
         int mapped = 0;
         for (int i = 0; i < grid->nx; i++) {
-            x[i] = grid_point(grid, i * grid->ny).x;
+            x[i] = grid_node(grid, i * grid->ny).x;
         }
         for (int i = 0; i < grid->ny; i++) {
-            y[i] = grid_point(grid, i).y;
+            y[i] = grid_node(grid, i).y;
         }
         for (int i = 0; i < record->bands; i++) {
             if (record->band[i].das) {
                 frequency[mapped++] = record->band[i].band.frequency_hz;
             }
         }
-        write_axis(file, record->index, "x_m", x, grid->nx);
-        write_axis(file, record->index, "y_m", y, grid->ny);
-        write_axis(file, record->index, "z_m", &grid->z, 1);
+        static const char *const axes[][2] = {
+            {"x_m", "y_m"}, {"x_deg", "y_deg"}, {"azimuth_deg", "elevation_deg"}};
+        write_axis(file, record->index, axes[grid->chart][0], x, grid->nx);
+        write_axis(file, record->index, axes[grid->chart][1], y, grid->ny);
+        write_axis(file, record->index, "z_m", &(double){stated_z(record)}, 1);
         write_axis(file, record->index, "frequency_hz", frequency, mapped);
         write_layer(file, record, "das", mapped);
         write_layer(file, record, "sources", mapped);
@@ -99,7 +107,7 @@ static tyto_status save_matrices(struct output *output, const tyto_map_result *r
         const struct sound_field *field = &record->field;
         struct csm_export csm = {.setup = {.array = field->array,
                                            .speed = field->speed,
-                                           .distance = record->grid.z,
+                                           .distance = stated_z(record),
                                            .mach = field->mach,
                                            .has_shear_layer = field->has_shear_layer,
                                            .shear_z = field->shear_z},
@@ -115,6 +123,7 @@ static tyto_status save_matrices(struct output *output, const tyto_map_result *r
 struct gallery {
     struct band_view view;
     struct text spectra[2]; /* the levels, and their differences; empty if they are not drawn */
+    struct text histories;
     int count, left_out;
     struct picture {
         const struct case_record *parent;
@@ -125,6 +134,7 @@ struct gallery {
 
 static void release_gallery(void *resource) {
     struct gallery *gallery = resource;
+    text_release(&gallery->histories);
     text_release(&gallery->spectra[0]);
     text_release(&gallery->spectra[1]);
     for (int i = 0; i < gallery->count; i++) {
@@ -191,10 +201,32 @@ static tyto_status save_spectra(struct output *output, const tyto_map_result *re
     return TYTO_OK;
 }
 
+/* Also puts their pictures into the gallery's part of a page. */
+static tyto_status save_histories(struct output *output, const tyto_map_result *result,
+                                  struct gallery *gallery) {
+    for (const struct case_record *record = result->first; record && count_spectra(result) > 0;
+         record = record->next) {
+        if (!record->sonogram) {
+            continue;
+        }
+        struct text text = {0};
+        print_history_csv(&text, record);
+        TRY(output_write_text(
+            output, arena_format(output->arena, HISTORY_FILE, record->input_index, "csv"), &text));
+        draw_history(record, &text);
+        html_png(&gallery->histories, &text,
+                 "Each source's level against time, over the spectrogram");
+        TRY(output_write_text(
+            output, arena_format(output->arena, HISTORY_FILE, record->input_index, "png"), &text));
+    }
+    return gallery->histories.failed ? NO_MEMORY(output->context) : TYTO_OK;
+}
+
 static tyto_status save_report(struct output *output, const tyto_map_result *result,
                                const struct gallery *gallery) {
     struct text page = {0};
     report_begin(&page, result);
+    text_print(&page, "%s", gallery->histories.length > 0 ? gallery->histories.data : "");
     for (int i = 0; i < COUNT_OF(gallery->spectra) && gallery->spectra[i].length > 0; i++) {
         html_png(&page, &gallery->spectra[i],
                  i == 0 ? "Summed spectra" : "Their differences from the first case");
@@ -243,6 +275,13 @@ tyto_status map_saver_open(tyto_context *context, struct arena *arena,
     TRY(output_open(output));
     TRY(output_claim_all(output, names, COUNT_OF(names)));
     TRY(count_spectra(result) > 0 ? output_claim(output, "spectra.csv") : TYTO_OK);
+    bool has_parts =
+        count_spectra(result) > 0 && (result->options.interval_s > 0 || result->options.transients);
+    for (int i = 0; i < 2 * result->input_count && has_parts; i++) {
+        char name[NAME_SIZE];
+        format_into(name, sizeof name, HISTORY_FILE, i / 2, i % 2 ? "png" : "csv");
+        TRY(output_claim(output, name));
+    }
     return options->no_report ? TYTO_OK : output_claim(output, "report.html");
 }
 
@@ -300,6 +339,7 @@ tyto_status map_saver_save(struct map_saver *saver) {
     TRY(save_matrices(output, result));
     TRY(save_listening(output, result, options));
     TRY(save_spectra(output, result, gallery));
+    TRY(save_histories(output, result, gallery));
     TRY(save_pictures(output, result, gallery));
     if (!options->no_report) {
         TRY(save_report(output, result, gallery));

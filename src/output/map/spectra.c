@@ -48,20 +48,37 @@ static json_t *level_json(struct summed_level sum) {
                      "difference_db", json_finite(sum.difference_db));
 }
 
+static json_t *shape_json(const tyto_named_region *shape) {
+    const tyto_region *r = &shape->region;
+    if (shape->corner_count == 0) {
+        return json_pack("{s[ffff]}", "region_m", r->x_min, r->x_max, r->y_min, r->y_max);
+    }
+    if (shape->corner_count == 1) {
+        return json_pack("{s[fff]}", "circle_m", shape->corners->x, shape->corners->y,
+                         shape->radius);
+    }
+    json_t *corners = json_array();
+    for (int i = 0; i < shape->corner_count; i++) {
+        corners =
+            json_appended(corners, json_pack("[ff]", shape->corners[i].x, shape->corners[i].y));
+    }
+    return json_pack("{so}", "polygon_m", corners);
+}
+
 json_t *spectra_json(const tyto_map_result *result, const struct case_record *record) {
     json_t *spectra = json_array();
     for (int spectrum = 0; spectrum < count_spectra(result); spectrum++) {
-        const tyto_region *r =
-            spectrum > 0 ? &result->options.sums[spectrum - 1].region : &record->grid.region;
         json_t *bands = json_array();
         for (int band = 0; band < record->bands; band++) {
             bands = json_appended(bands, level_json(sum_level(result, record, spectrum, band)));
         }
         spectra = json_appended(
             spectra,
-            json_pack("{sss[ffff]soso}", "name", spectrum_name(result, spectrum), "region_m",
-                      r->x_min, r->x_max, r->y_min, r->y_max, "overall",
-                      level_json(sum_level(result, record, spectrum, -1)), "bands", bands));
+            json_updated(
+                json_pack("{sssoso}", "name", spectrum_name(result, spectrum), "overall",
+                          level_json(sum_level(result, record, spectrum, -1)), "bands", bands),
+                shape_json(spectrum > 0 ? &result->options.sums[spectrum - 1]
+                                        : &(tyto_named_region){.region = record->grid.region})));
     }
     return spectra;
 }

@@ -1,6 +1,8 @@
 /* A mapping as a table for people. */
 #include "output/map/text.h"
 
+#include "result/map_history.h"
+
 #include <string.h>
 
 enum { MOST_RANKED = 20, MOST_GRID_ROWS = 5 }; /* in the table; the latter for each band */
@@ -13,25 +15,37 @@ static void print_cell(struct text *text, int width, int decimals, double value)
     }
 }
 
+static void print_place(struct text *text, const tyto_source *source) {
+    if (isnan(source->position.x)) {
+        text_print(text, " %8.1f %9.1f", source->azimuth_deg, source->elevation_deg);
+    } else {
+        text_print(text, " %8.3f %8.3f", source->position.x, source->position.y);
+    }
+}
+
 static void print_ranking(struct text *text, const struct case_record *record) {
     if (record->ranked == 0) {
         return;
     }
     char bands[BANDS_NAME_SIZE], traits[TRAITS_NAME_SIZE];
+    bool far = is_directions_only(record);
     name_overall_bands(record, bands);
     text_print(text, "Ranking over %s\n", bands);
-    text_print(text,
-               " source    x (m)    y (m)    z (m)  +/- (m) %*slevel (%s) A-weighted%s  share\n",
+    text_print(text, " source %s %*slevel (%s) A-weighted%s  share\n",
+               far ? " azimuth elevation" : "   x (m)    y (m)    z (m)  +/- (m)",
                record->calibrated ? 0 : 2, "", case_level_unit(record),
-               record->calibrated ? " sound power (dB(A))" : "");
+               record->calibrated && !far ? " sound power (dB(A))" : "");
     for (int i = 0; i < min_int(record->ranked, MOST_RANKED); i++) {
         const tyto_ranked_source *ranked = &record->ranking[i];
         const tyto_source *source = &ranked->overall;
-        text_print(text, "%7d %8.3f %8.3f %8.3f", source->source, source->position.x,
-                   source->position.y, source->position.z);
-        print_cell(text, 8, 4, fmax(source->uncertainty.x, source->uncertainty.y));
+        text_print(text, "%7d", source->source);
+        print_place(text, source);
+        if (!far) {
+            print_cell(text, 8, 3, source->position.z);
+            print_cell(text, 8, 4, fmax(source->uncertainty.x, source->uncertainty.y));
+        }
         text_print(text, " %14.1f %10.1f", source->level_db, ranked->level_dba);
-        if (record->calibrated) {
+        if (record->calibrated && !far) {
             print_cell(text, 19, 1, ranked->sound_power_dba);
         }
         name_traits(record, source, traits);
@@ -55,8 +69,9 @@ static void print_band_rows(struct text *text, const struct band_record *record)
         if (!sum_extended_rows(band, i, &source)) {
             continue;
         }
-        text_print(text, "%*s %7d %8.3f %8.3f %15.1f", i > 0 ? 10 : 0, "", source.source,
-                   source.position.x, source.position.y, source.level_db);
+        text_print(text, "%*s %7d", i > 0 ? 10 : 0, "", source.source);
+        print_place(text, &source);
+        text_print(text, " %15.1f", source.level_db);
         if (i == 0 && !isnan(band->unexplained)) {
             text_print(text, " %10.0f %%", 100 * band->unexplained);
         }
@@ -67,17 +82,61 @@ static void print_band_rows(struct text *text, const struct band_record *record)
     }
 }
 
+static void print_heading(struct text *text, const tyto_map_result *result,
+                          const struct case_record *record) {
+    char situation[BANDS_NAME_SIZE];
+    name_situation(result, record, situation);
+    text_print(text, "%s\n%d microphones, aperture %.4g m; %s; method %s\n\n", record->input,
+               record->field.array.count, record->aperture, situation,
+               tyto_method_names[record->band[0].method]);
+}
+
+/* One line for each source of each interval or impact. Gives the last case. */
+static const struct case_record *print_history(struct text *text,
+                                               const struct case_record *record) {
+    char bands[BANDS_NAME_SIZE], traits[TRAITS_NAME_SIZE];
+    name_overall_bands(record, bands);
+    text_print(
+        text,
+        "Levels in %s, over %s\n  case %9s length (s)  source %s    level A-weighted exposure\n",
+        case_level_unit(record), bands, record->is_impact ? "time (s)" : "start (s)",
+        is_directions_only(record) ? " azimuth elevation" : "   x (m)    y (m)");
+    for (;; record = record->next) {
+        if (record->ranked == 0) {
+            text_print(text, "%6d %9.4f %10.3f  no source\n", record->index, record->start,
+                       record->seconds);
+        }
+        for (const tyto_ranked_source *r = record->ranking;
+             r < record->ranking + min_int(record->ranked, MOST_RANKED); r++) {
+            text_print(text, "%6d %9.4f %10.3f %7d", record->index,
+                       record->is_impact ? r->time_s : r->start_s, r->duration_s,
+                       r->overall.source);
+            print_place(text, &r->overall);
+            name_traits(record, &r->overall, traits);
+            text_print(text, " %8.1f %10.1f %8.1f%s%s\n", r->overall.level_db, r->level_dba,
+                       r->exposure_db, traits[0] ? "  " : "", traits);
+        }
+        if (!goes_on(record)) {
+            return record;
+        }
+    }
+}
+
 void print_map_table(struct text *text, const tyto_map_result *result) {
     for (const struct case_record *record = result->first; record; record = record->next) {
-        if (result->cases > 1) {
-            text_print(text, "%scase %d: ", record->index > 0 ? "\n" : "", record->index);
+        text_print(text, "%s", record != result->first ? "\n" : "");
+        if (record->is_part && count_spectra(result) == 1 && !result->options.difference) {
+            print_heading(text, result, record);
+            record = print_history(text, record);
+            continue;
         }
-        text_print(text, "%s\n%d microphones, aperture %.4g m; %s at z = %.4g m; method %s\n\n",
-                   record->input, record->field.array.count, record->aperture,
-                   result->options.find_distance ? "maps" : "sources expected", record->grid.z,
-                   tyto_method_names[record->band[0].method]);
+        if (result->cases > 1) {
+            text_print(text, "case %d: ", record->index);
+        }
+        print_heading(text, result, record);
         print_ranking(text, record);
-        text_print(text, " band (Hz)  source    x (m)    y (m) %*slevel (%s)%s\n",
+        text_print(text, " band (Hz)  source %s %*slevel (%s)%s\n",
+                   is_directions_only(record) ? " azimuth elevation" : "   x (m)    y (m)",
                    record->calibrated ? 1 : 3, "", case_level_unit(record),
                    record->band[0].method == TYTO_METHOD_FIT ? "  unexplained" : "");
         for (int i = 0; i < record->bands; i++) {

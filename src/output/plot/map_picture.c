@@ -46,7 +46,8 @@ static double power_at(const struct map_picture *picture, double column, double 
 /* With x to the right and y up, z points at the viewer. A camera on the array looks the other way.
  */
 static bool x_runs_left(const struct map_picture *picture) {
-    return picture->mirror != (picture->photo && picture->camera_has_x_left);
+    return picture->mirror !=
+           (picture->grid->chart == CHART_GLOBE || (picture->photo && picture->camera_has_x_left));
 }
 
 /* The photo in pale grey, at a pixel of the page; white beyond its edges. */
@@ -173,7 +174,9 @@ static bool place_label(const struct frame *frame, const struct box *taken, int 
 }
 
 static tyto_point marked_place(const struct map_picture *picture, const tyto_source *source) {
-    return seen_on_plane(picture->centre, source->position, picture->grid->z);
+    return picture->grid->chart == CHART_PLANE
+               ? grid_place(picture->grid, source->position)
+               : (tyto_point){source->region_x, source->region_y, 0};
 }
 
 /* One for each source. That of an extended one has its whole level, at its strongest point. */
@@ -279,10 +282,35 @@ static void draw_captions(cairo_t *canvas, const struct map_picture *picture, do
               picture->legend);
     bool faces_array = x_runs_left(picture) != picture->camera_has_x_left;
     char view[128];
-    format_into(view, sizeof view, "Plane z = %.4g m, seen %s", picture->grid->z,
-                faces_array ? "from beyond the sources, looking at the array"
-                            : "from the array, as its camera would");
+    const char *side = faces_array ? "from beyond the sources, looking at the array"
+                                   : "from the array, as its camera would";
+    if (picture->grid->chart == CHART_PLANE) {
+        format_into(view, sizeof view, "Plane z = %.4g m, seen %s", picture->grid->z, side);
+    } else if (picture->grid->chart == CHART_DISC) {
+        format_into(view, sizeof view, "The half space round the z axis, seen %s", side);
+    } else {
+        format_into(view, sizeof view, "All directions, seen from %s",
+                    x_runs_left(picture) ? "the array" : "outside");
+    }
     draw_text(canvas, LEFT, bottom + 110, faint, view);
+}
+
+/* Blanks what lies beyond it. */
+static void draw_horizon(cairo_t *canvas, const struct frame *frame) {
+    enum { CORNERS = 180 };
+    cairo_save(canvas);
+    cairo_rectangle(canvas, frame->left, frame->top, frame->width, frame->height);
+    cairo_clip_preserve(canvas);
+    cairo_new_sub_path(canvas);
+    for (int i = 0; i < CORNERS; i++) {
+        cairo_line_to(canvas, frame_x(frame, 90 * cos(2 * PI * i / CORNERS)),
+                      frame_y(frame, 90 * sin(2 * PI * i / CORNERS)));
+    }
+    cairo_close_path(canvas);
+    cairo_set_fill_rule(canvas, CAIRO_FILL_RULE_EVEN_ODD);
+    set_colour(canvas, GRID_INK);
+    cairo_fill(canvas);
+    cairo_restore(canvas);
 }
 
 void draw_map_picture(const struct map_picture *picture, struct text *png) {
@@ -296,9 +324,16 @@ void draw_map_picture(const struct map_picture *picture, struct text *png) {
     if (top_power > 0 && isfinite(top_power)) {
         draw_scale(canvas, picture, &frame, 10 * log10(top_power / picture->unit_power));
     }
+    if (picture->grid->chart == CHART_DISC) {
+        draw_horizon(canvas, &frame);
+    }
     draw_border(canvas, &frame);
-    draw_axis(canvas, &frame, SIDE_BOTTOM, "x, m");
-    draw_axis(canvas, &frame, SIDE_LEFT, "y, m");
+    static const char *const axes[][2] = {
+        {"x, m", "y, m"},
+        {"Degrees off the axis, towards x", "Degrees off the axis, towards y"},
+        {"Azimuth, degrees", "Elevation, degrees"}};
+    draw_axis(canvas, &frame, SIDE_BOTTOM, axes[picture->grid->chart][0]);
+    draw_axis(canvas, &frame, SIDE_LEFT, axes[picture->grid->chart][1]);
     draw_sources(canvas, picture, &frame);
     draw_captions(canvas, picture, frame.top + frame.height);
     canvas_finish(canvas, png);

@@ -10,7 +10,7 @@ static tyto_status load_background(const struct map_input *input, struct arena *
     struct map_input run;
     whole.start_s = whole.stop_s = whole.interval_s = 0;
     whole.find_distance = false;
-    whole.distance_m = input->z;
+    whole.distance_m = input->chart == CHART_PLANE ? input->z : INFINITY;
     whole.speed_of_sound = input->field.speed;
     whole.mach = &input->field.mach;
     request.options = &whole;
@@ -66,13 +66,11 @@ static void subtract_bin(void *data, int bin, int worker) {
     }
 }
 
-tyto_status subtract_background(const struct map_input *input, struct arena *arena,
-                                struct loaded_case *loaded) {
+/* Gives the case the run's matrices, of the channels that both have. */
+static tyto_status attach_run(const struct map_input *input, struct arena *arena,
+                              struct loaded_case *loaded) {
     const struct map_request *request = input->request;
     const struct loaded_case *background = request->background;
-    if (!request->options->background) {
-        return TYTO_OK;
-    }
     if (background->wiring.count == 0) {
         struct arena scratch = {0};
         tyto_status status = load_background(input, &scratch);
@@ -93,13 +91,27 @@ tyto_status subtract_background(const struct map_input *input, struct arena *are
     TRY(check_enough_channels(input, count));
     keep_channels(loaded, own, count);
     loaded->background = spectra_copy(arena, &background->spectra, NULL);
-    loaded->spectra.padding = NEW(arena, double, loaded->spectra.bins);
-    struct subtraction subtraction = {
-        loaded, NEW(arena, double complex, (size_t)request->context->threads *count *count)};
     if (arena->failed) {
         return NO_MEMORY(request->context);
     }
     spectra_keep_channels(&loaded->background, other, count);
-    parallel_for(request->context->threads, loaded->spectra.bins, subtract_bin, &subtraction);
+    return TYTO_OK;
+}
+
+tyto_status subtract_background(const struct map_input *input, struct arena *arena,
+                                struct loaded_case *loaded) {
+    tyto_context *context = input->request->context;
+    TRY(input->request->options->background ? attach_run(input, arena, loaded) : TYTO_OK);
+    if (loaded->background.bins == 0) {
+        return TYTO_OK;
+    }
+    size_t count = loaded->spectra.channels;
+    loaded->spectra.padding = NEW(arena, double, loaded->spectra.bins);
+    struct subtraction subtraction = {
+        .loaded = loaded, .scratch = NEW(arena, double complex, context->threads *count *count)};
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
+    parallel_for(context->threads, loaded->spectra.bins, subtract_bin, &subtraction);
     return TYTO_OK;
 }

@@ -1,13 +1,17 @@
 #include "run/map/batch.h"
 
+#include "array/presets.h"
 #include "base/parallel.h"
+#include "input/array_setup.h"
 #include "io/json.h"
+#include "map/baffle.h"
 #include "map/range.h"
 #include "output/map/save.h"
 #include "result/map_ranking.h"
 #include "run/map/background.h"
 #include "run/map/band.h"
 #include "run/map/model_scope.h"
+#include "run/map/stretch.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -34,13 +38,16 @@ static tyto_status choose_grid(const struct map_input *input, const struct sound
         highest--;
     }
     const tyto_map_options *options = input->request->options;
-    double z = options->find_distance ? sharpest_plane(field, spectra) : input->z;
-    tyto_region region;
-    TRY(isnan(z) ? NO_MEMORY(input->request->context) : choose_region(input, z, &region));
+    double z = options->find_distance ? sharpest_plane(field, spectra) : loaded->z;
+    tyto_region region = loaded->region;
+    tyto_point centre = geometry_centroid(&field->array);
+    TRY(isnan(z) ? NO_MEMORY(input->request->context) : TYTO_OK);
+    TRY(options->find_distance ? choose_region(input, z, &region) : TYTO_OK);
     double width = region.x_max - region.x_min, height = region.y_max - region.y_min,
            step = options->grid_step_m;
     if (step == 0) {
         double beam = beam_width(field, z, spectra->frequency[highest]);
+        beam *= input->chart == CHART_PLANE ? 1 : 180 / PI / (z - centre.z);
         double steps =
             clamp(POINTS_PER_BEAM * fmax(width, height) / beam, FEWEST_STEPS, MOST_STEPS);
         step = fmax(width, height) / round_up((int)steps, STEP_MULTIPLE);
@@ -54,7 +61,12 @@ static tyto_status choose_grid(const struct map_input *input, const struct sound
                             "microphones is %.0f points",
                             nx, ny, spectra->channels, MOST_GRID_VALUES / spectra->channels);
     }
-    *grid = (struct grid){.region = region, .z = z, .nx = (int)nx, .ny = (int)ny};
+    *grid = (struct grid){.region = region,
+                          .z = z,
+                          .nx = (int)nx,
+                          .ny = (int)ny,
+                          .chart = input->chart,
+                          .centre = centre};
     return TYTO_OK;
 }
 
@@ -71,6 +83,11 @@ static void record_microphones(tyto_map_result *result, const struct map_input *
     record->field.array = wired_geometry(&input->field.array, wiring,
                                          NEW(&result->findings, tyto_point, wiring->count));
     record->channel = COPY(&result->findings, wiring->channel, wiring->count);
+}
+
+static bool is_surely_rigid(const struct map_input *input) {
+    const tyto_array_options *array = &input->request->options->array;
+    return array->baffle == TYTO_BAFFLE_RIGID || is_named(array, EIGENMIKE_NAME);
 }
 
 static tyto_status add_record(tyto_map_result *result, const struct map_input *input, int index,
@@ -92,10 +109,19 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
         .seconds = loaded->seconds,
         .snapshots = loaded->spectra.snapshots,
         .block = loaded->block,
+        .is_impact = input->request->options->transients,
+        .is_part = input->cursor &&
+                   (input->request->options->transients || input->request->options->interval_s > 0),
+        .sonogram = index == 0 && input->cursor ? input->cursor->sonogram : NULL,
+        .movement = loaded->movement,
         .bands = loaded->plan.bands,
         .band = NEW(arena, struct band_record, loaded->plan.bands),
     };
     record_microphones(result, input, index, &loaded->wiring, &draft);
+    if (!arena->failed && draft.field.sphere.radius > 0 && !is_surely_rigid(input) &&
+        !sounds_rigid(&draft.field, &loaded->spectra)) {
+        draft.field.sphere.radius = 0;
+    }
     TRY(arena->failed ? NO_MEMORY(input->request->context)
                       : choose_grid(input, &draft.field, loaded, &draft.grid));
     if (result->options.with_matrices) {
@@ -133,8 +159,10 @@ static bool find_beamformer(struct map_batch *batch, struct waiting_case *waitin
     }
     const struct case_record *record = waiting->record;
     const struct case_record *older = waiting->older ? waiting->older->record : NULL;
-    if (older && older->channel == record->channel && older->grid.nx == record->grid.nx &&
-        older->grid.ny == record->grid.ny && older->grid.z == record->grid.z) {
+    if (older && older->channel == record->channel && !record->movement.moves &&
+        older->field.sphere.radius == record->field.sphere.radius &&
+        older->grid.nx == record->grid.nx && older->grid.ny == record->grid.ny &&
+        older->grid.z == record->grid.z) {
         waiting->beamformer = waiting->older->beamformer;
         return true;
     }
@@ -166,7 +194,9 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
         .asked = waiting->loaded.plan.asked,
         .region = waiting->record->grid.region,
         .z = waiting->record->grid.z,
-        .free_range = batch->request->options->find_distance,
+        .chart = input->chart,
+        .free_range = batch->request->options->find_distance ||
+                      (input->chart != CHART_PLANE && waiting->record->field.sphere.radius == 0),
         .speed_stated =
             batch->request->options->speed_of_sound > 0 || input->measurement.stated.speed != 0,
         .background = waiting->loaded.background.bins > 0 ? &waiting->loaded.background : NULL,
@@ -258,7 +288,8 @@ static void run_case(void *data, int index, int worker) {
     arena_release(&scratch);
 }
 
-static void finish_job(tyto_map_result *result, struct case_job *job) {
+static void finish_job(struct map_batch *batch, struct case_job *job) {
+    tyto_map_result *result = batch->result;
     struct case_record *record = job->waiting->record;
     for (int band = 0; band < record->bands; band++) {
         if (job->work->status == TYTO_OK) {
@@ -268,6 +299,7 @@ static void finish_job(tyto_map_result *result, struct case_job *job) {
     }
     if (job->work->status == TYTO_OK && !result->findings.failed) {
         rank_sources(result, record, &job->echoes);
+        follow_sources(batch->known, record);
     }
     arena_release(&job->arena);
 }
@@ -293,12 +325,13 @@ tyto_status batch_run(struct map_batch *batch) {
     } else {
         parallel_for(context->threads, batch->jobs, run_case, &work);
     }
-    for (int i = 0; i < batch->jobs; i++) {
-        finish_job(batch->result, &work.jobs[i]);
+    for (int i = batch->jobs - 1; i >= 0; i--) {
+        finish_job(batch, &work.jobs[i]);
     }
     arena_release(&batch->arena);
     *batch = (struct map_batch){.request = batch->request,
                                 .result = batch->result,
+                                .known = batch->known,
                                 .done = batch->done_after,
                                 .done_after = batch->done_after};
     return work.status == TYTO_NO_MEMORY || batch->result->findings.failed ? NO_MEMORY(context)

@@ -3,12 +3,13 @@
 #define TYTO_RUN_MAP_BATCH_H
 
 #include "map/beamform.h"
-#include "result/map_result.h"
+#include "result/map_history.h"
 #include "run/map/load.h"
 
 struct map_batch {
     const struct map_request *request;
     tyto_map_result *result;
+    struct known_sources *known;
     struct arena arena; /* emptied by each run */
     struct waiting_case *newest;
     int jobs;

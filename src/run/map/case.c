@@ -12,6 +12,33 @@ tyto_status check_enough_channels(const struct map_input *input, int count) {
                            input->measurement.path, FEWEST_MICROPHONES, count);
 }
 
+/* A tacho channel may be one more than the array has, or take a microphone's place. */
+static tyto_status leave_out_tacho(const struct map_input *input, int channels, int *list,
+                                   tyto_array_options *array) {
+    int tacho = *input->request->options->tacho;
+    if (tacho < 0 || tacho >= channels) {
+        return BAD_INPUT(input->request->context,
+                         "%s has no channel %d for {@tacho}: its %d channels count from 0",
+                         input->measurement.path, tacho, channels);
+    }
+    if (array->channel_count == 0 && channels == input->field.array.count + 1) {
+        for (int i = 0; i < channels - 1; i++) {
+            list[i] = i + (i >= tacho);
+        }
+        array->channels = list;
+        array->channel_count = channels - 1;
+        return TYTO_OK;
+    }
+    int count = min_int(array->exclude_count, MAX_CHANNELS - 1);
+    for (int i = 0; i < count; i++) {
+        list[i] = array->exclude[i];
+    }
+    list[count] = tacho;
+    array->exclude = list;
+    array->exclude_count = count + 1;
+    return TYTO_OK;
+}
+
 tyto_status connect_channels(const struct map_input *input, int channels, double full_scale,
                              struct loaded_case *loaded) {
     double *gain = loaded->gain;
@@ -19,8 +46,10 @@ tyto_status connect_channels(const struct map_input *input, int channels, double
     const struct calibration *calibration = &request->calibration;
     const char *path = input->measurement.path;
     struct wiring *wiring = &loaded->wiring;
-    TRY(wire_channels(request->context, path, channels, &input->field.array,
-                      &request->options->array, wiring));
+    tyto_array_options array = request->options->array;
+    int beside_tacho[MAX_CHANNELS];
+    TRY(request->options->tacho ? leave_out_tacho(input, channels, beside_tacho, &array) : TYTO_OK);
+    TRY(wire_channels(request->context, path, channels, &input->field.array, &array, wiring));
     TRY(check_channel_order(request->context, &input->measurement, &request->options->array,
                             wiring));
     TRY(check_enough_channels(input, wiring->count));
@@ -44,6 +73,8 @@ tyto_status connect_channels(const struct map_input *input, int channels, double
                 : calibration->factor[per_channel ? wiring->channel[i] : wiring->microphone[i]];
         gain[i] /= calibration->basis == PER_FULL_SCALE ? full_scale : 1;
     }
+    loaded->region = input->region;
+    loaded->z = input->z;
     loaded->calibrated = input->measurement.in_pascals || calibration->count > 0;
     return TYTO_OK;
 }
@@ -69,6 +100,7 @@ void keep_channels(struct loaded_case *loaded, const int *kept, int count) {
     }
     if (count < wiring->count) {
         spectra_keep_channels(&loaded->spectra, kept, count);
+        spectra_keep_channels(&loaded->background, kept, count);
     }
     wiring->count = count;
 }

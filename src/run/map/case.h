@@ -5,6 +5,7 @@
 #include "array/channels.h"
 #include "dsp/spectra.h"
 #include "map/band_plan.h"
+#include "result/movement.h"
 #include "run/map/input.h"
 
 struct loaded_case {
@@ -18,6 +19,9 @@ struct loaded_case {
     double rate, seconds;  /* 0 for stored matrices */
     int64_t start, frames; /* of a recording: the part that is analysed */
     int block;
+    tyto_region region; /* the input's, unless the sources carry them along */
+    double z;
+    struct movement movement;
 };
 
 /* Wires the channels and gives each its gain. */

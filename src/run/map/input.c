@@ -2,75 +2,15 @@
 
 #include "input/array_setup.h"
 #include "input/bounds.h"
+#include "input/course_setup.h"
 #include "input/open.h"
 #include "model/map_model.h"
-#include "result/map_result.h"
 #include "run/map/case.h"
 
 #include <string.h>
 
 #define CLOSEST_APPROACH 1e-3 /* apertures, from the source plane to a microphone */
-enum { MAX_GRID_SIDE = 2001, MAX_SUMS = 100 };
-
-static tyto_status check_frequencies(tyto_context *context, const tyto_map_options *options) {
-    const double *range = options->range_hz;
-    for (int i = 0; i < options->frequency_count; i++) {
-        TRY(CHECK_BOUNDS(
-            context, {"{@frequencies_hz}", options->frequencies_hz[i], 0.01, HIGHEST_HZ, false}));
-    }
-    if (range[0] == 0 && range[1] == 0) {
-        return TYTO_OK;
-    }
-    if (options->frequency_count > 0) {
-        return BAD_ARGUMENT(context, "give {@frequencies_hz} or {@range_hz}, not both");
-    }
-    return CHECK_BOUNDS(context, {"the start of {@range_hz}", range[0], 0.01, HIGHEST_HZ, false},
-                        {"the end of {@range_hz}", range[1], range[0], HIGHEST_HZ, false});
-}
-
-static tyto_status check_sums(tyto_context *context, const tyto_map_options *o) {
-    TRY(CHECK_BOUNDS(context, {"the number of {@sums} regions", o->sum_count, 0, MAX_SUMS, false}));
-    if ((o->sum_count > 0 || o->difference) && o->method == TYTO_METHOD_DAS) {
-        return BAD_ARGUMENT(
-            context, "the peaks of {@method=das} do not add up, as {@sums} and {@difference} need");
-    }
-    for (int i = 0; i < o->sum_count; i++) {
-        bool taken =
-            !o->sums[i].name || !o->sums[i].name[0] || strcmp(o->sums[i].name, ALL_SOURCES) == 0;
-        for (int j = 0; j < i && !taken; j++) {
-            taken = strcmp(o->sums[i].name, o->sums[j].name) == 0;
-        }
-        if (taken || check_region(context, &o->sums[i].region) != TYTO_OK) {
-            return BAD_ARGUMENT(context,
-                                "{@sums} is NAME=XMIN,XMAX,YMIN,YMAX, with a name of its own other "
-                                "than '" ALL_SOURCES "', and each minimum below its maximum");
-        }
-    }
-    return TYTO_OK;
-}
-
-static tyto_status check_options(tyto_context *context, const tyto_map_options *o) {
-    TRY(CHECK_BOUNDS(
-        context,
-        {"{@distance_m}", isnan(o->distance_m) ? 0 : o->distance_m, -LONGEST_M, LONGEST_M, false},
-        SPEED_BOUNDS(o->speed_of_sound), {"{@interval_s}", o->interval_s, 0.01, 1e9, true},
-        {"{@block}", o->block, MIN_BLOCK, MAX_BLOCK, true},
-        {"{@overlap_percent}", o->overlap_percent, 0, 95, false},
-        {"{@start_s}", o->start_s, 0, 1e9, false}, {"{@stop_s}", o->stop_s, o->start_s, 1e9, true},
-        {"{@grid_step_m}", o->grid_step_m, 1e-6, LONGEST_M, true},
-        {"{@grid_step_m}", o->grid_points[0], 2, MAX_GRID_SIDE, o->grid_points[1] == 0},
-        {"{@grid_step_m}", o->grid_points[1], 2, MAX_GRID_SIDE, o->grid_points[0] == 0},
-        {"{@method}", o->method, 0, TYTO_METHOD_TRANSFORMER, false},
-        {"{@band}", o->band, 0, TYTO_BAND_OCTAVE, false},
-        {"{@window}", o->window, 0, TYTO_WINDOW_RECTANGULAR, false},
-        {"{@steering}", o->steering, 0, TYTO_STEERING_TRUE_LOCATION, false}));
-    TRY(check_region(context, o->region));
-    if (o->reference && !(point_dot(*o->reference, *o->reference) < square(LONGEST_M))) {
-        return BAD_ARGUMENT(context, "{@reference} must lie within %g m", LONGEST_M);
-    }
-    TRY(check_sums(context, o));
-    return check_frequencies(context, o);
-}
+#define FAR_APERTURES 20.0    /* the distance round which directions are sought */
 
 static tyto_status choose_method(struct arena *arena, struct map_request *request) {
     tyto_context *context = request->context;
@@ -105,7 +45,10 @@ tyto_status map_request_create(tyto_context *context, struct arena *arena,
                                     .watch = NEW(arena, struct live_watch, 1),
                                     .background = NEW(arena, struct loaded_case, 1)};
     TRY(arena->failed ? NO_MEMORY(context) : TYTO_OK);
-    TRY(check_options(context, options));
+    TRY(check_map_options(context, options));
+    TRY(read_course(context, arena, &options->motion, &request->course));
+    request->moves = asks_for_motion(options);
+    request->course.turns |= options->find_rpm || options->tacho;
     TRY(choose_method(arena, request));
     TRY(load_named_array(context, arena, &options->array, &request->array));
     return options->calibration
@@ -193,12 +136,64 @@ tyto_status choose_region(const struct map_input *input, double z, tyto_region *
                : BAD_ARGUMENT(input->request->context, "the region lies beyond the ground");
 }
 
+static tyto_status set_baffle(struct map_input *input) {
+    const tyto_map_options *options = input->request->options;
+    struct sound_field *field = &input->field;
+    struct rigid_sphere sphere = sphere_of(&field->array);
+    if (options->array.baffle == TYTO_BAFFLE_RIGID && sphere.radius == 0) {
+        return BAD_INPUT(
+            input->request->context,
+            "{@array.baffle=rigid}: the microphones do not lie on a sphere round their centroid");
+    }
+    if (options->array.baffle != TYTO_BAFFLE_OPEN && sphere.radius > 0) {
+        field->sphere = sphere;
+        field->reference = sphere.centre;
+    }
+    return TYTO_OK;
+}
+
+static tyto_status set_directions(struct map_input *input) {
+    const tyto_map_options *options = input->request->options;
+    const struct geometry *array = &input->field.array;
+    tyto_point centre = geometry_centroid(array);
+    input->chart = geometry_is_solid(array) ? CHART_GLOBE : CHART_DISC;
+    input->z = centre.z + FAR_APERTURES * input->aperture;
+    for (int i = 0; i < array->count && input->chart == CHART_DISC; i++) {
+        if (fabs(array->position[i].z - centre.z) > 0.1 * input->aperture) {
+            return BAD_INPUT(
+                input->request->context,
+                "the array is flat but tilted, and directions need it in the x-y plane");
+        }
+    }
+    if (input->request->moves || options->ground_y_m || options->saving.listen_count > 0) {
+        return BAD_ARGUMENT(input->request->context,
+                            "%s has its sources at infinity: give {@distance_m}",
+                            input->measurement.path);
+    }
+    double half = input->chart == CHART_GLOBE ? 180 : 90;
+    input->region = options->region ? *options->region : (tyto_region){-half, half, -90, 90};
+    return set_baffle(input);
+}
+
+/* A path states it too, at the middle of the time. */
+static double stated_distance(const struct map_input *input) {
+    const tyto_map_options *options = input->request->options;
+    const struct recording *recording = &input->measurement.recording;
+    double end_s = fmin(options->stop_s > 0 ? options->stop_s : INFINITY,
+                        (double)recording->frames / recording->rate);
+    end_s = recording->peek ? options->start_s + options->interval_s : end_s;
+    double z = course_value(&input->request->course, (options->start_s + end_s) / 2).z;
+    return options->motion.path && z != 0 ? z : input->measurement.stated.distance;
+}
+
 static tyto_status set_plane(struct map_input *input) {
     tyto_context *context = input->request->context;
     const tyto_map_options *options = input->request->options;
     const struct geometry *array = &input->field.array;
-    input->z =
-        isnan(options->distance_m) ? input->measurement.stated.distance : options->distance_m;
+    input->z = isnan(options->distance_m) ? stated_distance(input) : options->distance_m;
+    if (input->z == INFINITY && !options->find_distance) {
+        return set_directions(input);
+    }
     input->z =
         options->find_distance ? geometry_centroid(array).z + 1.01 * input->aperture : input->z;
     if (!(fabs(input->z) <= LONGEST_M)) {

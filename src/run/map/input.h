@@ -2,13 +2,13 @@
 #ifndef TYTO_RUN_MAP_INPUT_H
 #define TYTO_RUN_MAP_INPUT_H
 
+#include "array/course.h"
 #include "array/propagation.h"
 #include "input/live.h"
 #include "io/array_file.h"
 #include "io/measurement.h"
-#include "tyto/map.h"
-
-enum { MIN_BLOCK = 16, MAX_BLOCK = 1 << 17 };
+#include "map/grid.h"
+#include "run/map/options.h"
 
 /* The options, with the files that they name. */
 struct map_request {
@@ -19,6 +19,8 @@ struct map_request {
     const char *model_name;
     struct geometry array;          /* no microphones unless named */
     struct calibration calibration; /* no factors unless named */
+    bool moves;
+    struct course course; /* as far as it is stated */
     struct arena *arena;
     struct live_watch *watch;
     const struct map_saver *saver;  /* NULL unless this process is to save the result */
@@ -32,6 +34,8 @@ struct map_input {
     int index;
     double aperture, z; /* the latter is a guess if the distance is to be found */
     tyto_region region;
+    enum chart chart;      /* of both, as in a grid */
+    struct cursor *cursor; /* NULL unless its cases are stretches */
 };
 
 tyto_status map_request_create(tyto_context *context, struct arena *arena,

@@ -1,6 +1,8 @@
 #include "run/map/load.h"
 
 #include "input/channel_test.h"
+#include "run/map/interval.h"
+#include "run/map/moving.h"
 #include "run/map/recording.h"
 #include "run/map/stored.h"
 
@@ -13,9 +15,19 @@ static struct channel_test *new_channel_test(struct arena *arena, const struct m
         test->geometry = &input->field.array;
         test->wiring = &loaded->wiring;
         test->speed = input->field.speed * (1 - point_length(input->field.mach));
-        test->tests_geometry = index == 0 && point_length(input->field.mach) == 0;
+        test->tests_geometry =
+            index == 0 && point_length(input->field.mach) == 0 && !input->request->moves;
     }
     return test;
+}
+
+static void apply_factors(const struct spectra *spectra, const double *factor) {
+    for (int bin = 0; bin < spectra->bins; bin++) {
+        double complex *matrix = spectra_matrix(spectra, bin);
+        for (int i = 0; i < spectra->channels * spectra->channels; i++) {
+            matrix[i] *= factor[i / spectra->channels] * factor[i % spectra->channels];
+        }
+    }
 }
 
 static tyto_status mend_channels(const struct map_input *input, const struct channel_test *test,
@@ -33,7 +45,7 @@ static tyto_status mend_channels(const struct map_input *input, const struct cha
             test->name);
     }
     for (int i = 0; i < loaded->wiring.count; i++) {
-        double power = 0;
+        double power = spectra->bins == 0 && test->health[i].fault != TYTO_FAULT_DEAD;
         for (int bin = 0; bin < spectra->bins; bin++) {
             power += auto_power(spectra, bin, i);
         }
@@ -52,11 +64,9 @@ static tyto_status mend_channels(const struct map_input *input, const struct cha
         context_warn(context, "%s: " GEOMETRY_MISFIT, test->name);
     }
     TRY(check_enough_channels(input, count));
-    for (int bin = 0; bin < spectra->bins && mended; bin++) {
-        double complex *matrix = spectra_matrix(spectra, bin);
-        for (int i = 0; i < spectra->channels * spectra->channels; i++) {
-            matrix[i] *= factor[i / spectra->channels] * factor[i % spectra->channels];
-        }
+    if (mended) {
+        apply_factors(spectra, factor);
+        apply_factors(&loaded->background, factor);
     }
     keep_channels(loaded, kept, count);
     return TYTO_OK;
@@ -71,9 +81,11 @@ static tyto_status load_and_mend(const struct map_input *input, struct arena *ar
         TRY(test_matrices(test, &loaded->spectra));
         TRY(index == 0 ? check_phase_sign(input, loaded) : TYTO_OK);
     } else {
-        TRY(load_recording(input, arena, scratch, index, test, loaded));
+        TRY((input->cursor ? load_stretch : load_recording)(input, arena, scratch, test, loaded));
     }
-    return mend_channels(input, test, loaded);
+    TRY(mend_channels(input, test, loaded));
+    return input->cursor && input->request->moves ? load_moving(input, arena, scratch, loaded)
+                                                  : TYTO_OK;
 }
 
 tyto_status load_case(const struct map_input *input, struct arena *arena, int index,

@@ -7,7 +7,7 @@
 #include "output/map/save.h"
 #include "output/map/text.h"
 #include "run/map/batch.h"
-#include "run/map/recording.h"
+#include "run/map/stretch.h"
 
 #include <stdlib.h>
 
@@ -28,15 +28,19 @@ static void remember_request(tyto_map_result *result, const tyto_input *inputs, 
     result->options.background = result->options.folder = NULL;
     result->options.saving = (tyto_save_options){0};
     result->options.ground_y_m = result->options.shear_layer_z_m = NULL;
+    result->options.motion = (tyto_motion){0};
+    result->options.tacho = NULL;
     tyto_named_region *sums = COPY(arena, options->sums, options->sum_count);
     for (int i = 0; sums && i < options->sum_count; i++) {
         sums[i].name = valid_utf8(arena, sums[i].name);
+        sums[i].corners = COPY(arena, sums[i].corners, sums[i].corner_count);
     }
     result->options.sums = sums;
     const char *named[] = {options->array.name, options->calibration, options->model,
-                           options->background};
+                           options->background, options->motion.path};
     result->files = NEW(arena, const char *, count + COUNT_OF(named));
     result->inputs = NEW(arena, tyto_input, count);
+    result->input_count = count;
     result->file_count = count + COUNT_OF(named);
     for (int i = 0; i < result->file_count && !arena->failed; i++) {
         const char *path = i >= count                 ? named[i - count]
@@ -59,6 +63,7 @@ struct map_call {
     int input_count;
     struct map_request request;
     struct map_batch batch;
+    struct known_sources known;
     struct map_saver saver;
     struct failures failures;
     bool whole; /* the result is, even if the call fails */
@@ -92,6 +97,7 @@ static tyto_status add_input(struct map_call *call, struct arena *arena, int num
     struct map_input input;
     TRY(map_input_open(&call->request, arena, &call->inputs[number], &input));
     input.index = number;
+    TRY(start_cursor(&input, arena, &call->batch.result->findings));
     for (int i = 0; !live_has_ended(call->request.watch); i++) {
         double done = 0;
         TRY(find_case(&input, i, &done));
@@ -131,6 +137,9 @@ static tyto_status complete(tyto_context *context, tyto_map_result *result) {
     result->warning = NEW(&result->arena, const char *, result->warnings);
     for (int i = 0; result->warning && i < result->warnings; i++) {
         result->warning[i] = valid_utf8(&result->arena, context->warnings.message[i]);
+    }
+    if (!result->options.on_line) {
+        renumber_by_energy(result);
     }
     index_findings(result);
     return result->arena.failed ? NO_MEMORY(context) : TYTO_OK;
@@ -203,7 +212,8 @@ tyto_status run_mapping(tyto_context *context, const tyto_input *inputs, int inp
         call.options.speed_of_sound = options->array.speed_of_sound;
     }
     call.options.with_maps |= options->folder != NULL;
-    call.batch = (struct map_batch){.request = &call.request, .result = found};
+    call.batch =
+        (struct map_batch){.request = &call.request, .result = found, .known = &call.known};
     tyto_status status = map_request_create(context, &found->arena, &call.options, &call.request);
     if (status == TYTO_OK) {
         status = live_end(call.request.watch, map_all(&call));

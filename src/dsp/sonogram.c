@@ -1,0 +1,65 @@
+#include "dsp/sonogram.h"
+
+#include "dsp/window.h"
+
+#include <string.h>
+
+struct sonographer {
+    struct sonogram *sonogram;
+    struct fft *fft;
+    float *windowed;
+    float complex *bins;
+    int filled;
+    float window[SONOGRAM_SIZE], pending[SONOGRAM_SIZE];
+};
+
+struct sonographer *sonographer_create(struct arena *arena, struct sonogram *sonogram) {
+    struct sonographer draft = {.sonogram = sonogram,
+                                .fft = fft_create(arena, SONOGRAM_SIZE),
+                                .windowed = NEW(arena, float, SONOGRAM_SIZE),
+                                .bins = NEW(arena, float complex, SONOGRAM_BINS + 1),
+                                .filled = SONOGRAM_SIZE / 4};
+    for (int i = 0; i < SONOGRAM_SIZE; i++) {
+        draft.window[i] = (float)window_value(TYTO_WINDOW_HANN, i, SONOGRAM_SIZE);
+    }
+    sonogram->blocks_per_column = 1;
+    return arena->failed ? NULL : COPY(arena, &draft, 1);
+}
+
+static void halve_columns(struct sonogram *sonogram) {
+    for (int column = 0; column < SONOGRAM_COLUMNS; column++) {
+        for (int bin = 0; bin < SONOGRAM_BINS; bin++) {
+            sonogram->power[column][bin] =
+                2 * column < SONOGRAM_COLUMNS
+                    ? sonogram->power[2 * column][bin] + sonogram->power[2 * column + 1][bin]
+                    : 0;
+        }
+    }
+    sonogram->blocks_per_column *= 2;
+}
+
+static void add_block(const struct sonographer *s) {
+    struct sonogram *sonogram = s->sonogram;
+    if (sonogram->blocks / sonogram->blocks_per_column == SONOGRAM_COLUMNS) {
+        halve_columns(sonogram);
+    }
+    for (int i = 0; i < SONOGRAM_SIZE; i++) {
+        s->windowed[i] = s->pending[i] * s->window[i];
+    }
+    fft_forward(s->fft, s->windowed, s->bins);
+    float *column = sonogram->power[sonogram->blocks++ / sonogram->blocks_per_column];
+    for (int bin = 0; bin < SONOGRAM_BINS; bin++) {
+        column[bin] += crealf(s->bins[bin] * conjf(s->bins[bin]));
+    }
+}
+
+void sonographer_push(struct sonographer *s, const float *samples, int count, int stride) {
+    for (size_t i = 0; i < (size_t)count; i++) {
+        s->pending[s->filled++] = samples[i * stride];
+        if (s->filled == SONOGRAM_SIZE) {
+            add_block(s);
+            s->filled /= 2;
+            memcpy(s->pending, s->pending + s->filled, s->filled * sizeof(float));
+        }
+    }
+}

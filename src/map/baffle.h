@@ -1,0 +1,11 @@
+/* Whether a spherical array is open or rigid. */
+#ifndef TYTO_MAP_BAFFLE_H
+#define TYTO_MAP_BAFFLE_H
+
+#include "array/propagation.h"
+#include "dsp/spectra.h"
+
+/* Whether plane waves round the field's sphere fit the spectra better than in free field. */
+bool sounds_rigid(const struct sound_field *field, const struct spectra *spectra);
+
+#endif

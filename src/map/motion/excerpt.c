@@ -1,0 +1,134 @@
+#include "map/motion/excerpt.h"
+
+#include "dsp/fft.h"
+#include "map/motion/tuning.h"
+
+#include <string.h>
+
+enum { MOST_THIRDS = 100, LEVELLED_CHANNELS = 6 };
+
+struct whitening {
+    int size;
+    struct fft *fft;
+    float *time, *gain;
+    float complex *bins;
+};
+
+static void transform_row(const struct whitening *w, const struct sound_block *block, int row) {
+    int fade = min_int(block->frames / 2, block->frames / 100 + 1);
+    memcpy(w->time, block->samples + (size_t)row * block->frames, block->frames * sizeof(float));
+    memset(w->time + block->frames, 0, (w->size - block->frames) * sizeof(float));
+    for (int t = 0; t < fade; t++) {
+        w->time[t] *= (float)t / (float)fade;
+        w->time[block->frames - 1 - t] *= (float)t / (float)fade;
+    }
+    fft_forward(w->fft, w->time, w->bins);
+}
+
+static int third_of(int bin) {
+    return min_int((int)(3 * log2(bin)), MOST_THIRDS - 1);
+}
+
+static void find_gains(const struct whitening *w, const struct motion *motion,
+                       const struct motion_task *task, const struct sound_block *block) {
+    for (const struct band *band = task->band; band < task->band + task->bands; band++) {
+        double per_hertz = w->size / motion->rate;
+        int end = (int)fmin(band->high_hz * DOPPLER_MARGIN * per_hertz, 0.4 * w->size);
+        for (int bin = (int)(band->low_hz / DOPPLER_MARGIN * per_hertz) + 1; bin <= end; bin++) {
+            w->gain[bin] = 1;
+        }
+    }
+    double power[MOST_THIRDS] = {0}, count[MOST_THIRDS] = {0}, loudest = 1e-300;
+    int m = motion->field->array.count;
+    for (int i = 0; i < LEVELLED_CHANNELS; i++) {
+        transform_row(w, block, i * m / LEVELLED_CHANNELS);
+        for (int bin = 1; bin <= w->size / 2; bin++) {
+            if (w->gain[bin] > 0) {
+                power[third_of(bin)] += square(cabsf(w->bins[bin]));
+                count[third_of(bin)] += 1.0 / bin;
+            }
+        }
+    }
+    for (int third = 0; third < MOST_THIRDS; third++) {
+        power[third] /= fmax(count[third], 1e-300);
+        loudest = fmax(loudest, power[third]);
+    }
+    for (int bin = 1; bin <= w->size / 2; bin++) {
+        w->gain[bin] *=
+            (float)fmin(1 / sqrt(power[third_of(bin)] + loudest / MOST_WHITENING), 1e30);
+    }
+}
+
+bool whiten_block(const struct motion *motion, const struct motion_task *task,
+                  const struct sound_block *block) {
+    struct arena arena = {0};
+    struct whitening w = {.size = 1 << (int)ceil(log2(block->frames + 1))};
+    w.fft = fft_create(&arena, w.size);
+    w.time = NEW(&arena, float, w.size);
+    w.gain = NEW(&arena, float, w.size / 2 + 1);
+    w.bins = NEW(&arena, float complex, w.size / 2 + 1);
+    bool done = !arena.failed;
+    if (done) {
+        find_gains(&w, motion, task, block);
+    }
+    for (int i = 0; i < motion->field->array.count && done; i++) {
+        transform_row(&w, block, i);
+        for (int bin = 0; bin <= w.size / 2; bin++) {
+            w.bins[bin] *= w.gain[bin];
+        }
+        fft_inverse(w.fft, w.bins, w.time);
+        memcpy(block->samples + (size_t)i * block->frames, w.time, block->frames * sizeof(float));
+    }
+    arena_release(&arena);
+    return done;
+}
+
+struct instants instants_in(const struct motion *motion, const struct sound_block *block,
+                            int count) {
+    double length_s = block->frames / motion->rate;
+    double margin =
+        fmin(2 * geometry_aperture(&motion->field->array) / motion->field->speed + length_s / 100,
+             length_s / 4);
+    return (struct instants){.start_s = (double)block->first / motion->rate + margin,
+                             .length_s = length_s - 2 * margin,
+                             .count = count};
+}
+
+double instant_at(struct instants instants, int index) {
+    double jitter = square(index) * (M_SQRT2 - 1);
+    return instants.start_s + instants.length_s * (index + jitter - floor(jitter)) / instants.count;
+}
+
+double beam_power(const struct motion *motion, const struct sound_block *block,
+                  struct moving_point point, double emission_s) {
+    int m = motion->field->array.count;
+    double arrival[MAX_CHANNELS], gain[MAX_CHANNELS], energy = 0;
+    double first = (double)block->first, last = block->frames - WARP_REACH - 2;
+    int outside = !trace_instant(motion, point, emission_s, arrival, gain);
+#pragma omp simd reduction(+ : energy) reduction(| : outside)
+    for (int i = 0; i < m; i++) {
+        arrival[i] -= first;
+        outside |= !(arrival[i] >= WARP_REACH) | !(arrival[i] <= last);
+        energy += gain[i] * gain[i];
+    }
+    return outside ? 0
+                   : square(warp_kernels()->sum_rows(motion->table, block->samples, block->frames,
+                                                     m, arrival, gain)) /
+                         energy;
+}
+
+double mean_beam_power(const struct motion *motion, const struct sound_block *block,
+                       struct moving_point point, struct instants instants) {
+    double sum = 0;
+    for (int k = 0; k < instants.count; k++) {
+        sum +=
+            beam_power(motion, block, point, emission_time(motion, point, instant_at(instants, k)));
+    }
+    return sum / instants.count;
+}
+
+double parabola_peak(double before, double middle, double after) {
+    double bend = 2 * middle - before - after;
+    return bend > 0 ? clamp((after - before) / (2 * bend), -1, 1)
+                    : (after > before) - (after < before);
+}

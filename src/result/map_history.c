@@ -1,0 +1,169 @@
+#include "result/map_history.h"
+
+#include <stdlib.h>
+
+#define SAME_SOURCE_BEAMS 0.7 /* at the highest band, beside both places' own errors */
+#define PLACE_MEMORY 0.5      /* the share of the old place that a new sighting leaves */
+enum { MOST_FOLLOWED = 64 };  /* in one case; the fainter ones get new numbers */
+
+/* The old numbers run from 1 to `highest`. */
+static void apply_numbers(struct case_record *record, const int *number, int highest) {
+    for (const struct band_record *band = record->band; band < record->band + record->bands;
+         band++) {
+        for (int i = 0; i < band->band.source_count; i++) {
+            int *own = &band->rows[i].source;
+            *own = *own <= highest ? number[*own] : number[0] + *own;
+        }
+    }
+    for (int i = 0; i < record->ranked; i++) {
+        int *own = &record->ranking[i].overall.source;
+        *own = *own <= highest ? number[*own] : number[0] + *own;
+    }
+    for (int i = 0; i < record->echoes; i++) {
+        int *own = &record->echo[i].source;
+        *own = *own == 0 ? 0 : *own <= highest ? number[*own] : number[0] + *own;
+    }
+}
+
+static struct known_source sighting_of(const struct case_record *record,
+                                       const tyto_source *source) {
+    double radius = record->grid.z - record->grid.centre.z,
+           error = fmax(source->uncertainty.x, source->uncertainty.y);
+    return (struct known_source){
+        .place =
+            is_directions_only(record)
+                ? point_scaled(direction_of(source->azimuth_deg, source->elevation_deg), radius)
+                : (tyto_point){source->region_x, source->region_y, 0},
+        .error = isfinite(error) ? error : 0,
+        .fixed = source->fixed};
+}
+
+static double reach_of(const struct case_record *record) {
+    double highest = 0;
+    for (int i = 0; i < record->bands; i++) {
+        const tyto_band *band = &record->band[i].band;
+        highest = band->source_count > 0 ? band->frequency_hz : highest;
+    }
+    return SAME_SOURCE_BEAMS * beam_width(&record->field, record->grid.z, highest);
+}
+
+/* The nearest pairs come first. */
+static void match_sightings(struct known_sources *known, const struct known_source *seen, int count,
+                            double reach, int *number) {
+    for (;;) {
+        double least = 1;
+        struct known_source *nearest = NULL;
+        int chosen = 0;
+        for (struct known_source *old = known->source; old < known->source + known->count; old++) {
+            for (int i = 0; i < count && old->last_case < known->cases; i++) {
+                double apart = point_distance(old->place, seen[i].place) /
+                               (reach + fmin(old->error + seen[i].error, 2 * reach));
+                if (number[i + 1] == 0 && old->fixed == seen[i].fixed && apart < least) {
+                    least = apart;
+                    nearest = old;
+                    chosen = i;
+                }
+            }
+        }
+        if (!nearest) {
+            return;
+        }
+        number[chosen + 1] = nearest->number;
+        nearest->last_case = known->cases;
+        nearest->error = seen[chosen].error;
+        nearest->place = point_plus(point_scaled(nearest->place, PLACE_MEMORY),
+                                    point_scaled(seen[chosen].place, 1 - PLACE_MEMORY));
+    }
+}
+
+/* In place of the one that has been silent longest, if there is no room. */
+static int admit(struct known_sources *known, struct known_source sighting) {
+    int place = known->count < MAX_KNOWN_SOURCES ? known->count++ : 0;
+    for (int i = 0; i < MAX_KNOWN_SOURCES && known->count == MAX_KNOWN_SOURCES; i++) {
+        place = known->source[i].last_case < known->source[place].last_case ? i : place;
+    }
+    sighting.number = ++known->numbered;
+    sighting.last_case = known->cases;
+    known->source[place] = sighting;
+    return sighting.number;
+}
+
+void follow_sources(struct known_sources *known, struct case_record *record) {
+    if (!record->is_part || record->ranked == 0) {
+        return;
+    }
+    if (known->input_index != record->input_index) {
+        *known = (struct known_sources){.input_index = record->input_index};
+    }
+    known->cases++;
+    struct known_source seen[MOST_FOLLOWED];
+    int count = min_int(record->ranked, MOST_FOLLOWED), number[MOST_FOLLOWED + 1] = {0};
+    for (int i = 0; i < count; i++) {
+        seen[i] = sighting_of(record, &record->ranking[i].overall);
+    }
+    match_sightings(known, seen, count, reach_of(record), number);
+    for (int i = 0; i < count; i++) {
+        number[i + 1] = number[i + 1] > 0 ? number[i + 1] : admit(known, seen[i]);
+    }
+    number[0] = known->numbered - count;
+    known->numbered += record->ranked - count;
+    apply_numbers(record, number, count);
+}
+
+int count_sources(const struct case_record *first) {
+    int highest = 0;
+    for (const struct case_record *record = first; record;
+         record = goes_on(record) ? record->next : NULL) {
+        for (int i = 0; i < record->ranked; i++) {
+            highest = max_int(highest, record->ranking[i].overall.source);
+        }
+    }
+    return highest;
+}
+
+struct total {
+    int number;
+    double energy;
+};
+
+static int by_falling_energy(const void *first, const void *second) {
+    const struct total *a = first, *b = second;
+    return a->energy != b->energy ? (a->energy < b->energy) - (a->energy > b->energy)
+                                  : a->number - b->number;
+}
+
+static void renumber_recording(struct arena *arena, struct case_record *first) {
+    int highest = count_sources(first), *number = NEW(arena, int, highest + 1);
+    struct total *totals = NEW(arena, struct total, highest);
+    if (arena->failed || highest == 0) {
+        return;
+    }
+    for (int i = 0; i < highest; i++) {
+        totals[i].number = i + 1;
+    }
+    for (const struct case_record *record = first; record;
+         record = goes_on(record) ? record->next : NULL) {
+        for (const tyto_ranked_source *ranked = record->ranking;
+             ranked < record->ranking + record->ranked; ranked++) {
+            totals[ranked->overall.source - 1].energy += pow(10, ranked->exposure_dba / 10);
+        }
+    }
+    qsort(totals, highest, sizeof *totals, by_falling_energy);
+    for (int i = 0; i < highest; i++) {
+        number[totals[i].number] = i + 1;
+    }
+    for (struct case_record *record = first; record;
+         record = goes_on(record) ? record->next : NULL) {
+        apply_numbers(record, number, highest);
+    }
+}
+
+void renumber_by_energy(tyto_map_result *result) {
+    bool begins = true;
+    for (struct case_record *record = result->first; record; record = record->next) {
+        if (begins && record->is_part) {
+            renumber_recording(&result->arena, record);
+        }
+        begins = !goes_on(record);
+    }
+}

@@ -1,0 +1,17 @@
+/* How a case's sources moved. */
+#ifndef TYTO_RESULT_MOVEMENT_H
+#define TYTO_RESULT_MOVEMENT_H
+
+#include "map/motion/emission.h"
+
+/* All zero for sources that keep still. */
+struct movement {
+    bool moves, turns;
+    tyto_point rate; /* the mean: m/s or, in x, radians a second */
+    struct pose
+        to_body; /* from a position in this case to the one that all the input's cases share */
+    int points;
+    struct moving_point point[MAX_MOVING_POINTS];
+};
+
+#endif

@@ -1,0 +1,123 @@
+#include "run/map/options.h"
+
+#include "input/bounds.h"
+#include "input/course_setup.h"
+#include "result/map_result.h"
+
+#include <string.h>
+
+enum { MAX_GRID_SIDE = 2001, MAX_SUMS = 100 };
+
+static tyto_status check_frequencies(tyto_context *context, const tyto_map_options *options) {
+    const double *range = options->range_hz;
+    for (int i = 0; i < options->frequency_count; i++) {
+        TRY(CHECK_BOUNDS(
+            context, {"{@frequencies_hz}", options->frequencies_hz[i], 0.01, HIGHEST_HZ, false}));
+    }
+    if (range[0] == 0 && range[1] == 0) {
+        return TYTO_OK;
+    }
+    if (options->frequency_count > 0) {
+        return BAD_ARGUMENT(context, "give {@frequencies_hz} or {@range_hz}, not both");
+    }
+    return CHECK_BOUNDS(context, {"the start of {@range_hz}", range[0], 0.01, HIGHEST_HZ, false},
+                        {"the end of {@range_hz}", range[1], range[0], HIGHEST_HZ, false});
+}
+
+static bool is_shape(tyto_context *context, const tyto_named_region *sum) {
+    if (sum->corner_count == 0) {
+        return check_region(context, &sum->region) == TYTO_OK;
+    }
+    double area = 0;
+    for (int i = 0; i < sum->corner_count; i++) {
+        area += fabs(
+            point_cross(point_minus(sum->corners[i], sum->corners[0]),
+                        point_minus(sum->corners[(i + 1) % sum->corner_count], sum->corners[0]))
+                .z);
+    }
+    return isfinite(area) &&
+           (sum->corner_count == 1 ? sum->radius > 0 && sum->radius < LONGEST_M : area > 0);
+}
+
+static tyto_status check_sums(tyto_context *context, const tyto_map_options *o) {
+    TRY(CHECK_BOUNDS(context, {"the number of {@sums} regions", o->sum_count, 0, MAX_SUMS, false}));
+    if ((o->sum_count > 0 || o->difference) && o->method == TYTO_METHOD_DAS) {
+        return BAD_ARGUMENT(
+            context, "the peaks of {@method=das} do not add up, as {@sums} and {@difference} need");
+    }
+    for (int i = 0; i < o->sum_count; i++) {
+        bool taken =
+            !o->sums[i].name || !o->sums[i].name[0] || strcmp(o->sums[i].name, ALL_SOURCES) == 0;
+        for (int j = 0; j < i && !taken; j++) {
+            taken = strcmp(o->sums[i].name, o->sums[j].name) == 0;
+        }
+        if (taken || !is_shape(context, &o->sums[i])) {
+            return BAD_ARGUMENT(context,
+                                "each of {@sums} needs a name of its own other than '" ALL_SOURCES
+                                "', and a rectangle with each minimum below its maximum, a circle "
+                                "with a radius, or a polygon with an area");
+        }
+    }
+    return TYTO_OK;
+}
+
+bool asks_for_motion(const tyto_map_options *o) {
+    return motion_is_given(&o->motion) || o->find_velocity || o->find_rpm || o->tacho;
+}
+
+static tyto_status check_situation(tyto_context *context, const tyto_map_options *o) {
+    bool moves = asks_for_motion(o), far = o->distance_m == INFINITY;
+    bool turns = o->motion.rpm != 0 || o->find_rpm || o->tacho;
+    bool network = o->method == TYTO_METHOD_TRANSFORMER || o->model;
+    const struct {
+        bool clashes;
+        const char *message;
+    } rules[] = {
+        {motion_is_given(&o->motion) + o->find_velocity + o->find_rpm + (o->tacho != NULL) > 1,
+         "give only one of {@motion.velocity}, {@motion.path}, {@motion.rpm} and {@tacho}"},
+        {o->motion.hub && !turns, "{@motion.hub} goes with {@motion.rpm} or {@tacho}"},
+        {o->transients && o->interval_s > 0, "give {@transients} or {@interval_s}, not both"},
+        {moves && (far || o->find_distance), "moving sources need their {@distance_m} in metres"},
+        {moves && (o->background || o->transients || o->saving.listen_count > 0),
+         "{@background}, {@transients} and {@listen} are for sources that keep still"},
+        {far && (o->ground_y_m || o->shear_layer_z_m || network || o->saving.photo ||
+                 o->saving.listen_count > 0),
+         "{@ground_y_m}, {@shear_layer_z_m}, {@photo}, {@listen} and the Transformer need a "
+         "{@distance_m} in metres"},
+        {!far && o->array.baffle == TYTO_BAFFLE_RIGID,
+         "{@array.baffle=rigid} gives directions only, so it needs {@distance_m=inf}"},
+    };
+    for (int i = 0; i < COUNT_OF(rules); i++) {
+        if (rules[i].clashes) {
+            return BAD_ARGUMENT(context, rules[i].message, 0);
+        }
+    }
+    return CHECK_BOUNDS(
+        context, {"the pulses of {@tacho}", o->tacho_pulses, 1, 1e4, true},
+        {"{@array.baffle}", o->array.baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false});
+}
+
+tyto_status check_map_options(tyto_context *context, const tyto_map_options *o) {
+    TRY(CHECK_BOUNDS(
+        context,
+        {"{@distance_m}", isnan(o->distance_m) || o->distance_m == INFINITY ? 0 : o->distance_m,
+         -LONGEST_M, LONGEST_M, false},
+        SPEED_BOUNDS(o->speed_of_sound), {"{@interval_s}", o->interval_s, 0.01, 1e9, true},
+        {"{@block}", o->block, MIN_BLOCK, MAX_BLOCK, true},
+        {"{@overlap_percent}", o->overlap_percent, 0, 95, false},
+        {"{@start_s}", o->start_s, 0, 1e9, false}, {"{@stop_s}", o->stop_s, o->start_s, 1e9, true},
+        {"{@grid_step_m}", o->grid_step_m, 1e-6, LONGEST_M, true},
+        {"{@grid_step_m}", o->grid_points[0], 2, MAX_GRID_SIDE, o->grid_points[1] == 0},
+        {"{@grid_step_m}", o->grid_points[1], 2, MAX_GRID_SIDE, o->grid_points[0] == 0},
+        {"{@method}", o->method, 0, TYTO_METHOD_TRANSFORMER, false},
+        {"{@band}", o->band, 0, TYTO_BAND_OCTAVE, false},
+        {"{@window}", o->window, 0, TYTO_WINDOW_RECTANGULAR, false},
+        {"{@steering}", o->steering, 0, TYTO_STEERING_TRUE_LOCATION, false}));
+    TRY(check_region(context, o->region));
+    if (o->reference && !(point_dot(*o->reference, *o->reference) < square(LONGEST_M))) {
+        return BAD_ARGUMENT(context, "{@reference} must lie within %g m", LONGEST_M);
+    }
+    TRY(check_sums(context, o));
+    TRY(check_situation(context, o));
+    return check_frequencies(context, o);
+}
