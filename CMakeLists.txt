@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(tyto VERSION 0.3.0 LANGUAGES C
+project(tyto VERSION 0.4.0 LANGUAGES C
         DESCRIPTION "Where the sounds in a microphone-array recording come from, and what they are")
 
 option(TYTO_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

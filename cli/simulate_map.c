@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MAX_SOURCES = 64 };
 #define USUAL_LEVEL_DB 80.0
@@ -11,25 +12,36 @@ static tyto_placed_source sources[MAX_SOURCES];
 static tyto_recording_options recording = {.sources = sources, .noise_db = -INFINITY};
 static const char *path;
 static struct numbers hertz = {.least = 1, .most = MAX_LISTED},
-                      helmholtz = {.least = 1, .most = MAX_LISTED};
+                      helmholtz = {.least = 1, .most = MAX_LISTED},
+                      velocity = {.least = 3, .most = 3}, rpm = {.least = 1, .most = 2},
+                      hub = {.least = 2, .most = 2}, room = {.least = 6, .most = 6};
 
 static bool read_source(const struct flag *flag, const char *text) {
-    (void)flag;
-    struct numbers given = {.least = 2, .most = 4, .value = {[2] = USUAL_LEVEL_DB}};
+    bool knocks = strcmp(flag->name, "knock") == 0;
+    struct numbers given = {.least = 2 + knocks, .most = 4 + knocks};
+    given.value[2 + knocks] = USUAL_LEVEL_DB;
     if (recording.source_count == MAX_SOURCES || !parse_numbers(text, &given)) {
         return false;
     }
-    sources[recording.source_count++] = (tyto_placed_source){.x_m = given.value[0],
-                                                             .y_m = given.value[1],
-                                                             .level_db = given.value[2],
-                                                             .tone_hz = given.value[3]};
-    return true;
+    sources[recording.source_count++] =
+        (tyto_placed_source){.x_m = given.value[0],
+                             .y_m = given.value[1],
+                             .level_db = given.value[2 + knocks],
+                             .tone_hz = given.value[3 + knocks],
+                             .knock_s = knocks ? given.value[2] : 0,
+                             .fixed = strcmp(flag->name, "fixed") == 0};
+    return !knocks || given.value[2] > 0;
+}
+
+static bool read_distance(const struct flag *flag, const char *text) {
+    simulation.distance_m = INFINITY;
+    return strcmp(text, "inf") == 0 || read_double(flag, text);
 }
 
 static const struct flag flags[] = {
     {"output", "FILE", "a data set (.h5), or a recording (.h5 or .wav)", read_string, &path, NULL},
-    {"distance", "M", "z of the sources; default: one aperture", read_double,
-     &simulation.distance_m, NULL},
+    {"distance", "M|inf", "z of the sources; default: one aperture; inf makes X,Y angles",
+     read_distance, &simulation.distance_m, NULL},
     {"speed-of-sound", "M/S", "default: 343", read_positive, &simulation.speed_of_sound, NULL},
     {"responses", "FILE", "measured responses in MIRACLE's layout", read_string,
      &simulation.responses, NULL},
@@ -44,6 +56,22 @@ static const struct flag flags[] = {
     {"freq", "HZ,...", "data set: frequencies, in their place", read_numbers, &hertz, NULL},
     {"source", "X,Y[,DB[,HZ]]", "recording: white noise or a tone, at 80 dB SPL unless given",
      read_source, NULL, NULL},
+    {"knock", "X,Y,S[,DB[,HZ]]", "recording: one at that time, with that exposure level",
+     read_source, NULL, NULL},
+    {"fixed", "X,Y[,DB[,HZ]]", "recording: a source that keeps still while the others move",
+     read_source, NULL, NULL},
+    {"velocity", "VX,VY,VZ", "recording: the sources pass by, in m/s", read_numbers, &velocity,
+     NULL},
+    {"path", "FILE", "recording: they follow this table of t, x, y and z", read_string,
+     &recording.motion.path, NULL},
+    {"rpm", "R[,LAST]", "recording: they turn about z, from +x towards +y", read_numbers, &rpm,
+     NULL},
+    {"hub", "X,Y", "recording: of that turn; default: 0,0", read_numbers, &hub, NULL},
+    {"with-tacho", NULL, "recording: a last channel pulses once a turn", read_switch,
+     &recording.with_tacho, NULL},
+    {"room", "X0,X1,Y0,Y1,Z0,Z1", "recording: the walls of a room", read_numbers, &room, NULL},
+    {"reverberation", "S", "recording: that room's; default: 0.5", read_positive,
+     &recording.reverberation_s, NULL},
     {"noise", "DB", "recording: each microphone's own noise; default: none", read_double,
      &recording.noise_db, NULL},
     {"seconds", "S", "recording: default: 5", read_positive, &recording.seconds, NULL},
@@ -57,7 +85,8 @@ static const struct command command = {
         "-o FILE [--source X,Y ...]\n\n"
         "Writes random cases of one to ten sources as an AcouPipe data set or, with --source, a\n"
         "recording of the sources that you place. The default array is vogel64.",
-    .tables = (const struct flag *const[]){array_flags, flags, overwrite_flags, thread_flags, NULL},
+    .tables = (const struct flag *const[]){array_flags, baffle_flags, flags, overwrite_flags,
+                                           thread_flags, NULL},
     .least_operands = 0,
     .most_operands = 0,
 };
@@ -77,10 +106,18 @@ int run_simulate_map(int argc, char **argv) {
             command.name,
             "--cases, --mode, --domain, --he and --freq are for data sets, which have no --source");
     }
+    static tyto_point pace, axis;
+    recording.motion.velocity = point_of(&velocity, &pace);
+    recording.motion.hub = point_of(&hub, &axis);
+    recording.motion.rpm = rpm.value[0];
+    recording.last_rpm = rpm.value[1];
+    recording.room = room.count > 0 ? room.value : NULL;
     if (!placed &&
-        (recording.seconds > 0 || recording.rate_hz > 0 || isfinite(recording.noise_db))) {
-        usage_error(command.name,
-                    "--noise, --seconds and --rate are for a recording, which needs --source");
+        (recording.seconds + recording.rate_hz + recording.reverberation_s > 0 ||
+         isfinite(recording.noise_db) || velocity.count + rpm.count + hub.count + room.count > 0 ||
+         recording.motion.path || recording.with_tacho)) {
+        usage_error(command.name, "--noise, --seconds, --rate, motion and rooms are for a "
+                                  "recording, which needs --source");
     }
     tyto_context *context = session_begin();
     simulation.array = session.array;

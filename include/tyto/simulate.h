@@ -4,6 +4,7 @@
 
 #include "tyto/array.h"
 #include "tyto/context.h"
+#include "tyto/map.h"
 
 #include <stdint.h>
 
@@ -30,7 +31,7 @@ extern const char *const tyto_simulation_mode_names[], *const tyto_domain_names[
 typedef struct tyto_simulation {
     tyto_array_options array; /* default: vogel64 */
     const char *responses;    /* a MIRACLE file, in place of the array and of monopoles */
-    double distance_m;        /* default: one aperture */
+    double distance_m;        /* default: one aperture; INFINITY gives a recording plane waves */
     double speed_of_sound;
     uint64_t seed;
 } tyto_simulation;
@@ -49,17 +50,25 @@ tyto_status tyto_simulate_dataset(tyto_context *context, const tyto_simulation *
                                   const tyto_dataset_options *options, const char *path);
 
 typedef struct tyto_placed_source {
-    double x_m, y_m;
-    double level_db; /* SPL over all frequencies, at the reference microphone */
+    double x_m,
+        y_m; /* at the middle of the time; for a plane wave, azimuth and elevation in degrees */
+    double level_db; /* SPL of its direct sound there, over all frequencies, at the reference */
     double tone_hz;  /* 0 for white noise */
+    double knock_s;  /* unless 0, it sounds once, from then on, and the level is its exposure */
+    bool fixed;      /* it keeps still while the others move */
 } tyto_placed_source;
 
 typedef struct tyto_recording_options {
     const tyto_placed_source *sources;
     int source_count;
-    double noise_db; /* SPL of each microphone's own white noise; -INFINITY for none */
-    double seconds;  /* default: 5 */
-    double rate_hz;  /* default: 48000, or that of the responses */
+    double noise_db;        /* SPL of each microphone's own white noise; -INFINITY for none */
+    double seconds;         /* default: 5 */
+    double rate_hz;         /* default: 48000, or that of the responses */
+    tyto_motion motion;     /* a source's x and y count from a path; the hub's default is 0, 0 */
+    double last_rpm;        /* to which the rate of turn changes evenly */
+    bool with_tacho;        /* a further channel pulses once a turn */
+    const double *room;     /* the walls: the least and the greatest x, then y, then z */
+    double reverberation_s; /* of that room; default: 0.5 */
 } tyto_recording_options;
 
 /* Samples in pascals: Acoular's HDF5 layout for a path in .h5, a float WAV for one in .wav. */
@@ -75,7 +84,8 @@ typedef struct tyto_scene_simulation {
     /* Each points to the two ends of a range. The defaults are 1 to 5, 0.2 to 0.6 and 6 to 30. */
     const double *sources, *reverberation_s, *snr_db;
     bool still; /* no source moves */
-    bool wide;  /* more varied rooms, and microphones with gain errors and noise of their own */
+    bool wide;  /* as the shipped model learns from: meetings and homes, heard by flawed microphones
+                 */
     uint64_t seed;
 } tyto_scene_simulation;
 

@@ -154,3 +154,14 @@ def native_input(call: Call, measurement: Measurement) -> Structure:
             "an input is a path, tyto.Recording(samples, rate) or tyto.Matrices(csm, frequencies)"
         )
     return _native.Input(path=encoded(measurement))
+
+
+def native_motion(
+    call: Call,
+    velocity: ArrayLike | None,
+    path: PathName | None,
+    rpm: float,
+    hub: Sequence[float] | None,
+) -> Structure:
+    axis = None if hub is None else [*hub, 0]
+    return _native.Motion(call.hold(velocity, 3), encoded(path), rpm, call.hold(axis, 3))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from ctypes import byref
+from ctypes import Structure, byref, c_int, pointer
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._call import Call, PathName, encoded, enum_value
-from ._inputs import Geometry, Measurement, array_options, native_input
+from ._call import ArgumentError, Call, PathName, encoded, enum_value
+from ._inputs import Geometry, Measurement, array_options, native_input, native_motion
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Source:
 
     case: int
     frequency_hz: float
-    x_m: float
-    y_m: float
-    z_m: float
+    x_m: float | None  # None for a direction only
+    y_m: float | None
+    z_m: float | None
     power: float
     level_db: float
     level_unit: str
@@ -37,6 +37,7 @@ class Source:
     z_at_least: bool  # the array sees only that the source is this far away or farther
     level_dba: float
     start_s: float
+    fixed: bool  # it keeps still beside sources that move
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,9 @@ class RankedSource:
 
     case: int
     source: int
-    x_m: float
-    y_m: float
-    z_m: float
+    x_m: float | None  # None for a direction only
+    y_m: float | None
+    z_m: float | None
     power: float
     level_db: float
     level_dba: float
@@ -63,6 +64,10 @@ class RankedSource:
     z_at_least: bool
     direct_power: float | None
     start_s: float
+    fixed: bool
+    time_s: float | None  # at which an impact left its source
+    exposure_db: float | None  # the level of its energy within 1 s
+    exposure_dba: float | None
 
 
 @dataclass(frozen=True)
@@ -71,11 +76,13 @@ class Echo:
 
     case: int
     source: int | None  # None if that lies outside the region
-    x_m: float
-    y_m: float
-    z_m: float
+    x_m: float | None  # None for a direction only
+    y_m: float | None
+    z_m: float | None
     delay_s: float | None
     relative_db: float
+    azimuth_deg: float
+    elevation_deg: float
 
 
 @dataclass(frozen=True)
@@ -104,6 +111,18 @@ def _result(document: dict[str, Any]) -> MapResult:
     return result
 
 
+def _named_region(call: Call, name: str, shape: ArrayLike) -> Structure:
+    numbers = np.ravel(shape).astype(float)
+    if len(numbers) == 4:
+        return _native.NamedRegion(encoded(name), tuple(numbers))
+    if len(numbers) < 3 or (len(numbers) > 3 and len(numbers) % 2):
+        raise ArgumentError(f"{name} is no rectangle, circle or polygon")
+    corners = [(x, y, 0) for x, y in zip(numbers[::2], numbers[1::2], strict=False)]
+    return _native.NamedRegion(
+        encoded(name), corners=call.hold(corners), corner_count=len(corners), radius=numbers[2]
+    )
+
+
 def map(
     *inputs: Measurement,
     array: Geometry = None,
@@ -117,7 +136,7 @@ def map(
     grid: float | tuple[int, int] = 0,
     steering: str = "true-level",
     keep_diagonal: bool = False,
-    sums: Mapping[str, Sequence[float]] | None = None,
+    sums: Mapping[str, ArrayLike] | None = None,
     difference: bool = False,
     speed_of_sound: float = 0,
     mach: ArrayLike | None = None,
@@ -132,6 +151,12 @@ def map(
     start: float = 0,
     stop: float = 0,
     interval: float = 0,
+    transients: bool = False,
+    velocity: ArrayLike | Literal["auto"] | None = None,
+    path: PathName | None = None,
+    rpm: float | Literal["auto"] = 0,
+    tacho: int | tuple[int, int] | None = None,
+    hub: Sequence[float] | None = None,
     output: PathName | None = None,
     overwrite: bool = False,
     report: bool = True,
@@ -141,8 +166,10 @@ def map(
 
     If some inputs fail, the others are saved in `output` before InputError is raised.
     """
-    named = [_native.NamedRegion(encoded(k), tuple(v)) for k, v in (sums or {}).items()]
+    find_velocity = isinstance(velocity, str) and velocity == "auto"
+    channel, pulses = tacho if isinstance(tacho, tuple) else (tacho, 0)
     with Call(threads, overwrite=overwrite) as call:
+        named = [_named_region(call, name, shape) for name, shape in (sums or {}).items()]
         options = _native.MapOptions(
             array=array_options(call, array),
             distance_m=math.nan if distance == "auto" else distance,
@@ -176,6 +203,14 @@ def map(
             interval_s=interval,
             folder=encoded(output),
             saving=_native.SaveOptions(no_report=not report),
+            transients=transients,
+            motion=native_motion(
+                call, None if find_velocity else velocity, path, 0 if rpm == "auto" else rpm, hub
+            ),
+            find_velocity=find_velocity,
+            find_rpm=rpm == "auto",
+            tacho=None if channel is None else pointer(c_int(channel)),
+            tacho_pulses=pulses,
         )
         listed = (_native.Input * len(inputs))(*(native_input(call, each) for each in inputs))
         result = call.create("tyto_map_inputs", "map", listed, len(inputs), byref(options))

@@ -19,7 +19,7 @@ from ctypes import (
 )
 from pathlib import Path
 
-VERSION = "0.3.0"  # of the library whose structures these are
+VERSION = "0.4.0"  # of the library whose structures these are
 
 WarningCallback = CFUNCTYPE(None, c_void_p, c_char_p)
 ProgressCallback = CFUNCTYPE(c_bool, c_void_p, c_char_p, c_double)
@@ -61,7 +61,17 @@ Input = _layout(
     (c_int, "bins"),
     (c_double, "snapshots"),
 )
-NamedRegion = _layout("tyto_named_region", (c_char_p, "name"), (c_double * 4, "region"))
+NamedRegion = _layout(
+    "tyto_named_region",
+    (c_char_p, "name"),
+    (c_double * 4, "region"),
+    (c_void_p, "corners"),
+    (c_int, "corner_count"),
+    (c_double, "radius"),
+)
+Motion = _layout(
+    "tyto_motion", (c_void_p, "velocity"), (c_char_p, "path"), (c_double, "rpm"), (c_void_p, "hub")
+)
 SaveOptions = _layout(
     "tyto_save_options",
     (c_bool, "no_report mirror"),
@@ -102,6 +112,11 @@ MapOptions = _layout(
     (c_void_p, "on_line line_user"),
     (c_char_p, "folder"),
     (SaveOptions, "saving"),
+    (c_bool, "transients"),
+    (Motion, "motion"),
+    (c_bool, "find_velocity find_rpm"),
+    (POINTER(c_int), "tacho"),
+    (c_int, "tacho_pulses"),
 )
 Event = _layout("tyto_event", (c_int, "frame id"), (c_double * 2, "direction"))
 SceneCallbacks = _layout(
@@ -151,11 +166,19 @@ DatasetOptions = _layout(
     (c_int, "frequency_count"),
     (c_bool, "helmholtz"),
 )
+PlacedSource = _layout(
+    "tyto_placed_source", (c_double, "x_m y_m level_db tone_hz knock_s"), (c_bool, "fixed")
+)
 RecordingOptions = _layout(
     "tyto_recording_options",
-    (c_void_p, "sources"),
+    (POINTER(PlacedSource), "sources"),
     (c_int, "source_count"),
     (c_double, "noise_db seconds rate_hz"),
+    (Motion, "motion"),
+    (c_double, "last_rpm"),
+    (c_bool, "with_tacho"),
+    (c_void_p, "room"),
+    (c_double, "reverberation_s"),
 )
 SceneSimulation = _layout(
     "tyto_scene_simulation",

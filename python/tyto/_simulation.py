@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from ctypes import byref
-from typing import NamedTuple
+from ctypes import Structure, byref
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._call import ArgumentError, Call, PathName, encoded, enum_value
-from ._inputs import Geometry, array_options
+from ._inputs import Geometry, array_options, native_motion
 
 
-class PlacedSource(NamedTuple):
-    x_m: float
-    y_m: float
-    level_db: float = 80
-    tone_hz: float = 0  # 0 for white noise
+def _placed(*numbers: float, knock_s: float = 0, fixed: bool = False) -> Structure:
+    if not 2 <= len(numbers) <= 4:
+        raise ArgumentError("a source is x and y, then perhaps its level and a tone's frequency")
+    return _native.PlacedSource(*numbers, *(80, 0)[len(numbers) - 2 :], knock_s, fixed)
 
 
 def simulate_dataset(
@@ -56,8 +54,17 @@ def simulate_dataset(
 
 def simulate_recording(
     path: PathName,
-    sources: Sequence[Sequence[float]],
+    sources: Sequence[Sequence[float]] = (),
     *,
+    knocks: Sequence[Sequence[float]] = (),
+    fixed: Sequence[Sequence[float]] = (),
+    velocity: ArrayLike | None = None,
+    course: PathName | None = None,
+    rpm: float | tuple[float, float] = 0,
+    hub: Sequence[float] | None = None,
+    with_tacho: bool = False,
+    room: ArrayLike | None = None,
+    reverberation: float = 0,
     array: Geometry = None,
     noise: float = -math.inf,
     seconds: float = 5,
@@ -68,13 +75,32 @@ def simulate_recording(
     seed: int = 0,
     overwrite: bool = False,
 ) -> None:
-    """Writes a .h5 or .wav file. A source is (x, y), then perhaps its dB SPL and a tone's Hz."""
-    placed = [PlacedSource(*source) for source in sources]
+    """Writes a .h5 or .wav file. A source is (x, y), then perhaps its dB SPL and a tone's Hz.
+
+    A knock has its time after x and y. `course` is the command's `--path`.
+    """
+    placed = [
+        *(_placed(*source) for source in sources),
+        *(_placed(x, y, *rest, knock_s=time) for x, y, time, *rest in knocks),
+        *(_placed(*source, fixed=True) for source in fixed),
+    ]
+    first_rpm, last_rpm = rpm if isinstance(rpm, tuple) else (rpm, 0)
     with Call(overwrite=overwrite) as call:
         setup = _native.Simulation(
             array_options(call, array), encoded(responses), distance, speed_of_sound, seed
         )
-        options = _native.RecordingOptions(call.hold(placed), len(placed), noise, seconds, rate)
+        options = _native.RecordingOptions(
+            sources=(_native.PlacedSource * len(placed))(*placed),
+            source_count=len(placed),
+            noise_db=noise,
+            seconds=seconds,
+            rate_hz=rate,
+            motion=native_motion(call, velocity, course, first_rpm, hub),
+            last_rpm=last_rpm,
+            with_tacho=with_tacho,
+            room=call.hold(room, 6),
+            reverberation_s=reverberation,
+        )
         call.run("tyto_simulate_recording", byref(setup), byref(options), encoded(path))
 
 

@@ -1,5 +1,6 @@
 #include "array/orientation.h"
 
+#include "array/rigid_sphere.h"
 #include "base/beam_kernels.h"
 #include "dsp/linalg.h"
 
@@ -20,6 +21,8 @@ struct survey {
     int size, bins;
     double wavelength[MOST_BINS], weight[MOST_BINS];
     double complex *heard, *expected; /* [bins][size] */
+    struct rigid_sphere sphere;
+    struct sphere_wave *wave; /* [bins], on that sphere */
 };
 
 static void listen(struct survey *s) {
@@ -57,12 +60,28 @@ static void listen(struct survey *s) {
     }
 }
 
+static void expect_on_sphere(const struct survey *s, tyto_point *position) {
+    struct rigid_sphere turned = {
+        .centre = geometry_centroid(&(struct geometry){.count = s->size, .position = position})};
+    for (int i = 0; i < s->size; i++) {
+        double cosine = sphere_cosine(&turned, position[i], s->source);
+        for (int b = 0; b < s->bins; b++) {
+            double complex unused, pressure = sphere_wave_at(&s->wave[b], cosine, &unused);
+            s->expected[b * s->size + i] = pressure / sqrt(norm2(pressure));
+        }
+    }
+}
+
 static void expect(const struct survey *s, tyto_flip flip, double yaw_deg) {
     tyto_point position[MAX_CHANNELS];
     double length[MAX_CHANNELS], gain[MAX_CHANNELS];
     memcpy(position, s->e->array->position, s->size * sizeof *position);
     geometry_transform(&(struct geometry){.count = s->size, .position = position}, 1, flip,
                        yaw_deg);
+    if (s->sphere.radius > 0) {
+        expect_on_sphere(s, position);
+        return;
+    }
     for (int i = 0; i < s->size; i++) {
         length[i] = point_distance(position[i], s->source);
         gain[i] = 1;
@@ -205,11 +224,22 @@ bool find_orientation(const struct examination *e, tyto_point source, struct ori
                        .source = source,
                        .size = size,
                        .heard = NEW(&arena, double complex, MOST_BINS *size),
-                       .expected = NEW(&arena, double complex, MOST_BINS *size)};
+                       .expected = NEW(&arena, double complex, MOST_BINS *size),
+                       .wave = NEW(&arena, struct sphere_wave, MOST_BINS)};
     bool allocated = !arena.failed;
     if (allocated) {
         listen(&s);
         decide(&s, found);
+        s.sphere = sphere_of(e->array);
+    }
+    /* A sphere of microphones is taken as open or as rigid, whichever explains more. */
+    if (s.sphere.radius > 0) {
+        for (int b = 0; b < s.bins; b++) {
+            s.wave[b] = sphere_wave(s.sphere.radius, s.wavelength[b]);
+        }
+        struct orientation rigid = {0};
+        decide(&s, &rigid);
+        *found = rigid.mended_fit > found->mended_fit ? rigid : *found;
     }
     arena_release(&arena);
     return allocated;

@@ -1,5 +1,6 @@
 #include "map/signals.h"
 
+#include "dsp/fft.h"
 #include "dsp/linalg.h"
 #include "dsp/welch.h"
 
@@ -13,7 +14,7 @@ struct responses monopole_responses(struct arena *arena, const struct case_space
     int m = space->array.count;
     int lead = SINC_REACH + (int)ceil(1.1 * space->aperture * samples_per_metre);
     struct responses responses = {
-        .sources = count, .microphones = m, .taps = 2 * lead + 1, .tap = NULL};
+        .sources = count, .microphones = m, .taps = 2 * lead + 1, .lead = lead};
     responses.tap = NEW(arena, float, (size_t)count *m *responses.taps);
     for (int path = 0; responses.tap && path < count * m; path++) {
         double to_reference = point_distance(sources[path / m], microphones[space->reference]);
@@ -21,6 +22,38 @@ struct responses monopole_responses(struct arena *arena, const struct case_space
         double delay = lead + (length - to_reference) * samples_per_metre;
         float *tap = responses.tap + (size_t)path * responses.taps;
         put_delay(delay, to_reference / length, tap);
+    }
+    return responses;
+}
+
+struct responses sphere_responses(struct arena *arena, const struct case_space *space,
+                                  const struct rigid_sphere *sphere, const tyto_point *sources,
+                                  int count) {
+    int m = space->array.count;
+    int taps =
+        2 << (int)ceil(log2(2 * SINC_REACH + 10 * sphere->radius * space->rate / space->speed));
+    struct responses responses = {.sources = count,
+                                  .microphones = m,
+                                  .taps = taps,
+                                  .lead = taps / 2,
+                                  .tap = NEW(arena, float, (size_t)count *m *taps),
+                                  .direct_unit = true};
+    struct fft *fft = fft_create(arena, taps);
+    float complex *bins = NEW(arena, float complex, taps / 2 + 1);
+    struct sphere_wave *wave = NEW(arena, struct sphere_wave, taps / 2 + 1);
+    for (int bin = 1; bin <= taps / 2 && !arena->failed; bin++) {
+        wave[bin] = sphere_wave(sphere->radius, space->speed * taps / bin / space->rate);
+    }
+    for (int path = 0; path < count * m && !arena->failed; path++) {
+        double cosine = sphere_cosine(sphere, space->array.position[path % m], sources[path / m]);
+        bins[0] = 1.0F / (float)taps;
+        for (int bin = 1; bin <= taps / 2; bin++) {
+            double complex unused;
+            double taper = square(sin(PI / 2 * fmin(40 * (0.5 - (double)bin / taps), 1)));
+            bins[bin] = (float complex)(sphere_wave_at(&wave[bin], cosine, &unused) /
+                                        wave[bin].free_field * (bin % 2 ? -taper : taper) / taps);
+        }
+        fft_inverse(fft, bins, responses.tap + (size_t)path * taps);
     }
     return responses;
 }
@@ -39,15 +72,15 @@ static const float *reference_response(const struct case_space *space,
            ((size_t)source * responses->microphones + space->reference) * responses->taps;
 }
 
-static double signal_amplitude(const float *tap, int taps, double power, double tone_turns) {
+static double passed_power(const float *tap, int taps, double tone_turns) {
     if (tone_turns > 0) {
-        return sqrt(2 * power / response_power(tap, taps, tone_turns));
+        return response_power(tap, taps, tone_turns);
     }
     double energy = 0;
     for (int n = 0; n < taps; n++) {
         energy += square(tap[n]);
     }
-    return sqrt(power / energy);
+    return energy;
 }
 
 bool renderer_create(struct arena *arena, const struct case_space *space,
@@ -59,8 +92,9 @@ bool renderer_create(struct arena *arena, const struct case_space *space,
         .sources = count,
         .microphones = m,
         .stride = stride,
-        .amplitude = NEW(arena, double, count),
-        .tone_turns = NEW(arena, double, count),
+        .emitter = COPY(arena, emitters, count),
+        .rate = space->rate,
+        .lead = responses->lead,
         .noise_amplitude = sqrt(noise_power),
         .random = random,
     };
@@ -73,9 +107,11 @@ bool renderer_create(struct arena *arena, const struct case_space *space,
         float *own = paths + taps * j * stride;
         memcpy(own, responses->tap + taps * j * m, taps * m * sizeof *own);
         memcpy(own + taps * (m + j), at_reference, taps * sizeof *own);
-        renderer->tone_turns[j] = emitters[j].tone / space->rate;
-        renderer->amplitude[j] = signal_amplitude(at_reference, responses->taps, emitters[j].power,
-                                                  renderer->tone_turns[j]);
+        renderer->emitter[j].seed = random_bits(random);
+        renderer->emitter[j].power /=
+            responses->direct_unit
+                ? 1
+                : passed_power(at_reference, responses->taps, emitters[j].tone / space->rate);
     }
     renderer->convolver = convolver_create(arena, paths, count, stride, responses->taps);
     if (!renderer->convolver) {
@@ -87,6 +123,7 @@ bool renderer_create(struct arena *arena, const struct case_space *space,
     if (arena->failed) {
         return false;
     }
+    renderer->position = -renderer->frames;
     renderer_step(renderer); /* lets the responses ring in */
     return true;
 }
@@ -104,16 +141,10 @@ static void add_noise(struct random *random, double amplitude, float *samples, i
 void renderer_step(struct renderer *renderer) {
     size_t frames = renderer->frames;
     for (int j = 0; j < renderer->sources; j++) {
-        float *signal = renderer->input + j * frames;
-        double turns = renderer->tone_turns[j], amplitude = renderer->amplitude[j];
-        if (turns == 0) {
-            memset(signal, 0, frames * sizeof *signal);
-            add_noise(renderer->random, amplitude, signal, renderer->frames);
-            continue;
-        }
-        for (size_t n = 0; n < frames; n++) {
-            signal[n] = (float)(amplitude * sin(2 * PI * turns * (double)(renderer->position + n)));
-        }
+        const struct emitter *emitter = &renderer->emitter[j];
+        emit(emitter, renderer->rate,
+             renderer->position + renderer->lead - llround(emitter->delay_s * renderer->rate),
+             renderer->frames, renderer->input + j * frames);
     }
     renderer->position += renderer->frames;
     convolver_step(renderer->convolver, renderer->input, renderer->output);
@@ -174,7 +205,7 @@ bool welch_case(const struct case_space *space, const struct source_case *drawn,
         for (int j = 0; j < drawn->count; j++) {
             bins[bin].source_power[j] = creal(matrix[(m + j) * (size + 1)]);
             expected[bin * drawn->count + j] =
-                square(renderer.amplitude[j]) * bin_share(space) *
+                renderer.emitter[j].power * bin_share(space) *
                 response_power(reference_response(space, responses, j), responses->taps,
                                (double)fft_bins[bin] / space->block);
         }

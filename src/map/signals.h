@@ -4,11 +4,15 @@
 
 #include "dsp/convolver.h"
 #include "map/cases.h"
+#include "map/emitter.h"
 
 /* Impulse responses, [source][microphone][taps]. */
 struct responses {
     int sources, microphones, taps;
     float *tap;
+    int lead; /* the tap at which the direct sound reaches the reference */
+    bool
+        direct_unit; /* its gain there is 1, and sets the level; or else all of the response does */
 };
 
 /* Band-limited delays, flat up to 0.95 of the Nyquist frequency. Check the arena. */
@@ -16,20 +20,20 @@ struct responses monopole_responses(struct arena *arena, const struct case_space
                                     const tyto_point *microphones, const tyto_point *sources,
                                     int count);
 
-struct emitter {
-    double power; /* at the reference microphone */
-    double tone;  /* Hz; 0 for white noise */
-};
+/* The same for plane waves on a rigid sphere, from the side of each source. */
+struct responses sphere_responses(struct arena *arena, const struct case_space *space,
+                                  const struct rigid_sphere *sphere, const tyto_point *sources,
+                                  int count);
 
 struct renderer {
     int sources, microphones;
     int frames;    /* in each piece */
     int stride;    /* microphones + sources */
     float *output; /* [frames][stride]: the microphones, then each source alone at the reference */
-    double *amplitude;  /* of each source's signal */
-    double *tone_turns; /* per sample */
-    double noise_amplitude;
-    long position;
+    struct emitter *emitter; /* with the power that gives the one asked for at the reference */
+    double rate, noise_amplitude;
+    int64_t position; /* of the next piece */
+    int lead;
     float *input;
     struct convolver *convolver;
     struct random *random;
@@ -38,7 +42,8 @@ struct renderer {
 /* |H|^2 of one response. */
 double response_power(const float *tap, int taps, double turns_per_sample);
 
-/* False if memory runs out. Every source's response at the reference must be non-zero. */
+/* Draws the emitters' seeds. False if memory runs out. Every source's response at the reference
+ * must be non-zero. */
 bool renderer_create(struct arena *arena, const struct case_space *space,
                      const struct responses *responses, const struct emitter *emitters,
                      double noise_power, struct random *random, struct renderer *renderer);

@@ -147,7 +147,8 @@ static void describe_array(const struct checking *c) {
     findings->usable_hz[0] = findings->usable_hz[1] = NAN;
     if (findings->aperture_m > 0) {
         /* A small array listens all round, and needs only a part of a wavelength across it. */
-        bool small = array->count <= 8 && findings->aperture_m < SMALL_ARRAY_M;
+        bool small =
+            (array->count <= 8 || geometry_is_solid(array)) && findings->aperture_m < SMALL_ARRAY_M;
         double lowest = c->test.speed / findings->aperture_m / (small ? 16 : 1);
         struct sound_field field = {.array = *array, .speed = c->test.speed};
         findings->usable_hz[0] = lowest;

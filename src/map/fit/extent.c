@@ -128,7 +128,9 @@ static bool is_continuum(const struct fitted_points *p, const struct members *me
     for (int i = 0; i < members->count; i++) {
         int j = members->point[i];
         place[i] = (tyto_point){p->point[j].value[AXIS_X], p->point[j].value[AXIS_Y], 0};
-        sources += p->role[j].source == j;
+        bool is_ghost =
+            p->problem->task->wanders && power_ratio(p, j, members->strongest) < GHOST_RATIO;
+        sources += p->role[j].source == j && !is_ghost;
         extended |= p->role[j].extended;
     }
     int least = p->problem->bins >= BROADBAND_BINS ? LEAST_IN_CHAIN - extended : FINE_POINTS;

@@ -46,7 +46,8 @@ static bool is_satellite_of(const struct fitted_points *p, int host, int point) 
         coherent |= is_prompt_copy(pair_of(p, k, host)) && is_prompt_copy(pair_of(p, k, point));
     }
     bool off_plane = p->point[point].traits & TRAIT_DEPTH && !p->problem->task->free_range;
-    double reach = coherent ? SAME_SOURCE_BEAMS : p->reverberant || off_plane ? IN_LINE_BEAMS : 0;
+    bool blurred = p->reverberant || off_plane || p->problem->task->wanders;
+    double reach = coherent ? SAME_SOURCE_BEAMS : blurred ? IN_LINE_BEAMS : 0;
     return power_ratio(p, point, host) < 1 && beams_between(p, host, point) < reach;
 }
 

@@ -149,8 +149,9 @@ static bool measure_source(const struct band_work *work, int source, const int *
     powers->direct /= kept;
     powers->with_ground /= kept;
     powers->on_array /= kept;
-    double least = work->task->background ? BACKGROUND_MARGIN * background_deviation(work, source)
-                                          : FAINTEST_ROW * work->heard;
+    double least = work->task->background
+                       ? BACKGROUND_MARGIN * background_deviation(work, source)
+                       : (work->task->wanders ? FAINTEST_MOVING_ROW : FAINTEST_ROW) * work->heard;
     return powers->on_array > least;
 }
 

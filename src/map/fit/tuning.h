@@ -114,6 +114,11 @@ enum { FINE_POINTS = 12 };     /* beyond which points cover a panel, */
 #define LONGEST_MOVE 0.4 /* beam widths in one step */
 #define DEEPEST_CUT 0.03 /* the share of a power that one step leaves at least */
 
+/* Moving sources, of which errors of the course leave ghosts */
+#define GHOST_RATIO                                                                                \
+    0.05 /* of the strongest point's power, below which one makes no line or panel */
+#define FAINTEST_MOVING_ROW 6e-3
+
 /* A background run */
 #define BACKGROUND_MARGIN 4.0 /* standard deviations of its level */
 

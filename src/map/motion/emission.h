@@ -20,6 +20,7 @@ struct sound_block {
 struct moving_point {
     tyto_point position; /* at the origin */
     bool fixed;          /* it is not on the body */
+    double power;        /* of its beam in the search */
 };
 
 enum { MAX_MOVING_POINTS = 16 };
@@ -31,6 +32,7 @@ struct motion {
     struct course course;
     tyto_point origin; /* the course's value at which the positions hold */
     bool convective;   /* amplitudes go as a real monopole's, with 1 / (1 - M cos)^2 */
+    bool is_silent;    /* nothing is heard on the body, and the first point only stands for it */
     int points;
     struct moving_point point[MAX_MOVING_POINTS];
 };

@@ -8,6 +8,7 @@
 enum { MOST_THIRDS = 100, LEVELLED_CHANNELS = 6 };
 
 struct whitening {
+    enum colour colour;
     int size;
     struct fft *fft;
     float *time, *gain;
@@ -29,14 +30,21 @@ static int third_of(int bin) {
     return min_int((int)(3 * log2(bin)), MOST_THIRDS - 1);
 }
 
+/* Each microphone hears another Doppler shift, so a steep filter would leave what no point
+ * explains. */
+static double passed(const struct motion_task *task, double hertz, double rate) {
+    double octaves = INFINITY; /* outside the nearest band */
+    for (const struct band *band = task->band; band < task->band + task->bands; band++) {
+        octaves = fmin(octaves, log2(fmax(band->low_hz / hertz, hertz / band->high_hz)));
+    }
+    double fade = fmax(octaves / SKIRT_OCTAVES, 1 + log2(hertz / (0.42 * rate)) / SKIRT_OCTAVES);
+    return fade < 1 ? square(cos(PI / 2 * fmax(fade, 0))) : 0;
+}
+
 static void find_gains(const struct whitening *w, const struct motion *motion,
                        const struct motion_task *task, const struct sound_block *block) {
-    for (const struct band *band = task->band; band < task->band + task->bands; band++) {
-        double per_hertz = w->size / motion->rate;
-        int end = (int)fmin(band->high_hz * DOPPLER_MARGIN * per_hertz, 0.4 * w->size);
-        for (int bin = (int)(band->low_hz / DOPPLER_MARGIN * per_hertz) + 1; bin <= end; bin++) {
-            w->gain[bin] = 1;
-        }
+    for (int bin = 1; bin <= w->size / 2; bin++) {
+        w->gain[bin] = (float)passed(task, bin * motion->rate / w->size, motion->rate);
     }
     double power[MOST_THIRDS] = {0}, count[MOST_THIRDS] = {0}, loudest = 1e-300;
     int m = motion->field->array.count;
@@ -45,7 +53,7 @@ static void find_gains(const struct whitening *w, const struct motion *motion,
         for (int bin = 1; bin <= w->size / 2; bin++) {
             if (w->gain[bin] > 0) {
                 power[third_of(bin)] += square(cabsf(w->bins[bin]));
-                count[third_of(bin)] += 1.0 / bin;
+                count[third_of(bin)] += w->colour == PINK ? 1.0 / bin : 1;
             }
         }
     }
@@ -54,15 +62,20 @@ static void find_gains(const struct whitening *w, const struct motion *motion,
         loudest = fmax(loudest, power[third]);
     }
     for (int bin = 1; bin <= w->size / 2; bin++) {
-        w->gain[bin] *=
-            (float)fmin(1 / sqrt(power[third_of(bin)] + loudest / MOST_WHITENING), 1e30);
+        double place = clamp(3 * log2(bin) - 0.5, 0, MOST_THIRDS - 2), level = 0, weights = 1e-300;
+        for (int third = (int)place; third <= (int)place + 1; third++) {
+            double weight = count[third] > 0 ? 1 - fabs(place - third) : 0;
+            level += weight * log(power[third] + loudest / MOST_WHITENING);
+            weights += weight;
+        }
+        w->gain[bin] *= (float)fmin(exp(-level / weights / 2), 1e30);
     }
 }
 
-bool whiten_block(const struct motion *motion, const struct motion_task *task,
+bool whiten_block(const struct motion *motion, const struct motion_task *task, enum colour colour,
                   const struct sound_block *block) {
     struct arena arena = {0};
-    struct whitening w = {.size = 1 << (int)ceil(log2(block->frames + 1))};
+    struct whitening w = {.colour = colour, .size = 1 << (int)ceil(log2(block->frames + 1))};
     w.fft = fft_create(&arena, w.size);
     w.time = NEW(&arena, float, w.size);
     w.gain = NEW(&arena, float, w.size / 2 + 1);
@@ -81,6 +94,16 @@ bool whiten_block(const struct motion *motion, const struct motion_task *task,
     }
     arena_release(&arena);
     return done;
+}
+
+double block_power(const struct motion *motion, const struct sound_block *block) {
+    enum { SKIP = 7 };
+    size_t size = (size_t)motion->field->array.count * block->frames;
+    double sum = 0;
+    for (size_t i = 0; i < size; i += SKIP) {
+        sum += square(block->samples[i]);
+    }
+    return sum * SKIP / (double)size;
 }
 
 struct instants instants_in(const struct motion *motion, const struct sound_block *block,

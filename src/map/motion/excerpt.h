@@ -14,10 +14,16 @@ struct motion_task {
     int threads;
 };
 
+/* Pink gives a rumble the same say as a hiss, and white gives sharper beams. */
+enum colour { PINK, WHITE };
+
 /* Keeps only the bands, with a margin for the Doppler shift, and evens their third octaves. False
  * if memory runs out. */
-bool whiten_block(const struct motion *motion, const struct motion_task *task,
+bool whiten_block(const struct motion *motion, const struct motion_task *task, enum colour colour,
                   const struct sound_block *block);
+
+/* Of one microphone. */
+double block_power(const struct motion *motion, const struct sound_block *block);
 
 /* Instants at which beams are sampled. A few hundred tell a power well enough, and as they are
  * uneven, no tone or turn falls between them. */

@@ -6,6 +6,7 @@
 #include "dsp/linalg.h"
 #include "map/motion/tuning.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define FILM_RATE_HZ 16000.0 /* to which a ring's instants are rounded */
@@ -283,30 +284,44 @@ bool find_spin(const struct motion *motion, const struct motion_task *task,
     return done;
 }
 
-double measure_lead(const struct motion *motion, const struct motion_task *task,
-                    const struct sound_block *block) {
-    enum { SIDE = 5 };
-    double radius = task->beam_m, power[2 * SIDE + 1] = {0}, least = INFINITY;
+double rotor_radius(const struct motion *motion, const struct motion_task *task) {
+    double radius = task->beam_m;
     for (int j = 0; j < motion->points; j++) {
         tyto_point arm = point_minus(motion->point[j].position, motion->course.hub);
         radius = motion->point[j].fixed ? radius : fmax(radius, hypot(arm.x, arm.y));
     }
-    double step = task->beam_m / radius / 4;
+    return radius;
+}
+
+static double power_ahead(const struct motion *motion, const struct sound_block *block,
+                          double lead) {
+    struct motion ahead = *motion;
+    ahead.origin.x -= lead;
     struct instants instants = instants_in(motion, block, SCAN_INSTANTS);
-    int best = 0;
-    for (int i = 0; i < COUNT_OF(power); i++) {
-        struct motion ahead = *motion;
-        ahead.origin.x -= (i - SIDE) * step;
-        for (int j = 0; j < motion->points; j++) {
-            power[i] += motion->point[j].fixed
-                            ? 0
-                            : mean_beam_power(&ahead, block, motion->point[j], instants);
-        }
-        best = power[i] > power[best] ? i : best;
-        least = fmin(least, power[i]);
+    double power = 0;
+    for (const struct moving_point *point = motion->point; point < motion->point + motion->points;
+         point++) {
+        double weight = point->fixed ? 0 : point->power / motion->point[0].power;
+        power +=
+            weight > TRACKED_SHARE ? weight * mean_beam_power(&ahead, block, *point, instants) : 0;
     }
-    return best == 0 || best == 2 * SIDE || !(power[best] > OVER_MEDIAN * least)
+    return power;
+}
+
+/* The best of some steps to each side, and on from there while the power rises. */
+double measure_lead(const struct motion *motion, const struct motion_task *task,
+                    const struct sound_block *block) {
+    enum { TRIED = 3, FARTHEST = 24 };
+    double step = task->beam_m / rotor_radius(motion, task) / 3, powers[2 * FARTHEST + 1];
+    double *power = powers + FARTHEST;
+    int best = 0;
+    for (int reach = 0; reach <= FARTHEST && (reach <= TRIED || abs(best) == reach - 1); reach++) {
+        for (int i = -reach; i <= reach; i += max_int(2 * reach, 1)) {
+            power[i] = power_ahead(motion, block, i * step);
+            best = power[i] > power[best] ? i : best;
+        }
+    }
+    return abs(best) == FARTHEST || !(power[best] > OVER_NOISE * block_power(motion, block))
                ? NAN
-               : (best - SIDE + parabola_peak(power[best - 1], power[best], power[best + 1])) *
-                     step;
+               : (best + parabola_peak(power[best - 1], power[best], power[best + 1])) * step;
 }

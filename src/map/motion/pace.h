@@ -18,6 +18,9 @@ bool find_speed(const struct motion *motion, const struct motion_task *task,
 bool find_spin(const struct motion *motion, const struct motion_task *task,
                const struct sound_block *block, double *spin);
 
+/* Of its outermost point, and at least a beam. */
+double rotor_radius(const struct motion *motion, const struct motion_task *task);
+
 /* How far the moving points are ahead of their course in this whitened block, in radians; NAN if
  * they are not heard. */
 double measure_lead(const struct motion *motion, const struct motion_task *task,

@@ -4,7 +4,7 @@
 
 #include "map/motion/excerpt.h"
 
-/* Spoils the whitened block, and sets the motion's points, with a moving one first. If the speed
+/* Spoils the whitened block, and sets the motion's points, with a moving one first. If the rate
  * `is_rough`, its x is refined too, about `origin_s`. False if memory runs out. */
 bool find_moving_points(const struct motion_task *task, const struct sound_block *block,
                         bool is_rough, double origin_s, struct motion *motion);

@@ -5,7 +5,9 @@
 #include "run/map/follow.h"
 #include "run/map/gate.h"
 
-#define FARTHEST_PASS 2.5 /* times the least distance: beyond it, a pass gives mostly noise */
+#define FARTHEST_PASS                                                                              \
+    1.35 /* times the least distance; beyond, a body looks too short to resolve                    \
+          */
 enum { PASS_STEPS = 400 };
 
 static tyto_point middle_of(const struct motion_task *task) {

@@ -194,8 +194,13 @@ static tyto_status write_dataset(struct dataset_work *work, uint64_t seed,
 
 tyto_status simulate_dataset(tyto_context *context, const tyto_simulation *simulation,
                              const tyto_dataset_options *options, const char *path) {
+    if (simulation->distance_m == INFINITY || simulation->array.baffle == TYTO_BAFFLE_RIGID) {
+        return BAD_ARGUMENT(
+            context,
+            "{@distance_m=inf} and {@array.baffle=rigid} are for recordings, not data sets");
+    }
     struct dataset_work work = {.mode = options->mode};
-    tyto_status status = simulator_open(context, simulation, path, &work.simulator);
+    tyto_status status = simulator_open(context, simulation, NULL, path, &work.simulator);
     status = status == TYTO_OK ? write_dataset(&work, simulation->seed, options, path) : status;
     arena_release(&work.simulator.arena);
     return status;

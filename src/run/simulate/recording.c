@@ -3,54 +3,11 @@
 #include "io/file.h"
 #include "io/h5_recording.h"
 #include "run/simulate/simulate.h"
-#include "run/simulate/simulator.h"
-
-#include <string.h>
+#include "run/simulate/stage.h"
 
 #define USUAL_RATE 48000.0
 #define USUAL_SECONDS 5.0
-enum { MOST_PLACED = 64 };
-
-static double power_of(double level_db) {
-    return PASCAL2_AT_0_DB * pow(10, level_db / 10);
-}
-
-static tyto_status place_sources(struct simulator *simulator, const tyto_recording_options *options,
-                                 struct emitter *emitters, struct responses *responses) {
-    const struct case_space *space = &simulator->space;
-    tyto_point points[MOST_PLACED];
-    int measured_index[MOST_PLACED];
-    for (int j = 0; j < options->source_count; j++) {
-        const tyto_placed_source *source = &options->sources[j];
-        TRY(CHECK_BOUNDS(simulator->context,
-                         {"a source's x", source->x_m, -LONGEST_M, LONGEST_M, false},
-                         {"a source's y", source->y_m, -LONGEST_M, LONGEST_M, false},
-                         {"a source's level", source->level_db, -100, 200, false},
-                         {"a source's tone", source->tone_hz, 0.01, 0.475 * space->rate, true}));
-        emitters[j] = (struct emitter){power_of(source->level_db), source->tone_hz};
-        points[j] = (tyto_point){source->x_m, source->y_m, space->centre.z};
-        measured_index[j] = nearest_measured(space, points[j]);
-        for (int i = 0; i < space->array.count; i++) {
-            if (point_distance(points[j], space->array.position[i]) < 1e-3 * space->aperture) {
-                return BAD_ARGUMENT(simulator->context, "source %d lies on microphone %d", j + 1,
-                                    i);
-            }
-        }
-        if (space->measured) {
-            tyto_point moved = space->measured[measured_index[j]];
-            context_warn(simulator->context,
-                         "source %d is at the nearest measured point, x = %.4f m, y = %.4f m",
-                         j + 1, moved.x, moved.y);
-        }
-    }
-    if (space->measured) {
-        return measured_responses(simulator, &simulator->arena, measured_index,
-                                  options->source_count, responses);
-    }
-    *responses = monopole_responses(&simulator->arena, space, space->array.position, points,
-                                    options->source_count);
-    return simulator->arena.failed ? NO_MEMORY(simulator->context) : TYTO_OK;
-}
+enum { FRAMES_PER_WRITE = 8192 };
 
 struct sample_sink {
     struct h5_file *file; /* or else */
@@ -58,12 +15,12 @@ struct sample_sink {
 };
 
 static tyto_status open_sink(struct simulator *simulator, const char *path, int64_t frames,
-                             struct sample_sink *sink) {
+                             int channels, struct sample_sink *sink) {
     const struct case_space *space = &simulator->space;
     if (has_extension(path, "h5")) {
         TRY(simulator_create_h5(simulator, path, &sink->file));
-        h5_write(sink->file, ACOULAR_SAMPLES, H5_FLOAT,
-                 (struct h5_shape){2, {frames, space->array.count}}, NULL);
+        h5_write(sink->file, ACOULAR_SAMPLES, H5_FLOAT, (struct h5_shape){2, {frames, channels}},
+                 NULL);
         h5_set_number(sink->file, ACOULAR_SAMPLES, ACOULAR_RATE, space->rate);
         return TYTO_OK;
     }
@@ -73,32 +30,69 @@ static tyto_status open_sink(struct simulator *simulator, const char *path, int6
     }
     const char *temporary = NULL;
     TRY(output_stage(&simulator->output, simulator->output.name, &temporary));
-    return audio_create(simulator->context, &simulator->arena, path, temporary, space->array.count,
+    return audio_create(simulator->context, &simulator->arena, path, temporary, channels,
                         (int)space->rate, &sink->audio);
 }
 
-static tyto_status render(tyto_context *context, struct renderer *renderer, int64_t frames,
-                          const struct sample_sink *sink) {
-    size_t microphones = renderer->microphones;
-    for (int64_t done = 0; done < frames && !(sink->file && sink->file->failed);
-         done += renderer->frames) {
-        TRY(context_progress(context, "simulating", (double)done / (double)frames));
-        renderer_step(renderer);
-        int count = frames - done < renderer->frames ? (int)(frames - done) : renderer->frames;
-        for (size_t n = 0; n < (size_t)count; n++) {
-            memmove(renderer->output + n * microphones, renderer->output + n * renderer->stride,
-                    microphones * sizeof(float));
+/* 1 for the first tenth of each turn, with edges that are timed between the samples. */
+static float tacho_level(const struct motion *motion, int64_t frame) {
+    double turns = fabs(course_value(&motion->course, (double)frame / motion->rate).x) / (2 * PI);
+    return (float)clamp(0.5 + 100 * (0.05 - fabs(remainder(turns - 0.05, 1))), 0, 1);
+}
+
+/* Writes frames[block.frames][channels], of the renderer's piece from `offset` on and what moves.
+ */
+static bool mix(const struct stage *stage, const struct renderer *renderer, int offset,
+                const struct sound_block *block, float *frames) {
+    size_t m = renderer->microphones, channels = m + stage->options->with_tacho,
+           count = block->frames;
+    const float *still = renderer->output + (size_t)offset * renderer->stride;
+    for (size_t i = 0; i < m * count; i++) {
+        block->samples[i] = still[i % count * renderer->stride + i / count];
+    }
+    bool done = true;
+    for (int j = 0; j < renderer->sources && done; j++) {
+        done = !stage->moves[j] || add_moving_sound(&stage->motion, stage->room, stage->point[j],
+                                                    &renderer->emitter[j], block);
+    }
+    for (size_t t = 0; t < count; t++) {
+        for (size_t i = 0; i < channels; i++) {
+            frames[t * channels + i] = i < m
+                                           ? block->samples[i * count + t]
+                                           : tacho_level(&stage->motion, block->first + (int64_t)t);
         }
+    }
+    return done;
+}
+
+static tyto_status render(struct simulator *simulator, const struct stage *stage,
+                          struct renderer *renderer, int64_t frames,
+                          const struct sample_sink *sink) {
+    tyto_context *context = simulator->context;
+    size_t size = (size_t)(renderer->microphones + 1) * FRAMES_PER_WRITE;
+    struct sound_block block = {.samples = NEW(&simulator->arena, float, size)};
+    float *mixed = NEW(&simulator->arena, float, size);
+    TRY(simulator->arena.failed ? NO_MEMORY(context) : TYTO_OK);
+    for (; block.first < frames && !(sink->file && sink->file->failed);
+         block.first += block.frames) {
+        TRY(context_progress(context, "simulating", (double)block.first / (double)frames));
+        int offset = (int)(block.first % renderer->frames);
+        if (offset == 0) {
+            renderer_step(renderer);
+        }
+        block.frames = (int)fmin((double)(frames - block.first),
+                                 min_int(renderer->frames - offset, FRAMES_PER_WRITE));
+        TRY(mix(stage, renderer, offset, &block, mixed) ? TYTO_OK : NO_MEMORY(context));
         if (sink->file) {
-            h5_write_rows(sink->file, ACOULAR_SAMPLES, H5_FLOAT, done, count, renderer->output);
+            h5_write_rows(sink->file, ACOULAR_SAMPLES, H5_FLOAT, block.first, block.frames, mixed);
         } else {
-            TRY(audio_write(sink->audio, renderer->output, count));
+            TRY(audio_write(sink->audio, mixed, block.frames));
         }
     }
     return sink->file ? h5_finish(sink->file) : audio_finish(sink->audio);
 }
 
-static tyto_status write_recording(struct simulator *simulator, uint64_t seed,
+static tyto_status write_recording(struct simulator *simulator, const tyto_simulation *simulation,
                                    const tyto_recording_options *options, const char *path) {
     tyto_context *context = simulator->context;
     struct case_space *space = &simulator->space;
@@ -112,29 +106,28 @@ static tyto_status write_recording(struct simulator *simulator, uint64_t seed,
     } else if (options->rate_hz > 0 && options->rate_hz != space->rate) {
         return BAD_ARGUMENT(context, "{@responses} fixes the rate at %g Hz", space->rate);
     }
-    struct emitter emitters[MOST_PLACED];
-    struct responses responses;
-    TRY(place_sources(simulator, options, emitters, &responses));
-    struct random random = random_create(seed, 0);
+    struct stage stage = {.options = options,
+                          .seconds = options->seconds > 0 ? options->seconds : USUAL_SECONDS};
+    TRY(set_stage(simulator, simulation, &stage));
+    struct random random = random_create(simulation->seed, 0);
     struct renderer renderer;
-    if (!renderer_create(&simulator->arena, space, &responses, emitters,
-                         power_of(options->noise_db), &random, &renderer)) {
+    if (!renderer_create(&simulator->arena, space, &stage.responses, stage.emitter,
+                         power_of_level(options->noise_db), &random, &renderer)) {
         return NO_MEMORY(context);
     }
-    int64_t frames =
-        llround((options->seconds > 0 ? options->seconds : USUAL_SECONDS) * space->rate);
+    int64_t frames = llround(stage.seconds * space->rate);
     struct sample_sink sink = {0};
-    TRY(open_sink(simulator, path, frames, &sink));
-    TRY(render(context, &renderer, frames, &sink));
+    TRY(open_sink(simulator, path, frames, space->array.count + options->with_tacho, &sink));
+    TRY(render(simulator, &stage, &renderer, frames, &sink));
     return output_commit(&simulator->output, NULL, NULL);
 }
 
 tyto_status simulate_recording(tyto_context *context, const tyto_simulation *simulation,
                                const tyto_recording_options *options, const char *path) {
     struct simulator simulator;
-    tyto_status status = simulator_open(context, simulation, path, &simulator);
-    status =
-        status == TYTO_OK ? write_recording(&simulator, simulation->seed, options, path) : status;
+    tyto_status status =
+        simulator_open(context, simulation, options->motion.path, path, &simulator);
+    status = status == TYTO_OK ? write_recording(&simulator, simulation, options, path) : status;
     arena_release(&simulator.arena);
     return status;
 }

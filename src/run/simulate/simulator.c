@@ -32,18 +32,19 @@ static tyto_status open_measured(struct simulator *simulator, const char *path) 
 }
 
 tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulation,
-                           const char *path, struct simulator *simulator) {
-    *simulator = (struct simulator){.context = context,
-                                    .inputs = {simulation->array.name, simulation->responses}};
+                           const char *course_path, const char *path, struct simulator *simulator) {
+    *simulator = (struct simulator){
+        .context = context, .inputs = {simulation->array.name, simulation->responses, course_path}};
     simulator->output = (struct output){.context = context,
                                         .arena = &simulator->arena,
                                         .kind = "simulation",
                                         .inputs = simulator->inputs,
                                         .input_count = COUNT_OF(simulator->inputs)};
     TRY(output_open_file(&simulator->output, path));
-    TRY(CHECK_BOUNDS(
-        context, SPEED_BOUNDS(simulation->speed_of_sound),
-        {"the size of {@distance_m}", fabs(simulation->distance_m), 1e-3, LONGEST_M, true}));
+    TRY(CHECK_BOUNDS(context, SPEED_BOUNDS(simulation->speed_of_sound),
+                     {"the size of {@distance_m}",
+                      simulation->distance_m == INFINITY ? 0 : fabs(simulation->distance_m), 1e-3,
+                      LONGEST_M, true}));
     if (simulation->array.channel_count > 0 || simulation->array.exclude_count > 0) {
         return BAD_ARGUMENT(context, "a simulation has one channel for each microphone");
     }

@@ -12,13 +12,13 @@ struct simulator {
     struct arena arena;
     struct case_space space;
     struct miracle miracle; /* open if space.measured */
-    const char *inputs[2];
+    const char *inputs[3];
     struct output output;
 };
 
-/* Release the arena afterwards, whatever the status. */
+/* `course_path` may be NULL. Release the arena afterwards, whatever the status. */
 tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulation,
-                           const char *path, struct simulator *simulator);
+                           const char *course_path, const char *path, struct simulator *simulator);
 
 /* Creates an HDF5 file that states the set-up. */
 tyto_status simulator_create_h5(struct simulator *simulator, const char *path,
