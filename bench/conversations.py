@@ -1,98 +1,125 @@
-"""Score how well `tyto scene` keeps apart talkers who take turns, in simulated conversations.
+"""Score how well `tyto scene` keeps talkers apart in simulated conversations, and time it.
 
     conversations.py BUILD SOUNDS
 
-SOUNDS has the folders female_speech and male_speech, with mono clips at 16 kHz.
+SOUNDS has the folders female_speech and male_speech.
 """
 
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pyroomacoustics as pra
 import soundfile
-from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
-from timing import parse_folders, print_table, run, tyto_in
+from talk import RATE, TETRA, Floats, read_voices, record, unit
+from timing import best_seconds, parse_folders, print_table, run, tyto_in
 
-RATE = 16000
 FRAME = RATE // 10
-LENGTH = 60 * RATE
 ROOMS = 10
 NEAR = np.cos(np.radians(20))
-
-Floats = NDArray[np.float64]
-
-
-def unit(azimuth_deg: Floats, elevation_deg: Floats) -> Floats:
-    azimuth, elevation = np.radians(azimuth_deg), np.radians(elevation_deg)
-    flat = np.cos(elevation)
-    return np.column_stack([flat * np.cos(azimuth), flat * np.sin(azimuth), np.sin(elevation)])
+LEAD_INS_S = (0.7, 1.6, 3)
 
 
-TETRA = 0.042 * unit(np.array([45, -45, 135, -135]), np.array([35, -35, -35, 35]))
+@dataclass
+class Setting:
+    name: str
+    talkers: int
+    seconds: int
+    apart_deg: tuple[float, float]  # in azimuth
+    rest_s: float = 0  # for which each talker in turn keeps quiet
 
 
-def take_turns(rng: np.random.Generator, voices: list[Floats]) -> Floats:
-    """A turn is a stretch of the talker's clip. The next may overlap it, or follow a pause."""
-    speech, start, talker = np.zeros((len(voices), LENGTH)), 0, 0
-    while start < LENGTH:
-        talker = (talker + int(rng.integers(1, len(voices)))) % len(voices)
+SETTINGS = [
+    Setting("Two, 20° apart, for a minute", 2, 60, (20, 20)),
+    Setting("Three, for a minute", 3, 60, (45, 90)),
+    Setting("Four, for ten minutes", 4, 600, (45, 90), rest_s=150),
+]
+
+
+def take_turns(rng: np.random.Generator, voices: list[Floats], setting: Setting) -> Floats:
+    """A turn is a stretch of the talker's clips. The next may overlap it, or follow a pause."""
+    length = setting.seconds * RATE
+    speech, start, talker = np.zeros((len(voices), length)), 0, 0
+    while start < length:
+        resting = int(start / RATE / setting.rest_s) if setting.rest_s else talker
+        talker = int(rng.choice([j for j in range(len(voices)) if j not in (talker, resting)]))
         voice = np.roll(voices[talker], rng.integers(len(voices[talker])))
         turn = np.resize(voice, int(rng.uniform(1, 7) * RATE))
-        speech[talker, start : start + len(turn)] += turn[: LENGTH - start]
+        speech[talker, start : start + len(turn)] += turn[: length - start]
         start += len(turn) + int(rng.uniform(-0.3, 1) * RATE)
     return speech
 
 
-def record(rng: np.random.Generator, speech: Floats, directions: Floats, path: Path) -> None:
-    size = rng.uniform([5, 5, 3], [8, 8, 4])
-    absorption, order = pra.inverse_sabine(rng.uniform(0.3, 0.7), size)
-    room = pra.ShoeBox(size, RATE, materials=pra.Material(absorption), max_order=order)
-    room.add_microphone_array((size / 2 + TETRA).T)
-    for signal, direction in zip(speech, directions, strict=True):
-        room.add_source(size / 2 + rng.uniform(1, 2) * direction, signal)
-    room.simulate()
-    heard = room.mic_array.signals[:, :LENGTH].T
-    hiss = 0.03 * heard.std() * rng.normal(size=heard.shape)
-    soundfile.write(path, heard + hiss, RATE, "FLOAT")
+def converse(
+    voices: list[Floats], setting: Setting, seed: int, path: Path, microphones: Floats = TETRA
+) -> tuple[Floats, Floats]:
+    rng, talkers = np.random.default_rng([setting.talkers, seed]), setting.talkers
+    chosen = [voices[index] for index in rng.choice(len(voices), talkers, replace=False)]
+    speech = take_turns(rng, chosen, setting)
+    azimuths = rng.uniform(0, 360) + np.cumsum(rng.uniform(*setting.apart_deg, talkers))
+    directions = unit(azimuths, np.full(talkers, rng.uniform(0, 15)))
+    record(rng, speech, directions, path, microphones)
+    return speech, directions
 
 
-def score(speech: Floats, directions: Floats, events: Floats) -> tuple[float, int]:
-    """The share of the spoken frames that each talker's one object has, and the objects' count."""
+def tracks(tyto: Path, path: Path) -> Floats:
+    """Rows of time, number, azimuth and elevation."""
+    out = path.parent / "out"
+    run(tyto, "scene", path, "--array", "tetra", "--no-report", "--no-audio", "-o", out)
+    return np.loadtxt(
+        out / path.stem / "tracks.csv", delimiter=",", skiprows=1, usecols=(0, 1, 3, 4)
+    )
+
+
+def spoken_share(speech: Floats, directions: Floats, rows: Floats) -> float:
+    """Of the spoken frames, that each talker's one object has."""
     power = np.mean(speech.reshape(len(speech), -1, FRAME) ** 2, axis=-1)
     speaks = power > 0.01 * power.max(axis=1, keepdims=True)
-    near = directions @ unit(events[:, 3], events[:, 4]).T > NEAR
-    hits = near & speaks[:, events[:, 0].astype(int)]
-    numbers = np.unique(events[:, 2])
-    shared = hits.astype(int) @ (events[:, 2, None] == numbers)
-    return shared[linear_sum_assignment(shared, maximize=True)].sum() / speaks.sum(), len(numbers)
+    near = directions @ unit(rows[:, 2], rows[:, 3]).T > NEAR
+    hits = near & speaks[:, np.rint(10 * rows[:, 0]).astype(int)]
+    shared = hits.astype(int) @ (rows[:, 1, None] == np.unique(rows[:, 1]))
+    return float(shared[linear_sum_assignment(shared, maximize=True)].sum() / speaks.sum())
 
 
-def converse(
-    tyto: Path, clips: list[Path], talkers: int, seed: int, folder: Path
-) -> tuple[float, int]:
-    rng = np.random.default_rng([talkers, seed])
-    chosen = rng.choice(len(clips), talkers, replace=False)
-    speech = take_turns(rng, [soundfile.read(clips[index])[0] for index in chosen])
-    azimuths = rng.uniform(0, 360) + np.cumsum(rng.uniform(45, 90, talkers))
-    directions = unit(azimuths, rng.uniform(0, 25, talkers))
-    record(rng, speech, directions, folder / "talk.wav")
-    run(tyto, "scene", folder / "talk.wav", "--array", "tetra", "--no-report", "-o", folder / "out")
-    return score(speech, directions, np.loadtxt(folder / "out/talk.csv", delimiter=","))
+def changed_counts(tyto: Path, path: Path, count: int) -> list[bool]:
+    samples, cut, changed = soundfile.read(path)[0], path.with_name("cut.wav"), []
+    for seconds in LEAD_INS_S:
+        soundfile.write(cut, samples[int(seconds * RATE) :], RATE, "FLOAT")
+        changed.append(len(np.unique(tracks(tyto, cut)[:, 1])) != count)
+    return changed
 
 
-def measure(tyto: Path, sounds: Path, folder: Path) -> None:
-    clips = sorted(sounds.glob("*male_speech/*"))
-    rows = []
-    for talkers in (2, 3, 4):
-        scores = [converse(tyto, clips, talkers, seed, folder) for seed in range(ROOMS)]
-        share, objects = np.mean(scores, axis=0)
-        rows.append([str(talkers), f"{100 * share:.0f} %", f"{objects:.1f}"])
-    print_table(["Talkers", "Speech in its talker's object", "Objects"], *rows)
+def score(tyto: Path, voices: list[Floats], path: Path) -> None:
+    table = []
+    for setting in SETTINGS:
+        shares, right, changed = [], 0, []
+        for seed in range(ROOMS):
+            truth, rows = converse(voices, setting, seed, path), tracks(tyto, path)
+            count = len(np.unique(rows[:, 1]))
+            shares.append(spoken_share(*truth, rows))
+            right += count == setting.talkers
+            changed += [] if setting.rest_s else changed_counts(tyto, path, count)
+        cuts = f"{sum(changed)} of {len(changed)}" if changed else ""
+        table.append([setting.name, f"{right} of {ROOMS}", f"{100 * np.mean(shares):.0f} %", cuts])
+    print_table(["Talkers", "Right count", "Speech in its object", "Cuts that change it"], *table)
+
+
+def time_arrays(tyto: Path, voices: list[Floats], path: Path) -> None:
+    square = 0.042 * np.array([(x - 1.5, y - 1.5, 0) for x in range(4) for y in range(4)])
+    table, setting, array = [], SETTINGS[1], path.with_name("array.csv")
+    for microphones in (TETRA, square):
+        np.savetxt(array, microphones, "%.6f", ",")
+        converse(voices, setting, 0, path, microphones)
+        command = [tyto, "scene", path, "--array", array, "--threads", 1, "--no-report"]
+        command += ["-o", path.parent / "out"]
+        seconds = best_seconds(lambda command=command: run(*command), 1)
+        table.append([str(len(microphones)), f"{setting.seconds / seconds:.0f}"])
+    print_table(["Microphones", "Times real time on one core"], *table)
 
 
 if __name__ == "__main__":
     args = parse_folders(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
-        measure(tyto_in(args.build), args.sounds, Path(scratch))
+        for measure in (time_arrays, score):
+            measure(tyto_in(args.build), read_voices(args.sounds), Path(scratch) / "talk.wav")

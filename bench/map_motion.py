@@ -119,7 +119,9 @@ def compare(folder: Path) -> None:
         command += ["--threads", ARGS.threads, "--format", "csv"]
         ours = best_seconds(lambda command=command: run(*command))
         table = csv.DictReader(io.StringIO(run(*command)))
-        x, y, z, power = np.array([[r[k] for k in ("x_m", "y_m", "z_m", "power")] for r in table], float).T
+        x, y, z, power = np.array(
+            [[r[k] for k in ("x_m", "y_m", "z_m", "power")] for r in table], float
+        ).T
         found = errors(case, x + 1j * y, power * (x**2 + y**2 + z**2))
         rows.append([case.name, "Acoular", f"{seconds:.1f}", "1", *errors(case, *theirs)])
         rows.append(["", "tyto", f"{ours:.2f}", f"{seconds / ours:.0f}", *found])

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from scipy.signal import butter, sosfilt
+from scipy.signal import butter, resample_poly, sosfilt
 from support import TETRA, propagate, unit
+
+SPEECH = "/usr/share/sounds/alsa/{}.wav"  # from alsa-utils
+LENGTH = 64000
 
 
 def bursts(seconds, rate=16000, seed=0):
@@ -27,6 +30,33 @@ def chime(seconds, rate=16000):
 
 def place(signal, azimuth, elevation=0, array=TETRA, rate=16000):
     return propagate(array, 2 * unit(azimuth, elevation)[None], signal[None], rate)
+
+
+def talker() -> np.ndarray:
+    words = [
+        soundfile.read(SPEECH.format(name))[0] for name in ("Front_Left", "Rear_Right", "Side_Left")
+    ]
+    return np.resize(resample_poly(np.concatenate(words), 1, 3), LENGTH)
+
+
+def in_room(size, reverberation_s, towards, sound, order=20) -> np.ndarray:
+    import pyroomacoustics
+
+    absorption, _ = pyroomacoustics.inverse_sabine(reverberation_s, size)
+    room = pyroomacoustics.ShoeBox(
+        size, fs=16000, materials=pyroomacoustics.Material(absorption), max_order=order
+    )
+    middle = size * (0.45, 0.55, 0.45)
+    room.add_microphone_array((middle + TETRA).T)
+    room.add_source(middle + 1.5 * unit(*towards), signal=sound)
+    room.simulate()
+    heard = room.mic_array.signals.T[:LENGTH]
+    return 0.02 * heard / heard.std()
+
+
+def si_sdr_db(truth, estimate) -> float:
+    target = truth * (truth @ estimate) / (truth @ truth)
+    return 10 * np.log10(np.sum(target**2) / np.sum((estimate - target) ** 2))
 
 
 def save_scene(*images, rate=16000, path="in.wav", hiss=1e-3):

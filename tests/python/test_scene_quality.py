@@ -1,40 +1,18 @@
 """The shipped scene model in rooms that pyroomacoustics renders."""
 
 import numpy as np
-import pyroomacoustics
 import pytest
-import soundfile
-from scene_support import bursts, chime, direction, read_objects, save_scene
-from scipy.signal import resample_poly
-from support import TETRA, degrees_between, run, unit
-
-SPEECH = "/usr/share/sounds/alsa/{}.wav"  # from alsa-utils
-LENGTH = 64000
-
-
-def talker() -> np.ndarray:
-    words = [
-        soundfile.read(SPEECH.format(name))[0] for name in ("Front_Left", "Rear_Right", "Side_Left")
-    ]
-    return np.resize(resample_poly(np.concatenate(words), 1, 3), LENGTH)
-
-
-def image(size, reverberation_s, towards, sound) -> np.ndarray:
-    absorption, _ = pyroomacoustics.inverse_sabine(reverberation_s, size)
-    room = pyroomacoustics.ShoeBox(
-        size, fs=16000, materials=pyroomacoustics.Material(absorption), max_order=20
-    )
-    middle = size * (0.45, 0.55, 0.45)
-    room.add_microphone_array((middle + TETRA).T)
-    room.add_source(middle + 1.5 * unit(*towards), signal=sound)
-    room.simulate()
-    heard = room.mic_array.signals.T[:LENGTH]
-    return 0.02 * heard / heard.std()
-
-
-def si_sdr_db(truth, estimate) -> float:
-    target = truth * (truth @ estimate) / (truth @ truth)
-    return 10 * np.log10(np.sum(target**2) / np.sum((estimate - target) ** 2))
+from scene_support import (
+    bursts,
+    chime,
+    direction,
+    in_room,
+    read_objects,
+    save_scene,
+    si_sdr_db,
+    talker,
+)
+from support import degrees_between, run
 
 
 @pytest.mark.release
@@ -46,7 +24,7 @@ def test_a_talker_and_another_sound_in_six_rooms():
         truths = [(azimuth + turn, rng.uniform(-20, 30)) for turn in (0, rng.uniform(60, 180))]
         sounds = talker(), chime(4) if seed % 2 else bursts(4, seed=seed)
         images = [
-            image(size, 0.25 + 0.05 * seed, *pair) for pair in zip(truths, sounds, strict=True)
+            in_room(size, 0.25 + 0.05 * seed, *pair) for pair in zip(truths, sounds, strict=True)
         ]
         run("scene", save_scene(*images), "--array", "tetra", "-o", "out", "--no-report")
         objects, _ = read_objects("out/in")

@@ -56,19 +56,20 @@ def piped_wav(claimed):
 @pytest.mark.parametrize("claimed", [0, 0x7FFFFFFF, 0xFFFFFFFF])
 def test_a_recorders_header_need_not_know_the_length(claimed):
     done = run(*MAP, **piped_wav(claimed))
-    assert [json.loads(line)["setup"]["start_s"] for line in done.stdout.splitlines()] == [0, 1]
+    assert [json.loads(line)["setup"]["start_s"] for line in done.stdout.splitlines()] == [0, 1, 2]
     assert done.stderr == ""
 
 
-def test_each_seconds_map_comes_before_the_next_second():
+def test_each_seconds_map_comes_one_block_after_that_second():
     with start(*MAP, *RAW, 16) as process:
+        send(process, SAMPLES[:1024])
         for second in range(2):
-            send(process, SAMPLES[16000 * second : 16000 * (second + 1)])
+            send(process, SAMPLES[1024:][16000 * second : 16000 * (second + 1)])
             line = json.loads(process.stdout.readline())
             (source,) = line["bands"][0]["sources"]
             assert (line["type"], line["case"]) == ("map", second)
             assert (source["x_m"], source["y_m"]) == pytest.approx((0.1, -0.05), abs=0.002)
-        assert process.communicate()[0] == b""
+        assert json.loads(process.communicate()[0])["case"] == 2
     assert process.returncode == 0
 
 

@@ -88,7 +88,8 @@ static double place_odds(const struct priors *priors, const struct profile *a,
                          const struct profile *b) {
     double scale = square(STILL_DEG) +
                    square(FRAME_ERROR_DEG) * (1.0 / a->frames + 1.0 / b->frames) +
-                   RANGE_SHARE * (square(range_deg(a)) + square(range_deg(b)));
+                   RANGE_SHARE * (square(range_deg(a)) + square(range_deg(b))) /
+                       (1 + min_int(a->frames, b->frames) / RANGE_FRAMES);
     double stayed = nearness_odds(
         priors,
         heard_distance_deg(priors, point_unit(a->direction_sum), point_unit(b->direction_sum)),
@@ -101,7 +102,9 @@ static double place_odds(const struct priors *priors, const struct profile *a,
     double went_on = nearness_odds(
         priors, heard_distance_deg(priors, earlier->last_direction, later->first_direction),
         fmin(hypot(END_ERROR_DEG, drift), EVEN_SCALE_DEG));
-    return fmax(stayed, went_on - MOVING_COST);
+    return fmax(stayed,
+                went_on - MOVING_COST -
+                    SETTLED_COST * log1p((double)min_int(a->frames, b->frames) / FRAME_RATE));
 }
 
 /* From 0 to 1: how far the shorter of the two can be trusted to show what it is. */
@@ -114,8 +117,10 @@ static double voice_odds(const struct profile *a, const struct profile *b) {
     const struct row_kernels *kernels = row_kernels();
     double lengths = sqrt((double)kernels->dot(EMBEDDING, a->voice, a->voice) *
                           kernels->dot(EMBEDDING, b->voice, b->voice));
-    return lengths > 0 ? VOICE_WEIGHT *
-                             (kernels->dot(EMBEDDING, a->voice, b->voice) / lengths - EVEN_COSINE)
+    double growth = log(clamp(min_int(a->frames, b->frames), 1, SHARPEST_FRAMES) / FRAME_RATE);
+    double even = EVEN_COSINE + COSINE_GROWTH * growth;
+    return lengths > 0 ? VOICE_WEIGHT * exp(VOICE_GROWTH * growth) *
+                             (kernels->dot(EMBEDDING, a->voice, b->voice) / lengths - even)
                        : 0;
 }
 
@@ -146,8 +151,8 @@ static double class_odds(const struct priors *priors, const struct profile *a,
     for (int i = 0; i < priors->classes; i++) {
         same += priors->speech[i] ? 0 : sqrtf(first[i] * second[i]);
     }
-    same += sqrt(speech_chance(priors, first) * speech_chance(priors, second));
-    return CLASS_LINK_WEIGHT * (same - EVEN_CLASS_OVERLAP);
+    double talk = sqrt(speech_chance(priors, first) * speech_chance(priors, second));
+    return CLASS_LINK_WEIGHT * (same + talk - EVEN_CLASS_OVERLAP) - TALK_COST * talk;
 }
 
 double link_odds(const struct priors *priors, const struct profile *a, const struct profile *b) {

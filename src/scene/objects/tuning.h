@@ -12,7 +12,7 @@
 /* Fragments */
 
 /* The odds from which a track is a fragment. They are below even, as its cluster decides. */
-#define LEAST_PRESENCE (-1.0)
+#define LEAST_PRESENCE 0.5
 /* The chance from which it sounds in a frame. */
 #define LEAST_ACTIVITY 0.5
 /* Of its highest activity, in its place, so that a fragment that is never sure has frames. */
@@ -44,7 +44,7 @@ enum { LEAST_PART = 3 };
 /* The most odds that one fragment lends its cluster. */
 #define SUREST_PRESENCE 5.0
 /* What the model overstates them by. */
-#define PRESENCE_BIAS 0.0
+#define PRESENCE_BIAS 0.4
 /* What an object must outweigh, for each factor of e in the number of chunks, */
 #define PHANTOM_COST 1.0
 /* up to this many. */
@@ -59,11 +59,13 @@ enum { LEAST_PART = 3 };
 /* The degrees of freedom of a direction's error, which has heavy tails. */
 #define PLACE_TAILS 4.0
 /* How far a still source's mean direction varies, as reflections pull it. */
-#define STILL_DEG 2.5
+#define STILL_DEG 1.8
 /* The error of one frame, which more frames average out. */
 #define FRAME_ERROR_DEG 8.0
 /* Of the variance of a sound's own directions, that widens its place. */
 #define RANGE_SHARE 0.4
+/* Of the shorter sound, at which that counts half, as its mean is then known. */
+#define RANGE_FRAMES 100.0
 /* How much a difference counts that lies across a line or a plane of microphones. */
 #define UNHEARD_SHARE 0.3
 /* The error of a first or last direction. */
@@ -74,35 +76,43 @@ enum { LEAST_PART = 3 };
 #define DRIFT_BY_UNREST 1.0
 /* Of having moved, as most sources keep still. */
 #define MOVING_COST 1.5
+/* More for each factor of e in the seconds for which both are known. */
+#define SETTLED_COST 1.5
 
 /* Links: sounds */
 
 /* At which a voice and a class count half. */
-#define TELLING_FRAMES 4.0
+#define TELLING_FRAMES 5.6
 /* The odds for each unit of the embeddings' cosine, */
 #define VOICE_WEIGHT 6.0
 /* counted from here. */
 #define EVEN_COSINE 0.45
+/* For each factor of e in the shorter sound's seconds: the logarithm of the former, and the latter.
+ */
+#define VOICE_GROWTH 0.2
+#define COSINE_GROWTH 0.05
 /* The odds for each unit of Bhattacharyya's coefficient of the classes' chances, */
 #define CLASS_LINK_WEIGHT 4.0
 /* counted from here. */
 #define EVEN_CLASS_OVERLAP 0.6
+/* Where both are speech, which says less, as talkers come together. */
+#define TALK_COST 0.5
 /* The odds for each unit of the correlation where two chunks overlap, */
-#define LIKENESS_WEIGHT 8.0
+#define LIKENESS_WEIGHT 5.7
 /* counted from here, */
-#define EVEN_LIKENESS 0.35
+#define EVEN_LIKENESS 0.43
 /* and the most that it speaks against a link. */
 #define UNLIKE_COST 2.0
 /* Of its mean power, that a fragment needs there for the correlation to mean anything. */
 #define TELLING 0.02
 /* Of joining two fragments of one chunk, */
-#define RIVALRY_COST 0.5
+#define RIVALRY_COST 0.7
 /* more for each factor of e in the frames in which both sound, */
-#define OVERLAP_COST 1.0
+#define OVERLAP_COST 0.71
 /* and the most of that between two clusters, since one source may be split again and again. */
 #define STRONGEST_RIVALRY 10.0
 /* The odds at which a file's fragment joins a cluster at once, and not in the review. */
-#define SURE_LINK 2.0
+#define SURE_LINK 2.8
 /* The odds at which a sound joins an object, where the user allows no more objects. */
 #define FORCED_LINK (-4.0)
 
@@ -113,7 +123,7 @@ enum { LEAST_PART = 3 };
 /* The factor on the mean logits of 1 s of sound that makes their chances true. */
 #define CLASS_SHARPNESS 1.0
 /* It grows as the length to this exponent, */
-#define SHARPENING 0.1
+#define SHARPENING 0.02
 /* up to this many frames. */
 #define SHARPEST_FRAMES 100.0
 
