@@ -38,8 +38,9 @@ target_compile_definitions(tyto_library PRIVATE TYTO_VERSION="${PROJECT_VERSION}
                            TYTO_MODELS="${PROJECT_SOURCE_DIR}/models")
 set_source_files_properties(src/model/map_model.c PROPERTIES
                             OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/models/map-vogel64.safetensors)
+file(GLOB scene_models models/scene*.safetensors)
 set_source_files_properties(src/model/scene_model.c PROPERTIES
-                            OBJECT_DEPENDS ${PROJECT_SOURCE_DIR}/models/scene.safetensors)
+                            OBJECT_DEPENDS "${scene_models}")
 target_link_libraries(tyto_library PRIVATE tyto_dependencies)
 
 # Kernel files are compiled again for each instruction set, and chosen at run time.

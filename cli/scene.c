@@ -33,6 +33,8 @@ static const struct flag flags[] = {
      &options.priors.orientation, NULL},
     {"enhance", NULL, "also write each object beamformed, with less reverberation", read_switch,
      &options.enhance, NULL},
+    {"low-latency", NULL, "analyse causally, at most 0.25 s behind the input", read_switch,
+     &options.low_latency, NULL},
     {"speed-of-sound", "M/S", "default: 343", read_positive, &session.array.speed_of_sound, NULL},
     {"pad", NULL, "make every object's file as long as the input", read_switch, &options.pad, NULL},
     {"no-audio", NULL, "write no audio", read_switch, &options.no_audio, NULL},

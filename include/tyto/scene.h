@@ -15,7 +15,11 @@ extern "C" {
 /* Read-only once it is loaded, so many streams and threads may share one. */
 typedef struct tyto_scene_model tyto_scene_model;
 
-/* A NULL path gives the shipped model. Free it with tyto_scene_model_destroy, after its streams. */
+#define TYTO_LOW_LATENCY_MODEL "shipped-low-latency"
+
+/* A NULL path gives the shipped model, and TYTO_LOW_LATENCY_MODEL the causal one, whose streams
+ * are at most 0.25 s behind their input. Free it with tyto_scene_model_destroy, after its streams.
+ */
 tyto_status tyto_scene_model_load(tyto_context *context, const char *path,
                                   tyto_scene_model **model);
 void tyto_scene_model_destroy(tyto_scene_model *model);
@@ -49,6 +53,7 @@ typedef struct tyto_object {
 typedef struct tyto_event {
     int frame, id;
     tyto_direction direction;
+    double level_db; /* dBFS on the first microphone; NAN without separation */
 } tyto_event;
 
 /* Any may be NULL. They run within tyto_scene_push and tyto_scene_finish, in the order of time.
@@ -115,6 +120,9 @@ typedef struct tyto_scene_options {
     void *line_user;
     tyto_scene_priors priors;
     bool enhance; /* also write each object's enhanced file */
+    /* Analyse causally, so that events and audio are at most 0.25 s behind the input. `model` must
+     * then be a causal one, and NULL gives the shipped one of that kind. */
+    bool low_latency;
 } tyto_scene_options;
 
 typedef struct tyto_scene {

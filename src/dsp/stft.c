@@ -33,15 +33,16 @@ static int frame_start(const struct stft *stft, int frame, int samples, int *fro
     return start;
 }
 
-void stft_forward(const struct stft *stft, const float *signal, int samples, float *scratch,
-                  struct spectrum_view spectrum) {
+/* Leaves out `skipped` frames at each end. */
+static void transform(const struct stft *stft, const float *signal, int samples, int skipped,
+                      float *scratch, struct spectrum_view spectrum) {
     size_t line = line_of(stft);
     float *lines = scratch + line;
-    for (int first = 0, frames = stft_frames(stft->size, samples); first < frames;
+    for (int first = 0, frames = stft_frames(stft->size, samples) - 2 * skipped; first < frames;
          first += FRAMES_AT_ONCE) {
         int count = min_int(FRAMES_AT_ONCE, frames - first);
         for (int t = 0; t < count; t++) {
-            int from, to, start = frame_start(stft, first + t, samples, &from, &to);
+            int from, to, start = frame_start(stft, skipped + first + t, samples, &from, &to);
             memset(scratch, 0, stft->size * sizeof(float));
             for (int i = from; i < to; i++) {
                 scratch[i] = signal[start + i] * stft->window[i];
@@ -56,6 +57,16 @@ void stft_forward(const struct stft *stft, const float *signal, int samples, flo
             }
         }
     }
+}
+
+void stft_forward(const struct stft *stft, const float *signal, int samples, float *scratch,
+                  struct spectrum_view spectrum) {
+    transform(stft, signal, samples, 0, scratch, spectrum);
+}
+
+void stft_forward_within(const struct stft *stft, const float *signal, int frames, float *scratch,
+                         struct spectrum_view spectrum) {
+    transform(stft, signal, (frames + 1) * (stft->size / 2), 1, scratch, spectrum);
 }
 
 void stft_inverse(const struct stft *stft, struct spectrum_view spectrum, float *scratch,

@@ -32,6 +32,9 @@ size_t stft_scratch_size(const struct stft *stft);
 
 void stft_forward(const struct stft *stft, const float *signal, int samples, float *scratch,
                   struct spectrum_view spectrum);
+/* The frames whose windows lie wholly within a signal of frames + 1 hops. */
+void stft_forward_within(const struct stft *stft, const float *signal, int frames, float *scratch,
+                         struct spectrum_view spectrum);
 void stft_inverse(const struct stft *stft, struct spectrum_view spectrum, float *scratch,
                   float *signal, int samples);
 

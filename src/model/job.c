@@ -2,13 +2,24 @@
 
 #include <string.h>
 
+const struct shipped_model *job_shipped_model(const struct job *job, const char *path) {
+    for (const struct shipped_model *model = job->shipped;
+         model < job->shipped + COUNT_OF(job->shipped); model++) {
+        if (model->name && (!path || strcmp(path, model->name) == 0)) {
+            return model;
+        }
+    }
+    return NULL;
+}
+
 tyto_status job_open_model(tyto_context *context, struct arena *arena, const struct job *job,
                            const char *path, struct model_file *file) {
-    if (path && strcmp(path, SHIPPED_NAME) != 0) {
+    const struct shipped_model *shipped = job_shipped_model(job, path);
+    if (!shipped) {
         return model_open(context, arena, path, job->name, file);
     }
-    TRY(safetensors_parse(context, arena, "the shipped model", job->shipped,
-                          (uintptr_t)job->shipped_end - (uintptr_t)job->shipped, &file->tensors));
+    TRY(safetensors_parse(context, arena, "the shipped model", shipped->start,
+                          (uintptr_t)shipped->end - (uintptr_t)shipped->start, &file->tensors));
     return model_read_notes(context, arena, job->name, file);
 }
 

@@ -8,7 +8,9 @@
 struct job {
     const char *name;
     const void *request; /* the job's own options */
-    const char *shipped, *shipped_end;
+    struct shipped_model {
+        const char *name, *start, *end;
+    } shipped[2]; /* the first is the default, and the second may have no name */
     /* Gives a new description and the recipe: the preset's or, if there is an `earlier` one, a
      * copy of that with what the request changes; then the recipe stays. */
     tyto_status (*describe)(tyto_context *context, struct arena *arena, const void *request,
@@ -21,7 +23,8 @@ struct job {
 
 #define SHIPPED_NAME "shipped"
 
-/* `path` may be NULL or SHIPPED_NAME for the model that is part of the library. */
+/* `path` may be NULL or a shipped model's name, for one that is part of the library. */
+const struct shipped_model *job_shipped_model(const struct job *job, const char *path);
 tyto_status job_open_model(tyto_context *context, struct arena *arena, const struct job *job,
                            const char *path, struct model_file *file);
 /* Builds the file's network, with its weights. */

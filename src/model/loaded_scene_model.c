@@ -12,7 +12,7 @@ static tyto_status load(tyto_context *context, const char *path, tyto_scene_mode
     TRY(job_load(context, &model->arena, &scene_job, &file, &learner));
     model->network = learner.job;
     model->name = valid_utf8(&model->arena, file.tensors.path);
-    model->is_shipped = !path || strcmp(path, SHIPPED_NAME) == 0;
+    model->is_shipped = job_shipped_model(&scene_job, path) != NULL;
     int classes = model->network->design.classes;
     model->label = COPY(&model->arena, model->network->class_name, classes);
     for (int i = 0; model->label && i < classes; i++) {

@@ -73,7 +73,7 @@ static tyto_status build(tyto_context *context, struct arena *arena, const void 
     return arena->failed ? NO_MEMORY(context) : TYTO_OK;
 }
 
-const struct job map_job = {.name = "map",
-                            .shipped = shipped_map_model,
-                            .shipped_end = shipped_map_model_end,
-                            .build = build};
+const struct job map_job = {
+    .name = "map",
+    .shipped = {{.name = SHIPPED_NAME, .start = shipped_map_model, .end = shipped_map_model_end}},
+    .build = build};

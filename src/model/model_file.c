@@ -80,6 +80,10 @@ tyto_status model_read_notes(tyto_context *context, struct arena *arena, const c
         return BAD_INPUT(context, "%s has format version %.20s, which needs a newer tyto",
                          tensors->path, version);
     }
+    json_t *network = file->notes.network;
+    if (strcmp(file->notes.job, "scene") == 0 && !json_object_get(network, "causal")) {
+        json_object_set_new(network, "causal", json_false()); /* it is optional */
+    }
     if (job && strcmp(file->notes.job, job) != 0) {
         return BAD_INPUT(context, "%s is a model for 'tyto %.20s', not for 'tyto %s'",
                          tensors->path, file->notes.job, job);

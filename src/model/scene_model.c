@@ -1,11 +1,15 @@
 #include "model/scene_model.h"
 
+#include "tyto/scene.h"
+
 EMBED_MODEL(shipped_scene_model, "scene.safetensors");
+EMBED_MODEL(shipped_causal_model, "scene-low-latency.safetensors");
 
 #define DESIGN(name, type, low, high) #name, type, offsetof(struct scene_design, name), low, high
 static const struct json_field design_fields[] = {
     {DESIGN(steered, FIELD_BOOL, 0, 0)},
     {DESIGN(separates, FIELD_BOOL, 0, 0)},
+    {DESIGN(causal, FIELD_BOOL, 0, 0)},
     {DESIGN(slots, FIELD_INT, 1, MAX_SLOTS)},
     {DESIGN(frames, FIELD_INT, LEAST_FRAMES, 100)},
     {DESIGN(width, FIELD_INT, 2, 512)},
@@ -99,6 +103,7 @@ static const char *read_model(struct arena *arena, const json_t *network,
            : design->mamba_state % (SCAN_HEAD / 2) != 0            ? "mamba_state"
            : design->steered && !design->separates                 ? "separates"
            : !design->steered && design->recogniser_width > 0      ? "recogniser_width"
+           : design->recogniser_width == 0 && design->causal       ? "causal"
            : design->recogniser_width == 0 && design->examples > 0 ? "examples"
            : !design->train_locator && !design->train_objects && design->examples == 0
                ? "train_objects"
@@ -120,6 +125,10 @@ static tyto_status build(tyto_context *context, struct arena *arena, const void 
 }
 
 const struct job scene_job = {.name = "scene",
-                              .shipped = shipped_scene_model,
-                              .shipped_end = shipped_scene_model_end,
+                              .shipped = {{.name = SHIPPED_NAME,
+                                           .start = shipped_scene_model,
+                                           .end = shipped_scene_model_end},
+                                          {.name = TYTO_LOW_LATENCY_MODEL,
+                                           .start = shipped_causal_model,
+                                           .end = shipped_causal_model_end}},
                               .build = build};

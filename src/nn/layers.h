@@ -39,6 +39,9 @@ struct tensor *join(struct tape *tape, struct tensor *a, struct tensor *b);
 struct tensor *modulate(struct tape *tape, struct tensor *x, const struct tensor *basis, int width);
 /* A softmax down each column, with one more row of zeros that is not returned. */
 struct tensor *softmax_layer(struct tape *tape, struct tensor *x);
+/* [times][any][width] -> the same: the leaky mean of the earlier times, which starts at zero and
+ * takes in `rate` of each. */
+struct tensor *trailing_mean(struct tape *tape, struct tensor *x, int times, float rate);
 /* A parameter as a tensor. */
 struct tensor *table_of(struct tape *tape, const struct parameter *parameter);
 /* Does nothing unless training. */

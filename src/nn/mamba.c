@@ -72,7 +72,10 @@ static struct tensor *scan(struct tape *tape, const struct mamba *layer, struct 
     struct tensor *y = new_tensor(tape, x->rows, layer->inner);
     struct tape_mark mark = tape->top;
     float *scratch = TAPE_NEW(tape, float, scan_scratch_size(&saved.shape));
+    size_t each = scan_carried_size(&saved.shape);
+    float *carried = tape->carries ? TAPE_STATE(tape, float, x->rows / length * each) : NULL;
     for (int row = 0; row < x->rows; row += length) {
+        saved.shape.carried = carried ? carried + row / length * each : NULL;
         scan_kernels()->forward(&saved.shape, saved.parameter, tensor_row(x, row), scratch,
                                 tensor_row(y, row));
     }

@@ -16,7 +16,7 @@ struct mamba {
 struct mamba declare_mamba(struct weights *weights, const char *name, int width, int inner,
                            int state);
 
-/* [sequences][length][width] -> the same */
+/* [sequences][length][width] -> the same. A tape that carries needs it forward. */
 struct tensor *mamba(struct tape *tape, const struct mamba *layer, struct tensor *x, int length,
                      bool reverse);
 

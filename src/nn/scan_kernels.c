@@ -12,6 +12,7 @@ struct scan {
     float *step, *step_slope, *decay; /* [length][heads] */
     float *y;                         /* [length][inner]: before the gate */
     float *states;                    /* [length + 2][state][inner] */
+    float *carried_state, *earlier;   /* or NULL; the latter is [SCAN_TAPS - 1][mixed] */
 };
 
 static struct scan lay_out(const struct scan_shape *shape, float *scratch) {
@@ -28,6 +29,8 @@ static struct scan lay_out(const struct scan_shape *shape, float *scratch) {
     s.step = s.d_signal + s.length * s.mixed;
     s.step_slope = s.step + s.length * s.heads;
     s.decay = s.step_slope + s.length * s.heads;
+    s.carried_state = shape->carried;
+    s.earlier = shape->carried ? shape->carried + s.state * s.inner : NULL;
     return s;
 }
 
@@ -46,6 +49,9 @@ static void prepare(const struct scan *s, const float *const *parameter, const f
                 if (age <= t) {
                     sum += vload(taps + (SCAN_TAPS - 1 - age) * s->mixed + i) *
                            vload(row - age * s->forward * stride + i);
+                } else if (s->earlier) {
+                    sum += vload(taps + (SCAN_TAPS - 1 - age) * s->mixed + i) *
+                           vload(s->earlier + (SCAN_TAPS - 1 + t - age) * s->mixed + i);
                 }
             }
             vstore(s->signal + t * s->mixed + i, sum);
@@ -72,10 +78,10 @@ static void prepare(const struct scan *s, const float *const *parameter, const f
 static void run_scan(const struct scan *scan, const float *skip, bool keep_states) {
     const struct scan s = *scan;
     size_t size = (size_t)s.state * s.inner, advance = keep_states ? size : 0;
-    memset(s.states, 0, size * sizeof(float));
+    float *start = s.carried_state ? s.carried_state : memset(s.states, 0, size * sizeof(float));
     for (int t = 0; t < s.length; t++) {
         const float *x = s.signal + t * s.mixed, *b = x + s.inner, *c = b + s.state;
-        float *state = s.states + t * advance;
+        float *state = start + t * advance;
         for (int h = 0; h < s.heads; h++) {
             float decay = s.decay[t * s.heads + h];
             vfloat input[HEAD_VECTORS], y[HEAD_VECTORS];
@@ -102,6 +108,12 @@ static void forward(const struct scan_shape *shape, const float *const *paramete
     struct scan s = lay_out(shape, scratch);
     prepare(&s, parameter, in, shape->stride);
     run_scan(&s, parameter[SCAN_SKIP], false);
+    for (int kept = 0; s.earlier && kept < SCAN_TAPS - 1; kept++) {
+        int t = s.length - (SCAN_TAPS - 1) + kept;
+        memcpy(s.earlier + kept * s.mixed,
+               t >= 0 ? in + t * shape->stride + s.inner : s.earlier + (kept + s.length) * s.mixed,
+               s.mixed * sizeof(float));
+    }
     for (int t = 0; t < s.length; t++) {
         const float *gate = in + row_at(&s, t) * shape->stride, *y = s.y + t * s.inner;
         float *to = out + row_at(&s, t) * s.inner;

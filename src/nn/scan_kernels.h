@@ -16,7 +16,12 @@ enum { SCAN_HEAD = 16, SCAN_TAPS = 4, MAX_SCAN_STATE = 128 };
 struct scan_shape {
     int length, inner, state, stride;
     bool reverse;
+    float *carried; /* or NULL: the state and the last inputs, which a forward scan goes on from */
 };
+
+static inline size_t scan_carried_size(const struct scan_shape *s) {
+    return (size_t)s->state * s->inner + (SCAN_TAPS - 1) * (size_t)(s->inner + 2 * s->state);
+}
 
 /* taps is [SCAN_TAPS][inner + 2 state], oldest first; the last three are [heads]. */
 enum { SCAN_CONVOLUTION, SCAN_BIAS, SCAN_STEP_BIAS, SCAN_LOG_RATE, SCAN_SKIP, SCAN_PARAMETERS };

@@ -27,9 +27,16 @@ struct tape_node {
     const void *saved;
 };
 
+struct carried_state {
+    struct carried_state *next;
+    void *memory;
+    size_t size;
+};
+
 bool tape_run(struct tape *tape, void (*pass)(struct tape *tape, void *data), void *data) {
     tape->top = (struct tape_mark){0};
     tape->newest = NULL;
+    tape->next_state = &tape->states;
     if (setjmp(tape->abandon) != 0) {
         return false;
     }
@@ -84,6 +91,28 @@ void *tape_alloc(struct tape *tape, size_t bytes) {
 
 float *tape_zeros(struct tape *tape, size_t count) {
     return memset(TAPE_NEW(tape, float, count), 0, count * sizeof(float));
+}
+
+void *tape_state(struct tape *tape, size_t bytes) {
+    if (!tape->carries) {
+        return memset(tape_alloc(tape, bytes), 0, bytes);
+    }
+    if (!*tape->next_state) {
+        struct carried_state added = {.memory = NEW(&tape->arena, char, bytes), .size = bytes};
+        *tape->next_state = added.memory ? COPY(&tape->arena, &added, 1) : NULL;
+    }
+    struct carried_state *state = *tape->next_state;
+    if (!state) {
+        tape_abandon(tape);
+    }
+    tape->next_state = &state->next;
+    return state->memory;
+}
+
+void tape_forget(struct tape *tape) {
+    for (struct carried_state *state = tape->states; state; state = state->next) {
+        memset(state->memory, 0, state->size);
+    }
 }
 
 struct tensor *new_tensor(struct tape *tape, int rows, int columns) {

@@ -32,6 +32,8 @@ struct tape {
     struct tape_chunk *first;
     struct tape_mark top;
     struct tape_node *newest;
+    bool carries; /* the passes are the blocks of one stream, and are not trained on */
+    struct carried_state *states, **next_state;
     jmp_buf abandon;
 };
 
@@ -45,6 +47,12 @@ _Noreturn void tape_abandon(struct tape *tape);
 void *tape_alloc(struct tape *tape, size_t bytes);
 #define TAPE_NEW(tape, type, count) ((type *)tape_alloc(tape, sizeof(type) * (size_t)(count)))
 float *tape_zeros(struct tape *tape, size_t count);
+
+/* State that starts as zeros. On a tape that carries, each pass must ask for the same states in the
+ * same order, and finds them as the last left them. */
+void *tape_state(struct tape *tape, size_t bytes);
+#define TAPE_STATE(tape, type, count) ((type *)tape_state(tape, sizeof(type) * (size_t)(count)))
+void tape_forget(struct tape *tape);
 
 struct tensor *new_tensor(struct tape *tape, int rows, int columns);
 /* An input or a label, filled with zeros. */

@@ -1,5 +1,7 @@
 #include "scene/dataset.h"
 
+#include "scene/causal/causal_input.h"
+#include "scene/causal/causal_loss.h"
 #include "scene/network/blind_loss.h"
 #include "scene/network/losses.h"
 #include "scene/recognise/recogniser_loss.h"
@@ -65,6 +67,25 @@ static void put_overlaps(struct tape *tape, const struct scene_model *model,
     tape->top = mark;
 }
 
+static void put_votes(struct tape *tape, const struct manifold *manifold,
+                      const struct labelled_scene *scene, struct located_blocks located,
+                      struct batch *batch) {
+    batch_put(batch, "votes", located.votes.features);
+    batch_put(batch, "choices", located.votes.choices);
+    batch_put(batch, "places", located.votes.places);
+    batch_put(batch, "map", located.map);
+    batch_put(batch, "wanted_map", wanted_map(tape, manifold, scene));
+}
+
+static void put_input(const struct steered_input *input, struct batch *batch) {
+    batch_put(batch, "features", input->features);
+    batch_put(batch, "power", input->power);
+    batch_put(batch, "unit", input->unit);
+    batch_put(batch, "shares", input->shares);
+    batch_put(batch, "tracks", input->tracks);
+    batch_put(batch, "cues", input->cues);
+}
+
 /* The objects are the locator's own tracks, so it runs here, and its map is part of the batch. */
 static void put_steered_example(struct tape *tape, const struct scene_model *model,
                                 const struct manifold *manifold, const struct labelled_scene *scene,
@@ -73,11 +94,8 @@ static void put_steered_example(struct tape *tape, const struct scene_model *mod
         cast_votes(tape, manifold, &model->vote_stft, scene->mixture, scene->frames);
     struct tensor *map = run_locator(tape, &model->locator, &model->sphere, &votes, scene->frames);
     if (model->design.train_locator) {
-        batch_put(batch, "votes", votes.features);
-        batch_put(batch, "choices", votes.choices);
-        batch_put(batch, "places", votes.places);
-        batch_put(batch, "map", map);
-        batch_put(batch, "wanted_map", wanted_map(tape, manifold, scene));
+        put_votes(tape, manifold, scene, (struct located_blocks){.votes = votes, .map = map},
+                  batch);
     }
     if (!model->design.train_objects) {
         return;
@@ -88,15 +106,54 @@ static void put_steered_example(struct tape *tape, const struct scene_model *mod
         tape, &model->stft, scene->mixture, scene->channels, scene->frames * FRAME_SAMPLES);
     struct steered_input input =
         describe_objects(tape, manifold, &mixture, tracks, objects, scene->frames);
-    batch_put(batch, "features", input.features);
-    batch_put(batch, "power", input.power);
-    batch_put(batch, "unit", input.unit);
-    batch_put(batch, "shares", input.shares);
-    batch_put(batch, "tracks", input.tracks);
-    batch_put(batch, "cues", input.cues);
+    put_input(&input, batch);
     put_labels(tape, &manifold->receiver, scene, scene->sources, batch);
     if (scene->image_channels > 0) {
         put_overlaps(tape, model, scene, &mixture, input.power->columns, batch);
+    }
+}
+
+static struct block *cut_into_blocks(struct tape *tape, const struct scene_model *model,
+                                     const struct labelled_scene *scene, int count) {
+    size_t samples = (size_t)scene->frames * FRAME_SAMPLES,
+           stride = (size_t)(count * BLOCK_HOPS + 1) * STFT_HOP;
+    float *padded = tape_zeros(tape, scene->channels * stride);
+    for (int i = 0; i < scene->channels; i++) {
+        memcpy(padded + i * stride + STFT_HOP, scene->mixture + i * samples,
+               samples * sizeof(float));
+    }
+    struct block_stfts stfts = {.cells = model->stft, .votes = model->vote_stft};
+    return transform_blocks(tape, &stfts, padded, scene->channels, stride, count);
+}
+
+static void put_causal_example(struct tape *tape, const struct scene_model *model,
+                               const struct manifold *manifold, const struct labelled_scene *scene,
+                               struct batch *batch) {
+    int count = (count_steps(scene->frames) + 1) / BLOCK_STEPS;
+    const struct block *blocks = cut_into_blocks(tape, model, scene, count);
+    struct located_blocks located = locate_blocks(tape, model, manifold, blocks, count);
+    if (model->design.train_locator) {
+        struct labelled_scene labels = label_blocks(tape, scene, count);
+        put_votes(tape, manifold, &labels, located, batch);
+    }
+    if (!model->design.train_objects) {
+        return;
+    }
+    struct online_track tracks[MAX_SLOTS] = {0};
+    struct steered_input input =
+        describe_blocks(tape, manifold, blocks, located.map, model->design.slots, tracks);
+    put_input(&input, batch);
+    batch_put(batch, "ages", input.ages);
+    put_labels(tape, &manifold->receiver, scene, scene->sources, batch);
+    batch_put(batch, "targets",
+              pair_tracks(tape, &input, batch_find(batch, "directions"), scene->frames));
+    if (scene->image_channels > 0) {
+        struct channel_spectra first = transform_channels(tape, &model->stft, scene->mixture, 1,
+                                                          scene->frames * FRAME_SAMPLES);
+        struct tensor *power =
+            batch_put(batch, "true_power", new_constant(tape, 1, input.power->columns));
+        correlate_cells(tape, &first, 0, &first, 0, row_as_layer(power, 0));
+        put_overlaps(tape, model, scene, &first, power->columns, batch);
     }
 }
 
@@ -122,7 +179,9 @@ static void draw(const void *job, struct tape *tape, struct case_range range, st
     double gain = set_unit_power(scene.mixture, scene.channels, scene.frames);
     scale_signal(scene.images,
                  (size_t)scene.sources * scene.image_channels * scene.frames * FRAME_SAMPLES, gain);
-    if (design->steered) {
+    if (design->causal) {
+        put_causal_example(tape, model, manifold, &scene, batch);
+    } else if (design->steered) {
         put_steered_example(tape, model, manifold, &scene, batch);
     } else {
         put_blind_example(tape, model, &scene, batch);
@@ -186,7 +245,8 @@ static double learn_objects(const struct scene_model *model, struct tape *tape,
                                   .unit = batch_find(batch, "unit"),
                                   .shares = batch_find(batch, "shares"),
                                   .tracks = batch_find(batch, "tracks"),
-                                  .cues = batch_find(batch, "cues")};
+                                  .cues = batch_find(batch, "cues"),
+                                  .ages = batch_find(batch, "ages")};
     if (!input.power || !input.features || !input.tracks) {
         return NAN;
     }
@@ -200,6 +260,10 @@ static double learn_objects(const struct scene_model *model, struct tape *tape,
                                   .energies = batch_find(batch, "energies"),
                                   .directions = batch_find(batch, "directions"),
                                   .classes = batch_find(batch, "classes")};
+    if (input.ages) {
+        return causal_loss(tape, &input, &outputs, batch_find(batch, "targets"),
+                           batch_find(batch, "true_power"), &truth);
+    }
     int source_of[MAX_SLOTS];
     double sum = steered_loss(tape, &input, &outputs, &truth, source_of);
     if (outputs.classes) {

@@ -12,7 +12,8 @@ void declare_scene_model(struct arena *arena, struct scene_model *model) {
     }
     model->vote_stft = stft_create(arena, VOTE_STFT_SIZE);
     sphere_init(&model->sphere);
-    model->locator = declare_locator(&model->weights, model->design.locator_width);
+    model->locator =
+        declare_locator(&model->weights, model->design.locator_width, model->design.causal);
     declare_separator(&model->weights, &model->design, &model->separator);
     if (model->design.recogniser_width > 0) {
         model->recogniser = declare_recogniser(&model->weights, &model->design);

@@ -35,29 +35,30 @@ static void to_unit(int rows, int frames, const float *energy, float *x) {
 }
 
 /* Positive floats compare as their bits do, so the index can ride in the lowest ones. */
-static void vote(int channels, int frames, const float *x, const float *steering, const int *listed,
-                 int count, int *best, float *fit) {
-    for (int t = 0; t < frames; t += VOTE_VECTORS * LANES) {
+static INLINED void vote_by(int vectors, int channels, int frames, const float *x,
+                            const float *steering, const int *listed, int count, int *best,
+                            float *fit) {
+    for (int t = 0; t < frames; t += vectors * LANES) {
         vint most[VOTE_VECTORS] = {{0}};
         for (int i = 0; i < count; i++) {
             const float *a = steering + listed[i] * 2 * channels, *row = x + t;
             vfloat real[VOTE_VECTORS] = {{0}}, imaginary[VOTE_VECTORS] = {{0}};
             for (int c = 0; c < channels; c++, a += 2, row += 2 * frames) {
-                UNROLLED for (int v = 0; v < VOTE_VECTORS; v++) {
+                UNROLLED for (int v = 0; v < vectors; v++) {
                     vfloat x_real = vload(row + v * LANES),
                            x_imaginary = vload(row + frames + v * LANES);
                     real[v] = real[v] + a[0] * x_real + a[1] * x_imaginary;
                     imaginary[v] = imaginary[v] + a[0] * x_imaginary - a[1] * x_real;
                 }
             }
-            UNROLLED for (int v = 0; v < VOTE_VECTORS; v++) {
+            UNROLLED for (int v = 0; v < vectors; v++) {
                 vint value = (vint)(real[v] * real[v] + imaginary[v] * imaginary[v] + 1e-9F);
                 value = (value & -MAX_VOTE_DIRECTIONS) | listed[i];
                 vint larger = value > most[v];
                 most[v] = (value & larger) | (most[v] & ~larger);
             }
         }
-        for (int v = 0; v < VOTE_VECTORS; v++) {
+        for (int v = 0; v < vectors; v++) {
             vint index = most[v] & (MAX_VOTE_DIRECTIONS - 1);
             memcpy(best + t + v * LANES, &index, sizeof index);
             vstore(fit + t + v * LANES, (vfloat)most[v]);
@@ -65,10 +66,19 @@ static void vote(int channels, int frames, const float *x, const float *steering
     }
 }
 
+static void vote(int channels, int frames, const float *x, const float *steering, const int *listed,
+                 int count, int *best, float *fit) {
+    if (frames == SHORT_STRIDE) {
+        vote_by(SHORT_STRIDE / LANES, channels, frames, x, steering, listed, count, best, fit);
+    } else {
+        vote_by(VOTE_VECTORS, channels, frames, x, steering, listed, count, best, fit);
+    }
+}
+
 static void likeness(int channels, int frames, int count, const float *a, const float *b,
                      float *out) {
     for (int first = 0; first < count; first += LANES) {
-        int t = min_int(first, count - LANES);
+        int t = max_int(min_int(first, count - LANES), 0);
         vfloat real = {0}, imaginary = {0};
         for (int at = t; at < 2 * channels * frames; at += 2 * frames) {
             real += vload(a + at) * vload(b + at) + vload(a + at + frames) * vload(b + at + frames);
@@ -109,11 +119,12 @@ static void outer(int channels, int frames, const float *x, float *out) {
     }
 }
 
-static void block_sums(int rows, int frames, const float *x, const float *weights, float *sums) {
-    for (int first = 0; first < frames; first += PATTERN_BLOCK) {
+static INLINED void sum_blocks(int block, int rows, int frames, const float *x,
+                               const float *weights, float *sums) {
+    for (int first = 0; first < frames; first += block) {
         for (int row = 0; row <= rows; row++) {
             vfloat sum = {0};
-            UNROLLED for (int t = first; t < first + PATTERN_BLOCK; t += LANES) {
+            UNROLLED for (int t = first; t < first + block; t += LANES) {
                 sum += row < rows ? vload(weights + t) * vload(x + row * frames + t)
                                   : vload(weights + t);
             }
@@ -122,18 +133,35 @@ static void block_sums(int rows, int frames, const float *x, const float *weight
     }
 }
 
-static void block_forms(int rows, int frames, const float *x, const float *form, int step,
-                        float *out) {
-    for (int first = 0; first < frames; first += PATTERN_BLOCK, form += step) {
+static void block_sums(int rows, int frames, const float *x, const float *weights, float *sums) {
+    if (frames == SHORT_STRIDE) {
+        sum_blocks(SHORT_STRIDE, rows, frames, x, weights, sums);
+    } else {
+        sum_blocks(PATTERN_BLOCK, rows, frames, x, weights, sums);
+    }
+}
+
+static INLINED void form_blocks(int block, int rows, int frames, const float *x, const float *form,
+                                int step, float *out) {
+    for (int first = 0; first < frames; first += block, form += step) {
         vfloat sum[PATTERN_BLOCK / LANES] = {{0}};
         for (int row = 0; row < rows; row++) {
-            UNROLLED for (int v = 0; v < PATTERN_BLOCK / LANES; v++) {
+            UNROLLED for (int v = 0; v < block / LANES; v++) {
                 sum[v] += form[row] * vload(x + row * frames + first + v * LANES);
             }
         }
-        UNROLLED for (int v = 0; v < PATTERN_BLOCK / LANES; v++) {
+        UNROLLED for (int v = 0; v < block / LANES; v++) {
             vstore(out + first + v * LANES, sum[v] + form[rows]);
         }
+    }
+}
+
+static void block_forms(int rows, int frames, const float *x, const float *form, int step,
+                        float *out) {
+    if (frames == SHORT_STRIDE) {
+        form_blocks(SHORT_STRIDE, rows, frames, x, form, step, out);
+    } else {
+        form_blocks(PATTERN_BLOCK, rows, frames, x, form, step, out);
     }
 }
 

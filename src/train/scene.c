@@ -181,9 +181,11 @@ static tyto_status build(tyto_context *context, struct arena *arena, const void 
         return TYTO_OK;
     }
     struct scene_model *model = (struct scene_model *)learner->job;
-    model->weights.renewed = changes(state->earlier, network, "recogniser_width") ? "class."
-                             : changes(state->earlier, network, "classes")        ? "class.out."
-                                                                                  : NULL;
+    const char *head = model->design.causal ? "course." : "direction.";
+    model->weights.renewed = changes(state->earlier, network, "causal")             ? head
+                             : changes(state->earlier, network, "recogniser_width") ? "class."
+                             : changes(state->earlier, network, "classes")          ? "class.out."
+                                                                                    : NULL;
     model->sampler = &state->sampler;
     return request->training->sounds
                ? simulate(context, arena, request, model)

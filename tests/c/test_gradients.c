@@ -60,6 +60,7 @@ static struct tensor *fixed_basis(struct tape *tape, int columns) {
     X(broadcast,                                                                                   \
       add_picked(tape, x, normalise(tape, &t->rms_norm, x), cyclic_im2col(tape, ROWS, 2, 5)))      \
     X(pool, pool(tape, x, cyclic_im2col(tape, ROWS, 2, 5), 5, 0.3F))                               \
+    X(trailing_mean, trailing_mean(tape, x, LENGTH, 0.3F))                                         \
     X(attention, self_attention(tape, &t->attention, x, LENGTH))                                   \
     X(gru, gru(tape, &t->gru, x, LENGTH))                                                          \
     X(mamba, mamba(tape, &t->mamba, x, LENGTH, false))                                             \

@@ -5,7 +5,7 @@ tyto_direction public_direction(tyto_point direction) {
 }
 
 tyto_object public_object(const struct callback_relay *relay, int number) {
-    const struct object_record *record = object_table_record(linker_table(relay->linker), number);
+    const struct object_record *record = object_table_record(&relay->linker->table, number);
     return (tyto_object){
         .id = number,
         .class_index = record->naming.class_index,
@@ -29,7 +29,7 @@ static tyto_status relay_audio(void *user, int number, int64_t first, const floa
                                int count) {
     const struct callback_relay *relay = user;
     return go_on(relay, relay->callbacks.audio(relay->callbacks.user, number, first, samples, count,
-                                               linker_microphones(relay->linker)));
+                                               relay->linker->settings.channels));
 }
 
 static tyto_status relay_enhanced(void *user, int number, int64_t first, const float *samples,
@@ -40,12 +40,12 @@ static tyto_status relay_enhanced(void *user, int number, int64_t first, const f
 }
 
 static tyto_status relay_event(void *user, const struct event *event, double power) {
-    (void)power;
     const struct callback_relay *relay = user;
     tyto_object object = public_object(relay, event->source);
     tyto_event told = {.frame = event->frame,
                        .id = event->source,
-                       .direction = public_direction(event->direction)};
+                       .direction = public_direction(event->direction),
+                       .level_db = power > 0 ? 10 * log10(power) : NAN};
     return go_on(relay, relay->callbacks.event(relay->callbacks.user, &told, &object));
 }
 

@@ -17,7 +17,8 @@
 
 #include <errno.h>
 
-#define BLOCK_SECONDS 0.05    /* for which a stream is waited on */
+#define BLOCK_SECONDS 0.008 /* for which a stream is waited on */
+#define FILE_BLOCK_SECONDS 0.05
 #define FIRST_PASS_SHARE 0.85 /* of a file's time */
 
 enum { PLAIN, ENHANCED, STEM_KINDS };
@@ -163,7 +164,9 @@ static tyto_status prepare(struct analysis *a) {
                                     .channels = a->measurement.channels,
                                     .order = a->measurement.order,
                                     .priors = call->priors};
-    TRY(is_stream(&call->inputs[a->index]) ? TYTO_OK : open_spool(a));
+    bool is_heard_once =
+        is_stream(&call->inputs[a->index]) || call->result->model->network->design.causal;
+    TRY(is_heard_once ? TYTO_OK : open_spool(a));
     TRY(choose_array(context, &a->arena, &options->array, &call->named, path,
                      &a->measurement.stated.array, &a->input.geometry));
     TRY(wire_scene_input(context, &options->array, &a->input));
@@ -201,7 +204,7 @@ static tyto_status prepare(struct analysis *a) {
 /* `limit` is the most frames, and the pass takes the progress from `from` to `to`. */
 static tyto_status hear(struct analysis *a, int64_t limit, double from, double to) {
     tyto_context *context = a->call->context;
-    int frames = (int)lround(BLOCK_SECONDS * a->input.rate);
+    int frames = (int)lround((a->input.spool ? FILE_BLOCK_SECONDS : BLOCK_SECONDS) * a->input.rate);
     float *block = NEW(&a->arena, float, (size_t)frames * a->input.channels);
     if (!block) {
         return NO_MEMORY(context);
@@ -258,8 +261,8 @@ static tyto_status listen(struct analysis *a) {
 static tyto_status make_record(const struct analysis *a, struct scene_record *record) {
     const struct warning_list *warnings = &a->call->context->warnings;
     struct arena *arena = &a->call->result->arena;
-    const struct front_end *front_end = linker_front_end(a->relay.linker);
-    int count = object_table_count(linker_table(a->relay.linker));
+    const struct front_end *front_end = &a->relay.linker->pickup.front_end;
+    int count = object_table_count(&a->relay.linker->table);
     tyto_object *objects = NEW(arena, tyto_object, count);
     *record = (struct scene_record){
         .scene = {.input = valid_utf8(arena, a->input.name),
@@ -292,7 +295,7 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
 
 /* The shipped model knows more classes than DCASE's list can hold. */
 static int listed_class(const struct analysis *a, int number) {
-    struct naming naming = object_table_record(linker_table(a->relay.linker), number)->naming;
+    struct naming naming = object_table_record(&a->relay.linker->table, number)->naming;
     return !a->relay.model->is_shipped                  ? naming.class_index
            : naming.adult_index < dcase_classes().count ? naming.adult_index
                                                         : -1;
@@ -345,7 +348,12 @@ static tyto_status run(struct scene_call *call) {
     tyto_scene_result *result = call->result;
     struct arena *arena = &result->arena;
     TRY(CHECK_BOUNDS(context, {"the number of inputs", result->scenes, 1, 1e6, false}));
-    TRY(load_scene_model(context, options->model, &result->model));
+    const char *shipped = options->low_latency ? TYTO_LOW_LATENCY_MODEL : NULL;
+    TRY(load_scene_model(context, options->model ? options->model : shipped, &result->model));
+    if (options->low_latency && !result->model->network->design.causal) {
+        return BAD_ARGUMENT(context, "{@low_latency} needs a causal model, which %s is not",
+                            result->model->name);
+    }
     if (options->enhance && !result->model->network->design.separates) {
         return BAD_ARGUMENT(context, "{@enhance} needs a model that separates, which %s does not",
                             result->model->name);

@@ -2,6 +2,8 @@
 
 #include "array/propagation.h"
 #include "input/array_setup.h"
+#include "scene/causal/causal_linker.h"
+#include "scene/objects/chunk_linker.h"
 
 #include <errno.h>
 
@@ -97,15 +99,16 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
                                        .spool = input->spool,
                                        .sink = sink};
     TRY(tuner_start(&input->tuner, arena, &settings.pickup));
-    *linker = linker_create(arena, &settings);
+    *linker =
+        (network->design.causal ? causal_linker_create : chunk_linker_create)(arena, &settings);
     return *linker ? TYTO_OK : NO_MEMORY(context);
 }
 
 /* Gives the messages that a linker's failures lack. */
 static tyto_status linker_status(tyto_context *context, const struct linker *linker,
                                  tyto_status status) {
-    if (status != TYTO_OK && linker_spool_failed(linker)) {
-        return FAIL(context, status, "cannot keep the analysis in a temporary file: %s",
+    if (status != TYTO_OK && linker->spool_failed) {
+        return FAIL(context, status, "cannot write the analysis to a temporary file: %s",
                     strerror(errno));
     }
     return status == TYTO_NO_MEMORY ? NO_MEMORY(context) : status;
@@ -113,11 +116,11 @@ static tyto_status linker_status(tyto_context *context, const struct linker *lin
 
 tyto_status scene_input_push(tyto_context *context, struct linker *linker, const float *samples,
                              int count) {
-    return linker_status(context, linker, linker_push(linker, samples, count));
+    return linker_status(context, linker, linker->push(linker, samples, count));
 }
 
 tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
                                struct linker *linker) {
-    TRY(linker_status(context, linker, linker_finish(linker)));
+    TRY(linker_status(context, linker, linker->finish(linker)));
     return tuner_finish(&input->tuner);
 }

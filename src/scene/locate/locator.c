@@ -3,8 +3,8 @@
 
 enum { WEIGHING_WIDTH = 32, VOTE_KINDS = 8 };
 
-struct locator declare_locator(struct weights *w, int width) {
-    struct locator locator;
+struct locator declare_locator(struct weights *w, int width, bool causal) {
+    struct locator locator = {.causal = causal};
     const int sizes[] = {VOTE_FEATURES, WEIGHING_WIDTH, WEIGHING_WIDTH, VOTE_KINDS};
     for (int i = 0; i < COUNT_OF(locator.weigh); i++) {
         locator.weigh[i] =
@@ -49,25 +49,43 @@ static struct map_im2cols make_im2cols(struct tape *tape, const struct sphere *s
     return s;
 }
 
-static struct tensor *refine(struct tape *tape, const struct locator_layer *layer,
-                             const struct map_im2cols *s, int dilation, struct tensor *x) {
-    struct tensor *sectors = pool(tape, x, s->sector, s->frame.rows, (float)SECTORS / DIRECTIONS);
-    struct tensor *frames = pool(tape, sectors, s->frame, s->frames, 1.0F / SECTORS);
+static struct tensor *look_both_ways(struct tape *tape, const struct locator_layer *layer,
+                                     const struct map_im2cols *s, int dilation, struct tensor *x) {
     struct tensor *courses = pool(tape, x, s->course, DIRECTIONS, 1.0F / (float)s->frames);
-    sectors = add_picked(tape, linear(tape, &layer->sector, sectors),
-                         linear(tape, &layer->frame, frames), s->frame);
     struct tensor *y = convolve(
         tape, &layer->time, x,
         image_im2col(tape, 1, centred(s->frames, 3, 1, dilation), unpadded(DIRECTIONS, 1)));
+    return add_picked(tape, y, linear(tape, &layer->course, courses), s->course);
+}
+
+/* Means of the past stand in for the frames on either side, so the weights of a locator that looks
+ * both ways are a good start. */
+static struct tensor *look_back(struct tape *tape, const struct locator_layer *layer, int frames,
+                                int dilation, struct tensor *x) {
+    struct tensor *recent = trailing_mean(tape, x, frames, 1 / (float)dilation);
+    struct tensor *longer = trailing_mean(tape, x, frames, 0.5F / (float)dilation);
+    struct tensor *course = trailing_mean(tape, x, frames, COURSE_RATE);
+    return add(tape, linear(tape, &layer->time, join(tape, join(tape, recent, x), longer)),
+               linear(tape, &layer->course, course));
+}
+
+static struct tensor *refine(struct tape *tape, const struct locator *locator, int index,
+                             const struct map_im2cols *s, struct tensor *x) {
+    static const int dilations[LOCATOR_LAYERS] = {1, 2, 4, 1};
+    const struct locator_layer *layer = &locator->layer[index];
+    struct tensor *sectors = pool(tape, x, s->sector, s->frame.rows, (float)SECTORS / DIRECTIONS);
+    struct tensor *frames = pool(tape, sectors, s->frame, s->frames, 1.0F / SECTORS);
+    sectors = add_picked(tape, linear(tape, &layer->sector, sectors),
+                         linear(tape, &layer->frame, frames), s->frame);
+    struct tensor *y = locator->causal ? look_back(tape, layer, s->frames, dilations[index], x)
+                                       : look_both_ways(tape, layer, s, dilations[index], x);
     y = add(tape, y, linear(tape, &layer->ring, average(tape, x, s->ring)));
     y = add_picked(tape, y, sectors, s->sector);
-    y = add_picked(tape, y, linear(tape, &layer->course, courses), s->course);
     return add(tape, x, linear(tape, &layer->out, activate(tape, GELU, y)));
 }
 
 struct tensor *run_locator(struct tape *tape, const struct locator *locator,
                            const struct sphere *sphere, const struct votes *votes, int frames) {
-    static const int dilations[LOCATOR_LAYERS] = {1, 2, 4, 1};
     struct map_im2cols s = make_im2cols(tape, sphere, frames);
     struct im2col choices = new_im2col(tape, votes->choices->rows, 1);
     for (int i = 0; i < choices.rows; i++) {
@@ -85,7 +103,7 @@ struct tensor *run_locator(struct tape *tape, const struct locator *locator,
     x = add_picked(tape, linear(tape, &locator->embedding, x),
                    linear(tape, &locator->place, votes->places), s.course);
     for (int i = 0; i < LOCATOR_LAYERS; i++) {
-        x = refine(tape, &locator->layer[i], &s, dilations[i], x);
+        x = refine(tape, locator, i, &s, x);
     }
     x = linear(tape, &locator->head, x);
     for (int row = 0; row < x->rows; row++) {

@@ -14,12 +14,13 @@ struct locator_layer {
 };
 
 struct locator {
+    bool causal;
     struct linear weigh[3], embedding, place;
     struct locator_layer layer[LOCATOR_LAYERS];
     struct linear head;
 };
 
-struct locator declare_locator(struct weights *weights, int width);
+struct locator declare_locator(struct weights *weights, int width, bool causal);
 
 /* The logit of a source, [frames][DIRECTIONS][1]. */
 struct tensor *run_locator(struct tape *tape, const struct locator *locator,

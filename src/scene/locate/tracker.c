@@ -5,9 +5,7 @@
 
 #include <string.h>
 
-/* 1 on the map's peaks, and near 0 on their slopes. A loud source's slopes outlast its claim, and
- * would take the tracks that faint and short sounds need. */
-static void rate_peaks(const struct sphere *sphere, const float *map, float *rating) {
+void rate_peaks(const struct sphere *sphere, const float *map, float *rating) {
     for (int d = 0; d < DIRECTIONS; d++) {
         float highest = 1e-6F;
         for (int i = 0; i < RING; i++) {
@@ -46,8 +44,8 @@ static void best_path(const struct sphere *sphere, const float *map, const float
     }
 }
 
-static void measure(const struct sphere *sphere, const float *map, int at,
-                    struct track_point *point) {
+void measure_track(const struct sphere *sphere, const float *map, int at,
+                   struct track_point *point) {
     tyto_point sum = point_scaled(sphere->direction[at], 1e-12);
     point->confidence = 0;
     for (int i = 0; i < NEIGHBOURS; i++) {
@@ -110,7 +108,7 @@ static void smooth(const struct receiver *receiver, struct track_point *track, i
     }
 }
 
-static void claim(const struct sphere *sphere, tyto_point direction, float *map) {
+void claim_direction(const struct sphere *sphere, tyto_point direction, float *map) {
     double width = 1 - cos(CLAIMED_DEG * PI / 180);
     for (int d = 0; d < DIRECTIONS; d++) {
         double apart = (1 - point_dot(direction, sphere->direction[d])) / width;
@@ -137,12 +135,12 @@ struct track_point *find_tracks(struct tape *tape, const struct manifold *manifo
     for (struct track_point *track = tracks; track < tracks + count * frames; track += frames) {
         best_path(sphere, map, peak_rating, frames, came_from, path);
         for (int t = 0; t < frames; t++) {
-            measure(sphere, map + t * DIRECTIONS, path[t], &track[t]);
+            measure_track(sphere, map + t * DIRECTIONS, path[t], &track[t]);
         }
         cut_at_jumps(track, frames, seen);
         smooth(&manifold->receiver, track, frames);
         for (int t = 0; t < frames; t++) {
-            claim(sphere, track[t].direction, map + t * DIRECTIONS);
+            claim_direction(sphere, track[t].direction, map + t * DIRECTIONS);
         }
     }
     return tracks;

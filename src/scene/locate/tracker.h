@@ -14,6 +14,16 @@ struct track_point {
 struct track_point *find_tracks(struct tape *tape, const struct manifold *manifold,
                                 const struct tensor *logits, int count);
 
+/* These take one frame of the map, from 0 to 1. */
+
+/* 1 on the map's peaks, and near 0 on their slopes. A loud source's slopes outlast its claim, and
+ * would take the tracks that faint and short sounds need. */
+void rate_peaks(const struct sphere *sphere, const float *map, float *rating);
+/* Sets `measured` and `confidence` from the map round direction `at`. */
+void measure_track(const struct sphere *sphere, const float *map, int at,
+                   struct track_point *point);
+void claim_direction(const struct sphere *sphere, tyto_point direction, float *map);
+
 /* Two unit vectors across a direction: to its left, and up. */
 void tangents_of(tyto_point direction, tyto_point tangent[2]);
 

@@ -14,6 +14,8 @@
 #define SPREAD_DEG 9.0
 /* Where an untrained map starts, since most of a map is empty. */
 #define USUAL_LOGIT (-4.0F)
+/* Of each block, that a causal locator's mean of a direction's course takes in: 2 s. */
+#define COURSE_RATE 0.0625F
 
 /* Of the map's value, for each degree that a track moves. */
 #define STEP_COST 0.03F

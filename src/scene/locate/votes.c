@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define FLOOR 1e-6F
-enum { BINS = VOTE_STFT_SIZE / 2, NEAR_BINS = 5, PROMISE_LEVELS = 256 };
+enum { BINS = VOTE_BINS, NEAR_BINS = 5, PROMISE_LEVELS = 256 };
 
 /* Each is [BINS][stride], from the first bin above 0 Hz. */
 enum plane {
@@ -32,10 +32,13 @@ struct ballot {
     int *choice;
     float usual[BINS]; /* the mean of WHITE */
     uint8_t *promise;
+    struct level_memory *memory; /* [BINS], if the spectra are one block of many; or NULL */
 };
 
 static void follow_course(const struct ballot *b, int at, const float *energy) {
-    float recent = (energy[1] + energy[2]) / 2, mean = recent, held = recent;
+    struct level_memory own = {0}, *memory = b->memory ? &b->memory[at / b->stride] : &own;
+    begin_levels(memory, (energy[1] + energy[2]) / 2);
+    float recent = memory->recent, mean = memory->mean, held = memory->held;
     for (int t = 0; t < b->stride; t++) {
         b->plane[RECENT][at + t] = recent;
         b->plane[LONG_MEAN][at + t] = mean;
@@ -45,6 +48,9 @@ static void follow_course(const struct ballot *b, int at, const float *energy) {
         mean += 0.04F * (now - mean);
         held = now > 0.85F * held ? now : 0.85F * held;
     }
+    memory->recent = recent;
+    memory->mean = mean;
+    memory->held = held;
     for (int p = RECENT; p <= HELD; p++) {
         spatial_kernels()->logarithm(b->stride, b->plane[p] + at, FLOOR, b->plane[p] + at);
     }
@@ -57,6 +63,7 @@ static void sum_up(struct ballot *b, int f) {
     for (int t = 0; t < b->frames; t++) {
         b->usual[f] += plane[WHITE][at + t] / (float)b->frames;
     }
+    b->usual[f] = b->memory ? follow_usual(&b->memory[f], b->usual[f]) : b->usual[f];
     for (int i = at; i < at + b->frames; i++) {
         const tyto_point *u = &b->manifold->sphere->direction[b->choice[i]];
         float fit = plane[FIT][i], weight = fit * fit * fit * fit;
@@ -75,16 +82,12 @@ static void sum_up(struct ballot *b, int f) {
     }
 }
 
-static void hold_vote(struct tape *tape, const struct stft *stft, const float *mixture, int frames,
-                      struct ballot *b) {
+static void hold_vote(struct tape *tape, struct channel_spectra spectra, struct ballot *b) {
     const struct spatial_kernels *kernels = spatial_kernels();
     const struct manifold *manifold = b->manifold;
     int m = manifold->receiver.count;
-    struct channel_spectra spectra =
-        transform_channels(tape, stft, mixture, m, frames * FRAME_SAMPLES);
     int stride = spectra.stride;
     b->stride = stride;
-    b->frames = spectra.frames - 1;
     for (int p = 0; p < PLANES; p++) {
         float *with_row_before = TAPE_NEW(tape, float, (BINS + 1) * stride);
         b->plane[p] = (float *)memset(with_row_before, 0, stride * sizeof(float)) + stride;
@@ -191,34 +194,57 @@ static void describe_places(const struct manifold *manifold, struct tensor *plac
     }
 }
 
-struct votes cast_votes(struct tape *tape, const struct manifold *manifold, const struct stft *stft,
-                        const float *mixture, int frames) {
-    int wanted = frames * VOTES_PER_FRAME, row = 0;
+struct votes new_votes(struct tape *tape, const struct manifold *manifold, int frames) {
     struct votes votes;
-    votes.features = new_constant(tape, wanted, VOTE_FEATURES);
-    votes.choices = new_constant(tape, wanted, 1);
+    votes.features = new_constant(tape, frames * VOTES_PER_FRAME, VOTE_FEATURES);
+    votes.choices = new_constant(tape, frames * VOTES_PER_FRAME, 1);
     votes.places = new_constant(tape, DIRECTIONS, PLACE_FEATURES);
     describe_places(manifold, votes.places);
-    struct tape_mark mark = tape->top;
-    struct ballot b = {.manifold = manifold};
-    hold_vote(tape, stft, mixture, frames, &b);
-    int least = least_promise(&b, wanted);
+    return votes;
+}
+
+/* Fills the votes of `frames` frames from `first` on, each of which lasts `samples`. */
+static void count_votes(const struct ballot *b, int first, int frames, int samples,
+                        const struct votes *votes) {
+    const struct manifold *manifold = b->manifold;
+    int least = least_promise(b, frames * VOTES_PER_FRAME), row = first * VOTES_PER_FRAME;
     for (int f = 0; f < BINS; f++) {
         int bin = 2 * (f + 1);
         const float of_bin[] = {logf((float)(f + 1) / 32), fit_exponent(manifold, bin) - 1,
                                 (float)(bin_frequency(bin) * manifold->receiver.radius / 170)};
-        for (int t = 0; t < b.frames; t++) {
-            if (b.promise[f * b.stride + t] >= least) {
-                int frame = t * (VOTE_STFT_SIZE / 2) / FRAME_SAMPLES;
-                describe_vote(&b, f, t, of_bin, tensor_row(votes.features, row));
-                votes.choices->value[row++] =
-                    (float)(frame * DIRECTIONS + b.choice[f * b.stride + t]);
+        for (int t = 0; t < b->frames; t++) {
+            if (b->promise[f * b->stride + t] >= least) {
+                int frame = first + t * (VOTE_STFT_SIZE / 2) / samples;
+                describe_vote(b, f, t, of_bin, tensor_row(votes->features, row));
+                votes->choices->value[row++] =
+                    (float)(frame * DIRECTIONS + b->choice[f * b->stride + t]);
             }
         }
     }
-    for (; row < wanted; row++) {
-        votes.choices->value[row] = -1;
+    for (; row < (first + frames) * VOTES_PER_FRAME; row++) {
+        votes->choices->value[row] = -1;
     }
+}
+
+struct votes cast_votes(struct tape *tape, const struct manifold *manifold, const struct stft *stft,
+                        const float *mixture, int frames) {
+    struct votes votes = new_votes(tape, manifold, frames);
+    struct tape_mark mark = tape->top;
+    struct channel_spectra spectra =
+        transform_channels(tape, stft, mixture, manifold->receiver.count, frames * FRAME_SAMPLES);
+    struct ballot b = {.manifold = manifold, .frames = spectra.frames - 1};
+    hold_vote(tape, spectra, &b);
+    count_votes(&b, 0, frames, FRAME_SAMPLES, &votes);
     tape->top = mark;
     return votes;
+}
+
+void cast_block_votes(struct tape *tape, const struct manifold *manifold,
+                      const struct channel_spectra *spectra, struct level_memory *memory, int block,
+                      const struct votes *votes) {
+    struct tape_mark mark = tape->top;
+    struct ballot b = {.manifold = manifold, .frames = spectra->frames, .memory = memory};
+    hold_vote(tape, *spectra, &b);
+    count_votes(&b, block, 1, spectra->frames * VOTE_STFT_SIZE / 2, votes);
+    tape->top = mark;
 }

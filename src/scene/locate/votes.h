@@ -3,10 +3,12 @@
 #ifndef TYTO_SCENE_LOCATE_VOTES_H
 #define TYTO_SCENE_LOCATE_VOTES_H
 
+#include "scene/locate/level_memory.h"
 #include "scene/locate/manifold.h"
 
 enum {
     VOTE_STFT_SIZE = STFT_SIZE / 2,
+    VOTE_BINS = VOTE_STFT_SIZE / 2, /* all but 0 Hz */
     VOTE_FEATURES = 24,
     CLOSE_FIT = 1, /* the feature that rises steeply as the fit becomes perfect */
     VOTES_PER_FRAME = 500,
@@ -23,5 +25,12 @@ struct votes {
 /* The mixture[channels][frames FRAME_SAMPLES] has about unit power. */
 struct votes cast_votes(struct tape *tape, const struct manifold *manifold, const struct stft *stft,
                         const float *mixture, int frames);
+
+/* For a causal model, whose frames are blocks. The spectra have SHORT_STRIDE hops, and `memory` is
+ * [VOTE_BINS]. */
+struct votes new_votes(struct tape *tape, const struct manifold *manifold, int frames);
+void cast_block_votes(struct tape *tape, const struct manifold *manifold,
+                      const struct channel_spectra *spectra, struct level_memory *memory, int block,
+                      const struct votes *votes);
 
 #endif

@@ -9,6 +9,7 @@ enum { MAX_BLOCKS = 16 };
 struct scene_design {
     bool steered;   /* objects start from tracks; otherwise they are the paper's blind slots */
     bool separates; /* false for SELD-Net */
+    bool causal;    /* a steered one that hears block by block, and never ahead */
     int slots;      /* the most objects in one chunk */
     int frames;     /* of a chunk */
     int width, blocks;

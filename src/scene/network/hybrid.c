@@ -7,7 +7,9 @@ enum { GATE_TAPS = 3 };
 struct hybrid declare_hybrid(struct weights *w, const char *name, const struct scene_design *design,
                              enum hybrid_parts parts) {
     int width = design->width;
-    struct hybrid layer = {.parts = parts, .unfold = parts & WITH_ATTENTION ? design->unfold : 1};
+    struct hybrid layer = {.parts = parts,
+                           .unfold = parts & WITH_ATTENTION ? design->unfold : 1,
+                           .causal = design->causal};
     if (parts & WITH_ATTENTION) {
         layer.gate_norm =
             declare_layer_norm(w, part_name(w, name, -1, "gate_norm"), width, SCENE_EPSILON);
@@ -52,7 +54,7 @@ static struct tensor *mamba_feed_forward(struct tape *tape, const struct hybrid 
                                          struct tensor *x, int length) {
     struct tensor *y = normalise(tape, &layer->mamba_norm, x);
     struct tensor *forward = mamba(tape, &layer->mixer[0], y, length, false);
-    y = join(tape, forward, mamba(tape, &layer->mixer[1], y, length, true));
+    y = join(tape, forward, mamba(tape, &layer->mixer[1], y, length, !layer->causal));
     y = activate(tape, MISH, linear(tape, &layer->hidden, y));
     return add(tape, x, linear(tape, &layer->out, y));
 }

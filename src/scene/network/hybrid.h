@@ -14,6 +14,7 @@ enum hybrid_parts { WITH_ATTENTION = 1, WITH_MAMBA = 2 };
 struct hybrid {
     enum hybrid_parts parts;
     int unfold;
+    bool causal; /* both mixers run forward */
     /* With attention: */
     struct norm gate_norm, attention_norm;
     struct linear gate;

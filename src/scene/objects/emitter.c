@@ -154,17 +154,9 @@ static tyto_status emit_events(const struct emitter *e, const struct inference *
         const struct inferred_object *object = &inference->object[i];
         const struct stem *stem = &e->now.stem[i];
         if (object->active[own] && stem->number > 0) {
-            struct object_record *record = object_table_record(e->table, stem->number);
-            double power = stem->samples ? power_of(e, stem, frame) : 0;
-            record->last_frame = frame;
-            record->active_frames++;
-            record->direction_sum = point_plus(record->direction_sum, object->direction[own]);
-            record->power_sum += power;
-            struct event event = {.frame = frame,
-                                  .class_index = record->naming.class_index,
-                                  .source = stem->number,
-                                  .direction = object->direction[own]};
-            TRY(e->sink->event ? e->sink->event(e->sink->user, &event, power) : TYTO_OK);
+            struct event event = {
+                .frame = frame, .source = stem->number, .direction = object->direction[own]};
+            TRY(give_event(e->table, e->sink, event, stem->samples ? power_of(e, stem, frame) : 0));
         }
     }
     return TYTO_OK;

@@ -3,25 +3,8 @@
 #define TYTO_SCENE_OBJECTS_EMITTER_H
 
 #include "scene/objects/chunker.h"
-#include "scene/objects/object_table.h"
+#include "scene/objects/linker.h"
 #include "scene/objects/stems.h"
-
-/* samples[count][channels] */
-typedef tyto_status (*audio_receiver)(void *user, int number, int64_t first, const float *samples,
-                                      int count);
-
-/* Calls come in the order of time. Any may be NULL, and a failure ends the stream. */
-struct linker_sink {
-    void *user;
-    audio_receiver audio;    /* object 0 is the residual, which has no gaps */
-    audio_receiver enhanced; /* one channel, in the same blocks as the object's audio */
-    /* The class is the object's likeliest so far, and the power that of its first channel. */
-    tyto_status (*event)(void *user, const struct event *event, double power);
-    /* The object will not return. */
-    tyto_status (*ended)(void *user, int number);
-    /* Provisional directions, as soon as the frame has arrived. */
-    tyto_status (*hint)(void *user, int frame, const tyto_point *directions, int count);
-};
 
 /* The sound of a chunk's objects. Frames and samples count from the start of the stream. */
 struct stems {

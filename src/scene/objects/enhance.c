@@ -65,18 +65,15 @@ static void masked_covariance(const struct bin_work *w, bool of_rest, double com
     multiply(AS_IS, ADJOINT, m, m, w->frames, 1, w->weighted, w->dry, 0, covariance);
 }
 
-/* Souden, Benesty and Affes (2010), which keeps the sound as the first microphone has it. */
-static void find_beam(const struct bin_work *w, double complex *beam) {
-    int m = w->channels;
-    masked_covariance(w, false, w->cross);
-    masked_covariance(w, true, w->square);
+void souden_beam(int channels, const double complex *own, double complex *rest,
+                 double complex *beam) {
     double trace = 0;
-    if (invert_loaded(m, w->square)) {
-        multiply(AS_IS, AS_IS, m, m, m, 1, w->square, w->cross, 0, w->filter);
-        trace = real_trace(w->filter, m);
+    if (invert_loaded(channels, rest)) {
+        trace = real_dot(rest, own, channels * channels);
+        multiply(AS_IS, AS_IS, channels, 1, channels, 1, rest, own, 0, beam);
     }
-    for (int i = 0; i < m; i++) {
-        beam[i] = trace > 0 ? conj(w->filter[i]) / trace : i == 0;
+    for (int i = 0; i < channels; i++) {
+        beam[i] = trace > 0 ? conj(beam[i]) / trace : i == 0;
     }
 }
 
@@ -88,7 +85,9 @@ static void enhance_bin(const struct bin_work *w, int stride, float *row) {
         w->mask[t] = fmin(sqrt(own / (norm2(w->heard[t * m]) + 1e-200)), 1);
     }
     double complex beam[MAX_RECEIVER_CHANNELS];
-    find_beam(w, beam);
+    masked_covariance(w, false, w->cross);
+    masked_covariance(w, true, w->square);
+    souden_beam(m, w->cross, w->square, beam);
     for (int t = 0; t < w->frames; t++) {
         double complex sum = 0;
         for (int i = 0; i < m; i++) {

@@ -6,6 +6,8 @@
 #include "nn/tape.h"
 #include "scene/scene.h"
 
+#include <complex.h>
+
 /* Twice as long as the model's, so that a beam takes in the early reflections. Check the arena. */
 struct stft enhancing_stft(struct arena *arena, double rate);
 
@@ -20,5 +22,10 @@ struct enhancement {
 };
 
 void enhance(struct tape *tape, const struct enhancement *task);
+
+/* The weights of an MVDR beam that keeps the sound as the first channel has it (Souden, Benesty and
+ * Affes, 2010), from its covariance and that of the rest. It destroys the latter. */
+void souden_beam(int channels, const double complex *own, double complex *rest,
+                 double complex *beam);
 
 #endif

@@ -96,11 +96,8 @@ static struct inferred_object describe(struct tape *tape, const struct front_end
     for (int frame = 0; frame < frames; frame++) {
         const float *course = tensor_row(outputs->courses, slot * frames + frame);
         const float *track = tensor_row(input->tracks, slot * frames + frame);
-        tyto_point shift = point_plus(point_scaled(point_at(track + 3), course[SHIFT_LEFT]),
-                                      point_scaled(point_at(track + 6), course[SHIFT_UP]));
-        object.direction[frame] = fold_direction(
-            &front_end->manifold[0]->receiver,
-            point_unit(point_plus(point_at(track), point_scaled(shift, SHIFT_UNIT))));
+        object.direction[frame] =
+            corrected_direction(&front_end->manifold[0]->receiver, track, course);
         object.active[frame] =
             logistic(course[ACTIVITY]) >= fmin(LEAST_ACTIVITY, LEAST_SHARE_OF_PEAK * peak);
     }

@@ -1,18 +1,34 @@
-/* Follows the objects of a recording of any length, chunk by chunk.
- *
- * A stream is heard once, and each chunk's objects are decided as it ends. A file is heard twice:
- * the first pass infers and gathers, and the second gives out what the whole has shown. */
+/* Follows the objects of a recording of any length: chunk by chunk, or with a causal model, block
+ * by block. */
 #ifndef TYTO_SCENE_OBJECTS_LINKER_H
 #define TYTO_SCENE_OBJECTS_LINKER_H
 
-#include "scene/objects/emitter.h"
+#include "base/context.h"
+#include "scene/objects/object_table.h"
 #include "scene/objects/pickup.h"
 
 #include <stdio.h>
 
+/* samples[count][channels] */
+typedef tyto_status (*audio_receiver)(void *user, int number, int64_t first, const float *samples,
+                                      int count);
+
+/* Calls come in the order of time. Any may be NULL, and a failure ends the stream. */
+struct linker_sink {
+    void *user;
+    audio_receiver audio;    /* object 0 is the residual, which has no gaps */
+    audio_receiver enhanced; /* one channel, in the same blocks as the object's audio */
+    /* The class is the object's likeliest so far, and the power that of its first channel. */
+    tyto_status (*event)(void *user, const struct event *event, double power);
+    /* The object will not return. */
+    tyto_status (*ended)(void *user, int number);
+    /* Provisional directions, as soon as the frame has arrived. */
+    tyto_status (*hint)(void *user, int frame, const tyto_point *directions, int count);
+};
+
 struct linker_settings {
     struct pickup pickup;
-    /* Is shown each chunk first, and may change the pickup. */
+    /* Is shown the sound every few seconds, and may change the pickup. */
     tyto_status (*tune)(void *tuner, const struct chunk_view *chunk, struct pickup *pickup);
     void *tuner;
     double rate;
@@ -24,19 +40,39 @@ struct linker_settings {
     struct linker_sink sink;
 };
 
-struct linker;
+/* The first member of either kind. What the settings point to must outlive it. */
+struct linker {
+    /* TYTO_NO_MEMORY comes without a message, and so does a failure of the spool. With a spool, the
+     * same samples are pushed and finished twice. */
+    tyto_status (*push)(struct linker *linker, const float *samples, int count);
+    tyto_status (*finish)(struct linker *linker);
+    struct linker_settings settings;
+    struct pickup pickup;
+    struct object_table table;
+    bool spool_failed;
+};
 
-/* NULL on failure. What the settings point to must outlive it. */
-struct linker *linker_create(struct arena *arena, const struct linker_settings *settings);
+/* Tells the sink, unless the number is 0 or it has been told. */
+static inline tyto_status end_object(const struct linker *linker, int number) {
+    const struct linker_sink *sink = &linker->settings.sink;
+    if (number == 0 || object_table_record(&linker->table, number)->has_ended) {
+        return TYTO_OK;
+    }
+    object_table_record(&linker->table, number)->has_ended = true;
+    return sink->ended ? sink->ended(sink->user, number) : TYTO_OK;
+}
 
-/* TYTO_NO_MEMORY comes without a message, and so does a failure of the spool. With a spool, the
- * same samples are pushed and finished twice. */
-tyto_status linker_push(struct linker *linker, const float *samples, int count);
-tyto_status linker_finish(struct linker *linker);
-bool linker_spool_failed(const struct linker *linker);
-
-const struct object_table *linker_table(const struct linker *linker);
-int linker_microphones(const struct linker *linker);
-const struct front_end *linker_front_end(const struct linker *linker);
+/* Counts the frame for its object, and tells the sink. The event's class is filled in. */
+static inline tyto_status give_event(const struct object_table *table,
+                                     const struct linker_sink *sink, struct event event,
+                                     double power) {
+    struct object_record *record = object_table_record(table, event.source);
+    record->last_frame = event.frame;
+    record->active_frames++;
+    record->direction_sum = point_plus(record->direction_sum, event.direction);
+    record->power_sum += power;
+    event.class_index = record->naming.class_index;
+    return sink->event ? sink->event(sink->user, &event, power) : TYTO_OK;
+}
 
 #endif

@@ -83,9 +83,7 @@ static double range_deg(const struct profile *p) {
     return DEGREES * sqrt(fmax(1 - square(point_length(p->direction_sum) / p->frames), 0));
 }
 
-/* Either it has kept to one place, or the later goes on from where the earlier ended. */
-static double place_odds(const struct priors *priors, const struct profile *a,
-                         const struct profile *b) {
+double place_odds(const struct priors *priors, const struct profile *a, const struct profile *b) {
     double scale = square(STILL_DEG) +
                    square(FRAME_ERROR_DEG) * (1.0 / a->frames + 1.0 / b->frames) +
                    RANGE_SHARE * (square(range_deg(a)) + square(range_deg(b))) /

@@ -25,6 +25,9 @@ struct profile profile_of(const struct priors *priors, const struct inferred_obj
                           struct chunk_span span);
 void join_profiles(int classes, const struct profile *other, struct profile *profile);
 
+/* By their places alone: either it has kept to one, or the later goes on from where the earlier
+ * ended. */
+double place_odds(const struct priors *priors, const struct profile *a, const struct profile *b);
 /* The log odds that the two are one source, by their places, voices and classes. */
 double link_odds(const struct priors *priors, const struct profile *a, const struct profile *b);
 

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* Above what the model hears, a mask is the mean of its highest sub-bands. */
-enum { TOP_SUBBANDS = 3 };
-
 struct stft native_stft(struct arena *arena, double rate) {
     return stft_create(arena, 2 * (int)lround(STFT_HOP * rate / SCENE_RATE));
 }
@@ -35,9 +32,8 @@ static float *spread_mask(struct tape *tape, const struct stem_maker *maker,
     return rows;
 }
 
-static int subband_of(const struct stem_maker *maker, int native_bin) {
-    int bin = (int)lround(native_bin * maker->rate / maker->stft.size / bin_frequency(1)),
-        subband = 0;
+int subband_of_bin(const struct stft *stft, double rate, int native_bin) {
+    int bin = (int)lround(native_bin * rate / stft->size / bin_frequency(1)), subband = 0;
     while (subband < SUBBANDS && first_bin(subband + 1) <= bin) {
         subband++;
     }
@@ -56,7 +52,7 @@ static void apply_masks(struct tape *tape, const struct stem_maker *maker,
     for (int object = 0; object < inference->objects; object++) {
         const float *mask = spread_mask(tape, maker, inference, object, &spectra);
         for (int bin = 0; bin < spectra.bins; bin++) {
-            const float *gain = mask + subband_of(maker, bin) * stride;
+            const float *gain = mask + subband_of_bin(&maker->stft, maker->rate, bin) * stride;
             for (int at = 0; at < 2 * maker->channels * stride; at += stride) {
                 row_kernels()->times(stride, gain, bin_of(&spectra, bin) + at,
                                      bin_of(&masked, bin) + at, false);

@@ -14,6 +14,10 @@ struct stem_maker {
 /* Check the arena. */
 struct stft native_stft(struct arena *arena, double rate);
 
+/* SUBBANDS above what the model hears, where a mask is the mean of its highest sub-bands. */
+int subband_of_bin(const struct stft *stft, double rate, int native_bin);
+enum { TOP_SUBBANDS = 3 };
+
 /* input[channels][samples] -> stem[objects], each of the same shape and with a spare row of zeros.
  * A model that does not separate gives NULL. */
 void make_stems(struct tape *tape, const struct stem_maker *maker,

@@ -12,7 +12,9 @@ enum {
     SUBBANDS = 96,
     BAND_SUBBANDS = 4,
     BANDS = SUBBANDS / BAND_SUBBANDS,
-    TOKEN_CELLS = BAND_SUBBANDS * STEP_HOPS
+    TOKEN_CELLS = BAND_SUBBANDS * STEP_HOPS,
+    BLOCK_STEPS = 2, /* that a causal model takes at a time */
+    BLOCK_HOPS = BLOCK_STEPS * STEP_HOPS
 };
 
 /* Single bins up to 1.5 kHz, where harmonics can be told apart, and wider ones above. */
@@ -57,5 +59,11 @@ static inline struct cell_layer row_as_layer(const struct tensor *rows, int row)
 /* Between a layer and one sub-band's hops[steps STEP_HOPS]. */
 void put_subband(struct cell_layer layer, int subband, const float *hops);
 void get_subband(struct cell_layer layer, int subband, float *hops);
+
+/* Between [lines][steps][any] and one block of it, [lines][BLOCK_STEPS][any]. The second takes
+ * rows that are whole layers. */
+void put_block(const struct tensor *part, int lines, int block, struct tensor *whole);
+struct tensor *get_block(struct tape *tape, const struct tensor *whole, int lines, int steps,
+                         int block);
 
 #endif

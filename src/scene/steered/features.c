@@ -1,6 +1,5 @@
 #include "scene/steered/features.h"
 
-#include "scene/network/losses.h"
 #include "scene/spatial_kernels.h"
 
 #include <string.h>
@@ -12,7 +11,8 @@ struct description {
     const struct channel_spectra *mixture;
     struct steered_input input;
     int channels, hops, stride;
-    int *aim; /* [objects][steps]: the nearest direction */
+    const int *aim;
+    struct level_memory *memory;
     /* Rows of `stride`: */
     float *line[CELL_FEATURES];
     float *agreement; /* [objects] */
@@ -62,12 +62,15 @@ static void whiten_subband(const struct description *d, int subband) {
     }
 }
 
-static void describe_levels(const struct description *d) {
+static void describe_levels(const struct description *d, int subband) {
     float *level = d->line[LEVEL], *white = d->line[WHITENED], *onset = d->line[ONSET];
-    float recent = (white[1] + white[2]) / 2, usual = 0;
+    struct level_memory own = {0}, *memory = d->memory ? &d->memory[subband] : &own;
+    begin_levels(memory, (white[1] + white[2]) / 2);
+    float recent = memory->recent, usual = 0;
     for (int t = 0; t < d->stride; t++) {
         onset[t] = recent;
         recent += 0.4F * (white[t] + FLOOR - recent);
+        memory->recent = t < d->hops ? recent : memory->recent;
     }
     spatial_kernels()->logarithm(d->stride, level, FLOOR, level);
     spatial_kernels()->logarithm(d->stride, white, FLOOR, white);
@@ -75,6 +78,7 @@ static void describe_levels(const struct description *d) {
     for (int t = 0; t < d->hops; t++) {
         usual += level[t] / (float)d->hops;
     }
+    usual = follow_usual(memory, usual);
     for (int t = 0; t < d->stride; t++) {
         onset[t] = 0.7F * limited(white[t] - onset[t], 5);
         white[t] = 0.7F * limited(white[t] - level[t], 5);
@@ -93,7 +97,9 @@ static void add_likeness(const struct description *d, int bin, const float *othe
 
 static void steer(const struct description *d, int bin, int object) {
     for (int step = 0; step < d->input.steps; step++) {
-        const float *vector = steering_at(d->manifold, bin, d->aim[object * d->input.steps + step]);
+        static const float nowhere[2 * MAX_STEERED_CHANNELS] = {0};
+        int aim = d->aim[object * d->input.steps + step];
+        const float *vector = aim < 0 ? nowhere : steering_at(d->manifold, bin, aim);
         for (int i = 0; i < 2 * d->channels; i++) {
             const float repeated[STEP_HOPS] = {vector[i], vector[i], vector[i], vector[i]};
             memcpy(d->steering + i * d->stride + step * STEP_HOPS, repeated, sizeof repeated);
@@ -112,6 +118,9 @@ static void describe_patterns(const struct description *d, int subband) {
             steer(d, bin, object);
             add_likeness(d, bin, d->steering, d->hops, d->agreement + object * d->stride);
         }
+    }
+    if (d->memory) {
+        steadiness[d->hops - 1] = steadiness[d->hops - 2]; /* the next hop is yet to come */
     }
     for (int t = 0; t < d->stride; t++) {
         steadiness[t] = 4 * (steadiness[t] - 0.5F);
@@ -139,90 +148,33 @@ static void put_object(const struct description *d, int subband, int object) {
     }
 }
 
-static void describe_tracks(const struct steered_input *input, const struct track_point *tracks) {
-    for (int row = 0; row < input->tracks->rows; row++) {
-        const struct track_point *point = &tracks[row];
-        tyto_point tangent[2];
-        tangents_of(point->direction, tangent);
-        put_point(point->direction, tensor_row(input->tracks, row));
-        float *cues = tensor_row(input->cues, row);
-        for (int i = 0; i < 2; i++) {
-            put_point(tangent[i], tensor_row(input->tracks, row) + 3 * (i + 1));
-            cues[i] = 10 * point->confidence * (float)point_dot(point->measured, tangent[i]);
-        }
-        cues[2] = 4 * point->confidence - 1;
-        for (int other = row % input->frames; other < input->tracks->rows; other += input->frames) {
-            double nearness = exp(4 * (point_dot(point->direction, tracks[other].direction) - 1));
-            cues[3] += other == row ? 0 : (float)(4 * nearness * sqrtf(tracks[other].confidence));
-        }
-    }
-}
-
-static void describe_context(const struct description *d, const struct track_point *track,
-                             int object) {
-    int frames = d->input.frames, steps = d->input.steps;
-    float mean = 0, peak = 0, of_band[BANDS][2];
-    for (int frame = 0; frame < frames; frame++) {
-        mean += track[frame].confidence / (float)frames;
-        peak = fmaxf(peak, track[frame].confidence);
-    }
-    for (int band = 0; band < BANDS; band++) {
-        int bin = first_bin(band * BAND_SUBBANDS + BAND_SUBBANDS / 2);
-        of_band[band][0] = fit_exponent(d->manifold, bin) - 1;
-        of_band[band][1] = (float)log1p(bin_frequency(bin) * d->manifold->receiver.radius / 55);
-    }
-    float *context = layer_of(d->input.features, steps, object, CONTEXT).at;
-    for (int step = 0; step < steps; step++) {
-        int frame = min_int((step * STEP_SAMPLES + 3 * STFT_HOP / 2) / FRAME_SAMPLES, frames - 1);
-        const float *cues = tensor_row(d->input.cues, object * frames + frame);
-        d->aim[object * steps + step] =
-            nearest_direction(d->manifold->sphere, track[frame].direction);
-        for (int band = 0; band < BANDS; band++) {
-            const float values[TOKEN_CELLS] = {
-                cues[2],
-                cues[3],
-                4 * sqrtf(track[frame].confidence) - 2,
-                4 * track[max_int(frame - 1, 0)].confidence - 1,
-                4 * track[min_int(frame + 1, frames - 1)].confidence - 1,
-                5 * mean - 1,
-                4 * peak - 2,
-                (float)object / 2 - 1,
-                (float)d->input.objects / 2 - 2,
-                2 * (float)fabs(track[frame].direction.z),
-                of_band[band][0],
-                of_band[band][1],
-                (float)(3 - d->manifold->receiver.dimensions)};
-            memcpy(context + (size_t)(band * steps + step) * d->input.features->columns, values,
-                   sizeof values);
-        }
-    }
-}
-
 static struct tensor *unfilled_constant(struct tape *tape, int rows, int columns) {
     struct tensor *tensor = new_tensor(tape, rows, columns);
     tensor->constant = true;
     return tensor;
 }
 
-struct steered_input describe_objects(struct tape *tape, const struct manifold *manifold,
-                                      const struct channel_spectra *mixture,
-                                      const struct track_point *tracks, int objects, int frames) {
-    int steps = count_steps(frames), stride = mixture->stride, channels = mixture->channels;
-    struct steered_input input = {.objects = objects, .frames = frames, .steps = steps};
+struct steered_input describe_cells(struct tape *tape, const struct manifold *manifold,
+                                    const struct channel_spectra *mixture, int objects,
+                                    const int *aim, struct level_memory *memory) {
+    int steps = (mixture->frames + STEP_HOPS - 1) / STEP_HOPS;
+    int stride = mixture->stride, channels = mixture->channels;
+    struct steered_input input = {.objects = objects, .steps = steps};
     input.features = unfilled_constant(tape, objects * BANDS * steps, CELL_FEATURES * TOKEN_CELLS);
     input.power = unfilled_constant(tape, 1, BANDS * steps * TOKEN_CELLS);
-    input.unit = unfilled_constant(tape, STFT_BINS * 2 * channels, stride);
+    /* With a spare row, into which a short likeness with the next hop reaches. */
+    input.unit = unfilled_constant(tape, STFT_BINS * 2 * channels + 1, stride);
+    input.unit->rows--;
     input.shares = unfilled_constant(tape, STFT_BINS, stride);
-    input.tracks = new_constant(tape, objects * frames, 9);
-    input.cues = new_constant(tape, objects * frames, TRACK_CUES);
     struct tape_mark mark = tape->top;
     struct description d = {.manifold = manifold,
                             .mixture = mixture,
                             .input = input,
                             .channels = channels,
                             .hops = mixture->frames,
-                            .stride = stride};
-    d.aim = TAPE_NEW(tape, int, objects *steps);
+                            .stride = stride,
+                            .aim = aim,
+                            .memory = memory};
     d.agreement = TAPE_NEW(tape, float, objects *stride);
     d.steering = tape_zeros(tape, 2 * channels * stride);
     d.spare = TAPE_NEW(tape, float, stride);
@@ -230,13 +182,9 @@ struct steered_input describe_objects(struct tape *tape, const struct manifold *
         d.line[feature] = TAPE_NEW(tape, float, stride);
     }
     correlate_cells(tape, mixture, 0, mixture, 0, row_as_layer(input.power, 0));
-    describe_tracks(&input, tracks);
-    for (int object = 0; object < objects; object++) {
-        describe_context(&d, tracks + object * frames, object);
-    }
     for (int subband = 0; subband < SUBBANDS; subband++) {
         whiten_subband(&d, subband);
-        describe_levels(&d);
+        describe_levels(&d, subband);
         describe_patterns(&d, subband);
         for (int object = 0; object < objects; object++) {
             put_object(&d, subband, object);

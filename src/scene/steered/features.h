@@ -1,7 +1,8 @@
-/* What the steered network is told about the mixture and each object's track. */
+/* What the steered network is told about the mixture's cells. */
 #ifndef TYTO_SCENE_STEERED_FEATURES_H
 #define TYTO_SCENE_STEERED_FEATURES_H
 
+#include "scene/locate/level_memory.h"
 #include "scene/locate/tracker.h"
 #include "scene/steered/cells.h"
 
@@ -29,12 +30,18 @@ struct steered_input {
     struct tensor *shares;   /* [STFT_BINS][stride]: of each bin in its cell */
     struct tensor *tracks;   /* [objects][frames][direction, left, up][3] */
     struct tensor *cues;     /* [objects][frames][TRACK_CUES] */
+    /* Only for a causal network, whose frames are its steps, and whose `unit` and `shares` go block
+     * by block. [objects][steps]: the blocks since the slot's track began, from 1; or 0 for none.
+     */
+    struct tensor *ages;
 };
 
-/* The mixture has about unit power. tracks is [objects][frames]. */
-struct steered_input describe_objects(struct tape *tape, const struct manifold *manifold,
-                                      const struct channel_spectra *mixture,
-                                      const struct track_point *tracks, int objects, int frames);
+/* All but the tracks, the cues and the context. The mixture has about unit power.
+ * aim[objects][steps] has the nearest directions, or -1 for none. `memory` is [SUBBANDS] for a
+ * block, or else NULL. */
+struct steered_input describe_cells(struct tape *tape, const struct manifold *manifold,
+                                    const struct channel_spectra *mixture, int objects,
+                                    const int *aim, struct level_memory *memory);
 
 /* The cells' sums of Re(a conj(b)), for one channel of each. */
 void correlate_cells(struct tape *tape, const struct channel_spectra *a, int a_channel,

@@ -4,8 +4,6 @@
 
 #include "scene/steered/features.h"
 
-/* An object's cells have a spatial pattern in each bin, which its reflections shape as much as its
- * direction does. Kinship is how much nearer a cell is to that than to any other object's. */
 enum feedback_feature { KINSHIP, RECENT_KINSHIP, MASK, MASKED_LEVEL, FEEDBACK_FEATURES };
 
 enum { LOUDNESS_CUES = 4, TIMBRE_FEATURES = 2 * STEP_HOPS };

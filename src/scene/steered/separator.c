@@ -35,6 +35,10 @@ void declare_separator(struct weights *w, const struct scene_design *design, str
     }
     s->draft = declare_mask_head(w, "draft", width, CONTEXT);
     s->final = declare_mask_head(w, "final", width, FEEDBACK_FEATURES + CONTEXT);
+    if (design->causal) {
+        s->courses = declare_course_head(w, design);
+        return;
+    }
     s->directions = declare_decoder(w, "direction",
                                     (struct decoder_shape){.bands = BANDS,
                                                            .in = width,
@@ -105,7 +109,10 @@ struct steered_outputs run_separator(struct tape *tape, const struct separator *
                    add(tape, x, linear(tape, &s->feedback, feedback)));
     x = normalise(tape, &s->final.norm, x);
     outputs.masks = make_masks(tape, &s->final, x, join(tape, feedback, input->features), cells);
-
+    if (input->ages) {
+        outputs.courses = run_course_head(tape, &s->courses, input, x, outputs.masks);
+        return outputs;
+    }
     struct tensor *cues = join(tape, input->cues, describe_loudness(tape, input, outputs.masks));
     outputs.courses = run_decoder(tape, &s->directions, x, cues, input->objects, input->frames);
     if (s->tells_classes) {

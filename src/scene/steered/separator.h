@@ -3,7 +3,7 @@
 #define TYTO_SCENE_STEERED_SEPARATOR_H
 
 #include "scene/network/hybrid.h"
-#include "scene/steered/features.h"
+#include "scene/steered/course_head.h"
 
 struct steered_block {
     struct hybrid along_frequency, along_time;
@@ -24,16 +24,12 @@ struct separator {
     struct steered_block block[MAX_BLOCKS];
     struct mask_head draft, final;
     struct decoder directions, classes;
-    bool tells_classes; /* or else a recogniser does */
+    struct course_head courses; /* of a causal one, in place of `directions` */
+    bool tells_classes;         /* or else a recogniser does */
 };
 
 void declare_separator(struct weights *weights, const struct scene_design *design,
                        struct separator *separator);
-
-/* Logits, and shifts from the track in units of SHIFT_UNIT. An object's presence is the mean over
- * its frames. */
-enum course_column { ACTIVITY, SHIFT_LEFT, SHIFT_UP, PRESENCE, COURSE_COLUMNS };
-#define SHIFT_UNIT 0.1
 
 struct steered_outputs {
     struct tensor *draft, *masks; /* [objects][cells]; what they leave is the noise */

@@ -14,30 +14,44 @@ struct pairing {
     float *masked; /* [cells] */
 };
 
-/* The mean of the negative SDR and SI-SDR in dB. A weight of 0 asks for no gradient. */
-static double distortion(const struct pairing *p, struct tensor *masks, int object, int source,
-                         double weight) {
-    int cells = masks->columns;
-    const float *mask = tensor_row(masks, object),
-                *overlap = tensor_row(p->truth->overlaps, source);
-    row_kernels()->times(cells, mask, p->input->power->value, p->masked, false);
+double mask_distortion(const struct tensor *power, const struct steered_truth *truth, int source,
+                       const float *mask, float *masked, double weight, float *gradient) {
+    int cells = power->columns;
+    const float *overlap = tensor_row(truth->overlaps, source);
+    row_kernels()->times(cells, mask, power->value, masked, false);
     /* Both relative to the source's energy. */
-    double unit = 1 / (p->truth->energies->value[source] + 1e-6);
-    double own = unit * row_kernels()->dot(cells, mask, p->masked) + 1e-6;
+    double unit = 1 / (truth->energies->value[source] + 1e-6);
+    double own = unit * row_kernels()->dot(cells, mask, masked) + 1e-6;
     double shared = unit * row_kernels()->dot(cells, mask, overlap);
     double error = fmax(own - 2 * shared + 1, 0) + BEST_SHARE, right = square(shared) / own;
     double wrong = fmax(1 - right, 0) + BEST_SHARE, scale = DECIBELS_PER_NEPER / 2;
-    float *gradient = weight > 0 ? gradient_row(p->tape, masks, object) : NULL;
     if (gradient) {
         double by_right = -1 / wrong - 1 / (right + WORST_SHARE),
                common = 2 * weight * scale * unit;
         float by_masked = (float)(common * (1 / error - by_right * right / own));
         float by_overlap = (float)(common * (by_right * shared / own - 1 / error));
         for (int i = 0; i < cells; i++) {
-            gradient[i] += by_masked * p->masked[i] + by_overlap * overlap[i];
+            gradient[i] += by_masked * masked[i] + by_overlap * overlap[i];
         }
     }
     return scale * log(error * wrong / (right + WORST_SHARE));
+}
+
+/* A weight of 0 asks for no gradient. */
+static double distortion(const struct pairing *p, struct tensor *masks, int object, int source,
+                         double weight) {
+    return mask_distortion(p->input->power, p->truth, source, tensor_row(masks, object), p->masked,
+                           weight, weight > 0 ? gradient_row(p->tape, masks, object) : NULL);
+}
+
+double shift_loss(const float *track, const float *course, tyto_point wanted, double weight,
+                  float *gradient) {
+    double left = course[SHIFT_LEFT] - point_dot(wanted, point_at(track + 3)) / SHIFT_UNIT;
+    double up = course[SHIFT_UP] - point_dot(wanted, point_at(track + 6)) / SHIFT_UNIT;
+    double miss = sqrt(square(left) + square(up) + 0.1);
+    gradient[SHIFT_LEFT] += (float)(weight * left / miss);
+    gradient[SHIFT_UP] += (float)(weight * up / miss);
+    return weight * miss;
 }
 
 static tyto_point true_direction(const struct pairing *p, int source, int frame) {
@@ -81,14 +95,7 @@ static double course_loss(const struct pairing *p, int object, int source) {
                                      : is_active(wanted) ? ASTRAY_ACTIVITY
                                                          : 0,
                                      each * ACTIVITY_WEIGHT, gradient + ACTIVITY);
-        if (near) {
-            double left = course[SHIFT_LEFT] - point_dot(wanted, point_at(track + 3)) / SHIFT_UNIT;
-            double up = course[SHIFT_UP] - point_dot(wanted, point_at(track + 6)) / SHIFT_UNIT;
-            double miss = sqrt(square(left) + square(up) + 0.1);
-            loss += each * SHIFT_WEIGHT * miss;
-            gradient[SHIFT_LEFT] += (float)(each * SHIFT_WEIGHT * left / miss);
-            gradient[SHIFT_UP] += (float)(each * SHIFT_WEIGHT * up / miss);
-        }
+        loss += near ? shift_loss(track, course, wanted, each * SHIFT_WEIGHT, gradient) : 0;
     }
     return loss;
 }

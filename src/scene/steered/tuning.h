@@ -13,6 +13,11 @@
 #define KINSHIP_SCALE 6.0F
 /* Of an object's mean cell: the floor of its logarithmic level, -30 dB. */
 #define QUIETEST 1e-3F
+/* The inverse of the mean cell of a usual object, which has a third of the mixture's power. */
+#define USUAL_LEVEL_SCALE 2.0F
+/* Of a causal model's spatial patterns, what is kept from block to block: 6 s, and 0.4 s. */
+#define LASTING_PATTERN 0.98F
+#define RECENT_PATTERN 0.7F
 
 /* Of each object, so that a usual scene of three has the loss of one. */
 #define OBJECT_WEIGHT (1.0 / 3)

@@ -1,20 +1,19 @@
-#include "scene/objects/linker.h"
+#include "scene/objects/chunk_linker.h"
 
 #include "base/context.h"
 #include "dsp/resample.h"
+#include "scene/objects/emitter.h"
 #include "scene/objects/seam.h"
 #include "scene/objects/spool.h"
 #include "scene/objects/tuning.h"
 
-struct linker {
-    struct linker_settings settings;
-    struct pickup pickup;
+struct chunk_linker {
+    struct linker base;
     struct chunker chunker;
     struct seam seam;
     struct clusters clusters;
     struct spool spool;
     struct emitter emitter;
-    struct object_table table;
     struct tape tape, hint_tape;
 
     struct chunk_span span;
@@ -26,25 +25,25 @@ struct linker {
     } hint;
 };
 
-static bool infers(const struct linker *l) {
+static bool infers(const struct chunk_linker *l) {
     return !l->spool.is_reading;
 }
 
-static bool emits(const struct linker *l) {
+static bool emits(const struct chunk_linker *l) {
     return !l->spool.file || l->spool.is_reading;
 }
 
 static void release(void *resource) {
-    struct linker *l = resource;
+    struct chunk_linker *l = resource;
     arena_release(&l->tape.arena);
     arena_release(&l->hint_tape.arena);
-    vector_release(&l->table.records);
+    vector_release(&l->base.table.records);
     release_clusters(&l->clusters);
 }
 
-static float *model_input(struct tape *tape, const struct linker *l, int first, int frames) {
+static float *model_input(struct tape *tape, const struct chunk_linker *l, int first, int frames) {
     const struct chunker *c = &l->chunker;
-    const struct heard_channels *heard = &l->pickup.heard;
+    const struct heard_channels *heard = &l->base.pickup.heard;
     size_t length = (size_t)frames * FRAME_SAMPLES;
     size_t filled = (size_t)fmin((double)length,
                                  filled_between(c, first, first + frames) * (SCENE_RATE / c->rate));
@@ -69,19 +68,20 @@ static float *model_input(struct tape *tape, const struct linker *l, int first, 
     return mixture;
 }
 
-static void find_fragments(struct tape *tape, struct linker *l) {
-    const struct priors *priors = l->settings.priors;
+static void find_fragments(struct tape *tape, struct chunk_linker *l) {
+    const struct priors *priors = l->base.settings.priors;
     struct chunk_span span = l->span;
     struct likeness likeness = {0};
-    bool flattened = l->pickup.state == PICKUP_FLATTENED;
-    if (l->pickup.state == PICKUP_WHOLE || (flattened && priors->turning.poses == 0)) {
+    bool flattened = l->base.pickup.state == PICKUP_FLATTENED;
+    if (l->base.pickup.state == PICKUP_WHOLE || (flattened && priors->turning.poses == 0)) {
         float *mixture = model_input(tape, l, span.first, span.frames);
-        l->inference = infer(tape, &l->pickup.front_end, priors, mixture, span.first, span.frames);
+        l->inference =
+            infer(tape, &l->base.pickup.front_end, priors, mixture, span.first, span.frames);
         if (flattened) {
-            unfold_fragments(&l->clusters, &l->pickup.front_end.manifold[0]->receiver,
+            unfold_fragments(&l->clusters, &l->base.pickup.front_end.manifold[0]->receiver,
                              &l->inference);
         }
-        likeness = cross_seam(tape, &l->seam, &l->pickup.front_end.model->stft, &l->inference,
+        likeness = cross_seam(tape, &l->seam, &l->base.pickup.front_end.model->stft, &l->inference,
                               mixture, span.first);
     }
     if (!add_fragments(&l->clusters, &l->inference, span, &likeness, l->cluster)) {
@@ -91,7 +91,7 @@ static void find_fragments(struct tape *tape, struct linker *l) {
 
 /* Leaves one object for each cluster that is one. The sound of a cluster that is only unwanted
  * stays in the residual, but a phantom's is shared out. */
-static void gather_objects(struct tape *tape, struct linker *l) {
+static void gather_objects(struct tape *tape, struct chunk_linker *l) {
     struct inference *inference = &l->inference;
     bool real[MAX_SLOTS] = {0};
     for (int i = 0; i < inference->objects; i++) {
@@ -107,7 +107,7 @@ static void gather_objects(struct tape *tape, struct linker *l) {
             same++;
         }
         if (same < kept) {
-            merge_objects(inference, l->pickup.heard.count, &inference->object[i],
+            merge_objects(inference, l->base.pickup.heard.count, &inference->object[i],
                           &inference->object[same]);
         } else if (cluster_at(&l->clusters, l->cluster[i])->is_object) {
             l->cluster[kept] = l->cluster[i];
@@ -118,29 +118,29 @@ static void gather_objects(struct tape *tape, struct linker *l) {
 }
 
 static void analyse(struct tape *tape, void *data) {
-    struct linker *l = data;
+    struct chunk_linker *l = data;
     l->inference = (struct inference){.frames = l->span.frames};
     if (infers(l)) {
         find_fragments(tape, l);
     }
     if (l->spool.file) {
-        spool_bytes(&l->spool, &l->pickup.heard, sizeof l->pickup.heard);
+        spool_bytes(&l->spool, &l->base.pickup.heard, sizeof l->base.pickup.heard);
         spool_bytes(&l->spool, l->cluster, sizeof l->cluster);
-        spool_inference(&l->spool, tape, l->pickup.heard.count, &l->inference);
+        spool_inference(&l->spool, tape, l->base.pickup.heard.count, &l->inference);
     }
     if (emits(l) && !l->spool.failed) {
         gather_objects(tape, l);
-        prepare_stems(tape, &l->emitter, &l->inference, &l->pickup.heard, l->span);
+        prepare_stems(tape, &l->emitter, &l->inference, &l->base.pickup.heard, l->span);
     }
 }
 
 /* New objects are numbered in the order in which they begin to sound. */
-static tyto_status number_objects(struct linker *l, int *numbers) {
+static tyto_status number_objects(struct chunk_linker *l, int *numbers) {
     for (int frame = l->span.kept_from; frame < l->span.kept_to; frame++) {
         for (int i = 0; i < l->inference.objects; i++) {
             struct cluster *cluster = cluster_at(&l->clusters, l->cluster[i]);
             if (cluster->number == 0 && l->inference.object[i].active[frame - l->span.first]) {
-                cluster->number = object_table_admit(&l->table, frame);
+                cluster->number = object_table_admit(&l->base.table, frame);
                 TRY(cluster->number > 0 ? TYTO_OK : TYTO_NO_MEMORY);
             }
         }
@@ -149,49 +149,40 @@ static tyto_status number_objects(struct linker *l, int *numbers) {
         const struct cluster *cluster = cluster_at(&l->clusters, l->cluster[i]);
         numbers[i] = cluster->number;
         if (cluster->number > 0) {
-            object_table_record(&l->table, cluster->number)->naming =
-                name_profile(l->settings.priors, &cluster->profile);
+            object_table_record(&l->base.table, cluster->number)->naming =
+                name_profile(l->base.settings.priors, &cluster->profile);
         }
     }
     return TYTO_OK;
 }
 
-static tyto_status end_object(const struct linker *l, int number) {
-    const struct linker_sink *sink = &l->settings.sink;
-    if (number == 0 || object_table_record(&l->table, number)->has_ended) {
-        return TYTO_OK;
-    }
-    object_table_record(&l->table, number)->has_ended = true;
-    return sink->ended ? sink->ended(sink->user, number) : TYTO_OK;
-}
-
-static tyto_status end_past_objects(struct linker *l, int frame) {
+static tyto_status end_past_objects(struct chunk_linker *l, int frame) {
     if (l->clusters.is_live) {
         for (int number; (number = forget_cluster(&l->clusters, frame)) != NO_CLUSTER;) {
-            TRY(end_object(l, number));
+            TRY(end_object(&l->base, number));
         }
         return TYTO_OK;
     }
     for (int i = 0; i < l->clusters.clusters.count; i++) {
         const struct cluster *cluster = cluster_at(&l->clusters, i);
         if (cluster->profile.last_frame + l->chunker.chunk_frames < frame) {
-            TRY(end_object(l, cluster->number));
+            TRY(end_object(&l->base, cluster->number));
         }
     }
     return TYTO_OK;
 }
 
-static tyto_status tune(struct linker *l, int first, int end, bool tentative) {
+static tyto_status tune(struct chunk_linker *l, int first, int end, bool tentative) {
     struct chunk_view chunk = {.samples = buffered(&l->chunker, 0, first),
                                .stride = l->chunker.capacity,
                                .count = filled_between(&l->chunker, first, end),
                                .start_s = (double)first / FRAME_RATE,
                                .tentative = tentative};
-    return l->settings.tune(l->settings.tuner, &chunk, &l->pickup);
+    return l->base.settings.tune(l->base.settings.tuner, &chunk, &l->base.pickup);
 }
 
 static tyto_status on_chunk(void *user, struct chunk_span span) {
-    struct linker *l = user;
+    struct chunk_linker *l = user;
     l->span = span;
     TRY(emits(l) ? end_past_objects(l, span.first) : TYTO_OK);
     TRY(infers(l) ? tune(l, span.first, span.first + span.frames, false) : TYTO_OK);
@@ -205,24 +196,25 @@ static tyto_status on_chunk(void *user, struct chunk_span span) {
 }
 
 static void take_preview(struct tape *tape, void *data) {
-    struct linker *l = data;
+    struct chunk_linker *l = data;
     int end = l->hint.end, first = max_int(end - PREVIEW_FRAMES, l->chunker.base);
-    l->hint.count = preview(tape, &l->pickup.front_end, model_input(tape, l, first, end - first),
-                            end - first, HINT_FRAMES, l->hint.direction);
+    l->hint.count =
+        preview(tape, &l->base.pickup.front_end, model_input(tape, l, first, end - first),
+                end - first, HINT_FRAMES, l->hint.direction);
     for (int i = 0; i < l->hint.count; i++) {
         l->hint.direction[i] =
-            rotate(frame_rotation(l->settings.priors, end - 1), l->hint.direction[i]);
+            rotate(frame_rotation(l->base.settings.priors, end - 1), l->hint.direction[i]);
     }
 }
 
 static tyto_status on_hint(void *user, int end) {
-    struct linker *l = user;
-    const struct linker_sink *sink = &l->settings.sink;
+    struct chunk_linker *l = user;
+    const struct linker_sink *sink = &l->base.settings.sink;
     l->hint.end = end;
     l->hint.count = 0;
     if (infers(l)) {
         TRY(l->chunker.done == 0 ? tune(l, 0, end, true) : TYTO_OK);
-        if (l->pickup.state == PICKUP_WHOLE && !tape_run(&l->hint_tape, take_preview, l)) {
+        if (l->base.pickup.state == PICKUP_WHOLE && !tape_run(&l->hint_tape, take_preview, l)) {
             return TYTO_NO_MEMORY;
         }
     }
@@ -232,14 +224,44 @@ static tyto_status on_hint(void *user, int end) {
     return emits(l) ? sink->hint(sink->user, end - 1, l->hint.direction, l->hint.count) : TYTO_OK;
 }
 
-struct linker *linker_create(struct arena *arena, const struct linker_settings *settings) {
-    struct linker *l = NEW(arena, struct linker, 1);
+static tyto_status push(struct linker *linker, const float *samples, int count) {
+    struct chunk_linker *l = (struct chunk_linker *)linker;
+    tyto_status status = chunker_push(&l->chunker, samples, count);
+    linker->spool_failed = l->spool.failed;
+    return status;
+}
+
+static tyto_status finish_pass(struct chunk_linker *l) {
+    TRY(chunker_finish(&l->chunker));
+    if (emits(l)) {
+        for (int number = 1; number <= object_table_count(&l->base.table); number++) {
+            TRY(end_object(&l->base, number));
+        }
+        return TYTO_OK;
+    }
+    chunker_rewind(&l->chunker);
+    l->spool.is_reading = true;
+    l->spool.failed |= fseek(l->spool.file, 0, SEEK_SET) != 0;
+    return l->spool.failed                 ? TYTO_CANNOT_WRITE
+           : review_clusters(&l->clusters) ? TYTO_OK
+                                           : TYTO_NO_MEMORY;
+}
+
+static tyto_status finish(struct linker *linker) {
+    struct chunk_linker *l = (struct chunk_linker *)linker;
+    tyto_status status = finish_pass(l);
+    linker->spool_failed = l->spool.failed;
+    return status;
+}
+
+struct linker *chunk_linker_create(struct arena *arena, const struct linker_settings *settings) {
+    struct chunk_linker *l = NEW(arena, struct chunk_linker, 1);
     if (!l || !arena_own(arena, release, l)) {
         return NULL;
     }
     const struct scene_model *model = settings->pickup.front_end.model;
-    l->settings = *settings;
-    l->pickup = settings->pickup;
+    l->base = (struct linker){
+        .push = push, .finish = finish, .settings = *settings, .pickup = settings->pickup};
     l->tape.weights = model->weights.value;
     l->hint_tape.weights = model->weights.value;
     l->spool.file = settings->spool;
@@ -255,44 +277,8 @@ struct linker *linker_create(struct arena *arena, const struct linker_settings *
                                   .user = l};
     chunker_start(&l->chunker, arena);
     l->seam = seam_create(arena, l->chunker.overlap);
-    l->emitter =
-        (struct emitter){.chunker = &l->chunker, .sink = &l->settings.sink, .table = &l->table};
+    l->emitter = (struct emitter){
+        .chunker = &l->chunker, .sink = &l->base.settings.sink, .table = &l->base.table};
     emitter_start(&l->emitter, arena);
-    return arena->failed ? NULL : l;
-}
-
-tyto_status linker_push(struct linker *l, const float *samples, int count) {
-    return chunker_push(&l->chunker, samples, count);
-}
-
-tyto_status linker_finish(struct linker *l) {
-    TRY(chunker_finish(&l->chunker));
-    if (emits(l)) {
-        for (int number = 1; number <= object_table_count(&l->table); number++) {
-            TRY(end_object(l, number));
-        }
-        return TYTO_OK;
-    }
-    chunker_rewind(&l->chunker);
-    l->spool.is_reading = true;
-    l->spool.failed |= fseek(l->spool.file, 0, SEEK_SET) != 0;
-    return l->spool.failed                 ? TYTO_CANNOT_WRITE
-           : review_clusters(&l->clusters) ? TYTO_OK
-                                           : TYTO_NO_MEMORY;
-}
-
-bool linker_spool_failed(const struct linker *linker) {
-    return linker->spool.failed;
-}
-
-const struct object_table *linker_table(const struct linker *linker) {
-    return &linker->table;
-}
-
-int linker_microphones(const struct linker *linker) {
-    return linker->settings.channels;
-}
-
-const struct front_end *linker_front_end(const struct linker *linker) {
-    return &linker->pickup.front_end;
+    return arena->failed ? NULL : &l->base;
 }

@@ -1,0 +1,25 @@
+/* Lets the recogniser hear the last seconds of each track's sound, again and again. */
+#ifndef TYTO_SCENE_CAUSAL_NAMING_H
+#define TYTO_SCENE_CAUSAL_NAMING_H
+
+#include "scene/causal/association.h"
+#include "scene/causal/tuning.h"
+
+enum { REMEMBERED_CELLS = BANDS * NAMING_STEPS * TOKEN_CELLS };
+
+/* Layers of cells, which end with the newest block. All zero is silence. */
+struct recent_cells {
+    float power[REMEMBERED_CELLS];
+    float mask[MAX_SLOTS][REMEMBERED_CELLS];
+    const struct known_sound *sound[MAX_SLOTS]; /* whose mask it is */
+};
+
+/* `power` has been scaled by `power_gain`, and masks is [slots][cells]. */
+void remember_cells(struct recent_cells *recent, const struct association *association,
+                    const struct tensor *power, float power_gain, const struct tensor *masks);
+
+/* Adds to the classes of the sounds that are due. Every real one then has some. */
+void name_sounds(struct tape *tape, const struct scene_model *model,
+                 const struct recent_cells *recent, struct association *association, int frame);
+
+#endif
