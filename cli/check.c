@@ -29,7 +29,7 @@ int run_check(int argc, char **argv) {
     static tyto_point place;
     parse_command_line(&command, argc, argv);
     tyto_format format = session.format;
-    const tyto_input *input = describe_inputs(command.name, 1, argv);
+    const tyto_input *input = describe_inputs(command.name, &(int){1}, argv);
     tyto_context *context = session_begin();
     options.array = session.array;
     options.source = point_of(&source, &place);

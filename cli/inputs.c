@@ -1,11 +1,14 @@
 #include "inputs.h"
 
+#include "live/capture.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static tyto_input each;
+static tyto_input each, *inputs;
+static const char *device;
 
 static bool read_sample_format(const struct flag *flag, const char *text) {
     static const char *const alsa_names[] = {"auto",   "S16_LE",   "S24_3LE",
@@ -24,8 +27,19 @@ const struct flag input_flags[] = {
     {0},
 };
 
-const tyto_input *describe_inputs(const char *command, int count, char **paths) {
-    static tyto_input *inputs;
+const struct flag device_flags[] = {
+    {"device", "NAME", "capture from this ALSA device, in place of an INPUT", read_string, &device,
+     NULL},
+    {0},
+};
+
+const tyto_input *describe_inputs(const char *command, int *counted, char **paths) {
+    if (!device == (*counted == 0)) {
+        usage_error(command, device ? "give an INPUT or --device, not both"
+                                    : "a file is missing: give an INPUT or --device");
+    }
+    int count = device ? 1 : *counted;
+    *counted = count;
     inputs = calloc(count, sizeof *inputs);
     if (!inputs) {
         fputs("tyto: out of memory\n", stderr);
@@ -33,14 +47,21 @@ const tyto_input *describe_inputs(const char *command, int count, char **paths) 
     }
     for (int i = 0; i < count; i++) {
         inputs[i] = each;
-        inputs[i].path = paths[i];
-        session.live |= strcmp(paths[i], "-") == 0;
+        inputs[i].path = device ? device : paths[i];
+        session.live |= !device && strcmp(paths[i], "-") == 0;
     }
     if (session.live && (count > 1 || isatty(STDIN_FILENO))) {
         usage_error(command, "- must be the only input, and needs audio on standard input");
     }
+    session.live |= device != NULL;
     if (session.live && (!session.format_given || session.format == TYTO_FORMAT_JSON)) {
         session.format = FORMAT_LINES;
     }
     return inputs;
+}
+
+void open_device(tyto_context *context) {
+    if (device) {
+        capture_open(context, inputs, &session.array);
+    }
 }

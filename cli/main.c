@@ -11,6 +11,7 @@ static const struct {
     {"map", "", "find the positions and levels of the sources in a measurement", run_map},
     {"scene", "", "separate, name and follow the sounds round a small array", run_scene},
     {"check", "", "test an array and its channels", run_check},
+    {"devices", "", "list the devices to capture from", run_devices},
     {"simulate", "map", "make a data set or a recording with known sources", run_simulate_map},
     {"simulate", "scene", "make room scenes with known sounds", run_simulate_scene},
     {"train", "map", "train a Transformer for an array", run_train_map},

@@ -1,10 +1,16 @@
 #include "inputs.h"
 
+#include "live/capture.h"
+#include "live/server.h"
+
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#define LIVE_INTERVAL_S 0.1
+#define LIVE_AVERAGE_S 0.5
 #define ZERO_CELSIUS 273.15
 #define SPEED_AT_ZERO_CELSIUS 331.3 /* in dry air */
 
@@ -132,6 +138,8 @@ static const struct flag flags[] = {
     {"stop", "S", "and from here", read_positive, &options.stop_s, NULL},
     {"interval", "S", "map each such stretch apart; default: 1 for JSON lines from -",
      read_positive, &options.interval_s, NULL},
+    {"average", "S", "map each interval from the sound of this last time", read_positive,
+     &options.average_s, NULL},
     {"transients", NULL, "find the impacts, and map each apart", read_switch, &options.transients,
      NULL},
     {"velocity", "VX,VY,VZ|auto", "the sources pass by, in m/s; auto finds a speed along x",
@@ -160,6 +168,12 @@ static const struct flag flags[] = {
      NULL},
     {"save-csm", NULL, "write the matrices as AIAA CsmEss", read_switch, &options.with_matrices,
      NULL},
+    {"dynamic-range", "DB", "of the pictures; default: 15", read_positive,
+     &options.saving.dynamic_range_db, NULL},
+    {"title", "TEXT", "of the report", read_string, &options.saving.title, NULL},
+    {"notes", "TEXT", "to stand below it", read_string, &options.saving.notes, NULL},
+    {"no-audio", NULL, "leave the sources' sound out of the report", read_switch,
+     &options.saving.no_audio, NULL},
     {"no-report", NULL, "leave out report.html", read_switch, &options.saving.no_report, NULL},
     {0},
 };
@@ -170,10 +184,9 @@ static const struct command command = {
         "INPUT... --array A --distance M [-o DIR]\n\n"
         "Finds the sources in each band. An INPUT is a multichannel audio file, a folder of mono\n"
         "files, or HDF5 as Acoular, AcouPipe or the AIAA benchmarks write it. - is standard input.",
-    .tables =
-        (const struct flag *const[]){array_flags, baffle_flags, channel_flags, input_flags, flags,
-                                     line_format_flags, overwrite_flags, thread_flags, NULL},
-    .least_operands = 1,
+    .tables = (const struct flag *const[]){array_flags, baffle_flags, channel_flags, input_flags,
+                                           device_flags, flags, serve_flags, line_format_flags,
+                                           overwrite_flags, thread_flags, NULL},
     .most_operands = INT_MAX,
 };
 
@@ -187,12 +200,40 @@ static void apply_temperature(void) {
     options.speed_of_sound = SPEED_AT_ZERO_CELSIUS * sqrt(1 + celsius / ZERO_CELSIUS);
 }
 
+static void choose_interval(bool is_device) {
+    if (options.interval_s > 0 || options.transients) {
+        return;
+    }
+    bool moves = velocity.count > 0 || options.motion.path || options.motion.rpm != 0 ||
+                 options.find_velocity || options.find_rpm || options.tacho;
+    bool tells_lines = session.live && session.format == FORMAT_LINES;
+    if (!moves && (server_is_wanted() || (is_device && tells_lines) || options.average_s > 0)) {
+        options.interval_s = LIVE_INTERVAL_S;
+        options.average_s = options.average_s > 0 ? options.average_s : LIVE_AVERAGE_S;
+    } else if (tells_lines || server_is_wanted()) {
+        options.interval_s = 1;
+    }
+}
+
+static bool show_view(void *user, const char *line) {
+    (void)user;
+    /* Within a JSON string, these quotes would be escaped. */
+    keep_pace(strtod(strstr(line, "\"start_s\":") + strlen("\"start_s\":"), NULL));
+    server_tell(line);
+    return true;
+}
+
+static bool ignore_line(void *user, const char *line) {
+    (void)user, (void)line;
+    return true;
+}
+
 int run_map(int argc, char **argv) {
     static tyto_point flow, level_point, pace, axis;
     static tyto_region area;
     options = tyto_map_defaults();
     int count = parse_command_line(&command, argc, argv);
-    const tyto_input *inputs = describe_inputs(command.name, count, argv);
+    const tyto_input *inputs = describe_inputs(command.name, &count, argv);
     if (!isnan(celsius)) {
         apply_temperature();
     }
@@ -205,8 +246,8 @@ int run_map(int argc, char **argv) {
     }
     tyto_context *context = session_begin();
     options.sums = sums;
-    options.interval_s += session.live && session.format == FORMAT_LINES &&
-                          options.interval_s == 0 && !options.transients;
+    open_device(context);
+    choose_interval(inputs->read != NULL);
     options.ground_y_m = isnan(ground_y) ? NULL : &ground_y;
     options.shear_layer_z_m = isnan(shear_z) ? NULL : &shear_z;
     options.saving.listen = listened;
@@ -223,6 +264,13 @@ int run_map(int argc, char **argv) {
     options.motion.hub = point_of(&hub, &axis);
     options.keep_diagonal = diagonal == 1;
 
+    if (server_is_wanted()) {
+        options.on_view = show_view;
+        bool is_quiet = !session.format_given && (!session.live || isatty(STDOUT_FILENO));
+        options.on_line = is_quiet ? ignore_line : options.on_line;
+        server_start(MAP_PAGE);
+    }
+
     tyto_map_result *result = NULL;
     tyto_status status = tyto_map_inputs(context, inputs, count, &options, &result);
     status = result ? session_defer(context, status) : status;
@@ -232,5 +280,8 @@ int run_map(int argc, char **argv) {
         session_print(text);
     }
     tyto_map_destroy(result);
-    return session_end(context, command.name, status);
+    server_stop();
+    bool is_whole = capture_close();
+    int exit_status = session_end(context, command.name, status);
+    return is_whole ? exit_status : EXIT_FAILURE;
 }

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +28,7 @@ static bool read_format(const struct flag *flag, const char *text) {
 }
 
 const struct flag line_format_flags[] = {
-    {"format", "", "of standard output; default: table, or jsonl for the input -", read_format,
+    {"format", "", "of standard output; default: table, or jsonl for a live input", read_format,
      &session.format, line_format_names},
     {0},
 };
@@ -70,7 +71,7 @@ const struct flag thread_flags[] = {
     {0},
 };
 
-static volatile sig_atomic_t interrupted;
+static atomic_bool interrupted, stopping;
 static int print_error;
 static char partial_failure[ERROR_SIZE];
 static struct {
@@ -79,7 +80,7 @@ static struct {
     double stage_began, done_then, drawn;
 } bar;
 
-static double now(void) {
+double clock_seconds(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
@@ -92,12 +93,23 @@ static void clear_bar(void) {
     }
 }
 
+/* A live input ends, and the rest of the work is done. */
 static void on_signal(int number) {
+    (void)number;
     int saved = errno, nothing = session.live ? open("/dev/null", O_RDONLY) : -1;
-    if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0) {
-        interrupted = number;
-    }
+    interrupted = nothing < 0 || dup2(nothing, STDIN_FILENO) < 0;
+    stopping = true;
     errno = saved;
+}
+
+bool session_is_stopping(void) {
+    return stopping;
+}
+
+static void on_note(void *user, const char *message) {
+    (void)user;
+    clear_bar();
+    fprintf(stderr, "tyto: note: %s\n", message);
 }
 
 static void on_warning(void *user, const char *message) {
@@ -108,7 +120,7 @@ static void on_warning(void *user, const char *message) {
 
 static bool on_progress(void *user, const char *stage, double done) {
     (void)user;
-    double time = now();
+    double time = clock_seconds();
     /* A stage keeps its first word while its details change. */
     if (strncmp(stage, bar.stage, strcspn(stage, " ")) != 0 || done < bar.done_then) {
         snprintf(bar.stage, sizeof bar.stage, "%s", stage);
@@ -141,10 +153,11 @@ tyto_context *session_begin(void) {
     session.array.exclude_count = session.exclude.count;
     mpi_join(context, session.shared);
     bar.wanted = isatty(STDERR_FILENO) && !session.live && mpi_is_root();
-    bar.drawn = now();
+    bar.drawn = clock_seconds();
     tyto_context_set_threads(context, session.threads);
     tyto_context_set_overwrite(context, session.overwrite);
     tyto_context_on_warning(context, on_warning, NULL);
+    tyto_context_on_note(context, on_note, NULL);
     tyto_context_on_spelling(context, spell_as_flag, NULL);
     tyto_context_on_progress(context, on_progress, NULL);
     /* The first signal stops the work cleanly, and a second one at once. */
@@ -175,6 +188,13 @@ bool session_line(void *user, const char *line) {
     (void)user;
     clear_bar();
     if (puts(line) < 0 || fflush(stdout) != 0) {
+        print_error = errno;
+    }
+    return !print_error;
+}
+
+bool session_write(const void *bytes, size_t size) {
+    if (fwrite(bytes, 1, size, stdout) != size || fflush(stdout) != 0) {
         print_error = errno;
     }
     return !print_error;

@@ -10,7 +10,7 @@ struct session {
     int threads;
     tyto_format format; /* or FORMAT_LINES */
     bool format_given, overwrite;
-    bool live;   /* the input is standard input */
+    bool live;   /* the input is standard input or a device */
     bool shared; /* the command can share its work among processes */
     tyto_array_options array;
     struct channel_list channels, exclude;
@@ -26,6 +26,10 @@ tyto_context *session_begin(void);
 void session_print(char *text);
 /* A tyto_line_callback that prints. */
 bool session_line(void *user, const char *line);
+bool session_write(const void *bytes, size_t size);
+/* Whether a signal has asked to. Any thread may call it. */
+bool session_is_stopping(void);
+double clock_seconds(void);
 /* For a call that gave a result although it failed in part: holds its error back for the end, and
  * gives TYTO_OK. */
 tyto_status session_defer(tyto_context *context, tyto_status status);
@@ -33,6 +37,7 @@ tyto_status session_defer(tyto_context *context, tyto_status status);
 int session_end(tyto_context *context, const char *command, tyto_status status);
 
 int run_map(int argc, char **argv);
+int run_devices(int argc, char **argv);
 int run_check(int argc, char **argv);
 int run_scene(int argc, char **argv);
 int run_simulate_map(int argc, char **argv);

@@ -4,7 +4,7 @@ _tyto() {
     local command=("$1" "${COMP_WORDS[1]}")
     case ${COMP_WORDS[1]} in simulate | train | score) command+=("${COMP_WORDS[2]}") ;; esac
     if ((COMP_CWORD == 1)); then
-        choices="map scene check simulate train score --help --version"
+        choices="map scene check devices simulate train score --help --version"
     elif ((COMP_CWORD == 2 && ${#command[@]} == 3)); then
         choices="map scene"
     elif [[ $last == --array ]]; then

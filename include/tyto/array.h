@@ -2,7 +2,7 @@
 #ifndef TYTO_ARRAY_H
 #define TYTO_ARRAY_H
 
-#include <stdbool.h>
+#include "tyto/context.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -40,6 +40,11 @@ typedef struct tyto_array_options {
     tyto_baffle baffle;    /* for scenes */
     double speed_of_sound; /* in m/s, unless a call's own option gives it; 0 is the default */
 } tyto_array_options;
+
+/* How many channels a recording of that array usually has, and at least needs for its `channels`.
+ */
+tyto_status tyto_array_channels(tyto_context *context, const tyto_array_options *options,
+                                int *channels);
 
 #ifdef __cplusplus
 }

@@ -44,6 +44,8 @@ void tyto_context_set_threads(tyto_context *context, int threads);
  * clash is TYTO_CANNOT_WRITE. Inputs are never replaced. */
 void tyto_context_set_overwrite(tyto_context *context, bool overwrite);
 void tyto_context_on_warning(tyto_context *context, tyto_warning_callback callback, void *user);
+/* Notes say what is always true of a set-up, as that its array is flat. */
+void tyto_context_on_note(tyto_context *context, tyto_warning_callback callback, void *user);
 void tyto_context_on_progress(tyto_context *context, tyto_progress_callback callback, void *user);
 void tyto_context_on_spelling(tyto_context *context, tyto_spelling_callback callback, void *user);
 

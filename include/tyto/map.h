@@ -75,6 +75,9 @@ typedef struct tyto_save_options {
      * recordings are read again, so they must be files. */
     const tyto_point *listen;
     int listen_count;
+    const char *title, *notes; /* of the report, in UTF-8 */
+    bool no_audio;             /* the report holds none of the recording's sound */
+    double dynamic_range_db;   /* of the pictures; default: 15 */
 } tyto_save_options;
 
 /* Start from tyto_map_defaults. A zero or NULL that is not explained asks for the default. */
@@ -133,6 +136,13 @@ typedef struct tyto_map_options {
     bool find_velocity, find_rpm; /* in place of the motion's; the former along x */
     const int *tacho;             /* or the input's channel with the rotor's pulses, */
     int tacho_pulses;             /* of which a turn has this many; default: 1 */
+
+    /* Each interval is mapped from the sound of this last time: a running average. Only one case in
+     * each second then keeps its maps. */
+    double average_s;
+    /* As `on_line`, but each line has what a page draws, maps included. See docs/formats.md. */
+    tyto_line_callback on_view;
+    void *view_user;
 } tyto_map_options;
 
 /* A source in one band, or one of the points of an extended source. */

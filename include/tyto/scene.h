@@ -73,6 +73,8 @@ typedef struct tyto_scene_callbacks {
     /* One channel of an object, beamformed and with less reverberation, in the blocks of `audio`.
      */
     bool (*enhanced)(void *user, int id, int64_t first_sample, const float *samples, int count);
+    /* Before all else of each input of tyto_scene_inputs. */
+    bool (*began)(void *user, double rate_hz);
 } tyto_scene_callbacks;
 
 /* What is known of a recording beforehand. All zero is nothing. */

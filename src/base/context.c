@@ -38,6 +38,11 @@ void tyto_context_on_warning(tyto_context *context, tyto_warning_callback callba
     context->warning_user = user;
 }
 
+void tyto_context_on_note(tyto_context *context, tyto_warning_callback callback, void *user) {
+    context->on_note = callback;
+    context->note_user = user;
+}
+
 void tyto_context_on_progress(tyto_context *context, tyto_progress_callback callback, void *user) {
     context->on_progress = callback;
     context->progress_user = user;
@@ -53,6 +58,7 @@ void tyto_text_free(char *text) {
 
 void context_begin(tyto_context *context) {
     context->error[0] = '\0';
+    context->note[0] = '\0';
     context->warnings.count = context->told.count = 0;
 }
 
@@ -104,8 +110,14 @@ void context_warn(tyto_context *context, const char *format, ...) {
     if (is_listed(list, message)) {
         return;
     }
+    char *caveat = list->caveat[list->count];
+    va_start(arguments, format);
+    format_list(caveat, MESSAGE_SIZE, format, arguments);
+    va_end(arguments);
+    drop_advice(caveat, MESSAGE_SIZE);
     if (++list->count == MAX_WARNINGS) {
         format_into(message, MESSAGE_SIZE, "further warnings are not shown");
+        format_into(caveat, MESSAGE_SIZE, "%s", message);
     }
     if (context->on_warning && !is_listed(&context->told, message)) {
         context->on_warning(context->warning_user, message);
@@ -121,6 +133,13 @@ void context_notify(tyto_context *context, const char *format, ...) {
     if (context->on_warning) {
         context->on_warning(context->warning_user, message);
     }
+}
+
+void context_note(tyto_context *context, const char *note) {
+    if (context->on_note && strcmp(note, context->note) != 0) {
+        context->on_note(context->note_user, note);
+    }
+    format_into(context->note, MESSAGE_SIZE, "%s", note);
 }
 
 tyto_status context_progress(tyto_context *context, const char *stage, double done) {

@@ -10,6 +10,7 @@ enum { MESSAGE_SIZE = 1024, MAX_WARNINGS = 40 };
 struct warning_list {
     int count;
     char message[MAX_WARNINGS][MESSAGE_SIZE];
+    char caveat[MAX_WARNINGS][MESSAGE_SIZE]; /* the same for a reader who cannot change settings */
 };
 
 struct tyto_context {
@@ -22,6 +23,9 @@ struct tyto_context {
     struct warning_list told;     /* those that were last forgotten */
     tyto_warning_callback on_warning;
     void *warning_user;
+    tyto_warning_callback on_note;
+    void *note_user;
+    char note[MESSAGE_SIZE]; /* the last of the current call */
     tyto_progress_callback on_progress;
     void *progress_user;
 };
@@ -35,6 +39,8 @@ void context_warn(tyto_context *context, const char *format, ...) PRINTF_LIKE(2)
 void context_forget_warnings(tyto_context *context, int kept);
 /* Tells the caller of something that is no part of the results. */
 void context_notify(tyto_context *context, const char *format, ...) PRINTF_LIKE(2);
+/* Says nothing if the last note was the same. */
+void context_note(tyto_context *context, const char *note);
 /* Returns TYTO_CANCELLED if the caller asks to stop. */
 tyto_status context_progress(tyto_context *context, const char *stage, double done);
 

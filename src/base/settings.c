@@ -41,3 +41,31 @@ const char *spelled_copy(struct arena *arena, const struct speller *speller, con
     text_release(&text);
     return copy;
 }
+
+static void spell_in_words(void *user, const char *setting, const char *value, char *text,
+                           size_t size) {
+    (void)user;
+    const char *member = strchr(setting, '.') ? strchr(setting, '.') + 1 : setting;
+    format_into(text, size, "the %.*s%s%s", (int)strcspn(member, "_"), member, value ? " " : "",
+                value ? value : "");
+}
+
+void drop_advice(char *message, size_t size) {
+    static const char *const separators[] = {"; ", ", which ", ": give "};
+    const char *setting = strstr(message, "{@");
+    char *cut = NULL;
+    for (char *at = message; setting && at < setting; at++) {
+        for (int i = 0; i < COUNT_OF(separators); i++) {
+            cut = strncmp(at, separators[i], strlen(separators[i])) == 0 ? at : cut;
+        }
+    }
+    if (cut) {
+        *cut = '\0';
+    }
+    struct text words = {0};
+    spell_settings(&(struct speller){.spell = spell_in_words}, message, &words);
+    if (!words.failed) {
+        format_into(message, size, "%s", words.data);
+    }
+    text_release(&words);
+}

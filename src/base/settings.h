@@ -16,6 +16,8 @@ struct speller {
 
 /* Appends the message to the text, with its settings spelled out. */
 void spell_settings(const struct speller *speller, const char *message, struct text *text);
+/* Cuts the message before the clause that names a setting, or else puts its settings into words. */
+void drop_advice(char *message, size_t size);
 /* NULL stays NULL. Check the arena. */
 const char *spelled_copy(struct arena *arena, const struct speller *speller, const char *message);
 

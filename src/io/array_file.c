@@ -3,91 +3,12 @@
 #include "base/text.h"
 #include "io/file.h"
 #include "io/headings.h"
+#include "io/xml.h"
 
 #include <ctype.h>
-#include <libxml/parser.h>
 #include <string.h>
 
 enum { FILE_LIMIT = 1 << 20 };
-
-/* The attributes that one kind of XML file has on each <pos>. */
-struct xml_kind {
-    const char *item; /* what a <pos> stands for */
-    int count;
-    const char *attribute[3];
-};
-
-static void free_document(void *document) {
-    xmlFreeDoc(document);
-}
-
-static const xmlNode *next_element(const xmlNode *node) {
-    if (node->type == XML_ELEMENT_NODE && node->children) {
-        return node->children;
-    }
-    while (node && !node->next) {
-        node = node->parent;
-    }
-    return node ? node->next : NULL;
-}
-
-static tyto_status read_pos(tyto_context *context, const char *path, const xmlNode *node,
-                            const struct xml_kind *kind, struct number_table *table) {
-    if (table->rows == MAX_CHANNELS) {
-        return BAD_INPUT(context, "%s has more than %d entries", path, MAX_CHANNELS);
-    }
-    for (int i = 0; i < kind->count; i++) {
-        xmlChar *text = xmlGetProp(node, (const xmlChar *)kind->attribute[i]);
-        double *value = &table->value[table->rows * kind->count + i];
-        tyto_status status = TYTO_OK;
-        if (!text) {
-            bool other_kind =
-                xmlHasProp(node, (const xmlChar *)(kind->count == 1 ? "x" : "factor"));
-            status = BAD_INPUT(context, "%s, line %ld: %s %d has no %s%s", path, xmlGetLineNo(node),
-                               kind->item, table->rows, kind->attribute[i],
-                               !other_kind        ? ""
-                               : kind->count == 1 ? "; this is a geometry file"
-                                                  : "; this is a calibration file");
-        } else if (!parse_number((const char *)text, value)) {
-            status = BAD_INPUT(context, "%s, line %ld: the %s of %s %d, \"%.40s\", is not a number",
-                               path, xmlGetLineNo(node), kind->attribute[i], kind->item,
-                               table->rows, text);
-        }
-        xmlFree(text);
-        TRY(status);
-    }
-    table->rows++;
-    return TYTO_OK;
-}
-
-static tyto_status parse_xml(tyto_context *context, struct arena *arena, const char *path,
-                             const struct xml_kind *kind, struct number_table *table) {
-    char *bytes = NULL;
-    size_t size = 0;
-    TRY(read_file(context, arena, path, FILE_LIMIT, &bytes, &size));
-    size_t blanks = strspn(bytes, " \t\r\n");
-    xmlInitParser();
-    xmlDoc *document = xmlReadMemory(bytes + blanks, (int)(size - blanks), NULL, NULL,
-                                     XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
-    if (!document) {
-        const xmlError *error = xmlGetLastError();
-        const char *reason = error && error->message ? error->message : "unreadable";
-        return BAD_INPUT(context, "%s, line %d: invalid XML: %.*s", path, error ? error->line : 1,
-                         (int)strcspn(reason, "\n"), reason);
-    }
-    *table = (struct number_table){.columns = kind->count};
-    table->value = NEW(arena, double, MAX_CHANNELS * kind->count);
-    table->heading = COPY(arena, kind->attribute, kind->count);
-    if (!arena_own(arena, free_document, document) || arena->failed) {
-        return NO_MEMORY(context);
-    }
-    for (const xmlNode *node = xmlDocGetRootElement(document); node; node = next_element(node)) {
-        if (node->type == XML_ELEMENT_NODE && xmlStrEqual(node->name, (const xmlChar *)"pos")) {
-            TRY(read_pos(context, path, node, kind, table));
-        }
-    }
-    return table->rows > 0 ? TYTO_OK : BAD_INPUT(context, "%s has no <pos> elements", path);
-}
 
 static tyto_status read_either(tyto_context *context, struct arena *arena, const char *path,
                                const struct xml_kind *kind, struct number_table *table) {

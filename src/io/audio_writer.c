@@ -22,27 +22,34 @@ static tyto_status cannot_write(const struct audio_writer *file, const char *rea
     return FAIL(file->context, TYTO_CANNOT_WRITE, "cannot write %s: %s", file->path, reason);
 }
 
-tyto_status audio_create(tyto_context *context, struct arena *arena, const char *path,
-                         const char *temporary, int channels, int rate,
-                         struct audio_writer **writer) {
+static tyto_status create(tyto_context *context, struct arena *arena, const char *path,
+                          const char *temporary, SF_INFO info, struct audio_writer **writer) {
     *writer = NEW(arena, struct audio_writer, 1);
     if (!*writer) {
         return NO_MEMORY(context);
     }
     struct audio_writer *file = *writer;
-    *file = (struct audio_writer){
-        .context = context,
-        .path = path,
-        .info = {.samplerate = rate,
-                 .channels = channels,
-                 .format = SF_FORMAT_RF64 | SF_FORMAT_FLOAT},
-    };
+    *file = (struct audio_writer){.context = context, .path = path, .info = info};
     file->handle = sf_open(temporary, SFM_WRITE, &file->info);
     if (!file->handle) {
         return cannot_write(file, sf_strerror(NULL));
     }
     sf_command(file->handle, SFC_RF64_AUTO_DOWNGRADE, NULL, SF_TRUE);
     return arena_own(arena, close_file, file) ? TYTO_OK : NO_MEMORY(context);
+}
+
+tyto_status audio_create(tyto_context *context, struct arena *arena, const char *path,
+                         const char *temporary, int channels, int rate,
+                         struct audio_writer **writer) {
+    SF_INFO info = {
+        .samplerate = rate, .channels = channels, .format = SF_FORMAT_RF64 | SF_FORMAT_FLOAT};
+    return create(context, arena, path, temporary, info, writer);
+}
+
+tyto_status audio_create_plain(tyto_context *context, struct arena *arena, const char *path,
+                               const char *temporary, int rate, struct audio_writer **writer) {
+    SF_INFO info = {.samplerate = rate, .channels = 1, .format = SF_FORMAT_WAV | SF_FORMAT_PCM_16};
+    return create(context, arena, path, temporary, info, writer);
 }
 
 tyto_status audio_append(tyto_context *context, struct arena *arena, const char *path,

@@ -15,6 +15,9 @@ tyto_status audio_create(tyto_context *context, struct arena *arena, const char 
 /* Opens such a file again, at its end. */
 tyto_status audio_append(tyto_context *context, struct arena *arena, const char *path,
                          struct audio_writer **writer);
+/* A mono file of 16 bits, which any browser plays. */
+tyto_status audio_create_plain(tyto_context *context, struct arena *arena, const char *path,
+                               const char *temporary, int rate, struct audio_writer **writer);
 /* Updates the header with every write, so that the file can be read if the process is killed. */
 void audio_keep_header_true(struct audio_writer *writer);
 tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames);

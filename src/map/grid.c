@@ -90,3 +90,28 @@ bool in_region(const tyto_region *region, tyto_point point) {
     return point.x >= region->x_min - x_margin && point.x <= region->x_max + x_margin &&
            point.y >= region->y_min - y_margin && point.y <= region->y_max + y_margin;
 }
+
+/* Catmull-Rom, so that coarse grids give round lobes. */
+static double cubic(const double value[4], double t) {
+    double a = value[0], b = value[1], c = value[2], d = value[3];
+    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
+}
+
+double interpolate_map(const struct grid *grid, const float *map, double column, double row) {
+    int x = (int)column, y = (int)row;
+    double along_x[4];
+    for (int i = 0; i < 4; i++) {
+        const float *line = map + max_int(0, min_int(x + i - 1, grid->nx - 1)) * grid->ny;
+        double along_y[4];
+        for (int j = 0; j < 4; j++) {
+            along_y[j] = line[max_int(0, min_int(y + j - 1, grid->ny - 1))];
+        }
+        along_x[i] = cubic(along_y, row - y);
+    }
+    return cubic(along_x, column - x);
+}
+
+tyto_point source_place(const struct grid *grid, const tyto_source *source) {
+    return grid->chart == CHART_PLANE ? grid_place(grid, source->position)
+                                      : (tyto_point){source->region_x, source->region_y, 0};
+}

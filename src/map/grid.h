@@ -34,6 +34,11 @@ tyto_point *grid_points(struct arena *arena, const struct grid *grid);
 /* The x and y in the chart at which the centre sees a position. */
 tyto_point grid_place(const struct grid *grid, tyto_point position);
 
+tyto_point source_place(const struct grid *grid, const tyto_source *source);
+
+/* A map's value between its nodes, which count from 0. */
+double interpolate_map(const struct grid *grid, const float *map, double column, double row);
+
 /* Between a unit vector and its angle off the z axis, in radians, laid out towards x and y. */
 tyto_point direction_off_axis(double x, double y);
 tyto_point angles_off_axis(tyto_point direction);

@@ -2,6 +2,7 @@
 #ifndef TYTO_MODEL_JOB_H
 #define TYTO_MODEL_JOB_H
 
+#include "base/embed.h"
 #include "model/model_file.h"
 #include "tyto/train.h"
 
@@ -30,12 +31,5 @@ tyto_status job_open_model(tyto_context *context, struct arena *arena, const str
 /* Builds the file's network, with its weights. */
 tyto_status job_load(tyto_context *context, struct arena *arena, const struct job *job,
                      const struct model_file *file, struct learner *learner);
-
-/* Places a file of models/ in the library, between `symbol` and `symbol`_end. */
-#define EMBED_MODEL(symbol, file)                                                                  \
-    __asm__(".pushsection .rodata\n.balign 8\n" #symbol ":\n.incbin \"" TYTO_MODELS "/" file       \
-            "\"\n" #symbol "_end:\n.popsection");                                                  \
-    extern const char(symbol)[] __attribute__((visibility("hidden"))),                             \
-        symbol##_end[] __attribute__((visibility("hidden")))
 
 #endif

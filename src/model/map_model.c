@@ -5,7 +5,7 @@
 #define FARTHEST 1e3     /* apertures */
 #define MOST_BEAMS 150.0 /* across the region */
 
-EMBED_MODEL(shipped_map_model, "map-vogel64.safetensors");
+EMBED_FILE(shipped_map_model, TYTO_MODELS "/map-vogel64.safetensors");
 
 #define SHAPE(name, type, low, high) #name, type, offsetof(struct network_shape, name), low, high
 static const struct json_field shape_fields[] = {

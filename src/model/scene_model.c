@@ -2,8 +2,8 @@
 
 #include "tyto/scene.h"
 
-EMBED_MODEL(shipped_scene_model, "scene.safetensors");
-EMBED_MODEL(shipped_causal_model, "scene-low-latency.safetensors");
+EMBED_FILE(shipped_scene_model, TYTO_MODELS "/scene.safetensors");
+EMBED_FILE(shipped_causal_model, TYTO_MODELS "/scene-low-latency.safetensors");
 
 #define DESIGN(name, type, low, high) #name, type, offsetof(struct scene_design, name), low, high
 static const struct json_field design_fields[] = {

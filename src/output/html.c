@@ -1,25 +1,13 @@
 #include "output/html.h"
 
-#include "tyto/context.h"
+#include "io/folder.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-static const char STYLE[] =
-    "body{font:15px/1.5 system-ui,sans-serif;color:#1a1c21;max-width:72rem;margin:2rem auto;"
-    "padding:0 1.2rem}"
-    "h1{font-size:1.7rem}h2{font-size:1.3rem;margin-top:2.5rem;border-bottom:2px solid #1a1c21}"
-    "h1,h2,dd,li{overflow-wrap:anywhere}h3{margin:0 0 .4rem}"
-    "table{border-collapse:collapse;font-variant-numeric:tabular-nums}"
-    "th,td{padding:.2rem .7rem;text-align:right;border-bottom:1px solid #dcdee3}"
-    "th{border-color:#1a1c21}a{color:#2966a3}"
-    "dl{display:grid;grid-template-columns:max-content 1fr;gap:.1rem 1.5rem}"
-    "dt,.note,footer{color:#616670}dd{margin:0}"
-    "section{display:flex;flex-wrap:wrap;gap:1rem 2rem;align-items:flex-start;margin:2rem 0;"
-    "break-inside:avoid}section>div{flex:1 1 18rem}img{width:42rem;max-width:100%}"
-    ".wide img{width:100%}audio{width:100%}"
-    ".warnings{background:#fff6e0;border-left:4px solid #e0a020;padding:.6rem 1rem .6rem 2rem}"
-    "footer{margin-top:3rem}";
+EMBED_FILE(page_style, TYTO_PAGES "/style.css");
 
 static void escape(struct text *page, const char *text) {
     while (*text) {
@@ -42,7 +30,7 @@ void html_begin(struct text *page, const char *title) {
     text_print(page, "<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"
                      "<meta name=viewport content=\"width=device-width,initial-scale=1\">\n");
     html_element(page, "title", title);
-    text_print(page, "<style>%s</style>\n", STYLE);
+    text_print(page, "<style>%s</style>\n", page_style);
     html_element(page, "h1", title);
 }
 
@@ -58,18 +46,60 @@ void html_number_cell(struct text *page, int decimals, double value) {
     }
 }
 
-void html_warnings(struct text *page, const char *const *warnings, int count) {
+/* A reader has no use for the folders of the files that a caveat names. */
+static void print_caveat(struct text *page, const char *caveat, const char *const *paths,
+                         int count) {
+    struct text words = {0};
+    text_print(&words, "%s", caveat);
+    for (int i = 0; i < count && !words.failed; i++) {
+        size_t folder = paths[i] ? file_name(paths[i]) - paths[i] : 0;
+        for (char *at = words.data; folder > 0 && (at = strstr(at, paths[i])); at++) {
+            memmove(at, at + folder, strlen(at + folder) + 1);
+        }
+    }
+    bool begins_with_name = false;
+    for (int i = 0; i < count && !words.failed; i++) {
+        begins_with_name |= paths[i] && strstr(words.data, file_name(paths[i])) == words.data;
+    }
+    page->failed |= words.failed;
+    if (!words.failed) {
+        words.data[0] =
+            (char)(begins_with_name ? words.data[0] : toupper((unsigned char)words.data[0]));
+        text_print(page, "<li>");
+        escape(page, words.data);
+        text_print(page, ".\n");
+    }
+    text_release(&words);
+}
+
+void html_caveats(struct text *page, const char *const *caveats, int count,
+                  const char *const *paths, int path_count) {
     for (int i = 0; i < count; i++) {
-        text_print(page, "%s", i == 0 ? "<ul class=warnings>\n" : "");
-        html_element(page, "li", warnings[i]);
+        text_print(page, "%s", i == 0 ? "<h2>Caveats</h2>\n<ul id=caveats>\n" : "");
+        print_caveat(page, caveats[i], paths, path_count);
     }
     text_print(page, "%s", count > 0 ? "</ul>\n" : "");
 }
 
-static void print_source(struct text *page, const char *type, const struct text *file) {
+/* Within a script, only "<" could end it. */
+void html_data(struct text *page, json_t *data) {
+    char *json = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    json_decref(data);
+    page->failed |= !json;
+    text_print(page, "<script type=application/json id=data>");
+    for (const char *at = json; at && *at;) {
+        size_t plain = strcspn(at, "<");
+        text_append(page, at, plain);
+        text_print(page, "%s", at[plain] ? "\\u003c" : "");
+        at += plain + (at[plain] != '\0');
+    }
+    text_print(page, "</script>\n");
+    free(json);
+}
+
+void print_base64(struct text *page, const struct text *file) {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     page->failed |= file->failed;
-    text_print(page, " src=\"data:%s;base64,", type);
     for (size_t at = 0; at < file->length; at += 3) {
         size_t count = file->length - at < 3 ? file->length - at : 3;
         unsigned char bytes[3] = {0};
@@ -81,19 +111,22 @@ static void print_source(struct text *page, const char *type, const struct text 
         }
         text_append(page, group, sizeof group);
     }
-    text_print(page, "\"");
+}
+
+json_t *data_url(const char *type, struct text *file) {
+    struct text url = {0};
+    text_print(&url, "data:%s;base64,", type);
+    print_base64(&url, file);
+    json_t *result = url.failed ? NULL : json_string(url.data);
+    text_release(&url);
+    text_release(file);
+    return result;
 }
 
 void html_png(struct text *page, const struct text *png, const char *description) {
     text_print(page, "<img alt=\"");
     escape(page, description);
-    text_print(page, "\"");
-    print_source(page, "image/png", png);
-    text_print(page, ">\n");
-}
-
-void html_wav(struct text *page, const struct text *wav) {
-    text_print(page, "<audio controls");
-    print_source(page, "audio/wav", wav);
-    text_print(page, "></audio>\n");
+    text_print(page, "\" src=\"data:image/png;base64,");
+    print_base64(page, png);
+    text_print(page, "\">\n");
 }

@@ -2,7 +2,8 @@
 #ifndef TYTO_OUTPUT_HTML_H
 #define TYTO_OUTPUT_HTML_H
 
-#include "base/text.h"
+#include "base/embed.h"
+#include "io/json.h"
 
 void html_begin(struct text *page, const char *title);
 void html_end(struct text *page);
@@ -10,10 +11,16 @@ void html_end(struct text *page);
 /* Escapes the text. `tag` may carry attributes, as in "p class=note". */
 void html_element(struct text *page, const char *tag, const char *text);
 void html_png(struct text *page, const struct text *png, const char *description);
-
-void html_wav(struct text *page, const struct text *wav);
 /* Empty unless the value is finite. */
 void html_number_cell(struct text *page, int decimals, double value);
-void html_warnings(struct text *page, const char *const *warnings, int count);
+/* As sentences under a heading. `paths` may hold NULL. */
+void html_caveats(struct text *page, const char *const *caveats, int count,
+                  const char *const *paths, int path_count);
+/* For the page's script. It takes the value over. */
+void html_data(struct text *page, json_t *data);
+
+void print_base64(struct text *page, const struct text *file);
+/* Releases the file. */
+json_t *data_url(const char *type, struct text *file);
 
 #endif

@@ -44,6 +44,7 @@ void index_findings(tyto_map_result *result) {
 
 void destroy_map_result(tyto_map_result *result) {
     if (result) {
+        arena_release(&result->passing);
         arena_release(&result->findings);
         arena_release(&result->arena);
         free(result);
@@ -77,4 +78,12 @@ bool sum_extended_rows(const tyto_band *band, int row, tyto_source *sum) {
         sum->power = power;
     }
     return true;
+}
+
+void drop_passing_maps(tyto_map_result *result) {
+    for (int i = 0; i < result->last->bands && !result->last->keeps_maps; i++) {
+        result->last->band[i].das = NULL;
+        result->last->band[i].points = NULL;
+    }
+    arena_release(&result->passing);
 }

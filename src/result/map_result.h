@@ -42,6 +42,7 @@ struct case_record {
     bool is_part, is_impact;   /* of a recording whose cases share the numbers of their sources */
     struct sonogram *sonogram; /* of all that recording, with its first case; or NULL */
     struct movement movement;
+    bool keeps_maps; /* otherwise any lie among the passing ones */
     int bands;
     struct band_record *band;
     int ranked, echoes;
@@ -52,6 +53,7 @@ struct case_record {
 struct tyto_map_result {
     struct arena arena;
     struct arena findings;    /* the cases */
+    struct arena passing;     /* maps that last only until their case has been shown */
     tyto_map_options options; /* without its pointers, but for a copy of the sums */
     const char *array_name, *calibration, *model, *background; /* valid UTF-8, or NULL */
     const char **files;                                        /* all that were read */
@@ -64,7 +66,7 @@ struct tyto_map_result {
     const tyto_band **band;
     const tyto_ranked_source **ranking;
     const tyto_echo **echo;
-    const char **warning;
+    const char **warning, **caveat;
     int warnings;
 };
 
@@ -86,6 +88,9 @@ void append_case(tyto_map_result *result, struct case_record *record);
 /* Lists the bands, the ranking and the echoes of all cases. Check the arena. */
 void index_findings(tyto_map_result *result);
 void destroy_map_result(tyto_map_result *result);
+
+/* Those of the last case, unless it keeps them. */
+void drop_passing_maps(tyto_map_result *result);
 
 /* Gives every rank all cases, in the order of the inputs. */
 tyto_status join_cases(tyto_context *context, tyto_map_result *result, int inputs);

@@ -18,6 +18,7 @@ struct scene_record {
     bool enhanced;           /* each such file has an enhanced one beside it */
     int warnings;
     const char **warning;
+    const char *note; /* or NULL */
 };
 
 struct tyto_scene_result {

@@ -79,3 +79,8 @@ void name_situation(const tyto_map_result *result, const struct case_record *rec
                     m->rate.x, m->rate.y, m->rate.z);
     }
 }
+
+const char *chart_name(enum chart chart) {
+    static const char *const names[] = {"plane", "half-space", "sphere"};
+    return names[chart];
+}

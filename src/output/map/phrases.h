@@ -4,6 +4,8 @@
 
 #include "result/map_result.h"
 
+const char *chart_name(enum chart chart);
+
 /* Why a band has no rows. */
 const char *empty_band_reason(const tyto_band *band);
 

@@ -2,110 +2,32 @@
 
 #include "io/folder.h"
 #include "output/html.h"
-#include "output/map/text.h"
-#include "output/plot/curves.h"
-#include "output/plot/map_picture.h"
+#include "output/map/phrases.h"
+#include "output/map/view.h"
 
-enum { LINE = 512, MOST_ROWS = 20 };
+EMBED_FILE(map_report_html, TYTO_PAGES "/map_report.html");
 
-static void name_band(const struct case_record *parent, const tyto_band *band, char *name) {
-    format_into(name, LINE, "%.6g Hz%s", band->frequency_hz,
-                parent->width == TYTO_BAND_THIRD    ? " third octave"
-                : parent->width == TYTO_BAND_OCTAVE ? " octave"
-                                                    : "");
-}
-
-void draw_band(const struct case_record *parent, const struct band_record *record,
-               const struct band_view *view, struct text *png) {
-    static const char *const legends[] = {
-        [TYTO_METHOD_FIT] = "sources from the likelihood fit",
-        [TYTO_METHOD_CLEAN_SC] = "CLEAN-SC points",
-        [TYTO_METHOD_DAS] = "peaks of the map",
-        [TYTO_METHOD_TRANSFORMER] = "sources from the Transformer",
-    };
-    char title[LINE], subtitle[LINE];
-    name_band(parent, &record->band, title);
-    bool numbered = parent->group && (parent->index > 0 || parent->next);
-    char when[LINE / 4] = "", where[LINE / 4] = "";
-    if (parent->is_part) {
-        format_into(when, sizeof when, ", %.6g to %.6g s", parent->start,
-                    parent->start + parent->seconds);
-    }
-    if (!is_directions_only(parent)) {
-        format_into(where, sizeof where, " at z = %.4g m%s", parent->grid.z,
-                    parent->movement.moves ? ", as at the middle of the time" : "");
-    }
-    format_into(subtitle, LINE, "%s%s%s%s, delay-and-sum%s", file_name(parent->input),
-                numbered ? ", group " : "", numbered ? parent->group : "", when, where);
-    struct map_picture picture = {
-        .title = title,
-        .subtitle = subtitle,
-        .unit = case_level_unit(parent),
-        .grid = &parent->grid,
-        .power = record->das,
-        .unit_power = case_unit_power(parent),
-        .sources = record->band.sources,
-        .source_count = record->band.source_count,
-        .as_cloud = record->on_grid,
-        .centre = geometry_centroid(&parent->field.array),
-        .photo = view->photo.pixels ? &view->photo : NULL,
-        .field_of_view_deg = view->field_of_view_deg,
-        .legend = record->band.extended ? "sources from the likelihood fit; dots are extended ones"
-                                        : legends[record->method],
-        .mirror = view->mirror,
-        .camera_has_x_left = !parent->field.array.seen_from_behind &&
-                             parent->grid.z > geometry_centroid(&parent->field.array).z,
-    };
-    draw_map_picture(&picture, png);
-}
-
-void draw_spectra(const tyto_map_result *result, bool differences, struct text *png) {
-    struct arena arena = {0};
-    struct curve curves[MAX_CURVES];
-    const char *label = differences
-                            ? "Level less that of case 0, dB"
-                            : arena_format(&arena, "Level, %s", case_level_unit(result->first));
-    int count = 0, spectra = count_spectra(result);
-    for (const struct case_record *record = differences ? result->first->next : result->first;
-         record; record = record->next) {
-        for (int spectrum = 0; spectrum < spectra && count < MAX_CURVES; spectrum++) {
-            const char *name = spectrum_name(result, spectrum);
-            double *x = NEW(&arena, double, record->bands), *y = NEW(&arena, double, record->bands);
-            for (int band = 0; !arena.failed && band < record->bands; band++) {
-                struct summed_level level = sum_level(result, record, spectrum, band);
-                x[band] = record->band[band].band.frequency_hz;
-                y[band] = differences ? level.difference_db : level.level_db;
-            }
-            curves[count++] = (struct curve){
-                .name = result->cases > 1 ? arena_format(&arena, "%s, case %d", name, record->index)
-                                          : name,
-                .points = record->bands,
-                .hertz = x,
-                .level = y};
-        }
-    }
-
-    png->failed |= arena.failed;
-    if (!arena.failed) {
-        draw_spectrum_curves(curves, count, label, png);
-    }
-    arena_release(&arena);
-}
-
-void report_begin(struct text *page, const tyto_map_result *result) {
-    html_begin(page, "Sound sources");
-    html_warnings(page, result->warning, result->warnings);
-}
+/* These keep the page below 10 MB. */
+#define ALL_POINTS 4.0e6
+#define ALL_PATCHES 2.0e4
+enum { MOST_MAPS = 4000, MOST_POINTS = 161 * 161, MOST_SETUPS = 8, LINE = 512 };
 
 static void report_setup(struct text *page, const tyto_map_result *result,
                          const struct case_record *record) {
     const struct sound_field *field = &record->field;
     const tyto_map_options *options = &result->options;
+    static const char *const methods[] = {
+        [TYTO_METHOD_FIT] = "a likelihood fit of sources, echoes and a diffuse field",
+        [TYTO_METHOD_CLEAN_SC] = "CLEAN-SC",
+        [TYTO_METHOD_DAS] = "the peaks of the maps",
+        [TYTO_METHOD_TRANSFORMER] = "a Transformer"};
     char line[LINE];
     format_into(line, LINE, "%d microphones, aperture %.4g m (%s)", field->array.count,
                 record->aperture,
                 result->array_name ? file_name(result->array_name) : "from the input");
-    text_print(page, "<dl>\n<dt>Array</dt>");
+    text_print(page, "<dl>\n<dt>Recording</dt>");
+    html_element(page, "dd", file_name(record->input));
+    text_print(page, "<dt>Array</dt>");
     html_element(page, "dd", line);
     name_situation(result, record, line);
     text_print(page, "<dt>Search<dd>%s\n<dt>Speed of sound<dd>%.1f m/s\n", line, field->speed);
@@ -132,135 +54,101 @@ static void report_setup(struct text *page, const tyto_map_result *result,
             record->seconds, record->rate, record->snapshots, record->block,
             tyto_window_names[options->window], options->overlap_percent);
     }
+    for (const struct band_record *band = record->band; band < record->band + record->bands;
+         band++) {
+        if (band->band.state != TYTO_BAND_MAPPED) {
+            text_print(page, "<dt>Not mapped<dd>%.6g Hz: %s\n", band->band.frequency_hz,
+                       empty_band_reason(&band->band));
+        }
+    }
     text_print(page,
                "<dt>Method<dd>%s\n<dt>Maps<dd>delay-and-sum, %s steering, diagonal %s\n</dl>\n",
-               tyto_method_names[record->band[0].method], tyto_steering_names[options->steering],
+               methods[record->band[0].method], tyto_steering_names[options->steering],
                options->keep_diagonal ? "kept" : "removed");
 }
 
-static const char *place_headings(const struct case_record *record) {
-    return is_directions_only(record) ? "<th>Azimuth (deg)<th>Elevation (deg)"
-                                      : "<th>x (m)<th>y (m)<th>z (m)";
-}
-
-static void report_place(struct text *page, const tyto_source *source) {
-    tyto_point at = source->position;
-    if (isnan(at.x)) {
-        text_print(page, "<td>%.1f<td>%.1f", source->azimuth_deg, source->elevation_deg);
-    } else {
-        text_print(page, "<td>%.3f<td>%.3f<td>%.3f", at.x, at.y, at.z);
-    }
-}
-
-static void report_ranking(struct text *page, const struct case_record *record) {
-    char bands[BANDS_NAME_SIZE], traits[TRAITS_NAME_SIZE];
-    bool has_watts = record->calibrated && !is_directions_only(record);
-    name_overall_bands(record, bands);
-    text_print(page, "<p>Overall levels are those of %s.\n", bands);
-    if (record->ranked == 0) {
-        return;
-    }
-    text_print(page,
-               "<table>\n<tr><th>Source%s<th>Overall (%s)<th>A-weighted%s<th>Share (%%)<th>Notes\n",
-               place_headings(record), case_level_unit(record),
-               has_watts ? "<th>Sound power (dB(A))" : "");
-    for (int i = 0; i < min_int(record->ranked, MOST_ROWS); i++) {
-        const tyto_ranked_source *ranked = &record->ranking[i];
-        const tyto_source *source = &ranked->overall;
-        text_print(page, "<tr><td>%d", source->source);
-        report_place(page, source);
-        text_print(page, "<td>%.1f<td>%.1f", source->level_db, ranked->level_dba);
-        if (has_watts) {
-            html_number_cell(page, 1, ranked->sound_power_dba);
-        }
-        name_traits(record, source, traits);
-        text_print(page, "<td>%.0f<td>%s\n", 100 * ranked->share, traits);
-    }
-    text_print(page, "</table>\n<p>\n");
-}
-
-void report_case(struct text *page, const tyto_map_result *result,
-                 const struct case_record *record) {
-    char title[LINE];
-    format_into(title, LINE, "Case %d: %s", record->index, file_name(record->input));
-    html_element(page, "h2", result->cases > 1 ? title : file_name(record->input));
-    if (count_spectra(result) > 0) {
-        report_ranking(page, record);
-    }
-    report_setup(page, result, record);
-    const char *unit = case_level_unit(record);
-    for (int spectrum = 0; spectrum < count_spectra(result); spectrum++) {
-        struct summed_level level = sum_level(result, record, spectrum, -1);
-        if (spectrum == 0) {
-            text_print(page, "<table>\n<tr><th>Sources<th>Overall (%s)<th>A-weighted%s", unit,
-                       result->options.difference ? "<th>Less case 0 (dB)" : "");
-        }
-        text_print(page, "\n<tr>");
-        html_element(page, "td", spectrum_name(result, spectrum));
-        const double cells[] = {level.level_db, level.level_dba, level.difference_db};
-        for (int i = 0; i < 2 + result->options.difference; i++) {
-            html_number_cell(page, 1, cells[i]);
-        }
-        text_print(page, "%s", spectrum + 1 == count_spectra(result) ? "\n</table>\n<p>\n" : "");
-    }
-    text_print(page,
-               "<table>\n<tr><th>Band (Hz)<th>At the microphones (%s)<th>Sources<th>Strongest "
-               "(%s)<th>Unexplained (%%)\n",
-               unit, unit);
+static int count_maps(const struct case_record *record) {
+    int count = 0;
     for (int i = 0; i < record->bands; i++) {
-        const tyto_band *band = &record->band[i].band;
-        text_print(page, "<tr><td><a href=\"#band-%d-%d\">%.6g</a>", record->index, i,
-                   band->frequency_hz);
-        html_number_cell(page, 1, band->mean_level_db);
-        if (band->source_count > 0) {
-            text_print(page, "<td>%d<td>%.1f", band->source_count, band->sources[0].level_db);
-        } else {
-            text_print(page, "<td colspan=2>%s", empty_band_reason(band));
-        }
-        html_number_cell(page, 0, 100 * band->unexplained);
-        text_print(page, "\n");
+        count += record->band[i].das != NULL;
     }
-    text_print(page, "</table>\n");
+    return count;
 }
 
-void report_band(struct text *page, const struct case_record *parent, int band,
-                 const struct text *png) {
-    const tyto_band *found = &parent->band[band].band;
-    char name[LINE];
-    name_band(parent, found, name);
-    text_print(page, "<section id=\"band-%d-%d\">\n", parent->index, band);
-    html_png(page, png, name);
-    text_print(page, "<div>\n<h3>%s</h3>\n", name);
-    if (found->source_count == 0) {
-        text_print(page, "<p>No source.\n</div>\n</section>\n");
-        return;
+/* Of too many cases, it takes every `*stride`-th. */
+static json_t *views_json(const tyto_map_result *result, int *stride) {
+    int maps = 0, index = 0;
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        maps += count_maps(record);
     }
-    text_print(page, "<table>\n<tr><th>Source%s%s<th>Level (%s)\n", place_headings(parent),
-               is_directions_only(parent) ? "" : "<th>&plusmn; (m)", case_level_unit(parent));
-    int row = 0;
-    for (int listed = 0; row < found->source_count && listed < MOST_ROWS; row++) {
-        tyto_source source;
-        if (!sum_extended_rows(found, row, &source)) {
-            continue;
+    *stride = max_int((maps + MOST_MAPS - 1) / MOST_MAPS, 1);
+    double shown = fmax((double)maps / *stride, 1);
+    struct view_size size = {.points = (int)fmin(ALL_POINTS / shown, MOST_POINTS),
+                             .patches = (int)fmin(ALL_PATCHES / shown, MOST_PATCHES)};
+    json_t *views = json_array();
+    for (const struct case_record *record = result->first; record; record = record->next) {
+        if (count_maps(record) > 0 && index++ % *stride == 0) {
+            views = json_appended(views, view_json(result, record, size));
         }
-        text_print(page, "<tr><td>%d%s", source.source,
-                   source.extended ? " (extended)"
-                   : source.fixed  ? " (fixed)"
-                                   : "");
-        report_place(page, &source);
-        if (!is_directions_only(parent)) {
-            html_number_cell(page, 4, fmax(source.uncertainty.x, source.uncertainty.y));
+    }
+    return views;
+}
+
+static json_t *photo_json(const struct band_view *view) {
+    if (!view->photo.pixels) {
+        return json_null();
+    }
+    struct text jpeg = {0};
+    print_jpeg(&jpeg, &view->photo);
+    return json_pack("{so sf}", "src", data_url("image/jpeg", &jpeg), "field_of_view_deg",
+                     view->field_of_view_deg);
+}
+
+static void print_setups(struct text *page, const tyto_map_result *result, int stride) {
+    text_print(page, "<h2>Set-up</h2>\n");
+    int input = -1, count = 0;
+    for (const struct case_record *record = result->first; record && count < MOST_SETUPS;
+         record = record->next) {
+        if (record->input_index != input) {
+            report_setup(page, result, record);
+            input = record->input_index;
+            count++;
         }
-        text_print(page, "<td>%.1f\n", source.level_db);
-        listed++;
     }
-    text_print(page, "</table>\n");
-    if (!isnan(found->reflection)) {
-        text_print(page, "<p class=note>The plane y = %.3f m reflects %.2f of the pressure.\n",
-                   found->ground_y_m, found->reflection);
+    if (stride > 1) {
+        text_print(page,
+                   "<p class=note>This page shows one case in %d. The tables beside it have all.\n",
+                   stride);
     }
-    if (found->source_count > row) {
-        text_print(page, "<p class=note>%d more are in sources.csv.\n", found->source_count - row);
+}
+
+void print_map_report(struct text *page, const struct map_report *report) {
+    const tyto_map_result *result = report->result;
+    const tyto_save_options *options = report->options;
+    struct arena arena = {0};
+    const char *title = valid_utf8(&arena, options->title ? options->title : "Sound sources");
+    const char *notes = valid_utf8(&arena, options->notes ? options->notes : "");
+    page->failed |= arena.failed;
+    html_begin(page, title ? title : "");
+    if (notes && notes[0]) {
+        html_element(page, "p class=notes", notes);
     }
-    text_print(page, "</div>\n</section>\n");
+    arena_release(&arena);
+    if (report->overall) {
+        text_print(page, "<noscript>");
+        html_png(page, report->overall, "The A-weighted map, with the numbered sources");
+        text_print(page, "</noscript>\n");
+    }
+    int stride = 1;
+    html_data(page, json_pack("{so so so sb sf}", "cases", views_json(result, &stride), "photo",
+                              photo_json(report->view), "sounds", report->sounds, "mirror",
+                              report->view->mirror, "range_db", report->view->range_db));
+    text_print(page, "%s", map_report_html);
+    page->failed |= report->figures->failed;
+    if (report->figures->length > 0) {
+        text_print(page, "<h2>Over time, regions and cases</h2>\n%s", report->figures->data);
+    }
+    print_setups(page, result, stride);
+    html_caveats(page, result->caveat, result->warnings, result->files, result->file_count);
+    html_end(page);
 }

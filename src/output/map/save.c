@@ -6,15 +6,19 @@
 #include "io/file.h"
 #include "output/html.h"
 #include "output/map/history.h"
+#include "output/map/listen.h"
 #include "output/map/report.h"
 #include "output/map/text.h"
 
 #include <string.h>
 
 #define PICTURE_FILE "map-%d-%.8gHz.png"
+#define OVERALL_FILE "map-%d.png"
 #define HISTORY_FILE "history-%d.%s"
 #define MATRIX_FILE "csm-%d.h5"
-enum { MOST_PICTURES = 200, NAME_SIZE = 96 };
+#define USUAL_RANGE_DB 15.0
+#define MOST_RANGE_DB 40.0
+enum { MOST_PICTURES = 200, MOST_OVERALL = 50, OVERALL = -1, NAME_SIZE = 96 };
 
 static tyto_status save_printed(struct output *output, const char *name,
                                 const tyto_map_result *result,
@@ -91,7 +95,9 @@ static tyto_status save_maps(struct output *output, const tyto_map_result *resul
     TRY(h5_create(output->context, output->arena, "maps.h5", temporary, &file));
     for (const struct case_record *record = result->first; record && !file->failed;
          record = record->next) {
-        write_case_maps(file, record);
+        if (record->keeps_maps) {
+            write_case_maps(file, record);
+        }
     }
     return h5_finish(file);
 }
@@ -122,21 +128,18 @@ static tyto_status save_matrices(struct output *output, const tyto_map_result *r
 
 struct gallery {
     struct band_view view;
-    struct text spectra[2]; /* the levels, and their differences; empty if they are not drawn */
-    struct text histories;
-    int count, left_out;
+    struct text figures; /* for the report */
+    int count, overall, left_out;
     struct picture {
         const struct case_record *parent;
-        int band;
+        int band; /* or OVERALL */
         struct text png;
-    } picture[MOST_PICTURES];
+    } picture[MOST_PICTURES + MOST_OVERALL];
 };
 
 static void release_gallery(void *resource) {
     struct gallery *gallery = resource;
-    text_release(&gallery->histories);
-    text_release(&gallery->spectra[0]);
-    text_release(&gallery->spectra[1]);
+    text_release(&gallery->figures);
     for (int i = 0; i < gallery->count; i++) {
         text_release(&gallery->picture[i].png);
     }
@@ -146,20 +149,38 @@ static void draw_picture(void *data, int index, int worker) {
     (void)worker;
     struct gallery *gallery = data;
     struct picture *picture = &gallery->picture[index];
-    draw_band(picture->parent, &picture->parent->band[picture->band], &gallery->view,
-              &picture->png);
+    if (picture->band == OVERALL) {
+        draw_overall(picture->parent, &gallery->view, &picture->png);
+    } else {
+        draw_band(picture->parent, &picture->parent->band[picture->band], &gallery->view,
+                  &picture->png);
+    }
+}
+
+static void choose_pictures(const struct case_record *record, struct gallery *gallery) {
+    bool is_first = true;
+    for (int i = 0; i < record->bands; i++) {
+        if (!record->band[i].das) {
+            continue;
+        }
+        if (is_first && record->index < MOST_OVERALL) {
+            gallery->picture[gallery->count++] =
+                (struct picture){.parent = record, .band = OVERALL};
+            gallery->overall++;
+        }
+        is_first = false;
+        if (gallery->count - gallery->overall < MOST_PICTURES) {
+            gallery->picture[gallery->count++] = (struct picture){.parent = record, .band = i};
+        } else {
+            gallery->left_out++;
+        }
+    }
 }
 
 static tyto_status save_pictures(struct output *output, const tyto_map_result *result,
                                  struct gallery *gallery) {
     for (const struct case_record *record = result->first; record; record = record->next) {
-        for (int i = 0; i < record->bands; i++) {
-            if (record->band[i].das && gallery->count < MOST_PICTURES) {
-                gallery->picture[gallery->count++] = (struct picture){.parent = record, .band = i};
-            } else if (record->band[i].das) {
-                gallery->left_out++;
-            }
-        }
+        choose_pictures(record, gallery);
     }
     if (gallery->left_out > 0) {
         context_warn(output->context,
@@ -170,9 +191,11 @@ static tyto_status save_pictures(struct output *output, const tyto_map_result *r
     parallel_for(output->context->threads, gallery->count, draw_picture, gallery);
     for (const struct picture *picture = gallery->picture;
          picture < gallery->picture + gallery->count; picture++) {
-        char name[NAME_SIZE];
-        format_into(name, sizeof name, PICTURE_FILE, picture->parent->index,
-                    picture->parent->band[picture->band].band.frequency_hz);
+        const struct case_record *parent = picture->parent;
+        const char *name = picture->band == OVERALL
+                               ? arena_format(output->arena, OVERALL_FILE, parent->index)
+                               : arena_format(output->arena, PICTURE_FILE, parent->index,
+                                              parent->band[picture->band].band.frequency_hz);
         TRY(picture->png.failed
                 ? NO_MEMORY(output->context)
                 : output_write(output, name, picture->png.data, picture->png.length));
@@ -192,11 +215,13 @@ static tyto_status save_spectra(struct output *output, const tyto_map_result *re
     TRY(save_printed(output, "spectra.csv", result, print_spectra_csv));
     for (int i = 0; i <= result->options.difference && draws_spectra(result, result->first->bands);
          i++) {
-        struct text *png = &gallery->spectra[i];
-        draw_spectra(result, i == 1, png);
-        TRY(png->failed ? NO_MEMORY(output->context)
-                        : output_write(output, i == 0 ? "spectra.png" : "difference.png", png->data,
-                                       png->length));
+        struct text png = {0};
+        draw_spectra(result, i == 1, &png);
+        if (result->options.sum_count > 0 || result->options.difference) {
+            html_png(&gallery->figures, &png,
+                     i == 0 ? "Summed spectra" : "Their differences from the first case");
+        }
+        TRY(output_write_text(output, i == 0 ? "spectra.png" : "difference.png", &png));
     }
     return TYTO_OK;
 }
@@ -214,36 +239,28 @@ static tyto_status save_histories(struct output *output, const tyto_map_result *
         TRY(output_write_text(
             output, arena_format(output->arena, HISTORY_FILE, record->input_index, "csv"), &text));
         draw_history(record, &text);
-        html_png(&gallery->histories, &text,
+        html_png(&gallery->figures, &text,
                  "Each source's level against time, over the spectrogram");
         TRY(output_write_text(
             output, arena_format(output->arena, HISTORY_FILE, record->input_index, "png"), &text));
     }
-    return gallery->histories.failed ? NO_MEMORY(output->context) : TYTO_OK;
+    return TYTO_OK;
 }
 
-static tyto_status save_report(struct output *output, const tyto_map_result *result,
-                               const struct gallery *gallery) {
+static tyto_status save_report(struct map_saver *saver, const struct gallery *gallery) {
+    struct map_report report = {.result = saver->result,
+                                .options = saver->options,
+                                .view = &gallery->view,
+                                .overall = gallery->count > 0 ? &gallery->picture[0].png : NULL,
+                                .figures = &gallery->figures};
+    if (saver->options->no_audio) {
+        report.sounds = json_array();
+    } else {
+        TRY(hear_sources(saver->output.context, saver->result, &report.sounds));
+    }
     struct text page = {0};
-    report_begin(&page, result);
-    text_print(&page, "%s", gallery->histories.length > 0 ? gallery->histories.data : "");
-    for (int i = 0; i < COUNT_OF(gallery->spectra) && gallery->spectra[i].length > 0; i++) {
-        html_png(&page, &gallery->spectra[i],
-                 i == 0 ? "Summed spectra" : "Their differences from the first case");
-    }
-    for (const struct picture *picture = gallery->picture;
-         picture < gallery->picture + gallery->count; picture++) {
-        if (picture == gallery->picture || picture->parent != picture[-1].parent) {
-            report_case(&page, result, picture->parent);
-        }
-        report_band(&page, picture->parent, picture->band, &picture->png);
-    }
-    if (gallery->left_out > 0) {
-        text_print(&page, "<p class=note>%d more bands are in sources.csv and maps.h5.\n",
-                   gallery->left_out);
-    }
-    html_end(&page);
-    return output_write_text(output, "report.html", &page);
+    print_map_report(&page, &report);
+    return output_write_text(&saver->output, "report.html", &page);
 }
 
 tyto_status map_saver_open(tyto_context *context, struct arena *arena,
@@ -266,6 +283,8 @@ tyto_status map_saver_open(tyto_context *context, struct arena *arena,
                                            .input_count = result->file_count + 1},
                                 .result = result,
                                 .options = options};
+    TRY(CHECK_BOUNDS(context,
+                     {"{@dynamic_range_db}", options->dynamic_range_db, 1, MOST_RANGE_DB, true}));
     if (options->photo) {
         TRY(CHECK_BOUNDS(context,
                          {"{@field_of_view_deg}", options->field_of_view_deg, 1, 170, false}));
@@ -297,6 +316,8 @@ tyto_status map_saver_claim_case(const struct map_saver *saver, const struct ban
     if (output->context->communicator.size > 1 && index > 0) {
         return TYTO_OK; /* its number depends on the other ranks' cases */
     }
+    format_into(name, sizeof name, OVERALL_FILE, index);
+    TRY(index < MOST_OVERALL ? output_claim(output, name) : TYTO_OK);
     for (int i = 0; i < plan->bands && result->bands + i < MOST_PICTURES; i++) {
         format_into(name, sizeof name, PICTURE_FILE, index, plan->band[i].name_hz);
         TRY(plan->state[i] == TYTO_BAND_MAPPED ? output_claim(output, name) : TYTO_OK);
@@ -328,9 +349,11 @@ tyto_status map_saver_save(struct map_saver *saver) {
     if (!gallery || !arena_own(output->arena, release_gallery, gallery)) {
         return NO_MEMORY(output->context);
     }
-    gallery->view = (struct band_view){.mirror = options->mirror,
-                                       .photo = saver->photo,
-                                       .field_of_view_deg = options->field_of_view_deg};
+    gallery->view = (struct band_view){
+        .mirror = options->mirror,
+        .photo = saver->photo,
+        .field_of_view_deg = options->field_of_view_deg,
+        .range_db = options->dynamic_range_db > 0 ? options->dynamic_range_db : USUAL_RANGE_DB};
     output->origin = result->origin;
     TRY(save_printed(output, "sources.csv", result, print_map_csv));
     TRY(save_printed(output, "sources.json", result, print_map_json));
@@ -342,7 +365,7 @@ tyto_status map_saver_save(struct map_saver *saver) {
     TRY(save_histories(output, result, gallery));
     TRY(save_pictures(output, result, gallery));
     if (!options->no_report) {
-        TRY(save_report(output, result, gallery));
+        TRY(save_report(saver, gallery));
     }
     return output_commit(output, outlasts_run, saver);
 }

@@ -7,8 +7,6 @@
 #include "output/folder/output.h"
 #include "result/map_result.h"
 
-#define LISTEN_FILE "listen-%d-%d.wav"
-
 struct map_saver {
     struct output output;
     const tyto_map_result *result;
@@ -23,9 +21,5 @@ tyto_status map_saver_open(tyto_context *context, struct arena *arena,
 /* Claims the names of the result's next case. */
 tyto_status map_saver_claim_case(const struct map_saver *saver, const struct band_plan *plan);
 tyto_status map_saver_save(struct map_saver *saver);
-
-/* Stages the LISTEN_FILE of each case and point. */
-tyto_status save_listening(struct output *output, const tyto_map_result *result,
-                           const tyto_save_options *options);
 
 #endif

@@ -1,10 +1,39 @@
 #include "output/plot/canvas.h"
 
+#include "base/embed.h"
+
+#include <cairo-ft.h>
 #include <math.h>
+#include <pthread.h>
+
+/* So that pictures look the same everywhere, and on machines without fonts. */
+EMBED_FILE(plain_font, TYTO_FONTS "/DejaVuSans.ttf");
+EMBED_FILE(bold_font, TYTO_FONTS "/DejaVuSans-Bold.ttf");
 
 enum { TICK = 6, TICK_SPACING = 75 };
 
+/* They last as long as the process. A NULL one makes Cairo take its own. */
+static FT_Library freetype;
+static cairo_font_face_t *fonts[2];
+
+static cairo_font_face_t *load_font(const char *start, const char *end) {
+    FT_Face face = NULL;
+    return FT_New_Memory_Face(freetype, (const FT_Byte *)start,
+                              (FT_Long)((uintptr_t)end - (uintptr_t)start), 0, &face) == 0
+               ? cairo_ft_font_face_create_for_ft_face(face, FT_LOAD_TARGET_LIGHT)
+               : NULL;
+}
+
+static void load_fonts(void) {
+    if (FT_Init_FreeType(&freetype) == 0) {
+        fonts[0] = load_font(plain_font, plain_font_end);
+        fonts[1] = load_font(bold_font, bold_font_end);
+    }
+}
+
 cairo_t *canvas_create(int width, int height) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_fonts);
     cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height);
     cairo_t *canvas = cairo_create(surface);
     cairo_surface_destroy(surface);
@@ -55,8 +84,7 @@ void set_colour(cairo_t *canvas, struct colour colour) {
 }
 
 double text_width(cairo_t *canvas, struct text_style style, const char *text) {
-    cairo_select_font_face(canvas, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL,
-                           style.bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+    cairo_set_font_face(canvas, fonts[style.bold]);
     cairo_set_font_size(canvas, style.size);
     cairo_text_extents_t extents;
     cairo_text_extents(canvas, text, &extents);

@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-#define RANGE_DB 15.0
-#define MARKED_RANGE_DB 30.0
+#define PATCH_COLOUR 0.0, 0.55, 0.62
 enum {
     PAGE_WIDTH = 1000,
     LEFT = 110,
@@ -20,28 +19,6 @@ enum {
 struct box {
     double x, y, width, height;
 };
-
-/* Catmull-Rom, so that coarse grids give round lobes. */
-static double cubic(const double value[4], double t) {
-    double a = value[0], b = value[1], c = value[2], d = value[3];
-    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
-}
-
-static double power_at(const struct map_picture *picture, double column, double row) {
-    const struct grid *grid = picture->grid;
-    int x = (int)column, y = (int)row;
-    double along_x[4];
-    for (int i = 0; i < 4; i++) {
-        const float *line =
-            picture->power + max_int(0, min_int(x + i - 1, grid->nx - 1)) * grid->ny;
-        double along_y[4];
-        for (int j = 0; j < 4; j++) {
-            along_y[j] = line[max_int(0, min_int(y + j - 1, grid->ny - 1))];
-        }
-        along_x[i] = cubic(along_y, row - y);
-    }
-    return cubic(along_x, column - x);
-}
 
 /* With x to the right and y up, z points at the viewer. A camera on the array looks the other way.
  */
@@ -63,8 +40,11 @@ static double photo_at(const struct map_picture *picture, const struct frame *fr
                                            (frame->y_top - frame->y_bottom) / frame->height *
                                            per_metre;
     bool inside = column >= 0 && column < photo->width && row >= 0 && row < photo->height;
-    return inside ? 0.2 + 0.8 * photo->pixels[(int)row * photo->width + (int)column] / UINT8_MAX
-                  : 1;
+    if (!inside) {
+        return 1;
+    }
+    const uint8_t *rgb = photo->pixels + 3 * ((int)row * photo->width + (int)column);
+    return 0.2 + 0.8 * (0.3 * rgb[0] + 0.6 * rgb[1] + 0.1 * rgb[2]) / UINT8_MAX;
 }
 
 static uint32_t pack_colour(struct colour colour, double opacity, double grey) {
@@ -91,10 +71,11 @@ static void draw_map(cairo_t *canvas, const struct map_picture *picture, const s
         double up = 1 - (y + 0.5) / frame->height;
         for (int x = 0; x < (int)frame->width; x++) {
             double across = (x + 0.5) / frame->width;
-            double power = power_at(
-                picture, (x_runs_left(picture) ? 1 - across : across) * (picture->grid->nx - 1),
-                up * (picture->grid->ny - 1));
-            double loudness = power > 0 ? 1 + 10 * log10(power / top_power) / RANGE_DB : 0;
+            double power = interpolate_map(picture->grid, picture->power,
+                                           (x_runs_left(picture) ? 1 - across : across) *
+                                               (picture->grid->nx - 1),
+                                           up * (picture->grid->ny - 1));
+            double loudness = power > 0 ? 1 + 10 * log10(power / top_power) / picture->range_db : 0;
             struct colour colour = palette[(int)(clamp(loudness, 0, 1) * (SHADES - 1))];
             line[x] = picture->photo ? pack_colour(colour, clamp(1.6 * loudness, 0, 0.75),
                                                    photo_at(picture, frame, frame->left + x + 0.5,
@@ -113,7 +94,7 @@ static void draw_scale(cairo_t *canvas, const struct map_picture *picture, const
                         .height = map->height,
                         .x_left = 0,
                         .x_right = 1,
-                        .y_bottom = top_db - RANGE_DB,
+                        .y_bottom = top_db - picture->range_db,
                         .y_top = top_db};
     for (int y = 0; y < (int)bar.height; y++) {
         set_colour(canvas, shade(1 - (y + 0.5) / bar.height));
@@ -127,22 +108,21 @@ static void draw_scale(cairo_t *canvas, const struct map_picture *picture, const
     draw_axis(canvas, &bar, SIDE_RIGHT, label);
 }
 
-/* Black on white, to show on every shade. */
-static void draw_marker(cairo_t *canvas, double x, double y, double radius, bool filled) {
+/* Black on white, to show on every shade. An echo's is dashed and empty. */
+static void draw_marker(cairo_t *canvas, double x, double y, double radius, bool is_echo) {
     for (int pass = 0; pass < 2; pass++) {
         set_colour(canvas, pass == 0 ? PAPER : INK);
         cairo_set_line_width(canvas, pass == 0 ? 5.5 : 2.2);
+        cairo_set_dash(canvas, &(double){3.5}, is_echo && pass == 1, 0);
         cairo_new_path(canvas);
         cairo_arc(canvas, x, y, radius, 0, 2 * PI);
-        if (filled) {
-            cairo_set_line_width(canvas, 1.2);
-            (pass == 0 ? cairo_fill : cairo_stroke)(canvas);
-        } else {
-            cairo_stroke(canvas);
+        cairo_stroke(canvas);
+        if (!is_echo) {
             cairo_arc(canvas, x, y, pass == 0 ? 3.2 : 1.8, 0, 2 * PI);
             cairo_fill(canvas);
         }
     }
+    cairo_set_dash(canvas, NULL, 0, 0);
 }
 
 static bool overlap(struct box a, struct box b) {
@@ -173,12 +153,6 @@ static bool place_label(const struct frame *frame, const struct box *taken, int 
     return false;
 }
 
-static tyto_point marked_place(const struct map_picture *picture, const tyto_source *source) {
-    return picture->grid->chart == CHART_PLANE
-               ? grid_place(picture->grid, source->position)
-               : (tyto_point){source->region_x, source->region_y, 0};
-}
-
 /* One for each source. That of an extended one has its whole level, at its strongest point. */
 static int gather_labels(const struct map_picture *picture, tyto_source *labels) {
     int count = 0;
@@ -204,7 +178,8 @@ static void draw_labels(cairo_t *canvas, const struct map_picture *picture,
     tyto_source labels[MAX_LABELS];
     int labelled = gather_labels(picture, labels), count = labelled;
     for (int i = 0; i < labelled; i++) {
-        tyto_point at = marked_place(picture, &labels[i]);
+        tyto_point at = source_place(picture->grid, &labels[i]);
+        draw_marker(canvas, frame_x(frame, at.x), frame_y(frame, at.y), 9, false);
         taken[i] = (struct box){.x = frame_x(frame, at.x) - 11,
                                 .y = frame_y(frame, at.y) - 11,
                                 .width = 22,
@@ -231,21 +206,45 @@ static void draw_labels(cairo_t *canvas, const struct map_picture *picture,
     }
 }
 
+/* They add up, and then tint the map as one layer. */
+static void draw_patches(cairo_t *canvas, const struct map_picture *picture,
+                         const struct frame *frame) {
+    double top_db = -INFINITY, scale = frame->height / (frame->y_top - frame->y_bottom);
+    for (int i = 0; i < picture->patch_count; i++) {
+        top_db = fmax(top_db, picture->patches[i].level_db);
+    }
+    cairo_push_group(canvas);
+    for (const struct patch *patch = picture->patches;
+         patch < picture->patches + picture->patch_count; patch++) {
+        double x = frame_x(frame, patch->place.x), y = frame_y(frame, patch->place.y),
+               radius = scale * patch->radius;
+        double strength = fmax(1 + (patch->level_db - top_db) / picture->range_db, 0);
+        cairo_pattern_t *glow = cairo_pattern_create_radial(x, y, 0, x, y, radius);
+        cairo_pattern_add_color_stop_rgba(glow, 0.3, PATCH_COLOUR, strength);
+        cairo_pattern_add_color_stop_rgba(glow, 1, PATCH_COLOUR, 0);
+        cairo_set_source(canvas, glow);
+        cairo_arc(canvas, x, y, radius, 0, 2 * PI);
+        cairo_fill(canvas);
+        cairo_pattern_destroy(glow);
+    }
+    cairo_pop_group_to_source(canvas);
+    cairo_paint_with_alpha(canvas, 0.8);
+}
+
 static void draw_sources(cairo_t *canvas, const struct map_picture *picture,
                          const struct frame *frame) {
-    for (int i = picture->source_count - 1; i >= 0; i--) {
-        const tyto_source *source = &picture->sources[i];
-        double share = 1 + (source->level_db - picture->sources[0].level_db) / MARKED_RANGE_DB;
-        bool dot = picture->as_cloud || source->extended;
-        if (share > 0 || !picture->as_cloud) {
-            draw_marker(canvas, frame_x(frame, marked_place(picture, source).x),
-                        frame_y(frame, marked_place(picture, source).y),
-                        dot ? 1.5 + 6.5 * square(fmax(share, 0)) : 9, dot);
-        }
+    cairo_save(canvas);
+    cairo_rectangle(canvas, frame->left, frame->top, frame->width, frame->height);
+    cairo_clip(canvas);
+    if (picture->patch_count > 0) {
+        draw_patches(canvas, picture, frame);
     }
-    if (!picture->as_cloud) {
-        draw_labels(canvas, picture, frame);
+    cairo_restore(canvas);
+    for (int i = 0; i < picture->echo_count; i++) {
+        draw_marker(canvas, frame_x(frame, picture->echoes[i].x),
+                    frame_y(frame, picture->echoes[i].y), 9, true);
     }
+    draw_labels(canvas, picture, frame);
 }
 
 /* Equal scales along x and y, unless that would leave a mere strip. */
@@ -276,10 +275,12 @@ static void draw_captions(cairo_t *canvas, const struct map_picture *picture, do
         clamp((PAGE_WIDTH - LEFT - 20) / text_width(canvas, faint, picture->subtitle), 0.5, 1);
     draw_text(canvas, LEFT, 69, fitted, picture->subtitle);
     if (picture->source_count > 0) {
-        draw_marker(canvas, LEFT + 8, bottom + 84, 7, picture->as_cloud);
+        draw_marker(canvas, LEFT + 8, bottom + 84, 7, false);
     }
-    draw_text(canvas, LEFT + (picture->source_count > 0 ? 26 : 0), bottom + 84, faint,
-              picture->legend);
+    char legend[256];
+    format_into(legend, sizeof legend, "%s%s", picture->legend,
+                picture->echo_count > 0 ? "; dashed: echoes" : "");
+    draw_text(canvas, LEFT + (picture->source_count > 0 ? 26 : 0), bottom + 84, faint, legend);
     bool faces_array = x_runs_left(picture) != picture->camera_has_x_left;
     char view[128];
     const char *side = faces_array ? "from beyond the sources, looking at the array"

@@ -6,6 +6,12 @@
 #include "io/photo.h"
 #include "map/grid.h"
 
+/* A point of an extended source, which is drawn in a colour of its own. */
+struct patch {
+    tyto_point place;
+    double radius, level_db;
+};
+
 struct map_picture {
     const char *title, *subtitle, *unit;
     const struct grid *grid;
@@ -13,7 +19,10 @@ struct map_picture {
     double unit_power;  /* at 0 dB */
     const tyto_source *sources;
     int source_count;
-    bool as_cloud; /* the sources are many grid points: dots, without labels */
+    const struct patch *patches;
+    const tyto_point *echoes; /* their places */
+    int patch_count, echo_count;
+    double range_db;
     const char *legend;
     bool mirror;
     tyto_point centre;         /* of the array, from where sources off the plane are seen */

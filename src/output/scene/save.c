@@ -4,6 +4,7 @@
 #include "io/folder.h"
 #include "io/measurement.h"
 #include "output/folder/digest.h"
+#include "output/scene/previews.h"
 #include "output/scene/report.h"
 #include "output/scene/text.h"
 
@@ -73,6 +74,23 @@ static tyto_status claim_audio(const struct output *output, bool enhanced) {
     return TYTO_OK;
 }
 
+static tyto_status claim_report(const struct output *output) {
+    const char *folder = arena_format(output->arena, "%s/" PREVIEW_FOLDER, output->name);
+    const char *path = folder ? output_path(output, folder) : NULL;
+    struct path_list files = {0};
+    if (path && is_folder(path)) {
+        TRY(list_folder(output->context, output->arena, path, LIST_AUDIO, 0, &files));
+    }
+    for (int i = 0; i < files.count; i++) {
+        const char *name = file_name(files.path[i]);
+        bool is_preview = strcmp(name + strspn(name, "0123456789"), ".wav") == 0 ||
+                          strcmp(name, "mixture.wav") == 0 || strcmp(name, "residual.wav") == 0;
+        TRY(is_preview ? claim_in(output, files.path[i] + strlen(path) - strlen("/" PREVIEW_FOLDER))
+                       : TYTO_OK);
+    }
+    return claim_in(output, "/report.html");
+}
+
 static tyto_status try_name(const struct scene_folder *folder, struct arena *arena, int input,
                             bool *taken) {
     struct output *output = NEW(arena, struct output, 1);
@@ -85,7 +103,7 @@ static tyto_status try_name(const struct scene_folder *folder, struct arena *are
     TRY(claim_in(output, ".rttm"));
     TRY(claim_in(output, "/tracks.csv"));
     TRY(claim_in(output, "/objects.json"));
-    TRY(folder->options->no_report ? TYTO_OK : claim_in(output, "/report.html"));
+    TRY(folder->options->no_report ? TYTO_OK : claim_report(output));
     return folder->options->no_audio ? TYTO_OK : claim_audio(output, folder->options->enhance);
 }
 
@@ -194,8 +212,8 @@ static bool is_adopted(const void *user, const struct recorded_file *file) {
     const struct stem_files *kinds = user;
     for (const struct stem_files *stems = kinds; stems < kinds + 2; stems++) {
         for (int number = 0; number < stems->count; number++) {
-            if (stem_file_of(stems, number) &&
-                strcmp(file_name(stems->file[number].path), file_name(file->name)) == 0) {
+            const char *name = stem_file_of(stems, number) ? stem_name(stems, number) : NULL;
+            if (name && strcmp(name, file->name) == 0) {
                 return true;
             }
         }

@@ -51,7 +51,7 @@ bool analyse_band(const struct map_task *task, const struct band_tools *tools,
     struct arena *arena = &findings->arena;
     const struct grid *grid = &tools->parent->grid;
     record->band.mean_level_db = 10 * log10(task_mean_power(task) / case_unit_power(tools->parent));
-    if (tools->options->with_maps || record->method == TYTO_METHOD_DAS) {
+    if (draws_maps(tools->options, tools->parent) || record->method == TYTO_METHOD_DAS) {
         findings->das = NEW(arena, double, grid_size(grid));
         if (!findings->das || !delay_and_sum(task, tools->beamformer, findings->das)) {
             return false;
@@ -95,8 +95,9 @@ void keep_findings(tyto_map_result *result, const struct case_record *parent, in
     record->band.source_count = count;
     record->rows = count > 0 ? COPY(&result->findings, sources->source, count) : NULL;
     record->band.sources = record->rows;
-    if (result->options.with_maps) {
-        record->das = keep_map(&result->findings, findings->das, grid_size(&parent->grid));
-        record->points = keep_map(&result->findings, findings->points, grid_size(&parent->grid));
+    if (draws_maps(&result->options, parent)) {
+        struct arena *arena = parent->keeps_maps ? &result->findings : &result->passing;
+        record->das = keep_map(arena, findings->das, grid_size(&parent->grid));
+        record->points = keep_map(arena, findings->points, grid_size(&parent->grid));
     }
 }

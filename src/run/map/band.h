@@ -14,6 +14,10 @@ struct band_tools {
     const struct placement *placement;   /* if the method is the Transformer */
 };
 
+static inline bool draws_maps(const tyto_map_options *options, const struct case_record *record) {
+    return record->keeps_maps || options->on_view;
+}
+
 /* Starts as zeros. Release the arena. */
 struct band_findings {
     struct arena arena;

@@ -18,8 +18,15 @@
 
 #define BATCH_BYTES 16e6
 #define POINTS_PER_BEAM 5.0
+#define LIVE_SHARE 0.6       /* of those, for maps that come many times a second */
 #define MOST_GRID_VALUES 5e8 /* points times microphones */
-enum { FEWEST_STEPS = 80, MOST_STEPS = 300, STEP_MULTIPLE = 20 };
+enum {
+    FEWEST_STEPS = 80,
+    MOST_STEPS = 300,
+    FEWEST_LIVE_STEPS = 20,
+    MOST_LIVE_STEPS = 100,
+    STEP_MULTIPLE = 20
+};
 
 struct waiting_case {
     struct waiting_case *older;
@@ -48,8 +55,10 @@ static tyto_status choose_grid(const struct map_input *input, const struct sound
     if (step == 0) {
         double beam = beam_width(field, z, spectra->frequency[highest]);
         beam *= input->chart == CHART_PLANE ? 1 : 180 / PI / (z - centre.z);
-        double steps =
-            clamp(POINTS_PER_BEAM * fmax(width, height) / beam, FEWEST_STEPS, MOST_STEPS);
+        double steps = POINTS_PER_BEAM * fmax(width, height) / beam;
+        steps = options->average_s > 0
+                    ? clamp(steps * LIVE_SHARE, FEWEST_LIVE_STEPS, MOST_LIVE_STEPS)
+                    : clamp(steps, FEWEST_STEPS, MOST_STEPS);
         step = fmax(width, height) / round_up((int)steps, STEP_MULTIPLE);
     }
     bool counted = options->grid_points[0] > 0;
@@ -90,6 +99,12 @@ static bool is_surely_rigid(const struct map_input *input) {
     return array->baffle == TYTO_BAFFLE_RIGID || is_named(array, EIGENMIKE_NAME);
 }
 
+/* Running averages overlap, so one in each second is enough. */
+static bool keeps_maps(const tyto_map_options *options, int index) {
+    int every = options->average_s > 0 ? max_int((int)lround(1 / options->interval_s), 1) : 1;
+    return options->with_maps && index % every == 0;
+}
+
 static tyto_status add_record(tyto_map_result *result, const struct map_input *input, int index,
                               struct waiting_case *waiting) {
     struct arena *arena = &result->findings;
@@ -114,6 +129,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
                    (input->request->options->transients || input->request->options->interval_s > 0),
         .sonogram = index == 0 && input->cursor ? input->cursor->sonogram : NULL,
         .movement = loaded->movement,
+        .keeps_maps = keeps_maps(input->request->options, index),
         .bands = loaded->plan.bands,
         .band = NEW(arena, struct band_record, loaded->plan.bands),
     };
@@ -153,7 +169,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
 
 static bool find_beamformer(struct map_batch *batch, struct waiting_case *waiting) {
     const tyto_map_options *options = batch->request->options;
-    if (!options->with_maps && options->method != TYTO_METHOD_DAS &&
+    if (!draws_maps(options, waiting->record) && options->method != TYTO_METHOD_DAS &&
         options->method != TYTO_METHOD_CLEAN_SC) {
         return true;
     }
@@ -184,7 +200,7 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
     if (batch->request->model) {
         TRY(place_model(input, &waiting->loaded, &waiting->placement));
     }
-    if (batch->request->saver) {
+    if (batch->request->saver && keeps_maps(batch->request->options, index)) {
         TRY(map_saver_claim_case(batch->request->saver, &waiting->loaded.plan));
     }
     TRY(add_record(batch->result, input, index, waiting));
@@ -335,6 +351,8 @@ tyto_status batch_run(struct map_batch *batch) {
                                 .known = batch->known,
                                 .done = batch->done_after,
                                 .done_after = batch->done_after};
-    return work.status == TYTO_NO_MEMORY || batch->result->findings.failed ? NO_MEMORY(context)
-                                                                           : work.status;
+    return work.status == TYTO_NO_MEMORY || batch->result->findings.failed ||
+                   batch->result->passing.failed
+               ? NO_MEMORY(context)
+               : work.status;
 }

@@ -127,13 +127,15 @@ tyto_status load_stretch(const struct map_input *input, struct arena *arena, str
     loaded->rate = input->measurement.recording.rate;
     TRY(plan_stretch(input, arena, scratch, loaded));
     int64_t first = s->first - s->rest;
-    TRY(begin_recording_test(test, scratch, &input->measurement, first, s->end - first,
-                             loaded->gain));
+    struct channel_test *running = test;
+    TRY(c->average ? go_on_testing(c->average, input, &c->wired, test, first, s->end, &running)
+                   : begin_recording_test(test, scratch, &input->measurement, first, s->end - first,
+                                          loaded->gain));
     if (c->finder || input->request->moves) {
         TRY(test_frames(input, scratch, test, first, s->end));
         TRY(c->finder ? measure_impact(input, arena, loaded) : TYTO_OK);
     } else {
-        struct reading reading = {.cursor = c, .test = test, .block = loaded->block};
+        struct reading reading = {.cursor = c, .test = running, .block = loaded->block};
         struct gate gate = gate_of(input, loaded, s->first, s->end);
         gate.open = c->window.start;
         gate.close = c->window.end;
@@ -144,5 +146,5 @@ tyto_status load_stretch(const struct map_input *input, struct arena *arena, str
     loaded->start = s->first;
     loaded->frames = s->end - s->first;
     loaded->seconds = (double)loaded->frames / loaded->rate;
-    return end_recording_test(test);
+    return c->average ? take_average(c->average, test, loaded) : end_recording_test(test);
 }

@@ -16,7 +16,8 @@ static struct channel_test *new_channel_test(struct arena *arena, const struct m
         test->wiring = &loaded->wiring;
         test->speed = input->field.speed * (1 - point_length(input->field.mach));
         test->tests_geometry =
-            index == 0 && point_length(input->field.mach) == 0 && !input->request->moves;
+            (index == 0 || (index == 1 && input->request->options->average_s > 0)) &&
+            point_length(input->field.mach) == 0 && !input->request->moves;
     }
     return test;
 }

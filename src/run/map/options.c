@@ -3,6 +3,7 @@
 #include "input/bounds.h"
 #include "input/course_setup.h"
 #include "result/map_result.h"
+#include "run/map/average.h"
 
 #include <string.h>
 
@@ -77,6 +78,8 @@ static tyto_status check_situation(tyto_context *context, const tyto_map_options
          "give only one of {@motion.velocity}, {@motion.path}, {@motion.rpm} and {@tacho}"},
         {o->motion.hub && !turns, "{@motion.hub} goes with {@motion.rpm} or {@tacho}"},
         {o->transients && o->interval_s > 0, "give {@transients} or {@interval_s}, not both"},
+        {o->average_s > 0 && (moves || o->interval_s == 0),
+         "{@average_s} needs an {@interval_s}, and sources that keep still"},
         {moves && (far || o->find_distance), "moving sources need their {@distance_m} in metres"},
         {moves && (o->background || o->transients || o->saving.listen_count > 0),
          "{@background}, {@transients} and {@listen} are for sources that keep still"},
@@ -103,6 +106,8 @@ tyto_status check_map_options(tyto_context *context, const tyto_map_options *o) 
         {"{@distance_m}", isnan(o->distance_m) || o->distance_m == INFINITY ? 0 : o->distance_m,
          -LONGEST_M, LONGEST_M, false},
         SPEED_BOUNDS(o->speed_of_sound), {"{@interval_s}", o->interval_s, 0.01, 1e9, true},
+        {"{@average_s}", o->average_s, o->interval_s,
+         o->interval_s > 0 ? MOST_AVERAGED * o->interval_s : 1e9, true},
         {"{@block}", o->block, MIN_BLOCK, MAX_BLOCK, true},
         {"{@overlap_percent}", o->overlap_percent, 0, 95, false},
         {"{@start_s}", o->start_s, 0, 1e9, false}, {"{@stop_s}", o->stop_s, o->start_s, 1e9, true},

@@ -6,6 +6,7 @@
 #include "output/lines.h"
 #include "output/map/save.h"
 #include "output/map/text.h"
+#include "output/map/view.h"
 #include "run/map/batch.h"
 #include "run/map/stretch.h"
 
@@ -78,13 +79,22 @@ static bool relay_line(void *user, const char *line) {
     return !call->options.on_line || call->options.on_line(call->options.line_user, line);
 }
 
+static bool is_told(const struct map_call *call) {
+    return call->options.on_line || call->options.on_view;
+}
+
 /* Maps the one case that is waiting, and tells the caller. */
 static tyto_status tell_case(struct map_call *call) {
     tyto_context *context = call->request.context;
     tyto_map_result *result = call->batch.result;
     TRY(batch_run(&call->batch));
+    if (call->options.on_view) {
+        TRY(tell_line(context, call->options.on_view, call->options.view_user, "view",
+                      view_json(result, result->last, LIVE_VIEW)));
+    }
+    drop_passing_maps(result);
     TRY(tell_line(context, relay_line, call, "map", case_json(result, result->last)));
-    if (!result->options.with_maps && !result->options.difference) {
+    if (call->options.on_line && !result->options.with_maps && !result->options.difference) {
         warn_of_findings(context, result);
         arena_release(&result->findings);
         result->first = result->last = NULL;
@@ -106,7 +116,7 @@ static tyto_status add_input(struct map_call *call, struct arena *arena, int num
         }
         call->batch.done_after = (number + done) / call->input_count;
         TRY(batch_add(&call->batch, &input, i));
-        TRY(call->options.on_line || call->saver.output.unfinished ? tell_case(call) : TYTO_OK);
+        TRY(is_told(call) || call->saver.output.unfinished ? tell_case(call) : TYTO_OK);
     }
     return TYTO_OK;
 }
@@ -135,10 +145,12 @@ static tyto_status complete(tyto_context *context, tyto_map_result *result) {
     }
     result->warnings = context->warnings.count;
     result->warning = NEW(&result->arena, const char *, result->warnings);
-    for (int i = 0; result->warning && i < result->warnings; i++) {
+    result->caveat = NEW(&result->arena, const char *, result->warnings);
+    for (int i = 0; !result->arena.failed && i < result->warnings; i++) {
+        result->caveat[i] = valid_utf8(&result->arena, context->warnings.caveat[i]);
         result->warning[i] = valid_utf8(&result->arena, context->warnings.message[i]);
     }
-    if (!result->options.on_line) {
+    if (!result->options.on_line && !result->options.on_view) {
         renumber_by_energy(result);
     }
     index_findings(result);
@@ -176,7 +188,7 @@ static tyto_status map_all(struct map_call *call) {
     tyto_map_result *result = call->batch.result;
     remember_request(result, call->inputs, call->input_count, &call->options);
     TRY(result->arena.failed ? NO_MEMORY(context) : TYTO_OK);
-    if (context->communicator.size > 1 && call->options.on_line) {
+    if (context->communicator.size > 1 && is_told(call)) {
         return BAD_ARGUMENT(context, "JSON lines come from one process only");
     }
     TRY(call->options.folder && is_root_rank(context) ? prepare_folder(call) : TYTO_OK);

@@ -89,6 +89,9 @@ tyto_status start_cursor(struct map_input *input, struct arena *arena, struct ar
         cursor->sonogram->start_s = options->start_s;
         cursor->window.sonographer = sonographer_create(arena, cursor->sonogram);
     }
+    if (options->average_s > 0) {
+        cursor->average = running_average_create(arena, options);
+    }
     if (options->transients) {
         start_finder(input, arena, cursor);
     }

@@ -4,7 +4,7 @@
 
 #include "input/sample_window.h"
 #include "map/motion/impacts.h"
-#include "run/map/case.h"
+#include "run/map/average.h"
 
 struct stretch {
     int64_t first, end; /* the latter moves if the input ends before it, or just after it */
@@ -18,6 +18,7 @@ struct cursor {
     struct sample_window window;
     struct sonogram *sonogram; /* NULL unless it is to be drawn */
     struct stretch stretch;
+    struct running_average *average; /* or NULL */
     struct impact_finder *finder;
     int listened[IMPACT_CHANNELS];
     float *samples;

@@ -12,10 +12,9 @@
 #include "output/scene/save.h"
 #include "output/scene/text.h"
 #include "result/scene_turns.h"
+#include "run/scene/event_log.h"
 #include "run/scene/priors.h"
 #include "run/scene/setup.h"
-
-#include <errno.h>
 
 #define BLOCK_SECONDS 0.008 /* for which a stream is waited on */
 #define FILE_BLOCK_SECONDS 0.05
@@ -44,7 +43,7 @@ struct analysis {
     struct scene_input input;
     struct output output;
     struct stem_files stems[STEM_KINDS];
-    struct vector events, powers; /* of struct event, and of float */
+    struct event_log log;
     struct turn_log turns;
     struct callback_relay relay;
     struct linker_sink caller;
@@ -108,9 +107,7 @@ static tyto_status on_event(void *user, const struct event *event, double power)
         const double values[] = {event->frame, event->source, event->direction.x,
                                  event->direction.y, event->direction.z};
         a->findings = digest_bytes(a->findings, values, sizeof values);
-        vector_append(&a->events, event, sizeof *event);
-        vector_append(&a->powers, &(float){(float)power}, sizeof(float));
-        TRY(a->events.failed || a->powers.failed ? TYTO_NO_MEMORY : TYTO_OK);
+        log_event(&a->log, event, (float)power);
     }
     if (wants_lines(a)) {
         tyto_object object = public_object(&a->relay, event->source);
@@ -140,19 +137,6 @@ static tyto_status on_hint(void *user, int frame, const tyto_point *directions, 
                : TYTO_OK;
 }
 
-static void close_file(void *file) {
-    fclose(file);
-}
-
-static tyto_status open_spool(struct analysis *a) {
-    a->input.spool = tmpfile();
-    if (!a->input.spool) {
-        return FAIL(a->call->context, TYTO_CANNOT_WRITE, "cannot make a temporary file: %s",
-                    strerror(errno));
-    }
-    return arena_own(&a->arena, close_file, a->input.spool) ? TYTO_OK : NO_MEMORY(a->call->context);
-}
-
 static tyto_status prepare(struct analysis *a) {
     struct scene_call *call = a->call;
     tyto_context *context = call->context;
@@ -166,7 +150,7 @@ static tyto_status prepare(struct analysis *a) {
                                     .priors = call->priors};
     bool is_heard_once =
         is_stream(&call->inputs[a->index]) || call->result->model->network->design.causal;
-    TRY(is_heard_once ? TYTO_OK : open_spool(a));
+    TRY(is_heard_once ? TYTO_OK : open_temporary(context, &a->arena, &a->input.spool));
     TRY(choose_array(context, &a->arena, &options->array, &call->named, path,
                      &a->measurement.stated.array, &a->input.geometry));
     TRY(wire_scene_input(context, &options->array, &a->input));
@@ -184,9 +168,14 @@ static tyto_status prepare(struct analysis *a) {
         .hint = a->caller.hint || options->on_line ? on_hint : NULL};
     TRY(link_input(context, &a->arena, call->result->model, &options->array, &a->input,
                    &call->cache, sink, &a->relay.linker));
+    if (a->relay.callbacks.began &&
+        !a->relay.callbacks.began(a->relay.callbacks.user, a->input.rate)) {
+        return FAIL(context, TYTO_CANCELLED, "cancelled");
+    }
     if (!options->folder) {
         return TYTO_OK;
     }
+    TRY(open_event_log(context, &a->arena, &a->log));
     TRY(open_scene_output(&call->folder, &a->arena, a->index, &a->output));
     a->stems[PLAIN] = (struct stem_files){.output = &a->output,
                                           .channels = a->input.wiring.count,
@@ -278,6 +267,7 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
                       : NULL,
         .span = NEW(arena, struct audio_span, count),
         .enhanced = a->stems[ENHANCED].count > 0,
+        .note = a->input.note ? valid_utf8(arena, a->input.note) : NULL,
         .warnings = warnings->count,
         .warning = NEW(arena, const char *, warnings->count),
     };
@@ -309,9 +299,8 @@ static tyto_status save(struct analysis *a, const struct scene_record *record) {
     for (int i = 0; i < record->scene.object_count; i++) {
         listed[i] = listed_class(a, i + 1);
     }
-    struct scene_frames frames = {.events = {.count = a->events.count, .event = a->events.items},
-                                  .power = a->powers.items,
-                                  .listed_class = listed};
+    struct scene_frames frames = {.listed_class = listed};
+    TRY(read_event_log(a->call->context, &a->arena, &a->log, &frames));
     return save_scene(a->call->options, a->call->result, record, &frames, a->stems, a->findings);
 }
 
@@ -336,8 +325,6 @@ static tyto_status analyse_input(struct scene_call *call, int index, int common_
     context_forget_warnings(call->context, common_warnings);
     tyto_status status = live_end(&a.watch, analyse(&a));
     arena_release(&a.arena);
-    vector_release(&a.events);
-    vector_release(&a.powers);
     release_turn_log(&a.turns);
     return failures_absorb(&call->failures, call->context, call->result->scenes, status);
 }

@@ -21,25 +21,23 @@ tyto_status wire_scene_input(tyto_context *context, const tyto_array_options *ar
                          &input->wiring);
 }
 
-static void warn_of_shape(tyto_context *context, const struct receiver *receiver) {
+static const char *describe_shape(struct arena *arena, const struct receiver *receiver) {
     tyto_direction side = public_direction(receiver->normal);
-    if (receiver->dimensions == 1) {
-        context_warn(
-            context,
-            "the microphones lie on a line, which hears only a sound's angle to it; sounds are "
-            "reported on the side of azimuth %.0f",
-            side.azimuth_deg);
-    } else if (receiver->dimensions == 2 && side.elevation_deg > 80) {
-        context_warn(
-            context,
-            "the array is flat and cannot tell above from below; sounds are reported above");
-    } else if (receiver->dimensions == 2) {
-        context_warn(
-            context,
-            "the array is flat and cannot tell its two sides apart; sounds are reported on the "
-            "side of azimuth %.0f, elevation %.0f",
-            side.azimuth_deg, side.elevation_deg);
+    if (receiver->dimensions == 3) {
+        return NULL;
     }
+    if (receiver->dimensions == 1) {
+        return arena_format(arena,
+                            "the microphones lie on a line, which hears only a sound's angle to "
+                            "it; sounds are reported on the side of azimuth %.0f",
+                            side.azimuth_deg);
+    }
+    return side.elevation_deg > 80
+               ? "the array is flat and cannot tell above from below; sounds are reported above"
+               : arena_format(arena,
+                              "the array is flat and cannot tell its two sides apart; sounds are "
+                              "reported on the side of azimuth %.0f, elevation %.0f",
+                              side.azimuth_deg, side.elevation_deg);
 }
 
 static struct listening_array listen_with(const struct scene_model *model, struct receiver receiver,
@@ -72,7 +70,10 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
             "'tyto train scene --array'",
             model->name, network->receiver.count);
     }
-    warn_of_shape(context, &receiver);
+    input->note = describe_shape(arena, &receiver);
+    if (input->note) {
+        context_note(context, input->note);
+    }
     input->priors.receiver = receiver;
     used.count = receiver.count;
     input->tuner = (struct scene_tuner){.context = context,

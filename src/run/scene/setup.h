@@ -18,7 +18,8 @@ struct scene_input {
     int channels;
     enum channel_order order;
     struct priors priors;
-    FILE *spool; /* for an input that is heard twice; or NULL */
+    FILE *spool;      /* for an input that is heard twice; or NULL */
+    const char *note; /* on the array's shape; or NULL */
     struct scene_tuner tuner;
 };
 

@@ -186,8 +186,8 @@ tyto_status emit_chunk(struct emitter *e, const struct inference *inference, con
     }
     for (int frame = span.kept_from; frame < span.kept_to; frame++) {
         bool fading = frame == span.kept_from && frame > 0;
-        TRY(e->sink->audio || e->sink->enhanced ? emit_audio(e, frame, fading) : TYTO_OK);
         TRY(emit_events(e, inference, frame));
+        TRY(e->sink->audio || e->sink->enhanced ? emit_audio(e, frame, fading) : TYTO_OK);
     }
     keep_tails(e, span);
     return TYTO_OK;

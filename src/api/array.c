@@ -1,0 +1,15 @@
+#include "input/array_setup.h"
+
+tyto_status tyto_array_channels(tyto_context *context, const tyto_array_options *options,
+                                int *channels) {
+    context_begin(context);
+    struct arena arena = {0};
+    struct geometry array = {0};
+    tyto_status status = load_small_array(context, &arena, options, &array);
+    *channels = max_int(array.count, array.stream_channels);
+    for (int i = 0; i < options->channel_count; i++) {
+        *channels = max_int(*channels, options->channels[i] + 1);
+    }
+    arena_release(&arena);
+    return status;
+}

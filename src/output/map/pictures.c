@@ -1,0 +1,150 @@
+#include "output/map/pictures.h"
+
+#include "dsp/bands.h"
+#include "io/folder.h"
+#include "output/map/marks.h"
+#include "output/map/text.h"
+#include "output/map/view.h"
+#include "output/plot/curves.h"
+
+#include <string.h>
+
+enum { LINE = 512 };
+
+static void name_band(const struct case_record *parent, const tyto_band *band, char *name) {
+    format_into(name, LINE, "%.6g Hz%s", band->frequency_hz,
+                parent->width == TYTO_BAND_THIRD    ? " third octave"
+                : parent->width == TYTO_BAND_OCTAVE ? " octave"
+                                                    : "");
+}
+
+static void name_case(const struct case_record *parent, char *subtitle) {
+    bool numbered = parent->group && (parent->index > 0 || parent->next);
+    char when[LINE / 4] = "", where[LINE / 4] = "";
+    if (parent->is_part) {
+        format_into(when, sizeof when, ", %.6g to %.6g s", parent->start,
+                    parent->start + parent->seconds);
+    }
+    if (!is_directions_only(parent)) {
+        format_into(where, sizeof where, " at z = %.4g m%s", parent->grid.z,
+                    parent->movement.moves ? ", as at the middle of the time" : "");
+    }
+    format_into(subtitle, LINE, "%s%s%s%s, delay-and-sum%s", file_name(parent->input),
+                numbered ? ", group " : "", numbered ? parent->group : "", when, where);
+}
+
+/* The picture has its title, its map, its sources and its patches. */
+static void draw_case(struct arena *arena, const struct case_record *parent,
+                      const struct band_view *view, struct map_picture picture, struct text *png) {
+    static const char *const legends[] = {
+        [TYTO_METHOD_FIT] = "sources from the likelihood fit",
+        [TYTO_METHOD_CLEAN_SC] = "sources from CLEAN-SC, whose points are blue",
+        [TYTO_METHOD_DAS] = "peaks of the map",
+        [TYTO_METHOD_TRANSFORMER] = "sources from the Transformer",
+    };
+    char subtitle[LINE];
+    name_case(parent, subtitle);
+    tyto_point *echoes = NEW(arena, tyto_point, parent->echoes);
+    for (int i = 0; echoes && i < parent->echoes; i++) {
+        echoes[picture.echo_count] = echo_place(parent, &parent->echo[i]);
+        picture.echo_count += in_region(&parent->grid.region, echoes[picture.echo_count]);
+    }
+    tyto_method method = parent->band[0].method;
+    picture.echoes = echoes;
+    picture.subtitle = subtitle;
+    picture.unit = case_level_unit(parent);
+    picture.grid = &parent->grid;
+    picture.unit_power = case_unit_power(parent);
+    picture.range_db = view->range_db;
+    picture.centre = geometry_centroid(&parent->field.array);
+    picture.photo = view->photo.pixels ? &view->photo : NULL;
+    picture.field_of_view_deg = view->field_of_view_deg;
+    picture.legend = method == TYTO_METHOD_FIT && picture.patch_count > 0
+                         ? "sources from the likelihood fit; blue: extended ones"
+                         : legends[method];
+    picture.mirror = view->mirror;
+    picture.camera_has_x_left = camera_has_x_left(parent);
+    png->failed |= arena->failed;
+    if (!arena->failed) {
+        draw_map_picture(&picture, png);
+    }
+    arena_release(arena);
+}
+
+void draw_band(const struct case_record *parent, const struct band_record *record,
+               const struct band_view *view, struct text *png) {
+    struct arena arena = {0};
+    struct patch patches[MOST_PATCHES];
+    char title[LINE];
+    name_band(parent, &record->band, title);
+    draw_case(
+        &arena, parent, view,
+        (struct map_picture){.title = title,
+                             .power = record->das,
+                             .sources = record->band.sources,
+                             .source_count = record->on_grid ? 0 : record->band.source_count,
+                             .patches = patches,
+                             .patch_count = list_patches(parent, record, MOST_PATCHES, patches)},
+        png);
+}
+
+void draw_overall(const struct case_record *parent, const struct band_view *view,
+                  struct text *png) {
+    struct arena arena = {0};
+    struct patch *patches = NEW(&arena, struct patch, parent->bands * MOST_PATCHES);
+    tyto_source *sources = NEW(&arena, tyto_source, parent->ranked);
+    char bands[BANDS_NAME_SIZE], title[LINE];
+    name_overall_bands(parent, bands);
+    format_into(title, sizeof title, "A-weighted, %s", strlen(bands) < 45 ? bands : "all bands");
+    struct map_picture picture = {.title = title,
+                                  .power = weighted_map(&arena, parent),
+                                  .sources = sources,
+                                  .source_count = parent->ranked,
+                                  .patches = patches};
+    for (int i = 0; i < parent->ranked && !arena.failed; i++) {
+        sources[i] = parent->ranking[i].overall;
+        sources[i].level_db = parent->ranking[i].level_dba;
+    }
+    for (int band = 0; band < parent->bands && !arena.failed; band++) {
+        int end = picture.patch_count + list_patches(parent, &parent->band[band], MOST_PATCHES,
+                                                     patches + picture.patch_count);
+        while (picture.patch_count < end) {
+            patches[picture.patch_count++].level_db +=
+                a_weighting_db(parent->band[band].band.frequency_hz);
+        }
+    }
+    draw_case(&arena, parent, view, picture, png);
+}
+
+void draw_spectra(const tyto_map_result *result, bool differences, struct text *png) {
+    struct arena arena = {0};
+    struct curve curves[MAX_CURVES];
+    const char *label = differences
+                            ? "Level less that of case 0, dB"
+                            : arena_format(&arena, "Level, %s", case_level_unit(result->first));
+    int count = 0, spectra = count_spectra(result);
+    for (const struct case_record *record = differences ? result->first->next : result->first;
+         record; record = record->next) {
+        for (int spectrum = 0; spectrum < spectra && count < MAX_CURVES; spectrum++) {
+            const char *name = spectrum_name(result, spectrum);
+            double *x = NEW(&arena, double, record->bands), *y = NEW(&arena, double, record->bands);
+            for (int band = 0; !arena.failed && band < record->bands; band++) {
+                struct summed_level level = sum_level(result, record, spectrum, band);
+                x[band] = record->band[band].band.frequency_hz;
+                y[band] = differences ? level.difference_db : level.level_db;
+            }
+            curves[count++] = (struct curve){
+                .name = result->cases > 1 ? arena_format(&arena, "%s, case %d", name, record->index)
+                                          : name,
+                .points = record->bands,
+                .hertz = x,
+                .level = y};
+        }
+    }
+
+    png->failed |= arena.failed;
+    if (!arena.failed) {
+        draw_spectrum_curves(curves, count, label, png);
+    }
+    arena_release(&arena);
+}

@@ -1,0 +1,162 @@
+#include "output/map/view.h"
+
+#include "dsp/bands.h"
+#include "io/folder.h"
+#include "output/html.h"
+#include "output/map/marks.h"
+#include "output/map/text.h"
+
+#include <limits.h>
+
+#define STEP_DB 0.2 /* of a map's bytes, which count down from its peak */
+enum { MOST_SOURCES = 20, MOST_PEAKS = 10, FEWEST_POINTS = 24 * 24 };
+
+static json_t *rounded(double value, double steps) {
+    return json_finite(round(value * steps) / steps);
+}
+
+static json_t *level(double level_db) {
+    return rounded(level_db, 100);
+}
+
+static json_t *place_json(tyto_point place) {
+    return isfinite(place.x + place.y)
+               ? json_pack("[oo]", rounded(place.x, 1e4), rounded(place.y, 1e4))
+               : json_null();
+}
+
+static double peak_of(const float *map, const struct grid *grid) {
+    double peak = 0;
+    for (int i = 0; map && i < grid_size(grid); i++) {
+        peak = fmax(peak, map[i]);
+    }
+    return peak;
+}
+
+static json_t *map_json(const struct case_record *record, const float *map, int points) {
+    const struct grid *grid = &record->grid;
+    double share = fmin(sqrt((double)points / grid_size(grid)), 1), peak = peak_of(map, grid);
+    int nx = max_int((int)lround(share * grid->nx), 2),
+        ny = max_int((int)lround(share * grid->ny), 2);
+    struct text bytes = {0}, encoded = {0};
+    for (int i = 0; i < nx * ny; i++) {
+        int x = i / ny;
+        double power = interpolate_map(grid, map, x * (grid->nx - 1.0) / (nx - 1),
+                                       i % ny * (grid->ny - 1.0) / (ny - 1));
+        double steps = power > 0 && peak > 0 ? 10 * log10(peak / power) / STEP_DB : UCHAR_MAX;
+        text_append(&bytes, &(unsigned char){(unsigned char)lround(clamp(steps, 0, UCHAR_MAX))}, 1);
+    }
+    print_base64(&encoded, &bytes);
+    json_t *result = encoded.failed ? NULL
+                                    : json_pack("{si si so ss}", "nx", nx, "ny", ny, "peak_db",
+                                                level(10 * log10(peak / case_unit_power(record))),
+                                                "map", encoded.data);
+    text_release(&bytes);
+    text_release(&encoded);
+    return result;
+}
+
+/* Beams widen towards low frequencies, so those maps need fewer points. */
+static json_t *band_json(const struct case_record *record, const struct band_record *own,
+                         double highest_hz, struct view_size size) {
+    const tyto_band *band = &own->band;
+    struct patch patches[MOST_PATCHES];
+    json_t *patch_list = json_array(), *peaks = json_array();
+    for (int i = 0, count = list_patches(record, own, size.patches, patches); i < count; i++) {
+        patch_list = json_appended(patch_list, json_pack("[ooo]", place_json(patches[i].place),
+                                                         rounded(patches[i].radius, 1e3),
+                                                         rounded(patches[i].level_db, 10)));
+    }
+    for (int i = 0; own->method == TYTO_METHOD_DAS && i < min_int(band->source_count, MOST_PEAKS);
+         i++) {
+        peaks = json_appended(
+            peaks, json_pack("[oo]", place_json(source_place(&record->grid, &band->sources[i])),
+                             level(band->sources[i].level_db)));
+    }
+    int points = (int)fmax(size.points * fmin(2 * band->frequency_hz / highest_hz, 1),
+                           fmin(FEWEST_POINTS, size.points));
+    return json_updated(json_pack("{sf so so so so}", "hz", band->frequency_hz, "weight_db",
+                                  level(a_weighting_db(band->frequency_hz)), "mean_db",
+                                  level(band->mean_level_db), "patches", patch_list, "peaks",
+                                  peaks),
+                        map_json(record, own->das, points));
+}
+
+static json_t *source_json(const struct case_record *record, const tyto_ranked_source *ranked) {
+    const tyto_source *source = &ranked->overall;
+    char traits[TRAITS_NAME_SIZE];
+    json_t *levels = json_array();
+    for (const struct band_record *band = record->band; band < record->band + record->bands;
+         band++) {
+        double power = 0;
+        for (int row = 0; row < band->band.source_count; row++) {
+            power += band->rows[row].source == source->source ? band->rows[row].power : 0;
+        }
+        levels = band->das
+                     ? json_appended(levels, level(10 * log10(power / case_unit_power(record))))
+                     : levels;
+    }
+    name_traits(record, source, traits);
+    tyto_point at = source->position;
+    json_t *where = isnan(at.x) ? json_pack("[oo]", rounded(source->azimuth_deg, 10),
+                                            rounded(source->elevation_deg, 10))
+                                : json_pack("[ooo]", rounded(at.x, 1e3), rounded(at.y, 1e3),
+                                            rounded(at.z, 1e3));
+    return json_pack("{si so so so so so ss so}", "number", source->source, "place",
+                     place_json(source_place(&record->grid, source)), "position", where, "level_db",
+                     level(source->level_db), "level_dba", level(ranked->level_dba), "power_dba",
+                     level(ranked->sound_power_dba), "traits", traits, "levels", levels);
+}
+
+static json_t *findings_json(const tyto_map_result *result, const struct case_record *record) {
+    json_t *sources = json_array(), *echoes = json_array(), *sums = json_array();
+    for (int i = 0; i < min_int(record->ranked, MOST_SOURCES); i++) {
+        sources = json_appended(sources, source_json(record, &record->ranking[i]));
+    }
+    for (const tyto_echo *echo = record->echo; echo < record->echo + record->echoes; echo++) {
+        tyto_point place = echo_place(record, echo);
+        if (in_region(&record->grid.region, place)) {
+            echoes = json_appended(
+                echoes, json_pack("{si so}", "source", echo->source, "place", place_json(place)));
+        }
+    }
+    for (int i = 0; i < count_spectra(result); i++) {
+        struct summed_level sum = sum_level(result, record, i, -1);
+        sums = json_appended(sums,
+                             json_pack("{ss so so}", "name", spectrum_name(result, i), "level_db",
+                                       level(sum.level_db), "level_dba", level(sum.level_dba)));
+    }
+    return json_pack("{so so so}", "sources", sources, "echoes", echoes, "sums", sums);
+}
+
+json_t *view_json(const tyto_map_result *result, const struct case_record *record,
+                  struct view_size size) {
+    const struct grid *grid = &record->grid;
+    double highest_hz = 0;
+    for (int i = 0; i < record->bands; i++) {
+        highest_hz = record->band[i].das ? record->band[i].band.frequency_hz : highest_hz;
+    }
+    json_t *bands = json_array();
+    for (const struct band_record *band = record->band; band < record->band + record->bands;
+         band++) {
+        bands = band->das ? json_appended(bands, band_json(record, band, highest_hz, size)) : bands;
+    }
+    struct arena arena = {0};
+    double peak = peak_of(weighted_map(&arena, record), grid);
+    arena_release(&arena);
+    char covers[BANDS_NAME_SIZE];
+    name_overall_bands(record, covers);
+    json_t *view = json_pack(
+        "{si si ss sf sf ss ss ss ss s[ffff] s[ff] sf sb so so}", "case", record->index, "input",
+        record->input_index, "name", file_name(record->input), "start_s", record->start,
+        "duration_s", record->seconds, "kind",
+        record->is_impact ? "impact"
+        : record->is_part ? "interval"
+                          : "whole",
+        "unit", case_level_unit(record), "covers", covers, "chart", chart_name(grid->chart),
+        "region", grid->region.x_min, grid->region.x_max, grid->region.y_min, grid->region.y_max,
+        "centre", grid->centre.x, grid->centre.y, "distance", fabs(grid->z - grid->centre.z),
+        "camera_x_left", camera_has_x_left(record), "peak_dba",
+        level(10 * log10(peak / case_unit_power(record))), "bands", bands);
+    return json_updated(view, findings_json(result, record));
+}

@@ -1,0 +1,131 @@
+#include "output/scene/previews.h"
+
+#include "input/excerpt.h"
+#include "output/html.h"
+
+#define EMBEDDED_SECONDS 200.0 /* of all together, which keeps the page below 10 MB */
+#define LISTENING_DB (-26.0)
+#define LONGEST_PREVIEW_S 1.3e5 /* that a WAV file holds */
+enum { PIECE = 30 * SCENE_RATE, MIXTURE = -1 };
+
+struct preview {
+    const struct stem_files *files;
+    const struct scene_record *record;
+    struct arena arena;
+    const char *key;
+    int64_t first, count; /* at SCENE_RATE */
+    float *samples, *spare;
+};
+
+static struct audio_span resampled_span(const struct preview *p, int number) {
+    struct audio_span span = stem_file_of(p->files, max_int(number, 0))->span;
+    double ratio = SCENE_RATE / p->record->rate;
+    return (struct audio_span){
+        .first = llround((double)span.first * ratio),
+        .count = llround(fmin((double)span.count * ratio, LONGEST_PREVIEW_S * SCENE_RATE))};
+}
+
+static tyto_status add_stem(const struct preview *p, int number, int64_t first, int count,
+                            float *sum) {
+    tyto_context *context = p->files->output->context;
+    struct audio_span span = resampled_span(p, number);
+    int skipped = (int)clamp((double)(span.first - first), 0, count);
+    struct excerpt excerpt = {.first = first + skipped - span.first,
+                              .samples = count - skipped,
+                              .channels = 1,
+                              .value = p->spare};
+    if (excerpt.samples == 0 || excerpt.first >= span.count) {
+        return TYTO_OK;
+    }
+    struct arena arena = {0};
+    struct measurement audio;
+    tyto_status status = open_recording(
+        context, &arena, &(tyto_input){.path = stem_file_of(p->files, number)->path}, &audio);
+    status = status == TYTO_OK ? read_excerpt(context, &audio, &excerpt) : status;
+    arena_release(&arena);
+    for (int i = 0; i < excerpt.samples && status == TYTO_OK; i++) {
+        sum[skipped + i] += p->spare[i];
+    }
+    return status;
+}
+
+/* The mixture and the residual keep the proportions of the loudest object. */
+static float gain_of(const tyto_scene *scene, int number) {
+    double level_db = -INFINITY;
+    for (const tyto_object *o = scene->objects; o < scene->objects + scene->object_count; o++) {
+        level_db = number <= 0 || o->id == number ? fmax(level_db, o->level_db) : level_db;
+    }
+    return isfinite(level_db) ? (float)pow(10, (LISTENING_DB - level_db) / 20) : 1;
+}
+
+static tyto_status read_piece(const struct preview *p, int number, int64_t at, int count,
+                              float *piece) {
+    memset(piece, 0, count * sizeof *piece);
+    for (int stem = 0; stem < p->files->count; stem++) {
+        bool is_part = stem_file_of(p->files, stem) && (number == MIXTURE || stem == number);
+        TRY(is_part ? add_stem(p, stem, p->first + at, count, piece) : TYTO_OK);
+    }
+    float gain = gain_of(&p->record->scene, number);
+    for (int i = 0; i < count; i++) {
+        piece[i] = limited(gain * piece[i], 1);
+    }
+    return TYTO_OK;
+}
+
+static tyto_status make_preview(struct preview *p, int number, bool embeds, json_t *previews) {
+    struct output *output = p->files->output;
+    struct audio_span span = resampled_span(p, number);
+    p->first = span.first;
+    p->count = span.count;
+    p->key = number > 0    ? arena_format(&p->arena, "%d", number)
+             : number == 0 ? "residual"
+                           : "mixture";
+    p->samples = NEW(&p->arena, float, embeds ? p->count : PIECE);
+    p->spare = NEW(&p->arena, float, PIECE);
+    TRY(p->arena.failed ? NO_MEMORY(output->context) : TYTO_OK);
+    struct audio_writer *writer = NULL;
+    if (!embeds) {
+        const char *name = arena_format(output->arena, "%s/" PREVIEW_FOLDER "/%s.wav", output->name,
+                                        p->key),
+                   *draft = NULL;
+        TRY(output_stage(output, name, &draft));
+        TRY(audio_create_plain(output->context, &p->arena, name, draft, SCENE_RATE, &writer));
+    }
+    for (int64_t at = 0; at < p->count; at += PIECE) {
+        int count = (int)fmin(PIECE, (double)(p->count - at));
+        TRY(read_piece(p, number, at, count, p->samples + (embeds ? at : 0)));
+        TRY(writer ? audio_write(writer, p->samples, count) : TYTO_OK);
+    }
+    TRY(writer ? audio_finish(writer) : TYTO_OK);
+    struct text wav = {0};
+    if (embeds) {
+        print_wav(&wav, p->samples, (int)p->count, SCENE_RATE);
+    }
+    json_t *source =
+        embeds ? data_url("audio/wav", &wav) : json_sprintf(PREVIEW_FOLDER "/%s.wav", p->key);
+    return json_object_set_new(
+               previews, p->key,
+               json_pack("{so sf}", "src", source, "start_s", (double)p->first / SCENE_RATE)) == 0
+               ? TYTO_OK
+               : NO_MEMORY(output->context);
+}
+
+tyto_status make_previews(const struct stem_files *files, const struct scene_record *record,
+                          json_t **previews) {
+    *previews = json_owned(files->output->arena, json_object());
+    double seconds = record->scene.duration_s;
+    for (int number = 0; number < files->count; number++) {
+        seconds +=
+            stem_file_of(files, number) ? (double)files->file[number].span.count / record->rate : 0;
+    }
+    for (int number = MIXTURE; number < files->count; number++) {
+        struct preview preview = {.files = files, .record = record};
+        tyto_status status =
+            stem_file_of(files, max_int(number, 0))
+                ? make_preview(&preview, number, seconds <= EMBEDDED_SECONDS, *previews)
+                : TYTO_OK;
+        arena_release(&preview.arena);
+        TRY(status);
+    }
+    return TYTO_OK;
+}

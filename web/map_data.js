@@ -1,0 +1,265 @@
+/** A mapping's cases as the library gives them, and the maps and means that are made of them. */
+
+/**
+ * Places are x and y in the chart. Levels are null where there is no sound.
+ * @typedef {object} Band
+ * @property {number} hz
+ * @property {number} weight_db its A-weighting
+ * @property {number | null} mean_db over the microphones
+ * @property {number | null} peak_db
+ * @property {number} nx
+ * @property {number} ny
+ * @property {string} map bytes in base 64, y fastest, that count down from the peak
+ * @property {[number[], number, number][]} patches of extended sources: place, radius and level
+ * @property {[number[], number][]} peaks of a map without sources: place and level
+ * @property {Float32Array} [power] the map, once it is decoded
+ */
+
+/**
+ * @typedef {object} Source
+ * @property {number} number
+ * @property {number[]} place
+ * @property {number[]} position x, y and z; or azimuth and elevation
+ * @property {number} level_db
+ * @property {number} level_dba
+ * @property {number | null} power_dba
+ * @property {string} traits
+ * @property {(number | null)[]} levels in each band
+ */
+
+/**
+ * @typedef {object} Case
+ * @property {number} case -1 for the mean of a recording
+ * @property {number} input
+ * @property {string} name
+ * @property {"whole" | "interval" | "impact"} kind
+ * @property {number} start_s
+ * @property {number} duration_s
+ * @property {string} unit
+ * @property {string} covers the bands, in words
+ * @property {"plane" | "half-space" | "sphere"} chart
+ * @property {number[]} region
+ * @property {number[]} centre of the array
+ * @property {number} distance from there to the plane
+ * @property {boolean} camera_x_left
+ * @property {number | null} peak_dba
+ * @property {Band[]} bands
+ * @property {Source[]} sources
+ * @property {{source: number, place: number[]}[]} echoes
+ * @property {{name: string, level_db: number | null, level_dba: number | null}[]} sums
+ */
+
+/** @typedef {{nx: number, ny: number, power: Float32Array}} Raster */
+
+const MAP_STEP_DB = 0.2;
+const MOST_MEAN_SOURCES = 20;
+export const ALL_BANDS = -1;
+
+/** @param {number | null} level */
+export function toPower(level) {
+  return level === null ? 0 : 10 ** (level / 10);
+}
+
+/** @param {number} power */
+export function toLevel(power) {
+  return power > 0 ? 10 * Math.log10(power) : null;
+}
+
+/**
+ * @param {Band} band
+ * @returns {Raster}
+ */
+function bandRaster(band) {
+  const peak = band.peak_db;
+  band.power =
+    band.power ||
+    Float32Array.from(atob(band.map), (byte) =>
+      peak === null ? 0 : toPower(peak - MAP_STEP_DB * byte.charCodeAt(0)),
+    );
+  return { nx: band.nx, ny: band.ny, power: band.power };
+}
+
+/**
+ * Catmull-Rom taps for `count` even samples of `nodes`.
+ * @param {number} nodes
+ * @param {number} count
+ */
+function cubicTaps(nodes, count) {
+  return Array.from({ length: count }, (_, i) => {
+    const place = (i * (nodes - 1)) / (count - 1);
+    const node = Math.floor(place);
+    const t = place - node;
+    return {
+      index: [-1, 0, 1, 2].map((step) => Math.min(Math.max(node + step, 0), nodes - 1)),
+      weight: [
+        (t * (t * (2 - t) - 1)) / 2,
+        1 + (t * t * (3 * t - 5)) / 2,
+        (t * (1 + t * (4 - 3 * t))) / 2,
+        (t * t * (t - 1)) / 2,
+      ],
+    };
+  });
+}
+
+/**
+ * @param {Raster} from
+ * @param {number} gain
+ * @param {Raster} sum
+ */
+function addResampled(from, gain, sum) {
+  const down = cubicTaps(from.ny, sum.ny);
+  cubicTaps(from.nx, sum.nx).forEach(({ index, weight }, x) => {
+    const line = new Float32Array(from.ny);
+    for (let tap = 0; tap < 4; tap++) {
+      for (let y = 0; y < from.ny; y++) {
+        line[y] += gain * weight[tap] * from.power[index[tap] * from.ny + y];
+      }
+    }
+    down.forEach((taps, y) => {
+      for (let tap = 0; tap < 4; tap++) {
+        sum.power[x * sum.ny + y] += taps.weight[tap] * line[taps.index[tap]];
+      }
+    });
+  });
+}
+
+/**
+ * One band's map, or the A-weighted sum of all.
+ * @param {Case} view
+ * @param {number} band
+ */
+export function smoothRaster(view, band, side = 201) {
+  const sum = { nx: side, ny: side, power: new Float32Array(side * side) };
+  view.bands.forEach((own, index) => {
+    if (band === ALL_BANDS || band === index) {
+      addResampled(bandRaster(own), band === ALL_BANDS ? toPower(own.weight_db) : 1, sum);
+    }
+  });
+  return sum;
+}
+
+/**
+ * @param {Case} view
+ * @param {number} band
+ */
+export function peakLevel(view, band) {
+  const level = band === ALL_BANDS ? view.peak_dba : view.bands[band].peak_db;
+  return level === null ? -Infinity : level;
+}
+
+/**
+ * @param {Case} view
+ * @param {number} hz 0 for all. A case without that band gives all.
+ */
+export function bandIndex(view, hz) {
+  return view.bands.findIndex((band) => band.hz === hz);
+}
+
+/** @param {number} hz */
+export function bandName(hz) {
+  return hz === 0 ? "all, A-weighted" : `${Number(hz.toPrecision(5))} Hz`;
+}
+
+/**
+ * Each part counts by its duration.
+ * @param {Case[]} parts
+ * @param {(part: Case) => number | null} levelOf
+ */
+function meanLevel(parts, levelOf) {
+  const time = parts.reduce((sum, part) => sum + part.duration_s, 0);
+  return toLevel(
+    parts.reduce((sum, part) => sum + part.duration_s * toPower(levelOf(part)), 0) / time,
+  );
+}
+
+/**
+ * It lies where it was loudest.
+ * @param {Case[]} parts
+ * @param {number} number
+ * @returns {Source}
+ */
+function meanSource(parts, number) {
+  const sightings = new Map(
+    parts.map((part) => [part, part.sources.find((s) => s.number === number)]),
+  );
+  const seen = /** @type {Source[]} */ ([...sightings.values()].filter(Boolean));
+  const loudest = seen.reduce((a, b) => (b.level_dba > a.level_dba ? b : a));
+  /** @param {(source: Source) => number | null} levelOf */
+  const mean = (levelOf) =>
+    meanLevel(parts, (part) => {
+      const source = sightings.get(part);
+      return source ? levelOf(source) : null;
+    });
+  return {
+    ...loudest,
+    level_db: Number(mean((source) => source.level_db)),
+    level_dba: Number(mean((source) => source.level_dba)),
+    power_dba: mean((source) => source.power_dba),
+    levels: loudest.levels.map((_, band) => mean((source) => source.levels[band])),
+  };
+}
+
+/**
+ * @param {Case[]} parts
+ * @param {number} index
+ * @returns {Band}
+ */
+function meanBand(parts, index) {
+  const first = parts[0].bands[index];
+  const time = parts.reduce((sum, part) => sum + part.duration_s, 0);
+  const power = new Float32Array(first.nx * first.ny);
+  for (const part of parts) {
+    bandRaster(part.bands[index]).power.forEach((value, i) => {
+      power[i] += (value * part.duration_s) / time;
+    });
+  }
+  return {
+    ...first,
+    power,
+    peak_db: toLevel(power.reduce((a, b) => Math.max(a, b))),
+    mean_db: meanLevel(parts, (part) => part.bands[index].mean_db),
+    patches: parts
+      .flatMap((part) => part.bands[index].patches)
+      .sort((a, b) => b[2] - a[2])
+      .slice(0, 100),
+    peaks: [],
+  };
+}
+
+/** @param {Case} view */
+function layout(view) {
+  return JSON.stringify([view.region, view.bands.map((band) => [band.hz, band.nx, band.ny])]);
+}
+
+/**
+ * The mean of a recording's parts; null unless they share one grid.
+ * @param {Case[]} parts
+ */
+export function meanCase(parts) {
+  const [first, last] = [parts[0], parts[parts.length - 1]];
+  if (
+    parts.length < 2 ||
+    first.kind === "whole" ||
+    parts.some((part) => layout(part) !== layout(first))
+  ) {
+    return null;
+  }
+  const numbers = new Set(parts.flatMap((part) => part.sources.map((source) => source.number)));
+  const sources = [...numbers].map((number) => meanSource(parts, number));
+  /** @type {Case} */
+  const mean = {
+    ...first,
+    case: -1,
+    duration_s: last.start_s + last.duration_s - first.start_s,
+    bands: first.bands.map((_, index) => meanBand(parts, index)),
+    sources: sources.sort((a, b) => b.level_dba - a.level_dba).slice(0, MOST_MEAN_SOURCES),
+    echoes: [],
+    sums: first.sums.map(({ name }, index) => ({
+      name,
+      level_db: meanLevel(parts, (part) => part.sums[index].level_db),
+      level_dba: meanLevel(parts, (part) => part.sums[index].level_dba),
+    })),
+  };
+  mean.peak_dba = toLevel(smoothRaster(mean, ALL_BANDS).power.reduce((a, b) => Math.max(a, b)));
+  return mean;
+}

@@ -1,0 +1,75 @@
+/** One case on a page: its map, its ranking and its spectra. */
+import { find, fixed } from "./dom.js";
+import { ALL_BANDS, bandName } from "./map_data.js";
+import { drawMap, viewpoint } from "./map_plot.js";
+import { showRanking } from "./ranking.js";
+import { drawSpectra } from "./spectrum_plot.js";
+
+const CLICK_PIXELS = 16;
+
+export class MapPanel {
+  /**
+   * @param {HTMLElement} root
+   * @param {(source: number) => void} onClick
+   */
+  constructor(root, onClick) {
+    this.root = root;
+    this.canvas = find(root, ".map", HTMLCanvasElement);
+    this.readout = find(root, ".readout", HTMLElement);
+    /** @type {ReturnType<typeof drawMap> | null} */
+    this.drawn = null;
+    this.canvas.addEventListener("pointermove", (event) => this.readOut(event));
+    this.canvas.addEventListener("pointerleave", () => this.readout.replaceChildren());
+    this.canvas.addEventListener("click", (event) => {
+      const marker = this.markerAt(event);
+      this.readOut(event);
+      if (marker) {
+        onClick(marker.number);
+      }
+    });
+  }
+
+  /** @param {MouseEvent} event */
+  markerAt(event) {
+    if (!this.drawn) {
+      return undefined;
+    }
+    const { frame, markers } = this.drawn;
+    return markers.find(
+      ({ place }) =>
+        Math.hypot(frame.x(place[0]) - event.offsetX, frame.y(place[1]) - event.offsetY) <
+        CLICK_PIXELS,
+    );
+  }
+
+  /** @param {MouseEvent} event */
+  readOut(event) {
+    const place = this.drawn && this.drawn.frame.valuesAt(event);
+    const level = this.drawn && place && this.drawn.levelAt(place);
+    this.readout.textContent =
+      place && level !== null
+        ? `${fixed(level)} dB at ${place.map((value) => fixed(value, 2)).join(", ")}`
+        : "";
+    this.canvas.style.cursor = this.markerAt(event) ? "pointer" : "crosshair";
+  }
+
+  /**
+   * @param {import("./map_data.js").Case} view
+   * @param {import("./map_plot.js").MapStyle} style
+   * @param {string} name
+   * @param {import("./ranking.js").SoundButton} soundButton
+   */
+  show(view, style, name, soundButton) {
+    this.drawn = drawMap(this.canvas, view, style);
+    const bands =
+      style.band === ALL_BANDS ? "all bands, A-weighted" : bandName(view.bands[style.band].hz);
+    find(this.root, "h3", HTMLElement).textContent = `${name}: ${bands}`;
+    find(this.root, ".legend", HTMLElement).textContent = [
+      viewpoint(view, style),
+      this.drawn.hasPatches ? "Blue areas are extended sources." : "",
+      view.echoes.length > 0 ? "Dashed rings are echoes, which no level includes." : "",
+    ].join(" ");
+    showRanking(find(this.root, ".ranking", HTMLElement), view, soundButton);
+    drawSpectra(find(this.root, ".spectrum", HTMLCanvasElement), view, style.band);
+  }
+}

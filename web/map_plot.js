@@ -1,0 +1,318 @@
+/** A beamforming map with its sources, over a photo or a camera's picture. */
+import {
+  Frame,
+  FONT,
+  GRID_INK,
+  INK,
+  beginPlot,
+  circle,
+  drawBottomAxis,
+  drawSideAxis,
+  seriesColour,
+  write,
+} from "./canvas.js";
+import { fixed } from "./dom.js";
+import { ALL_BANDS, smoothRaster, toLevel } from "./map_data.js";
+
+/**
+ * @typedef {object} Backdrop
+ * @property {CanvasImageSource} picture
+ * @property {number} aspect its height over its width
+ * @property {number} fieldOfViewDeg
+ * @property {number} opacity
+ */
+
+/**
+ * @typedef {object} MapStyle
+ * @property {number} band
+ * @property {number} topDb
+ * @property {number} rangeDb
+ * @property {boolean} mirror
+ * @property {Backdrop | null} backdrop
+ */
+
+/** @typedef {{number: number, place: number[], level: number}} Marker */
+
+/** Lightness falls evenly from the quiet end, so the map reads in grey print too. */
+const SHADES = [
+  [250, 250, 245],
+  [250, 230, 158],
+  [247, 179, 92],
+  [230, 112, 69],
+  [179, 51, 84],
+  [97, 20, 94],
+];
+const AXIS_NAMES = {
+  plane: ["x, m", "y, m"],
+  "half-space": ["Degrees off the axis, towards x", "Degrees off the axis, towards y"],
+  sphere: ["Azimuth, degrees", "Elevation, degrees"],
+};
+
+/** @param {number} loudness from 0 to 1 */
+function shade(loudness) {
+  const place = Math.min(Math.max(loudness, 0), 1) * (SHADES.length - 1);
+  const below = Math.min(Math.floor(place), SHADES.length - 2);
+  return SHADES[below].map((value, i) => value + (place - below) * (SHADES[below + 1][i] - value));
+}
+
+const PALETTE = Array.from({ length: 256 }, (_, i) => shade(i / 255));
+
+/**
+ * @param {import("./map_data.js").Case} view
+ * @param {MapStyle} style
+ */
+export function xRunsLeft(view, style) {
+  return (
+    style.mirror !== (view.chart === "sphere" || (style.backdrop !== null && view.camera_x_left))
+  );
+}
+
+/**
+ * @param {import("./map_data.js").Case} view
+ * @param {MapStyle} style
+ */
+export function viewpoint(view, style) {
+  if (view.chart === "sphere") {
+    return xRunsLeft(view, style) ? "Seen from the array." : "Seen from outside.";
+  }
+  return xRunsLeft(view, style) === view.camera_x_left
+    ? "Seen from the array."
+    : "Seen from beyond the sources, looking at the array.";
+}
+
+/**
+ * @param {import("./map_data.js").Raster} raster
+ * @param {MapStyle} style
+ */
+function colourRaster({ nx, ny, power }, style) {
+  const image = new ImageData(nx, ny);
+  power.forEach((value, i) => {
+    const below = value > 0 ? (style.topDb - 10 * Math.log10(value)) / style.rangeDb : 1;
+    const loudness = Math.min(Math.max(1 - below, 0), 1);
+    const at = 4 * ((ny - 1 - (i % ny)) * nx + Math.floor(i / ny));
+    image.data.set(PALETTE[Math.round(255 * loudness)], at);
+    image.data[at + 3] = style.backdrop
+      ? 255 * Math.min(1.6 * loudness, 1 - 0.3 * style.backdrop.opacity)
+      : 255;
+  });
+  const layer = document.createElement("canvas");
+  [layer.width, layer.height] = [nx, ny];
+  /** @type {CanvasRenderingContext2D} */ (layer.getContext("2d")).putImageData(image, 0, 0);
+  return layer;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ * @param {CanvasImageSource} picture
+ * @param {number[]} edges the values at its left, right, bottom and top
+ */
+function drawSpanning(pen, frame, picture, [left, right, bottom, top]) {
+  pen.save();
+  pen.translate(frame.x(left), frame.y(top));
+  pen.scale(frame.x(right) - frame.x(left), frame.y(bottom) - frame.y(top));
+  pen.drawImage(picture, 0, 0, 1, 1);
+  pen.restore();
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ * @param {import("./map_data.js").Case} view
+ * @param {Backdrop} backdrop
+ */
+function drawBackdrop(pen, frame, view, backdrop) {
+  const half = view.distance * Math.tan((backdrop.fieldOfViewDeg * Math.PI) / 360);
+  const [x, y] = view.centre;
+  const toLeft = view.camera_x_left ? half : -half;
+  pen.globalAlpha = backdrop.opacity;
+  drawSpanning(pen, frame, backdrop.picture, [
+    x + toLeft,
+    x - toLeft,
+    y - half * backdrop.aspect,
+    y + half * backdrop.aspect,
+  ]);
+  pen.globalAlpha = 1;
+}
+
+/**
+ * They add up on a layer of their own, which then tints the map.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ * @param {import("./map_data.js").Case} view
+ * @param {MapStyle} style
+ */
+function drawPatches(pen, frame, view, style) {
+  const patches = view.bands.flatMap((band, index) => {
+    const weight = style.band === ALL_BANDS ? band.weight_db : 0;
+    const isShown = style.band === ALL_BANDS || style.band === index;
+    return isShown
+      ? band.patches.map(([place, radius, level]) => ({ place, radius, level: level + weight }))
+      : [];
+  });
+  if (patches.length === 0) {
+    return false;
+  }
+  const layer = document.createElement("canvas");
+  [layer.width, layer.height] = [frame.right, frame.bottom];
+  const brush = /** @type {CanvasRenderingContext2D} */ (layer.getContext("2d"));
+  const top = patches.reduce((most, { level }) => Math.max(most, level), -Infinity);
+  for (const { place, radius, level } of patches) {
+    const [x, y, reach] = [frame.x(place[0]), frame.y(place[1]), frame.y(0) - frame.y(radius)];
+    const glow = brush.createRadialGradient(x, y, 0, x, y, reach);
+    glow.addColorStop(0.3, `rgba(0, 140, 158, ${Math.max(1 + (level - top) / style.rangeDb, 0)})`);
+    glow.addColorStop(1, "rgba(0, 140, 158, 0)");
+    brush.fillStyle = glow;
+    circle(brush, [x, y], reach);
+    brush.fill();
+  }
+  pen.globalAlpha = 0.8;
+  pen.drawImage(layer, 0, 0);
+  pen.globalAlpha = 1;
+  return true;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ */
+function blankBeyondHorizon(pen, frame) {
+  pen.beginPath();
+  pen.rect(frame.left, frame.top, frame.width, frame.height);
+  pen.ellipse(
+    frame.x(0),
+    frame.y(0),
+    Math.abs(frame.x(90) - frame.x(0)),
+    frame.y(0) - frame.y(90),
+    0,
+    0,
+    2 * Math.PI,
+  );
+  pen.fillStyle = GRID_INK;
+  pen.fill("evenodd");
+}
+
+/**
+ * @param {import("./map_data.js").Case} view
+ * @param {number} band
+ * @returns {Marker[]}
+ */
+function listMarkers(view, band) {
+  const peaks = band === ALL_BANDS ? [] : view.bands[band].peaks;
+  const markers = peaks.map(([place, level], index) => ({ number: index + 1, place, level }));
+  for (const { number, place, levels, level_dba: overall } of view.sources) {
+    const level = band === ALL_BANDS ? overall : levels[band];
+    if (level !== null) {
+      markers.push({ number, place, level });
+    }
+  }
+  return markers;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ * @param {Marker} marker
+ */
+function drawMarker(pen, frame, { number, place, level }) {
+  const [x, y] = [frame.x(place[0]), frame.y(place[1])];
+  const text = `${fixed(level)} dB`;
+  const width = pen.measureText(text).width + 8;
+  const left = x + 13 + width < frame.right ? x + 13 : x - 13 - width;
+  pen.fillStyle = "rgba(255, 255, 255, 0.88)";
+  pen.fillRect(left, y - 9, width, 18);
+  write(pen, text, left + 4, y + 1, "left");
+  circle(pen, [x, y], 10);
+  pen.fillStyle = seriesColour(number);
+  pen.strokeStyle = "#fff";
+  pen.lineWidth = 2;
+  pen.fill();
+  pen.stroke();
+  pen.font = `bold ${FONT}`;
+  write(pen, String(number), x, y + 1, "center", "#fff");
+  pen.font = FONT;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ * @param {{source: number, place: number[]}} echo
+ */
+function drawEcho(pen, frame, { source, place }) {
+  const at = [frame.x(place[0]), frame.y(place[1])];
+  circle(pen, at, 10);
+  pen.fillStyle = "rgba(255, 255, 255, 0.7)";
+  pen.fill();
+  pen.strokeStyle = source > 0 ? seriesColour(source) : INK;
+  pen.lineWidth = 2;
+  pen.setLineDash([3, 3]);
+  pen.stroke();
+  pen.setLineDash([]);
+  write(pen, source > 0 ? String(source) : "", at[0], at[1] + 1);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} map
+ * @param {MapStyle} style
+ * @param {string} unit
+ */
+function drawScale(pen, map, style, unit) {
+  const box = { left: map.right + 8, top: map.top, width: 10, height: map.height };
+  const gradient = pen.createLinearGradient(0, map.bottom, 0, map.top);
+  SHADES.forEach((colour, i) =>
+    gradient.addColorStop(i / (SHADES.length - 1), `rgb(${colour.join()})`),
+  );
+  pen.fillStyle = gradient;
+  pen.fillRect(box.left, box.top, box.width, box.height);
+  drawSideAxis(pen, new Frame(box, [0, 1], [style.topDb - style.rangeDb, style.topDb]), unit, 1);
+}
+
+/**
+ * Gives what is needed to tell what lies under the pointer.
+ * @param {HTMLCanvasElement} canvas
+ * @param {import("./map_data.js").Case} view
+ * @param {MapStyle} style
+ */
+export function drawMap(canvas, view, style) {
+  const [xMin, xMax, yMin, yMax] = view.region;
+  const aspect = Math.min(Math.max((yMax - yMin) / (xMax - xMin), 0.2), 5);
+  const room = Math.max(canvas.clientWidth - 116, 50);
+  const box = {
+    left: 48,
+    top: 8,
+    width: room / Math.max(aspect, 1),
+    height: room * Math.min(aspect, 1),
+  };
+  const frame = new Frame(box, xRunsLeft(view, style) ? [xMax, xMin] : [xMin, xMax], [yMin, yMax]);
+  const pen = beginPlot(canvas, frame.bottom + 38);
+  const raster = smoothRaster(view, style.band);
+  const markers = listMarkers(view, style.band);
+
+  frame.clip(pen);
+  if (style.backdrop) {
+    drawBackdrop(pen, frame, view, style.backdrop);
+  }
+  drawSpanning(pen, frame, colourRaster(raster, style), view.region);
+  const hasPatches = drawPatches(pen, frame, view, style);
+  if (view.chart === "half-space") {
+    blankBeyondHorizon(pen, frame);
+  }
+  pen.restore();
+  drawBottomAxis(pen, frame, AXIS_NAMES[view.chart][0]);
+  drawSideAxis(pen, frame, AXIS_NAMES[view.chart][1], -1);
+  if (Number.isFinite(style.topDb)) {
+    drawScale(pen, frame, style, view.unit + (style.band === ALL_BANDS ? ", A-weighted" : ""));
+  }
+  view.echoes.forEach((echo) => drawEcho(pen, frame, echo));
+  [...markers].reverse().forEach((marker) => drawMarker(pen, frame, marker));
+
+  /** @param {number[]} place */
+  const levelAt = ([x, y]) => {
+    const column = Math.round(((x - xMin) / (xMax - xMin)) * (raster.nx - 1));
+    return toLevel(
+      raster.power[column * raster.ny + Math.round(((y - yMin) / (yMax - yMin)) * (raster.ny - 1))],
+    );
+  };
+  return { frame, markers, hasPatches, levelAt };
+}

@@ -1,0 +1,154 @@
+/** The map report's controls. */
+import { control, find, fixed, label, make, pageData, showControl } from "./dom.js";
+import { bandIndex, bandName, meanCase, peakLevel } from "./map_data.js";
+import { MapPanel } from "./map_panel.js";
+
+/**
+ * @type {{
+ *   cases: import("./map_data.js").Case[],
+ *   photo: {src: string, field_of_view_deg: number} | null,
+ *   sounds: {input: number, case: number, source: number, src: string}[],
+ *   mirror: boolean,
+ *   range_db: number,
+ * }}
+ */
+const report = pageData();
+const inputs = [...new Set(report.cases.map((view) => view.input))];
+/** Each recording's mean comes before its parts. */
+const views = inputs.flatMap((input) => {
+  const parts = report.cases.filter((view) => view.input === input);
+  const mean = meanCase(parts);
+  return mean ? [mean, ...parts] : parts;
+});
+const frequencies = [
+  0,
+  ...new Set(views.flatMap((view) => view.bands.map((band) => band.hz))),
+].sort((a, b) => a - b);
+const panelsPlace = find(document, ".panels", HTMLElement);
+const photo = new Image();
+const player = make("audio");
+
+/** @param {import("./map_data.js").Case} view */
+function caseName(view) {
+  if (view.kind === "whole") {
+    return views.length > 1 ? `${view.name}, case ${view.case}` : view.name;
+  }
+  const times = `${fixed(view.start_s, 2)} to ${fixed(view.start_s + view.duration_s, 2)} s`;
+  return view.case < 0
+    ? `${view.name}, mean of the ${view.kind}s from ${times}`
+    : `${view.name}, ${times}`;
+}
+
+/**
+ * @param {import("./map_data.js").Case} view
+ * @param {number} source
+ */
+function soundOf(view, source) {
+  return report.sounds.find(
+    (sound) =>
+      sound.source === source &&
+      (view.kind === "whole" ? sound.case === view.case : sound.input === view.input),
+  );
+}
+
+/** @param {{src: string}} sound */
+function isPlaying(sound) {
+  return !player.paused && player.src === sound.src;
+}
+
+/**
+ * @param {import("./map_data.js").Case} view
+ * @param {number} source
+ */
+function toggleSound(view, source) {
+  const sound = soundOf(view, source);
+  if (sound && isPlaying(sound)) {
+    player.pause();
+  } else if (sound) {
+    player.src = sound.src;
+    player.play().catch(() => player.pause());
+  }
+}
+
+/**
+ * @param {import("./map_data.js").Case} view
+ * @param {number} source
+ */
+function soundButton(view, source) {
+  const sound = soundOf(view, source);
+  if (!sound) {
+    return "";
+  }
+  const button = make("button", "", "Hear");
+  button.setAttribute("aria-pressed", String(isPlaying(sound)));
+  button.addEventListener("click", () => toggleSound(view, source));
+  return button;
+}
+
+/** @param {number} first the case that it begins with */
+function addPanel(first) {
+  const template = find(document, "#panel", HTMLTemplateElement);
+  const root = find(document.importNode(template.content, true), ".panel", HTMLElement);
+  const slider = control("case", root);
+  slider.max = String(views.length - 1);
+  slider.value = String(first);
+  showControl(slider, views.length > 1);
+  panelsPlace.append(root);
+  const view = () => views[slider.valueAsNumber];
+  return { slider, view, panel: new MapPanel(root, (source) => toggleSound(view(), source)) };
+}
+
+const panels = views.length > 0 ? [addPanel(0), addPanel(views.length - 1)] : [];
+
+function draw() {
+  const hz = frequencies[control("band").valueAsNumber];
+  const isPaired = control("compare").checked;
+  const rangeDb = control("range").valueAsNumber;
+  const opacity = control("opacity").valueAsNumber;
+  const backdrop =
+    report.photo && photo.naturalWidth > 0
+      ? {
+          picture: photo,
+          aspect: photo.naturalHeight / photo.naturalWidth,
+          fieldOfViewDeg: report.photo.field_of_view_deg,
+          opacity: opacity / 100,
+        }
+      : null;
+  const alike = views.filter((view) => hz === 0 || bandIndex(view, hz) >= 0);
+  const commonDb = Math.max(...alike.map((view) => peakLevel(view, bandIndex(view, hz))));
+  label(control("band"), bandName(hz));
+  label(control("range"), `${rangeDb} dB`);
+  label(control("opacity"), `${opacity} %`);
+  panelsPlace.classList.toggle("paired", isPaired);
+  panels[1].panel.root.hidden = !isPaired;
+  for (const { slider, view, panel } of panels.slice(0, isPaired ? 2 : 1)) {
+    const band = bandIndex(view(), hz);
+    const topDb = control("common").checked ? commonDb : peakLevel(view(), band);
+    label(slider, `${slider.valueAsNumber + 1} of ${views.length}`);
+    const style = { band, topDb, rangeDb, backdrop, mirror: control("mirror").checked };
+    panel.show(view(), style, caseName(view()), (source) => soundButton(view(), source));
+  }
+}
+
+if (views.length > 0) {
+  find(document, "#controls", HTMLElement).hidden = false;
+  control("band").max = String(frequencies.length - 1);
+  control("range").value = String(report.range_db);
+  control("mirror").checked = report.mirror;
+  showControl(control("opacity"), report.photo !== null);
+  showControl(control("common"), views.length > 1);
+  showControl(control("compare"), views.length > 1);
+  control("compare").addEventListener("input", () => {
+    control("common").checked = control("common").checked || control("compare").checked;
+  });
+  document.body.append(player);
+  document.addEventListener("input", draw);
+  window.addEventListener("resize", draw);
+  player.addEventListener("play", draw);
+  player.addEventListener("pause", draw);
+  photo.addEventListener("load", draw);
+  if (report.photo) {
+    photo.src = report.photo.src;
+  }
+  draw();
+}

@@ -1,0 +1,135 @@
+/** The scene report's players, and the plots that move with them. */
+import { control, find, fixed, label, make, pageData, showControl } from "./dom.js";
+import { FRAME_S, drawFromAbove, drawTimeline, objectName } from "./scene_plots.js";
+
+const SHORTEST_SPAN_S = 10;
+const REMEMBERED_S = 60;
+
+/**
+ * @type {{
+ *   duration_s: number,
+ *   objects: {id: number, class: string, doubtful: boolean, frames: string}[],
+ *   previews: Record<string, {src: string, start_s: number}>,
+ * }}
+ */
+const scene = pageData();
+const timeline = find(document, "#timeline", HTMLCanvasElement);
+/** @type {Map<string, HTMLAudioElement>} */
+const players = new Map();
+/** @type {ReturnType<typeof drawTimeline> | null} */
+let clickAt = null;
+let now = 0;
+
+/** The text has three numbers for each frame: its step from the last, azimuth and elevation. */
+const objects = scene.objects.map((entry) => {
+  const numbers = entry.frames.trim().split(" ").map(Number);
+  const frames = [];
+  for (let i = 0, frame = 0; i + 2 < numbers.length; i += 3) {
+    frame += numbers[i];
+    frames.push({ time: frame * FRAME_S, azimuth: numbers[i + 1], elevation: numbers[i + 2] });
+  }
+  return { id: entry.id, name: objectName(entry), frames };
+});
+
+/** Zoomed in, it turns a page when the time leaves it. */
+function draw() {
+  const length = scene.duration_s / 2 ** control("zoom").valueAsNumber;
+  const start = Math.min(length * Math.floor(now / length), scene.duration_s - length);
+  control("time").value = String(now);
+  label(control("time"), `${fixed(now)} s`);
+  label(control("zoom"), `${fixed(length, 0)} s`);
+  drawFromAbove(find(document, "#above", HTMLCanvasElement), objects, now, REMEMBERED_S);
+  clickAt = drawTimeline(timeline, objects, {
+    span: [start, start + length],
+    now,
+    withMixture: players.size > 0,
+  });
+}
+
+function playing() {
+  return [...players].find(([, player]) => !player.paused);
+}
+
+/**
+ * @param {string} key
+ * @param {number} time
+ */
+function seek(key, time) {
+  const player = players.get(key);
+  if (player) {
+    player.currentTime = Math.max(time - scene.previews[key].start_s, 0);
+  }
+  return player;
+}
+
+/** @param {string} key */
+function addPlayer(key) {
+  const player = make("audio");
+  player.controls = true;
+  player.preload = key === "mixture" || key === "residual" ? "metadata" : "none";
+  player.src = scene.previews[key].src;
+  player.dataset.sound = key;
+  const follow = () => {
+    now = scene.previews[key].start_s + player.currentTime;
+    draw();
+  };
+  const animate = () => {
+    follow();
+    window.setTimeout(() => player.paused || animate(), 1000 * FRAME_S);
+  };
+  player.addEventListener("seeked", follow);
+  player.addEventListener("play", () => {
+    players.forEach((other) => other === player || other.pause());
+    animate();
+  });
+  players.set(key, player);
+  return player;
+}
+
+for (const key of ["mixture", "residual"].filter((name) => name in scene.previews)) {
+  const text = key === "mixture" ? "Mixture" : "Residual: what no object has";
+  find(document, ".players", HTMLElement).append(make("label", "", text, addPlayer(key)));
+}
+document.querySelectorAll("#objects tr").forEach((row, id) => {
+  if (String(id) in scene.previews) {
+    row.append(make("td", "", addPlayer(String(id))));
+  }
+});
+timeline.style.cursor = "pointer";
+timeline.addEventListener("click", (event) => {
+  const at = clickAt && clickAt(event);
+  if (at) {
+    const player = seek(at.id > 0 ? String(at.id) : "mixture", at.time);
+    now = at.time;
+    if (player) {
+      player.play().catch(() => player.pause());
+    }
+    draw();
+  }
+});
+control("time").max = String(scene.duration_s);
+control("time").addEventListener("input", () => {
+  now = control("time").valueAsNumber;
+  seek((playing() || ["mixture"])[0], now);
+  draw();
+});
+control("zoom").max = String(
+  Math.max(Math.floor(Math.log2(scene.duration_s / SHORTEST_SPAN_S)), 0),
+);
+showControl(control("zoom"), control("zoom").max !== "0");
+control("zoom").addEventListener("input", draw);
+window.addEventListener("resize", draw);
+
+/** It opens where the most objects sound together. */
+function busiestTime() {
+  const counts = new Map();
+  let best = 0;
+  for (const { time } of objects.flatMap((object) => object.frames)) {
+    counts.set(time, (counts.get(time) || 0) + 1);
+    best = counts.get(time) > (counts.get(best) || 0) ? time : best;
+  }
+  return best;
+}
+
+now = busiestTime();
+draw();
