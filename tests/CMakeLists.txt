@@ -22,3 +22,8 @@ foreach(subject geometry hdf5 labels model)
   file(GLOB corpus CONFIGURE_DEPENDS fuzz/corpus/${subject}/*)
   add_test(NAME corpus-${subject} COMMAND fuzz-${subject} ${corpus})
 endforeach()
+
+# The Python tests build these themselves. Here they get the compiler's and the linter's checks.
+file(GLOB programs CONFIGURE_DEPENDS programs/*.c)
+add_library(test_programs OBJECT ${programs})
+target_include_directories(test_programs PRIVATE ${PROJECT_SOURCE_DIR}/include)

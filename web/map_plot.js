@@ -86,14 +86,13 @@ export function viewpoint(view, style) {
  */
 function colourRaster({ nx, ny, power }, style) {
   const image = new ImageData(nx, ny);
+  const cover = style.backdrop ? style.backdrop.opacity : 0;
   power.forEach((value, i) => {
     const below = value > 0 ? (style.topDb - 10 * Math.log10(value)) / style.rangeDb : 1;
     const loudness = Math.min(Math.max(1 - below, 0), 1);
     const at = 4 * ((ny - 1 - (i % ny)) * nx + Math.floor(i / ny));
     image.data.set(PALETTE[Math.round(255 * loudness)], at);
-    image.data[at + 3] = style.backdrop
-      ? 255 * Math.min(1.6 * loudness, 1 - 0.3 * style.backdrop.opacity)
-      : 255;
+    image.data[at + 3] = 255 * (1 - cover + 0.7 * cover * loudness ** 2);
   });
   const layer = document.createElement("canvas");
   [layer.width, layer.height] = [nx, ny];
@@ -125,14 +124,12 @@ function drawBackdrop(pen, frame, view, backdrop) {
   const half = view.distance * Math.tan((backdrop.fieldOfViewDeg * Math.PI) / 360);
   const [x, y] = view.centre;
   const toLeft = view.camera_x_left ? half : -half;
-  pen.globalAlpha = backdrop.opacity;
   drawSpanning(pen, frame, backdrop.picture, [
     x + toLeft,
     x - toLeft,
     y - half * backdrop.aspect,
     y + half * backdrop.aspect,
   ]);
-  pen.globalAlpha = 1;
 }
 
 /**

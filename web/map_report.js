@@ -79,7 +79,9 @@ function soundButton(view, source) {
   if (!sound) {
     return "";
   }
-  const button = make("button", "", "Hear");
+  const button = make("button", "", "\u25b6\ufe0e");
+  button.title = `Hear source ${source}`;
+  button.setAttribute("aria-label", button.title);
   button.setAttribute("aria-pressed", String(isPlaying(sound)));
   button.addEventListener("click", () => toggleSound(view, source));
   return button;

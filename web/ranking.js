@@ -22,29 +22,21 @@ function sourceRows(view, soundButton) {
   const total = Math.max(toPower(view.sums[0].level_dba), listed);
   const hasWatts = view.sources.some((source) => source.power_dba !== null);
   const unit = view.unit === "dBFS" ? "dBFS(A)" : "dB(A)";
-  const rows = [
-    tableRow("th", [
-      "Source",
-      view.chart === "plane" ? "x, y, z (m)" : "Azimuth, elevation (deg)",
-      `Level, ${unit}`,
-      ...(hasWatts ? ["Sound power, dB(A)"] : []),
-      "Share, %",
-      "If silenced, dB",
-      "",
-    ]),
-  ];
+  const headings = ["Source", `Level, ${unit}`, "If silenced, dB", "Share, %"];
+  headings.push(...(hasWatts ? ["Sound power, dB(A)"] : []));
+  headings.push(view.chart === "plane" ? "x, y, z (m)" : "Azimuth, elevation (deg)");
+  const rows = [tableRow("th", headings)];
   for (const source of view.sources) {
     const share = toPower(source.level_dba) / total;
     const badge = make("span", "badge", String(source.number));
     badge.style.background = seriesColour(source.number);
     const row = tableRow("td", [
-      badge,
-      source.position.map((value) => fixed(value, view.chart === "plane" ? 2 : 1)).join(", "),
+      make("span", "", soundButton(source.number), " ", badge),
       fixed(source.level_dba),
-      ...(hasWatts ? [fixed(source.power_dba)] : []),
-      fixed(100 * share, 0),
       share > 0.995 ? "all" : fixed(toLevel(1 - share)),
-      soundButton(source.number),
+      fixed(100 * share, 0),
+      ...(hasWatts ? [fixed(source.power_dba)] : []),
+      source.position.map((value) => fixed(value, view.chart === "plane" ? 2 : 1)).join(", "),
     ]);
     row.dataset.source = String(source.number);
     rows.push(row);

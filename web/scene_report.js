@@ -3,6 +3,7 @@ import { control, find, fixed, label, make, pageData, showControl } from "./dom.
 import { FRAME_S, drawFromAbove, drawTimeline, objectName } from "./scene_plots.js";
 
 const SHORTEST_SPAN_S = 10;
+const MOST_PRELOADED = 30;
 const REMEMBERED_S = 60;
 
 /**
@@ -66,7 +67,7 @@ function seek(key, time) {
 function addPlayer(key) {
   const player = make("audio");
   player.controls = true;
-  player.preload = key === "mixture" || key === "residual" ? "metadata" : "none";
+  player.preload = players.size < MOST_PRELOADED ? "metadata" : "none";
   player.src = scene.previews[key].src;
   player.dataset.sound = key;
   const follow = () => {

@@ -7,17 +7,24 @@ from ._mapping import Echo, MapResult, RankedSource, Source, map
 from ._scenes import SceneResult, SoundObject, scene
 from ._scoring import score_map, score_scene
 from ._simulation import simulate_dataset, simulate_recording, simulate_scenes
+from ._streams import Block, Event, Findings, SceneStream
+from ._tables import Rows
 
 __all__ = [
     "ArgumentError",
     "Array",
+    "Block",
     "Echo",
+    "Event",
+    "Findings",
     "InputError",
     "MapResult",
     "Matrices",
     "RankedSource",
     "Recording",
+    "Rows",
     "SceneResult",
+    "SceneStream",
     "SoundObject",
     "Source",
     "TytoError",

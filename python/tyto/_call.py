@@ -90,8 +90,12 @@ class Call(AbstractContextManager["Call"]):
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
-        for message in self._warnings:
-            warnings.warn(message, TytoWarning, stacklevel=3)
+        self.warn()
+
+    def warn(self) -> None:
+        messages, self._warnings = self._warnings, []
+        for message in messages:
+            warnings.warn(message, TytoWarning, stacklevel=4)
 
     def hold(
         self, values: ArrayLike | None, size: int | None = None, kind: DTypeLike = np.float64
@@ -114,6 +118,9 @@ class Call(AbstractContextManager["Call"]):
             except BaseException:
                 self._going = False
                 raise
+        self.check(status)
+
+    def check(self, status: int) -> None:
         if status != 0:
             message = os.fsdecode(library().tyto_context_error(self._context))
             raise ERRORS.get(status, TytoError)(message)

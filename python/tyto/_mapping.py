@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._call import ArgumentError, Call, PathName, encoded, enum_value
+from ._drawing import draw_places
 from ._inputs import Geometry, Measurement, array_options, native_input, native_motion
+from ._tables import Rows
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,12 @@ class Source:
     level_dba: float
     start_s: float
     fixed: bool  # it keeps still beside sources that move
+    x_uncertainty_m: float | None  # half the width of a 95 % interval
+    y_uncertainty_m: float | None
+    z_uncertainty_m: float | None  # infinite if `z_at_least`
+    duration_s: float | None
+    unexplained: float | None  # the share of the band's power that its sources leave
+    reflection: float | None
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,11 @@ class RankedSource:
     time_s: float | None  # at which an impact left its source
     exposure_db: float | None  # the level of its energy within 1 s
     exposure_dba: float | None
+    x_uncertainty_m: float | None  # half the width of a 95 % interval
+    y_uncertainty_m: float | None
+    z_uncertainty_m: float | None  # infinite if `z_at_least`
+    duration_s: float | None
+    bands: str  # that the levels cover
 
 
 @dataclass(frozen=True)
@@ -85,28 +98,65 @@ class Echo:
     elevation_deg: float
 
 
+SOURCE_COLUMNS = """case frequency_hz x_m y_m z_m power level_db level_unit level_dba unexplained
+    extended x_uncertainty_m y_uncertainty_m z_uncertainty_m direct_power reflection source group
+    azimuth_deg elevation_deg sound_power_db start_s duration_s fixed"""
+RANKING_COLUMNS = """case source x_m y_m z_m power level_db level_unit level_dba sound_power_db
+    sound_power_dba share group extended azimuth_deg elevation_deg x_uncertainty_m y_uncertainty_m
+    z_uncertainty_m start_s bands duration_s fixed time_s exposure_db exposure_dba"""
+ECHO_COLUMNS = "case source x_m y_m z_m delay_s relative_db azimuth_deg elevation_deg"
+
+
 @dataclass(frozen=True)
 class MapResult:
-    sources: list[Source]  # by case and band, strongest first
+    sources: Rows[Source]  # by case and band, strongest first
     document: dict[str, Any] = field(repr=False)  # all that sources.json holds
-    ranking: list[RankedSource]  # by case, the loudest first
-    echoes: list[Echo]
+    ranking: Rows[RankedSource]  # by case, the loudest first
+    echoes: Rows[Echo]
+
+    def to_pandas(self) -> Any:  # noqa: ANN401 - pandas is optional
+        """The table of sources.csv. The ranking and the echoes have this method too."""
+        return self.sources.to_pandas()
+
+    def _repr_html_(self) -> str:
+        """The first case's sources in their region, and the ranking."""
+        first = self.document["cases"][0]
+        if not self.ranking:
+            return self.sources.to_html(["case", "frequency_hz", "x_m", "y_m", "level_db"])
+        on_plane = first["setup"]["chart"] == "plane"
+        places = [
+            (row.source, row.x_m or 0, row.y_m or 0)
+            if on_plane
+            else (row.source, row.azimuth_deg, row.elevation_deg)
+            for row in self.ranking
+            if row.case == first["case"]
+        ]
+        columns = ["x_m", "y_m", "z_m"] if on_plane else ["azimuth_deg", "elevation_deg"]
+        columns = ["case", "source", *columns, "level_db", "level_dba", "level_unit", "share"]
+        region = first["setup"]["region_m"] if on_plane else (-180, 180, -90, 90)
+        return draw_places(region, places) + self.ranking.to_html(columns)
+
+
+def _with_widths(row: dict[str, Any]) -> dict[str, Any]:
+    x, y, z = row["uncertainty_m"]
+    z = math.inf if row["z_at_least"] else z
+    return row | {"x_uncertainty_m": x, "y_uncertainty_m": y, "z_uncertainty_m": z}
 
 
 def _result(document: dict[str, Any]) -> MapResult:
-    result = MapResult([], document, [], [])
+    result = MapResult(Rows(SOURCE_COLUMNS), document, Rows(RANKING_COLUMNS), Rows(ECHO_COLUMNS))
     for case in document["cases"]:
-        common = {
-            "case": case["case"],
-            "level_unit": case["level_unit"],
-            "start_s": case["setup"]["start_s"],
-        }
+        common = {name: case[name] for name in ("case", "level_unit")}
+        common |= {name: case["setup"][name] for name in ("start_s", "duration_s")}
         for band in case["bands"]:
-            hertz = band["frequency_hz"]
+            own = {name: band[name] for name in ("frequency_hz", "unexplained", "reflection")}
             result.sources.extend(
-                Source(frequency_hz=hertz, **common, **row) for row in band["sources"]
+                Source(**common, **own, **_with_widths(row)) for row in band["sources"]
             )
-        result.ranking.extend(RankedSource(**common, **row) for row in case["ranking"])
+        result.ranking.extend(
+            RankedSource(**common, **_with_widths(row), bands=case["overall_bands"])
+            for row in case["ranking"]
+        )
         result.echoes.extend(Echo(case["case"], **echo) for echo in case["echoes"])
     return result
 
@@ -151,6 +201,7 @@ def map(
     start: float = 0,
     stop: float = 0,
     interval: float = 0,
+    average: float = 0,
     transients: bool = False,
     velocity: ArrayLike | Literal["auto"] | None = None,
     path: PathName | None = None,
@@ -160,6 +211,10 @@ def map(
     output: PathName | None = None,
     overwrite: bool = False,
     report: bool = True,
+    title: str | None = None,
+    notes: str | None = None,
+    dynamic_range: float = 0,
+    audio: bool = True,
     threads: int = 0,
 ) -> MapResult:
     """Finds the sources in each band. The arguments are the options of `tyto map`.
@@ -202,7 +257,14 @@ def map(
             stop_s=stop,
             interval_s=interval,
             folder=encoded(output),
-            saving=_native.SaveOptions(no_report=not report),
+            saving=_native.SaveOptions(
+                no_report=not report,
+                title=encoded(title),
+                notes=encoded(notes),
+                dynamic_range_db=dynamic_range,
+                no_audio=not audio,
+            ),
+            average_s=average,
             transients=transients,
             motion=native_motion(
                 call, None if find_velocity else velocity, path, 0 if rpm == "auto" else rpm, hub

@@ -79,6 +79,9 @@ SaveOptions = _layout(
     (c_double, "field_of_view_deg"),
     (c_void_p, "listen"),
     (c_int, "listen_count"),
+    (c_char_p, "title notes"),
+    (c_bool, "no_audio"),
+    (c_double, "dynamic_range_db"),
 )
 MapOptions = _layout(
     "tyto_map_options",
@@ -117,8 +120,24 @@ MapOptions = _layout(
     (c_bool, "find_velocity find_rpm"),
     (POINTER(c_int), "tacho"),
     (c_int, "tacho_pulses"),
+    (c_double, "average_s"),
+    (c_void_p, "on_view view_user"),
 )
-Event = _layout("tyto_event", (c_int, "frame id"), (c_double * 2, "direction"))
+Event = _layout(
+    "tyto_event", (c_int, "frame id"), (c_double * 2, "direction"), (c_double, "level_db")
+)
+Object = _layout(
+    "tyto_object",
+    (c_int, "id class_index"),
+    (c_char_p, "class_name"),
+    (c_double, "confidence"),
+    (c_bool, "doubtful"),
+    (c_double, "start_s end_s active_s"),
+    (c_double * 2, "direction"),
+    (c_double, "level_db"),
+    (c_int, "turn_count"),
+    (c_void_p, "turns"),
+)
 SceneCallbacks = _layout(
     "tyto_scene_callbacks",
     (c_void_p, "user"),
@@ -126,6 +145,7 @@ SceneCallbacks = _layout(
     (EventCallback, "event"),
     (c_void_p, "ended hint"),
     (EnhancedCallback, "enhanced"),
+    (c_void_p, "began"),
 )
 ScenePriors = _layout(
     "tyto_scene_priors",
@@ -143,7 +163,7 @@ SceneOptions = _layout(
     (POINTER(SceneCallbacks), "callbacks"),
     (c_void_p, "on_line line_user"),
     (ScenePriors, "priors"),
-    (c_bool, "enhance"),
+    (c_bool, "enhance low_latency"),
 )
 CheckOptions = _layout(
     "tyto_check_options",
@@ -209,6 +229,24 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "check_input": (c_int, [Handle, POINTER(Input), POINTER(CheckOptions), HandleOut]),
     "map_inputs": (c_int, [Handle, POINTER(Input), c_int, POINTER(MapOptions), HandleOut]),
     "scene_inputs": (c_int, [Handle, POINTER(Input), c_int, POINTER(SceneOptions), HandleOut]),
+    "scene_model_load": (c_int, [Handle, c_char_p, HandleOut]),
+    "scene_model_destroy": (None, [Handle]),
+    "scene_stream_create": (
+        c_int,
+        [
+            Handle,
+            Handle,
+            POINTER(ArrayOptions),
+            c_double,
+            c_int,
+            POINTER(SceneCallbacks),
+            HandleOut,
+        ],
+    ),
+    "scene_stream_destroy": (None, [Handle]),
+    "scene_stream_set_priors": (c_int, [Handle, POINTER(ScenePriors)]),
+    "scene_push": (c_int, [Handle, c_void_p, c_int]),
+    "scene_finish": (c_int, [Handle]),
     "score_map": (c_int, [Handle, c_char_p, c_char_p, POINTER(ArrayOptions), HandleOut]),
     "score_scene": (c_int, [Handle, c_char_p, c_char_p, c_int, HandleOut]),
     "simulate_dataset": (c_int, [Handle, POINTER(Simulation), POINTER(DatasetOptions), c_char_p]),

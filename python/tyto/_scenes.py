@@ -11,10 +11,16 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._call import ArgumentError, Call, PathName, encoded
+from ._drawing import draw_turns, player
 from ._inputs import Geometry, Measurement, array_options, native_input
+from ._tables import MOST_SHOWN, Rows
 
 FRAME_RATE = 10
 RESIDUAL = 0
+MOST_PLAYERS = 8
+OBJECT_COLUMNS = """name object class confidence doubtful start_s end_s active_s azimuth_deg
+    elevation_deg level_dbfs"""
+Names = str | Sequence[str] | None
 Samples = NDArray[np.float32]
 
 
@@ -34,14 +40,34 @@ class SoundObject:
     audio: Samples | None = field(repr=False)  # (samples, microphones), from start_sample on
     turns: list[tuple[float, float]] = field(repr=False)  # start and end
     enhanced: Samples | None = field(repr=False)  # (samples,), from start_sample on
+    active_s: float
+    name: str  # of the recording
+
+    @property
+    def object(self) -> int:
+        return self.id
 
 
 @dataclass(frozen=True)
 class SceneResult:
-    objects: list[SoundObject]
+    objects: Rows[SoundObject]
     rate_hz: float
     residual: Samples | None = field(repr=False)
     document: dict[str, Any] = field(repr=False)  # all that objects.json holds
+
+    def to_pandas(self) -> Any:  # noqa: ANN401 - pandas is optional
+        return self.objects.to_pandas()
+
+    def _repr_html_(self) -> str:
+        lanes = [(each.id, each.class_name, each.turns) for each in self.objects[:MOST_SHOWN]]
+        parts = [
+            draw_turns(self.document["duration_s"], lanes),
+            self.objects.to_html(self.objects.columns[1:]),
+        ]
+        for each in self.objects[:MOST_PLAYERS]:
+            if each.audio is not None:
+                parts.append(f"<p>Object {each.id} {player(each.audio[:, 0], self.rate_hz)}</p>")
+        return "".join(parts)
 
 
 class Collector:
@@ -93,8 +119,8 @@ class Collector:
             whole[first - start :][: len(block)] = block
         return start, whole
 
-    def sound_object(self, entry: dict[str, Any]) -> SoundObject:
-        figures = "confidence doubtful start_s end_s azimuth_deg elevation_deg level_dbfs"
+    def sound_object(self, entry: dict[str, Any], recording: str) -> SoundObject:
+        figures = "confidence doubtful start_s end_s active_s azimuth_deg elevation_deg level_dbfs"
         start, audio = self.audio(entry["id"])
         _, enhanced = self.audio(-entry["id"])
         return SoundObject(
@@ -103,14 +129,38 @@ class Collector:
             **{name: entry[name] for name in figures.split()},
             track=np.array(self.tracks[entry["id"]]),
             start_sample=start,
+            name=recording,
             audio=audio,
             turns=[(turn["start_s"], turn["end_s"]) for turn in entry["turns"]],
             enhanced=None if enhanced is None else enhanced[:, 0],
         )
 
 
-def listed(names: str | Sequence[str] | None) -> bytes | None:
+def listed(names: Names) -> bytes | None:
     return encoded(names if names is None or isinstance(names, str) else ",".join(names))
+
+
+def native_priors(
+    call: Call,
+    classes: Names,
+    only: Names,
+    sources: int | None,
+    at: Sequence[tuple[float, float]],
+    orientation: PathName | None,
+) -> ctypes.Structure:
+    anchors = np.array(at, np.float64)
+    if anchors.size and anchors.shape[1:] != (2,):
+        raise ArgumentError("`at` is a list of pairs of azimuth and elevation")
+    if sources is not None and sources < 1:
+        raise ArgumentError("`sources` is at least 1")
+    return _native.ScenePriors(
+        classes=listed(classes),
+        only=listed(only),
+        sources=sources or 0,
+        at=call.hold(anchors),
+        at_count=len(anchors),
+        orientation=encoded(orientation),
+    )
 
 
 def scene(
@@ -124,12 +174,13 @@ def scene(
     pad: bool = False,
     cartesian: bool = False,
     report: bool = True,
-    classes: str | Sequence[str] | None = None,
-    only: str | Sequence[str] | None = None,
+    classes: Names = None,
+    only: Names = None,
     sources: int | None = None,
     at: Sequence[tuple[float, float]] = (),
     orientation: PathName | None = None,
     enhance: bool = False,
+    low_latency: bool = False,
 ) -> SceneResult:
     """Separates, names and follows the sounds. The arguments are the options of `tyto scene`.
 
@@ -142,19 +193,6 @@ def scene(
         callbacks.audio = _native.AudioCallback(collector.on_audio)
     if audio and enhance:
         callbacks.enhanced = _native.EnhancedCallback(collector.on_enhanced)
-    anchors = np.array(at, np.float64, order="C")
-    if anchors.size and anchors.shape[1:] != (2,):
-        raise ArgumentError("`at` is a list of pairs of azimuth and elevation")
-    if sources is not None and sources < 1:
-        raise ArgumentError("`sources` is at least 1")
-    priors = _native.ScenePriors(
-        classes=listed(classes),
-        only=listed(only),
-        sources=sources or 0,
-        at=anchors.ctypes.data,
-        at_count=len(anchors),
-        orientation=encoded(orientation),
-    )
     with Call(overwrite=overwrite) as call:
         options = _native.SceneOptions(
             array=array_options(call, array),
@@ -164,11 +202,15 @@ def scene(
             no_report=not report,
             cartesian=cartesian,
             callbacks=ctypes.pointer(callbacks),
-            priors=priors,
+            priors=native_priors(call, classes, only, sources, at, orientation),
             enhance=enhance,
+            low_latency=low_latency,
         )
         given = ctypes.byref(native_input(call, input))
         result = call.create("tyto_scene_inputs", "scene", given, 1, ctypes.byref(options))
         (document,) = call.document("scene", result)["scenes"]
-    objects = [collector.sound_object(entry) for entry in document["objects"]]
+    objects = Rows(
+        OBJECT_COLUMNS,
+        (collector.sound_object(entry, document["name"]) for entry in document["objects"]),
+    )
     return SceneResult(objects, document["rate_hz"], collector.audio(RESIDUAL)[1], document)

@@ -12,6 +12,7 @@ struct geometry {
     tyto_point *position;
     /* A device whose stream has other channels too: their total, and the first microphone's. */
     int stream_channels, first_channel;
+    bool directional;      /* capsules that face apart, and so need not hear alike */
     bool seen_from_behind; /* x runs to the right for its camera, wherever z points */
 };
 

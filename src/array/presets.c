@@ -135,7 +135,8 @@ bool preset_geometry(struct arena *arena, const char *name, struct geometry *geo
         *geometry = (struct geometry){.count = preset->count,
                                       .position = position,
                                       .stream_channels = preset->stream_channels,
-                                      .first_channel = preset->first_channel};
+                                      .first_channel = preset->first_channel,
+                                      .directional = strcmp(name, A_FORMAT_NAME) == 0};
         return true;
     }
     return false;

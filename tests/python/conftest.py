@@ -36,3 +36,11 @@ def sounds(tmp_path_factory) -> Path:
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def page():
+    from browser import chromium
+
+    with chromium() as opened:
+        yield opened

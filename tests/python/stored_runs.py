@@ -73,6 +73,7 @@ def store(folder: Path, scratch: Path) -> None:
         (folder / name / "loss.png").unlink()
         expected[name] = {"loss": resume(name, folder, sounds, scratch / name)}
         shutil.copy(scratch / name / "model.safetensors", folder / name)
+        shutil.rmtree(folder / name / ".tyto")  # it is the record of the model that was replaced
         if is_map:
             expected[name]["estimates"] = estimates(name, folder)
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")

@@ -11,7 +11,7 @@ import pytest
 import soundfile
 import tyto
 from scene_support import bursts, place, save_scene, snr_db
-from support import ROOT, TETRA, UMA16, as_json, degrees_between, noise_recording, save_acoular
+from support import ROOT, TETRA, UMA16, as_json, degrees_between, noise_recording, run, save_acoular
 from tyto import _native
 
 pytestmark = pytest.mark.release
@@ -137,3 +137,21 @@ def test_simulation_and_scoring(sounds):
     tyto.simulate_scenes("set", sounds=sounds, scenes=1, sources=(2, 2), seconds=2)
     tyto.scene("set/mix/0000.wav", array="tetra", output="heard", report=False)
     assert tyto.score_scene("set", "heard") == as_json("score", "scene", "set", "heard")
+
+
+def test_tables_are_the_csv_files_and_results_show_themselves():
+    import pandas
+
+    result = tyto.map(Path(save_acoular(SAMPLES, 16000)), array="uma16", output="out", **SETUP)
+    for rows, name in ((result, "sources"), (result.ranking, "ranking")):
+        table, written = rows.to_pandas(), pandas.read_csv(f"out/{name}.csv")
+        assert list(table) == list(written)
+        for column in written.select_dtypes("number"):
+            assert np.allclose(
+                table[column].astype(float), written[column], 1e-3, 1e-3, equal_nan=True
+            )
+    assert "<circle" in result._repr_html_() and "<td>dB SPL</td>" in result._repr_html_()
+    scene = tyto.scene(save_scene(place(bursts(2), 60), path="<b>.wav"), array="tetra")
+    header = run("scene", "<b>.wav", "--array", "tetra", "--format", "csv").stdout.split()[0]
+    assert list(scene.to_pandas()) == header.split(",")
+    assert "<audio" in scene._repr_html_() and "&lt;b&gt;" in scene.objects._repr_html_()

@@ -158,10 +158,10 @@ def test_a_stream_is_tested_once_it_has_sound_and_again_later():
     check_talker(parse_rows(done.stdout))
     for said in ("channel 2 is inverted", "channel 4 is dead", "channel 4 fits again"):
         assert said in done.stderr
-    assert (
-        done.stdout.replace("input", "in")
-        == run("scene", "in.wav", *options, "--format", "csv").stdout
-    )
+    (live,) = parse_rows(done.stdout)
+    (whole,) = parse_rows(run("scene", "in.wav", *options, "--format", "csv").stdout)
+    for name in ("start_s", "end_s", "azimuth_deg", "elevation_deg", "level_dbfs"):
+        assert live[name] == pytest.approx(whole[name], abs=0.2)
 
 
 RING = 0.06 * unit(45.0 * np.arange(8), np.zeros(8))

@@ -87,7 +87,9 @@ def test_a_curved_path_in_intervals():
     options = [*saved(samples), "--region=-2,2,-1,1", "--path", "path.csv", *OCTAVE]
     assert_sources(mapped(*options), offsets + path(np.ones(1)), [1, 0.6])
     rows = [row for row in mapped(*options, "--interval", 0.5) if row["source"] <= 2]
-    assert list(column(rows, "source")) == [1, 2] * 4
+    # In the last half second, the two are less than half a beam apart.
+    rows = [row for row in rows if row["start_s"] < 1.5 or row["source"] == 1]
+    assert list(column(rows, "source")) == [1, 2] * 3 + [1]
     truth = [
         path(np.array([row["start_s"] + 0.25]))[0] + offsets[int(row["source"]) - 1] for row in rows
     ]

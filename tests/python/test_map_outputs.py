@@ -1,5 +1,4 @@
 import json
-import re
 from pathlib import Path
 
 import h5py
@@ -54,14 +53,6 @@ def test_table_files_and_picture_agree():
     assert darkest_place("out/map-0-3000Hz.png") == pytest.approx((0.8, 0.7), abs=0.02)
     assert run("map", *save_case(), "-o", "out", "--format", "csv", "--mirror").stdout == printed
     assert darkest_place("out/map-0-3000Hz.png") == pytest.approx((0.2, 0.7), abs=0.02)
-
-
-def test_report_is_self_contained_and_names_stay_text():
-    run("map", *save_case("<img src=x onerror=alert(1)>.h5"), "-o", "out")
-    page = Path("out/report.html").read_text()
-    assert "<img src=x" not in page
-    assert "&#60;img src=x" in page
-    assert set(re.findall(r'(?:src|href)="(.{1,5})', page)) == {"data:", "#band"}
 
 
 def test_a_new_run_replaces_the_old_and_spares_the_rest():
@@ -206,4 +197,10 @@ def test_intervals_follow_a_source():
             "csv",
         ).stdout
     )
-    assert [(row["case"], round(row["x_m"], 2)) for row in rows] == [(0, -0.2), (1, 0.3)]
+    # The blocks across the border, and the short remnant, bring a little of the other source.
+    for case, (own, other, most_db) in enumerate([(-0.2, 0.3, -17), (0.3, -0.2, -8)]):
+        first, *rest = [row for row in rows if row["case"] == case]
+        assert first["x_m"] == pytest.approx(own, abs=0.003)
+        assert [row["x_m"] for row in rest] == pytest.approx([other] * len(rest), abs=0.01)
+        assert sum(row["power"] for row in rest) < first["power"] * 10 ** (most_db / 10)
+    assert {row["case"] for row in rows} == {0, 1}

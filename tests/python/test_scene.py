@@ -1,10 +1,7 @@
 """tyto scene with the shipped model."""
 
-import json
 import os
-import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -217,52 +214,6 @@ def test_bad_input_names_its_cause():
     assert "check --unit" in refusal(
         "scene", save_scene(np.zeros((999, 4))), "--array", save_array(100 * TETRA)
     )
-
-
-@pytest.mark.release
-def test_report_works_in_a_browser():
-    run(
-        "scene",
-        save_scene(*two_sounds(), path="<script>alert(1)<.wav"),
-        "--array",
-        "tetra",
-        "-o",
-        "out",
-    )
-    page = Path("out/<script>alert(1)</report.html").read_text()
-    assert "<script" not in page
-    assert set(re.findall(r'(?:src|href)="(.{1,5})', page)) == {"data:"}
-    probe = """<script>onload = async () => {
-        const sounds = [...document.querySelectorAll('audio')];
-        const loaded = s => s.readyState || new Promise(done => s.onloadedmetadata = done);
-        await Promise.all(sounds.map(loaded));
-        const widths = [...document.images].map(i => i.naturalWidth);
-        document.body.textContent = JSON.stringify([widths, sounds.map(s => s.duration)]);
-    }</script>"""
-    Path("page.html").write_text(page + probe)
-    browser = [
-        "chromium",
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--disable-background-networking",
-        f"--user-data-dir={Path('profile').resolve()}",
-    ]
-    shown = subprocess.run(
-        [
-            *browser,
-            "--virtual-time-budget=20000",
-            "--dump-dom",
-            Path("page.html").resolve().as_uri(),
-        ],
-        capture_output=True,
-        text=True,
-        check=True,
-        timeout=120,
-    ).stdout
-    widths, seconds = json.loads(re.search(r"<body>(.*)</body>", shown)[1])
-    assert widths == [1200, 900, 900]
-    assert seconds == pytest.approx([3, 3], abs=0.3)
 
 
 def test_real_recordings(shared):

@@ -44,8 +44,11 @@ def test_classes_only_and_sources():
     options = [save_scene(*talker_and_chime()), "--array", "tetra"]
     (speech,) = objects_of(*options, "--only", "speech")
     assert speech["class"].endswith("speech") and degrees_between(direction(speech), (60, 10)) < 8
-    named = objects_of(*options, "--classes", "male_speech,bell")
-    assert {e["class"]: e["azimuth_deg"] > 0 for e in named} == {"male_speech": True, "bell": False}
+    named = objects_of(*options, "--classes", "male_speech,instrument")
+    assert {e["class"]: e["azimuth_deg"] > 0 for e in named} == {
+        "male_speech": True,
+        "instrument": False,
+    }
     assert len(objects_of(*options, "--sources", 1)) == 1
     assert "has no class 'yeti'" in refusal("scene", *options, "--only", "yeti", status=2)
     assert "in common" in refusal("scene", *options, "--only", "dog", "--classes", "cat", status=2)

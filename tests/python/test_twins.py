@@ -42,6 +42,7 @@ DESIGNS = {
         SMALL_STEERED + ",recogniser_width=0,examples=0,train_locator=false",
     ),
     "locator": ("scene", "--set", SMALL_STEERED + ",examples=0,train_objects=false"),
+    "causal": ("scene", "--set", SMALL_STEERED + ",examples=0,causal=true"),
     "recogniser": (
         "scene",
         "--set",
@@ -107,7 +108,8 @@ def test_outputs_and_gradients_agree(name, sounds):
         )
 
 
-@pytest.mark.parametrize("name", DESIGNS)
+# The generator's tracks come from the first locator, so a design that trains both drifts apart.
+@pytest.mark.parametrize("name", [name for name in DESIGNS if name != "causal"])
 def test_ten_steps_agree(name, sounds):
     start = Start(name, sounds)
     run(*start.command, "--from", "start", "-o", "ten", "--steps", 10, "--learning-rate", 3e-4)

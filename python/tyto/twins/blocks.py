@@ -24,7 +24,8 @@ def hybrid(layer: Layer, design: Design, x: Tensor) -> Tensor:
     if "hidden.weight" in layer:
         normal = (layer / "mamba_norm").norm(y)
         forward = (layer / 0 / "mixer").mamba(normal)
-        backward = (layer / 1 / "mixer").mamba(normal.flip(1)).flip(1)
+        second = (layer / 1 / "mixer").mamba
+        backward = second(normal) if design["causal"] else second(normal.flip(1)).flip(1)
         y = y + (layer / "out").linear(
             mish((layer / "hidden").linear(torch.cat([forward, backward], -1)))
         )

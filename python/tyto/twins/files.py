@@ -56,6 +56,8 @@ class Model:
         network = json.loads(notes["network"])
         if (notes["version"], notes["job"]) == ("1", "scene"):
             network |= {"recogniser_width": 0, "examples": 0, "field_share": 0.2}
+        if notes["job"] == "scene":
+            network.setdefault("causal", False)
         weights = {
             name: tensor.to(device).requires_grad_()
             for name, tensor in tensors.items()

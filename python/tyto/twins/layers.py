@@ -97,6 +97,13 @@ class Layer:
         return torch.gru(x, start, parameters, True, 1, 0.0, True, True, True)[0]
 
 
+def trailing_mean(x: Tensor, rate: float) -> Tensor:
+    """Along the first axis: the leaky mean of the earlier ones."""
+    times = torch.arange(len(x), device=x.device)
+    age = times[:, None] - times - 1
+    return torch.tensordot(rate * (1 - rate) ** age.clamp(min=0).to(x) * (age >= 0), x, 1)
+
+
 def sine_window(like: Tensor) -> Tensor:
     return torch.sin(math.pi * torch.arange(FFT_SIZE, device=like.device) / FFT_SIZE)
 

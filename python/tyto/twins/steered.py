@@ -10,6 +10,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from .blocks import Design, block, decode
+from .causal import (
+    course_head,
+    course_loss,
+    describe_running_masks,
+    describe_steps,
+    masks_of_sources,
+)
 from .feedback import BANDS, describe_loudness, describe_masks, describe_timbre
 from .files import Tensors
 from .layers import Layer
@@ -50,13 +57,18 @@ def separate(net: Layer, design: Design, scenes: list[Tensors]) -> list[Tensors]
         (net / "embedding").linear(features) + net["embedding.bands"][:, None], range(half)
     )
     drafts = make_masks(net / "draft", (net / "draft" / "norm").norm(x), features, counts)
-    feedback = torch.cat([describe_masks(*pair) for pair in zip(scenes, drafts, strict=True)])
+    describe = describe_running_masks if design["causal"] else describe_masks
+    feedback = torch.cat([describe(*pair) for pair in zip(scenes, drafts, strict=True)])
     x = run_blocks(x + (net / "feedback").linear(feedback), range(half, design["blocks"]))
     x = (net / "final" / "norm").norm(x)
     masks = make_masks(net / "final", x, torch.cat([feedback, features], -1), counts)
     pairs = list(zip(scenes, masks, strict=True))
-    loudness = torch.cat([describe_loudness(*pair, frames) for pair in pairs])
-    courses = decode(net / "direction", x, frames, extras=torch.cat([cues, loudness], -1))
+    if design["causal"]:
+        levels = torch.cat([describe_steps(*pair) for pair in pairs])
+        courses = course_head(net / "course", x, torch.cat([cues, levels], -1))
+    else:
+        loudness = torch.cat([describe_loudness(*pair, frames) for pair in pairs])
+        courses = decode(net / "direction", x, frames, extras=torch.cat([cues, loudness], -1))
     outputs = {"draft": drafts, "masks": masks, "courses": list(courses.split(counts))}
     if not design["recogniser_width"]:
         timbre = torch.cat([describe_timbre(*pair) for pair in pairs])
@@ -118,6 +130,15 @@ def object_loss(net: Layer, design: Design, scene: Tensors, outputs: Tensors) ->
     return (loss + 0.5 * (miss * near).sum() / frames) / 3
 
 
+def causal_loss(scene: Tensors, outputs: Tensors) -> Tensor:
+    loss = course_loss(scene, outputs["courses"])
+    if "overlaps" in scene:
+        truth = scene | {"power": scene["true_power"]}
+        for name, weight in (("masks", 1), ("draft", 0.3)):
+            loss = loss + weight * distortion(truth, masks_of_sources(scene, outputs[name])).trace()
+    return loss / 3
+
+
 def count_frames(scene: Tensors) -> int:
     objects = len(scene["features"]) * CELLS // scene["power"].shape[1]
     return len(scene["tracks"]) // objects
@@ -130,10 +151,14 @@ def steered_loss(net: Layer, design: Design, scenes: list[Tensors]) -> tuple[Ten
         for _, alike in itertools.groupby(scenes, count_frames):
             group = list(alike)
             for scene, outputs in zip(group, separate(net, design, group), strict=True):
-                losses.append(object_loss(net, design, scene, outputs))
+                losses.append(
+                    causal_loss(scene, outputs)
+                    if design["causal"]
+                    else object_loss(net, design, scene, outputs)
+                )
     if design["train_locator"]:
         for scene in scenes:
-            loss, outputs["map"] = locator_loss(net, scene)
+            loss, outputs["map"] = locator_loss(net, scene, design["causal"])
             losses.append(loss)
     for scene in scenes:
         if "examples" in scene:

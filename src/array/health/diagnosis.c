@@ -344,6 +344,10 @@ static void find_sensitivities(const struct examination *e) {
 static void test_field(struct examination *e) {
     e->diagnosis->has_sound = e->survey.sounding > 0;
     trust_mended(e);
+    if (e->survey.array->directional) {
+        find_faint(e);
+        return;
+    }
     if (!e->diagnosis->has_sound) {
         find_faint(e);
     } else if (is_narrow(&e->survey)) {

@@ -111,12 +111,14 @@ json_t *case_json(const tyto_map_result *result, const struct case_record *recor
     for (int i = 0; i < record->bands; i++) {
         bands = json_appended(bands, band_json(&record->band[i]));
     }
-    return json_pack("{siss ss? ss so so so so so so}", "case", record->index, "input",
+    char covers[BANDS_NAME_SIZE];
+    name_overall_bands(record, covers);
+    return json_pack("{siss ss? ss so so so so ss so so}", "case", record->index, "input",
                      record->input, "group", record->group, "level_unit", case_level_unit(record),
                      "setup", json_updated(setup_json(record), situation_json(record)), "bands",
                      bands, "sums", spectra_json(result, record), "overall_bands_hz",
-                     overall_bands_json(record), "ranking", ranking_json(record), "echoes",
-                     echoes_json(record));
+                     overall_bands_json(record), "overall_bands", covers, "ranking",
+                     ranking_json(record), "echoes", echoes_json(record));
 }
 
 static json_t *settings_json(const tyto_map_result *result) {
