@@ -3,7 +3,7 @@ PYTHON := .venv/bin/python
 PYTEST := $(PYTHON) -m pytest -q -n auto
 C_FILES = $(shell find include src cli tools bench tests examples -name '*.[ch]')
 
-.PHONY: all demo test sanitize lint packages clean
+.PHONY: all demo live test sanitize lint packages small wheel arm clean
 all:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake -S . -B build -G Ninja
@@ -12,6 +12,9 @@ all:
 demo: all
 	@scripts/install-packages demo
 	@scripts/demo build/tyto build/demo
+
+live: demo
+	@scripts/live build/tyto build/demo
 
 test: all .venv/ready
 	@scripts/install-packages test
@@ -32,6 +35,8 @@ lint: all .venv/ready
 	@mkdir -p build/tidy
 	@sed 's/ -fcx-limited-range//' build/compile_commands.json >build/tidy/compile_commands.json
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 1 -P $$(nproc) clang-tidy --quiet -p build/tidy
+	NODE_PATH=/usr/share/nodejs eslint --format unix web
+	tsc --project web
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
@@ -40,6 +45,20 @@ packages: demo
 	@scripts/install-packages test
 	scripts/check-packages
 
+small:
+	@scripts/install-packages build
+	@test -f build-small/build.ninja || cmake -S . -B build-small -G Ninja -DTYTO_SMALL=ON
+	@cmake --build build-small
+
+wheel: demo
+	@scripts/install-packages wheel
+	scripts/make-wheel build/wheel
+	$(if $(filter 0,$(shell id -u)),,sudo) scripts/check-wheel build/wheel/tyto-*.whl
+
+arm: demo
+	@scripts/install-packages arm
+	scripts/check-arm
+
 .venv/ready: requirements-test.txt
 	@scripts/install-packages test
 	python3 -m venv .venv
@@ -47,4 +66,4 @@ packages: demo
 	@touch $@
 
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-sanitize build-small build-arm

@@ -3,7 +3,7 @@ find_package(OpenMP REQUIRED)
 
 # Debian has several builds of OpenBLAS side by side. Only the OpenMP one stays on the calling
 # thread inside tyto's parallel loops, so it is named outright where it exists.
-set(openmp_blas ${CMAKE_FIND_ROOT_PATH}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp)
+set(openmp_blas ${CMAKE_SYSROOT}/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp)
 set(ENV{PKG_CONFIG_PATH} "$ENV{PKG_CONFIG_PATH}:${openmp_blas}/pkgconfig")
 pkg_check_modules(BLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(NUMERICS REQUIRED IMPORTED_TARGET fftw3f soxr jansson)

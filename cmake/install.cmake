@@ -1,8 +1,10 @@
+set(font_notice /usr/share/doc/fonts-dejavu-core/copyright)
 if(SKBUILD)
   # In a wheel, the library lies beside the Python package that loads it.
   install(TARGETS tyto_shared LIBRARY DESTINATION tyto)
   install(TARGETS tyto RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
   set_target_properties(tyto tyto_shared PROPERTIES INSTALL_RPATH "${BLAS_LIBRARY_DIRS}")
+  install(FILES ${font_notice} DESTINATION tyto RENAME fonts-copyright OPTIONAL)
   return()
 endif()
 
@@ -21,6 +23,7 @@ install(TARGETS tyto_shared EXPORT tyto)
 install(DIRECTORY include/tyto TYPE INCLUDE)
 install(DIRECTORY models DESTINATION ${CMAKE_INSTALL_DATADIR}/tyto)
 install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES ${font_notice} TYPE DOC RENAME fonts-copyright OPTIONAL)
 install(DIRECTORY docs TYPE DOC)
 install(FILES scripts/completion.bash RENAME tyto
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -5,9 +5,12 @@
 #include "input/bounds.h"
 #include "input/open.h"
 #include "io/array_file.h"
-#include "io/h5.h"
 #include "io/measurement.h"
 #include "scene/locate/manifold.h"
+
+#ifndef TYTO_SMALL
+#include "io/h5.h"
+#endif
 
 #include <string.h>
 #include <unistd.h>
@@ -47,6 +50,7 @@ static tyto_status adjust(tyto_context *context, const tyto_array_options *optio
     return TYTO_OK;
 }
 
+#ifndef TYTO_SMALL
 static tyto_status load_carried_array(tyto_context *context, struct arena *arena,
                                       const tyto_array_options *options, struct geometry *named) {
     struct measurement measurement;
@@ -56,6 +60,7 @@ static tyto_status load_carried_array(tyto_context *context, struct arena *arena
                ? adjust(context, options, options->name, 0, named)
                : BAD_INPUT(context, "%s does not say where its microphones are", options->name);
 }
+#endif
 
 tyto_status load_named_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named) {
@@ -93,9 +98,11 @@ tyto_status load_named_array(tyto_context *context, struct arena *arena,
         return BAD_INPUT(context, "%s is neither a file nor one of the presets " PRESET_NAMES,
                          name);
     }
+#ifndef TYTO_SMALL
     if (is_h5_file(name)) {
         return load_carried_array(context, arena, options, named);
     }
+#endif
     double metres = 0;
     bool has_unit = options->unit != TYTO_UNIT_AUTO || options->aperture_m > 0;
     TRY(read_geometry(context, arena, name, has_unit, named, &metres));

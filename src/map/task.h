@@ -16,10 +16,11 @@ struct map_task {
     const struct band *band; /* has at least one bin; NULL for work on the whole case */
     tyto_region region;
     double z;
-    enum chart chart;                 /* of both, as in a grid */
-    bool free_range;                  /* sources may lie off that plane */
-    bool speed_stated;                /* by the user or the input, and so taken as exact */
-    bool wanders;                     /* the sources were followed, and a course is never exact */
+    enum chart chart;  /* of both, as in a grid */
+    bool free_range;   /* sources may lie off that plane */
+    bool speed_stated; /* by the user or the input, and so taken as exact */
+    bool wanders; /* the sources were followed along an inexact course, or may move within a running
+                     average */
     const struct spectra *background; /* that was subtracted, or NULL */
     int threads;
     /* Asked during long work, with 0 for `worker` on the task's own thread. May be NULL. */

@@ -4,7 +4,9 @@
 
 #define SAME_SOURCE_BEAMS 0.7 /* at the highest band, beside both places' own errors */
 #define PLACE_MEMORY 0.5      /* the share of the old place that a new sighting leaves */
-enum { MOST_FOLLOWED = 64 };  /* in one case; the fainter ones get new numbers */
+#define NEWCOMER_COST 0.5     /* of the reach: a passing double must not take over from a source */
+enum { SETTLED_SIGHTINGS = 10 };
+enum { MOST_FOLLOWED = 64 }; /* in one case; the fainter ones get new numbers */
 
 /* The old numbers run from 1 to `highest`. */
 static void apply_numbers(struct case_record *record, const int *number, int highest) {
@@ -51,15 +53,17 @@ static double reach_of(const struct case_record *record) {
 static void match_sightings(struct known_sources *known, const struct known_source *seen, int count,
                             double reach, int *number) {
     for (;;) {
-        double least = 1;
+        double least = INFINITY;
         struct known_source *nearest = NULL;
         int chosen = 0;
         for (struct known_source *old = known->source; old < known->source + known->count; old++) {
             for (int i = 0; i < count && old->last_case < known->cases; i++) {
                 double apart = point_distance(old->place, seen[i].place) /
                                (reach + fmin(old->error + seen[i].error, 2 * reach));
-                if (number[i + 1] == 0 && old->fixed == seen[i].fixed && apart < least) {
-                    least = apart;
+                double cost = apart + NEWCOMER_COST / (old->sightings + 1);
+                if (number[i + 1] == 0 && old->fixed == seen[i].fixed && apart < 1 &&
+                    cost < least) {
+                    least = cost;
                     nearest = old;
                     chosen = i;
                 }
@@ -70,6 +74,7 @@ static void match_sightings(struct known_sources *known, const struct known_sour
         }
         number[chosen + 1] = nearest->number;
         nearest->last_case = known->cases;
+        nearest->sightings += nearest->sightings < SETTLED_SIGHTINGS;
         nearest->error = seen[chosen].error;
         nearest->place = point_plus(point_scaled(nearest->place, PLACE_MEMORY),
                                     point_scaled(seen[chosen].place, 1 - PLACE_MEMORY));

@@ -10,7 +10,7 @@ enum { MAX_KNOWN_SOURCES = 256 };
 struct known_sources {
     int input_index, count, numbered, cases;
     struct known_source {
-        int number, last_case;
+        int number, last_case, sightings;
         tyto_point place;
         double error; /* of that */
         bool fixed;

@@ -201,7 +201,7 @@ def test_the_scene_report_plays_what_is_clicked(page, seconds):
         page.slide("zoom", 2)
         assert page.texts("output")[1] == "25 s"
         heard, whole = (
-            soundfile.read(report.with_name("listen") / "mixture.wav")[0],
+            soundfile.read(report.with_name("listen") / "preview-mixture.wav")[0],
             soundfile.read(path)[0],
         )
         assert np.corrcoef(heard, whole[:, 0])[0, 1] > 0.999

@@ -85,8 +85,9 @@ static tyto_status make_preview(struct preview *p, int number, bool embeds, json
     TRY(p->arena.failed ? NO_MEMORY(output->context) : TYTO_OK);
     struct audio_writer *writer = NULL;
     if (!embeds) {
-        const char *name = arena_format(output->arena, "%s/" PREVIEW_FOLDER "/%s.wav", output->name,
-                                        p->key),
+        const char *name =
+                       arena_format(output->arena, "%s/" PREVIEW_FOLDER "/" PREVIEW_PREFIX "%s.wav",
+                                    output->name, p->key),
                    *draft = NULL;
         TRY(output_stage(output, name, &draft));
         TRY(audio_create_plain(output->context, &p->arena, name, draft, SCENE_RATE, &writer));
@@ -101,8 +102,8 @@ static tyto_status make_preview(struct preview *p, int number, bool embeds, json
     if (embeds) {
         print_wav(&wav, p->samples, (int)p->count, SCENE_RATE);
     }
-    json_t *source =
-        embeds ? data_url("audio/wav", &wav) : json_sprintf(PREVIEW_FOLDER "/%s.wav", p->key);
+    json_t *source = embeds ? data_url("audio/wav", &wav)
+                            : json_sprintf(PREVIEW_FOLDER "/" PREVIEW_PREFIX "%s.wav", p->key);
     return json_object_set_new(
                previews, p->key,
                json_pack("{so sf}", "src", source, "start_s", (double)p->first / SCENE_RATE)) == 0

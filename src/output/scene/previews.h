@@ -5,6 +5,7 @@
 #include "output/scene/stem_files.h"
 
 #define PREVIEW_FOLDER "listen"
+#define PREVIEW_PREFIX "preview-"
 
 /* Gives an object with the members "mixture", "residual" and each object's number; none without
  * audio files. Short sound lies within it, and long sound is staged in PREVIEW_FOLDER. */

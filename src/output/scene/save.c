@@ -83,8 +83,7 @@ static tyto_status claim_report(const struct output *output) {
     }
     for (int i = 0; i < files.count; i++) {
         const char *name = file_name(files.path[i]);
-        bool is_preview = strcmp(name + strspn(name, "0123456789"), ".wav") == 0 ||
-                          strcmp(name, "mixture.wav") == 0 || strcmp(name, "residual.wav") == 0;
+        bool is_preview = strncmp(name, PREVIEW_PREFIX, strlen(PREVIEW_PREFIX)) == 0;
         TRY(is_preview ? claim_in(output, files.path[i] + strlen(path) - strlen("/" PREVIEW_FOLDER))
                        : TYTO_OK);
     }

@@ -215,7 +215,7 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
                       (input->chart != CHART_PLANE && waiting->record->field.sphere.radius == 0),
         .speed_stated =
             batch->request->options->speed_of_sound > 0 || input->measurement.stated.speed != 0,
-        .wanders = waiting->loaded.movement.moves,
+        .wanders = waiting->loaded.movement.moves || batch->request->options->average_s > 0,
         .background = waiting->loaded.background.bins > 0 ? &waiting->loaded.background : NULL,
         .threads = batch->request->context->threads,
     };

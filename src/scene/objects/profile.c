@@ -150,7 +150,8 @@ static double class_odds(const struct priors *priors, const struct profile *a,
         same += priors->speech[i] ? 0 : sqrtf(first[i] * second[i]);
     }
     double talk = sqrt(speech_chance(priors, first) * speech_chance(priors, second));
-    return CLASS_LINK_WEIGHT * (same + talk - EVEN_CLASS_OVERLAP) - TALK_COST * talk;
+    return CLASS_LINK_WEIGHT * (same + talk - EVEN_CLASS_OVERLAP) - TALK_COST * talk -
+           CLASH_COST * exp(-(same + talk) / CLASH_OVERLAP);
 }
 
 double link_odds(const struct priors *priors, const struct profile *a, const struct profile *b) {

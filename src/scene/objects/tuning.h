@@ -11,7 +11,7 @@
 
 /* Fragments */
 
-/* The odds from which a track is a fragment. They are below even, as its cluster decides. */
+/* The odds from which a track is a fragment. They are low, as its cluster decides. */
 #define LEAST_PRESENCE 0.5
 /* The chance from which it sounds in a frame. */
 #define LEAST_ACTIVITY 0.5
@@ -95,6 +95,9 @@ enum { LEAST_PART = 3 };
 #define CLASS_LINK_WEIGHT 4.0
 /* counted from here. */
 #define EVEN_CLASS_OVERLAP 0.6
+/* More where the two have next to no class in common, which is below this coefficient. */
+#define CLASH_COST 3.0
+#define CLASH_OVERLAP 0.15
 /* Where both are speech, which says less, as talkers come together. */
 #define TALK_COST 0.5
 /* The odds for each unit of the correlation where two chunks overlap, */
@@ -112,14 +115,14 @@ enum { LEAST_PART = 3 };
 /* and the most of that between two clusters, since one source may be split again and again. */
 #define STRONGEST_RIVALRY 10.0
 /* The odds at which a file's fragment joins a cluster at once, and not in the review. */
-#define SURE_LINK 2.8
+#define SURE_LINK 2.0
 /* The odds at which a sound joins an object, where the user allows no more objects. */
 #define FORCED_LINK (-4.0)
 
 /* Classes */
 
 /* A fragment counts as its power to this exponent, since faint ones hold much that has leaked. */
-#define LOUDNESS_WEIGHT 0.2
+#define LOUDNESS_WEIGHT 0.05
 /* The factor on the mean logits of 1 s of sound that makes their chances true. */
 #define CLASS_SHARPNESS 1.0
 /* It grows as the length to this exponent, */

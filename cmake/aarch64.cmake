@@ -1,0 +1,13 @@
+# For 64-bit Arm, against the Debian packages that scripts/check-arm unpacks into TYTO_ARM_ROOT.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
+set(CMAKE_SYSROOT $ENV{TYTO_ARM_ROOT})
+set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
+set(arm_libraries ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu)
+set(arm_path ${arm_libraries}/openblas-openmp:${arm_libraries}:${CMAKE_SYSROOT}/lib/aarch64-linux-gnu)
+set(ENV{PKG_CONFIG_SYSROOT_DIR} ${CMAKE_SYSROOT})
+set(ENV{PKG_CONFIG_LIBDIR} ${arm_libraries}/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
+set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,-rpath-link,${arm_path})
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${CMAKE_SYSROOT} -E LD_LIBRARY_PATH=${arm_path})
