@@ -24,6 +24,10 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${TYTO_DEVELOP}>:-Werror> -ffp-contra
                     -fno-math-errno -fno-trapping-math -fno-semantic-interposition
                     $<$<C_COMPILER_ID:GNU>:-fcx-limited-range>)
 add_compile_definitions(_GNU_SOURCE)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 12.3)
+  # GCC 12.2, which Debian 12 has, crashes when it vectorises a running maximum for Arm.
+  add_compile_options(-fno-builtin-fmax -fno-builtin-fmin)
+endif()
 if(TYTO_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -g1 -O2)
   add_link_options(-fsanitize=address,undefined)
