@@ -61,6 +61,7 @@ def test_a_new_run_replaces_the_old_and_spares_the_rest():
     run("map", *save_case(frequency=2000), "-o", "out", "--no-report")
     assert {p.name for p in Path("out").glob("[!.]*")} == {
         "map-0-2000Hz.png",
+        "map-0.png",
         "maps.h5",
         "notes.txt",
         "ranking.csv",

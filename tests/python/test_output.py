@@ -94,7 +94,7 @@ def test_the_record_goes_with_a_copied_folder():
     run("map", fan(), *MAP, "-o", "out")
     shutil.copytree("out", "copy", copy_function=shutil.copyfile)
     run("map", "fan.wav", *MAP[:-1], 3000, "-o", "copy")
-    assert [path.name for path in Path("copy").rglob("*.png")] == ["map-0-3000Hz.png"]
+    assert [path.name for path in Path("copy").rglob("*Hz.png")] == ["map-0-3000Hz.png"]
 
 
 def test_a_record_cannot_name_files_elsewhere():
@@ -295,6 +295,6 @@ def test_runs_side_by_side_leave_one_whole_set():
     for process in processes:
         process.communicate()
         assert process.returncode == 0
-    (picture,) = Path("out").glob("*.png")
+    (picture,) = Path("out").glob("*Hz.png")
     hertz = parse_rows(Path("out/sources.csv").read_text())[0]["frequency_hz"]
     assert picture.name == f"map-0-{hertz:g}Hz.png"

@@ -2,6 +2,7 @@
 
 #include "scene/locate/tuning.h"
 #include "scene/network/losses.h"
+#include "scene/objects/anchors.h"
 #include "scene/objects/parting.h"
 #include "scene/objects/tuning.h"
 #include "scene/simulate/sounds.h"
@@ -149,60 +150,15 @@ struct chunk_task {
     int first_frame;
 };
 
-/* As the array reports it. */
-static tyto_point anchor_at(const struct chunk_task *task, int anchor, int frame) {
-    struct rotation rotation = frame_rotation(task->priors, task->first_frame + frame);
-    return fold_direction(&task->priors->receiver,
-                          rotate(inverse_rotation(rotation), task->priors->anchor[anchor]));
-}
-
-/* Every anchor gets a track, in place of the weakest if need be. Gives their new count. */
-static int add_anchored_tracks(const struct chunk_task *task, const struct tensor *map,
-                               struct track_point *tracks, int count) {
-    const struct scene_model *model = task->front_end->model;
-    int frames = map->rows / DIRECTIONS, replaced = model->design.slots;
-    for (int anchor = 0; anchor < task->priors->anchors; anchor++) {
-        bool tracked = false;
-        for (int i = 0; i < min_int(count, replaced) * frames; i++) {
-            tracked |=
-                tracks[i].confidence > LEAST_CONFIDENCE &&
-                angle_deg(tracks[i].direction, anchor_at(task, anchor, i % frames)) < ANCHOR_DEG;
-        }
-        if (tracked || replaced == 0) {
-            continue;
-        }
-        int slot = count < model->design.slots ? count++ : --replaced;
-        for (int frame = 0; frame < frames; frame++) {
-            tyto_point direction = anchor_at(task, anchor, frame);
-            int nearest = frame * DIRECTIONS + nearest_direction(&model->sphere, direction);
-            tracks[slot * frames + frame] =
-                (struct track_point){.direction = direction,
-                                     .measured = direction,
-                                     .confidence = (float)logistic(map->value[nearest])};
-        }
-    }
-    return count;
-}
-
 /* Turns its directions into the room's, and notes the anchor at which it lies. */
 static void place_in_room(const struct chunk_task *task, int frames,
                           struct inferred_object *object) {
-    double nearest = ANCHOR_DEG;
-    for (int anchor = 0; anchor < task->priors->anchors; anchor++) {
-        double sum = 0, count = 0;
-        for (int frame = 0; frame < frames; frame++) {
-            sum += object->active[frame] *
-                   angle_deg(object->direction[frame], anchor_at(task, anchor, frame));
-            count += object->active[frame];
-        }
-        object->anchor = sum / count < nearest ? anchor + 1 : object->anchor;
-        nearest = fmin(sum / count, nearest);
-    }
-    object->presence += object->anchor > 0 ? ANCHOR_ODDS : 0;
     for (int frame = 0; frame < frames; frame++) {
         object->direction[frame] = rotate(frame_rotation(task->priors, task->first_frame + frame),
                                           object->direction[frame]);
     }
+    object->anchor = nearest_anchor(task->priors, task->first_frame, frames, object);
+    object->presence += object->anchor > 0 ? ANCHOR_ODDS : 0;
 }
 
 static void infer_steered(struct tape *tape, const struct chunk_task *task, const float *mixture,
@@ -218,7 +174,7 @@ static void infer_steered(struct tape *tape, const struct chunk_task *task, cons
     const struct manifold *manifold = front_end->manifold[likeliest_baffle(front_end)];
     const struct tensor *map = maps[likeliest_baffle(front_end)];
     struct track_point *tracks = choose_tracks(tape, model, manifold, map, &slots);
-    slots = add_anchored_tracks(task, map, tracks, slots);
+    slots = add_anchored_tracks(model, task->priors, task->first_frame, map, tracks, slots);
     struct channel_spectra spectra = transform_channels(
         tape, &model->stft, mixture, front_end->channels, frames * FRAME_SAMPLES);
     struct steered_input input = describe_objects(tape, manifold, &spectra, tracks, slots, frames);
@@ -236,7 +192,7 @@ static void infer_steered(struct tape *tape, const struct chunk_task *task, cons
         inference->object[inference->objects] = inference->object[slot];
         inference->objects += kept[slot];
     }
-    recognise_fragments(tape, model, task->priors, &input, inference);
+    recognise_fragments(tape, model, task->priors, task->first_frame, &input, inference);
 }
 
 struct inference infer(struct tape *tape, struct front_end *front_end, const struct priors *priors,

@@ -1,5 +1,6 @@
 #include "scene/objects/parting.h"
 
+#include "scene/objects/anchors.h"
 #include "scene/objects/profile.h"
 #include "scene/objects/tuning.h"
 #include "scene/simulate/sounds.h"
@@ -103,8 +104,8 @@ static struct inferred_object part_of(const struct naming_task *n,
 }
 
 void recognise_fragments(struct tape *tape, const struct scene_model *model,
-                         const struct priors *priors, const struct steered_input *input,
-                         struct inference *inference) {
+                         const struct priors *priors, int first_frame,
+                         const struct steered_input *input, struct inference *inference) {
     struct naming_task n = {.tape = tape, .model = model, .input = input};
     struct chunk_span span = {.frames = input->frames};
     for (int i = inference->objects - 1; i >= 0; i--) {
@@ -113,6 +114,8 @@ void recognise_fragments(struct tape *tape, const struct scene_model *model,
         if (parting > 0 && inference->objects < MAX_SLOTS) {
             struct inferred_object first = part_of(&n, object, parting, false),
                                    second = part_of(&n, object, parting, true);
+            first.anchor = nearest_anchor(priors, first_frame, input->frames, &first);
+            second.anchor = nearest_anchor(priors, first_frame, input->frames, &second);
             struct profile a = profile_of(priors, &first, span),
                            b = profile_of(priors, &second, span);
             if (link_odds(priors, &a, &b) < PARTING_ODDS) {

@@ -6,7 +6,7 @@
 
 /* Sets each one's power, class logits and voice. */
 void recognise_fragments(struct tape *tape, const struct scene_model *model,
-                         const struct priors *priors, const struct steered_input *input,
-                         struct inference *inference);
+                         const struct priors *priors, int first_frame,
+                         const struct steered_input *input, struct inference *inference);
 
 #endif
