@@ -7,6 +7,7 @@ SOUNDS has the folders female_speech and male_speech.
 
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -113,7 +114,7 @@ def time_arrays(tyto: Path, voices: list[Floats], path: Path) -> None:
         converse(voices, setting, 0, path, microphones)
         command = [tyto, "scene", path, "--array", array, "--threads", 1, "--no-report"]
         command += ["-o", path.parent / "out"]
-        seconds = best_seconds(lambda command=command: run(*command), 1)
+        seconds = best_seconds(partial(run, *command), 1)
         table.append([str(len(microphones)), f"{setting.seconds / seconds:.0f}"])
     print_table(["Microphones", "Times real time on one core"], *table)
 

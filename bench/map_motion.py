@@ -12,6 +12,7 @@ import os
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -64,7 +65,7 @@ def record(case: Case, microphones: acoular.MicGeom) -> np.ndarray:
             signal=noise, mics=microphones, trajectory=case.trajectory(point), conv_amp=True
         )
         total += next(source.result(len(total)))
-    return total + np.random.default_rng(0).normal(0, 0.03 * total.std(), total.shape)
+    return np.asarray(total + np.random.default_rng(0).normal(0, 0.03 * total.std(), total.shape))
 
 
 def clean_t(
@@ -117,7 +118,7 @@ def compare(folder: Path) -> None:
         command += [f"--region={-case.half},{case.half},{-case.half},{case.half}"]
         command += ["--rpm", case.rpm] if case.rpm else ["--velocity", f"{case.speed},0,0"]
         command += ["--threads", ARGS.threads, "--format", "csv"]
-        ours = best_seconds(lambda command=command: run(*command))
+        ours = best_seconds(partial(run, *command))
         table = csv.DictReader(io.StringIO(run(*command)))
         x, y, z, power = np.array(
             [[r[k] for k in ("x_m", "y_m", "z_m", "power")] for r in table], float

@@ -70,7 +70,7 @@ function toggleListening(id) {
 /** @param {number} id */
 function addObject(id) {
   const [badge, button] = [make("span", "badge", String(id)), make("button", "", "Listen")];
-  const row = make("tr", "", ...[badge, "", "", "", button].map((cell) => make("td", "", cell)));
+  const row = make("tr", "", ...[badge, button, "", "", ""].map((cell) => make("td", "", cell)));
   badge.style.background = seriesColour(id);
   button.setAttribute("aria-pressed", String(listening !== null && listening.id === id));
   button.addEventListener("click", () => toggleListening(id));
@@ -92,7 +92,7 @@ function takeEvent(event) {
     { time: event.time_s, azimuth: event.azimuth_deg, elevation: event.elevation_deg },
   ];
   [object.name, fixed(event.azimuth_deg, 0), fixed(event.elevation_deg, 0)].forEach((text, i) => {
-    object.row.cells[i + 1].textContent = text;
+    object.row.cells[i + 2].textContent = text;
   });
 }
 
@@ -102,9 +102,7 @@ function takeEvent(event) {
  */
 function takeTime(time) {
   for (const object of objects.values()) {
-    object.frames = object.frames.filter(
-      (frame) => frame.time > time - SHOWN_S && frame.time < time + 1,
-    );
+    object.frames = time < now ? [] : object.frames.filter((frame) => frame.time > time - SHOWN_S);
     if (object.frames.length === 0 && !(listening && listening.id === object.id)) {
       object.row.remove();
       objects.delete(object.id);

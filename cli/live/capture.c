@@ -238,7 +238,7 @@ void capture_open(tyto_context *context, tyto_input *input, tyto_array_options *
     }
     capture.period = (int)ceil(1e-6 * PERIOD_US * capture.rate);
     capture.capacity = (int64_t)(QUEUE_SECONDS * capture.rate);
-    capture.raw = calloc((size_t)capture.period * capture.channels, sizeof(int32_t));
+    capture.raw = calloc(sizeof(int32_t) * capture.period * capture.channels, 1);
     capture.queue = calloc(capture.capacity * capture.channels, sizeof *capture.queue);
     if (!capture.raw || !capture.queue) {
         refuse("out of memory");

@@ -30,8 +30,8 @@ static float sum_rows(const struct sinc_table *table, const float *rows, size_t 
                       const double *position, const double *gain) {
     vfloat sum = {0};
     for (int i = 0; i < count; i++) {
-        sum += (float)gain[i] *
-               products(table, rows + i * stride, (int64_t)(position[i] * WARP_PHASES + 0.5));
+        sum +=
+            (float)gain[i] * products(table, rows + i * stride, llrint(position[i] * WARP_PHASES));
     }
     return vsum(sum);
 }

@@ -40,7 +40,7 @@ static double envelope(double since_s) {
 /* A knock is too short for its noise to have the mean energy. */
 static double knock_energy(const struct emitter *emitter, double rate, int64_t onset) {
     double energy = 0;
-    float carrier[PAGE];
+    float carrier[PAGE] = {0};
     for (int at = 0; at < KNOCK_DECAYS * KNOCK_DECAY_S * rate; at += PAGE) {
         put_carrier(emitter, rate, onset + at, PAGE, carrier);
         for (int t = 0; t < PAGE; t++) {

@@ -114,6 +114,7 @@ def test_talkers_in_a_room_keep_their_numbers_over_a_long_pause():
     path = save_scene(np.vstack([first, second, pause, 0.1 * first, second]), hiss=1e-4)
     lines = map(json.loads, run("scene", path, *LOW, "--format", "jsonl").stdout.splitlines())
     events = [line for line in lines if line["type"] == "event"]
+    assert -45 < np.median([e["level_dbfs"] for e in events]) < -15
     for start_s, number in [(0.5, 1), (4.5, 2), (78.5, 1), (82.5, 2)]:
         assert {e["id"] for e in events if start_s < e["time_s"] < start_s + 3} == {number}
 

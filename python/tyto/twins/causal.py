@@ -76,7 +76,8 @@ def course_loss(scene: Tensors, courses: Tensor) -> Tensor:
         "rac,rc->ra", scene["tracks"].reshape(-1, 3, 3)[:, 1:], scene["targets"][:, 4:]
     )
     miss = ((rows[:, 1:3] - shifts).square().sum(-1) + 0.1).sqrt()
-    return (loss + 0.5 * (miss * active).sum()) * 1600 / (1024 * courses.shape[1])
+    total: Tensor = loss + 0.5 * (miss * active).sum()
+    return total * 1600 / (1024 * courses.shape[1])
 
 
 def masks_of_sources(scene: Tensors, masks: Tensor) -> Tensor:

@@ -101,7 +101,8 @@ def trailing_mean(x: Tensor, rate: float) -> Tensor:
     """Along the first axis: the leaky mean of the earlier ones."""
     times = torch.arange(len(x), device=x.device)
     age = times[:, None] - times - 1
-    return torch.tensordot(rate * (1 - rate) ** age.clamp(min=0).to(x) * (age >= 0), x, 1)
+    mean: Tensor = torch.tensordot(rate * (1 - rate) ** age.clamp(min=0).to(x) * (age >= 0), x, 1)
+    return mean
 
 
 def sine_window(like: Tensor) -> Tensor:

@@ -51,7 +51,7 @@ static void freeze_rest(const struct motion *motion, const struct trace *moving,
 static void freeze_in(struct arena *arena, const struct motion *motion,
                       const struct sound_block *heard, const struct sound_block *out) {
     struct trace moving[MAX_MOVING_POINTS] = {{0}}, still[MAX_MOVING_POINTS] = {{0}};
-    float *signal[MAX_MOVING_POINTS];
+    float *signal[MAX_MOVING_POINTS] = {0};
     int longest = 0, points = motion->points;
     for (int j = 0; j < points; j++) {
         moving[j] = trace_point(arena, motion, motion->point[j], heard);

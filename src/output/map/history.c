@@ -44,6 +44,9 @@ void print_history_csv(struct text *text, const struct case_record *first) {
 
 void draw_history(const struct case_record *first, struct text *png) {
     struct vector marks = {0};
+    char label[64];
+    format_into(label, sizeof label, "A-weighted %s, %s", first->is_impact ? "exposure" : "level",
+                case_level_unit(first));
     for (const struct case_record *record = first; record; record = next_part(record)) {
         for (const tyto_ranked_source *r = record->ranking; r < record->ranking + record->ranked;
              r++) {
@@ -55,9 +58,6 @@ void draw_history(const struct case_record *first, struct text *png) {
             vector_append(&marks, &mark, sizeof mark);
         }
     }
-    char label[64];
-    format_into(label, sizeof label, "A-weighted %s, %s", first->is_impact ? "exposure" : "level",
-                case_level_unit(first));
     png->failed |= marks.failed;
     draw_history_picture(
         &(struct history_picture){.title = file_name(first->input),

@@ -51,10 +51,11 @@ json_t *hint_json(int frame, const tyto_point *directions, int count) {
     return json_pack("{sfso}", "time_s", (frame + 1.0) / FRAME_RATE, "directions", list);
 }
 
-json_t *event_json(const struct event *event, const tyto_object *object) {
-    return json_updated(json_pack("{sfsisssfsb}", "time_s", (double)event->frame / FRAME_RATE, "id",
-                                  object->id, "class", object->class_name, "confidence",
-                                  object->confidence, "doubtful", object->doubtful),
+json_t *event_json(const struct event *event, double power, const tyto_object *object) {
+    return json_updated(json_pack("{sfsisssfsbso}", "time_s", (double)event->frame / FRAME_RATE,
+                                  "id", object->id, "class", object->class_name, "confidence",
+                                  object->confidence, "doubtful", object->doubtful, "level_dbfs",
+                                  json_finite(10 * log10(power))),
                         direction_json(event->direction));
 }
 

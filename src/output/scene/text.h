@@ -6,7 +6,7 @@
 #include "result/scene_result.h"
 
 json_t *hint_json(int frame, const tyto_point *directions, int count);
-json_t *event_json(const struct event *event, const tyto_object *object);
+json_t *event_json(const struct event *event, double power, const tyto_object *object);
 json_t *object_json(const tyto_object *object);
 json_t *scene_json(const tyto_scene_result *result, const struct scene_record *record);
 

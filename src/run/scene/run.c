@@ -111,7 +111,7 @@ static tyto_status on_event(void *user, const struct event *event, double power)
     }
     if (wants_lines(a)) {
         tyto_object object = public_object(&a->relay, event->source);
-        TRY(tell(a, "event", event_json(event, &object)));
+        TRY(tell(a, "event", event_json(event, power, &object)));
     }
     return a->caller.event && !live_has_ended(&a->watch)
                ? live_absorb(&a->watch, a->caller.event(&a->relay, event, power))

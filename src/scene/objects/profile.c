@@ -176,11 +176,11 @@ static int likeliest(const struct priors *priors, const float *chance, bool spee
 /* Speech is first told from the rest as a whole, so that doubt about the talker makes no laughter.
  */
 struct naming name_profile(const struct priors *priors, const struct profile *profile) {
-    float chance[MAX_CLASSES];
+    float chance[MAX_CLASSES] = {0};
     class_chances(priors, profile, chance);
     int voice = likeliest(priors, chance, true), best = likeliest(priors, chance, false);
     if (best < 0 || (voice >= 0 && speech_chance(priors, chance) > chance[best])) {
-        best = voice;
+        best = max_int(voice, 0);
     }
     double own = chance[best], all = 1e-30;
     for (int i = 0; i < priors->classes; i++) {
