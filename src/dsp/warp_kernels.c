@@ -2,6 +2,8 @@
 
 #include "base/simd.h"
 
+#include <math.h>
+
 /* `place` counts in phases of a sample. */
 static INLINED vfloat products(const struct sinc_table *table, const float *signal, size_t place) {
     const float *at = signal + place / WARP_PHASES - (WARP_REACH - 1),
