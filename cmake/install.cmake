@@ -1,8 +1,9 @@
 set(font_notice /usr/share/doc/fonts-dejavu-core/copyright)
 if(SKBUILD)
-  # In a wheel, the library lies beside the Python package that loads it.
+  # In a wheel, the library and the command lie in the Python package.
   install(TARGETS tyto_shared LIBRARY DESTINATION tyto)
-  install(TARGETS tyto RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  install(TARGETS tyto RUNTIME DESTINATION tyto)
+  install(PROGRAMS python/launcher.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME tyto)
   set_target_properties(tyto tyto_shared PROPERTIES INSTALL_RPATH "${BLAS_LIBRARY_DIRS}")
   install(FILES ${font_notice} DESTINATION tyto RENAME fonts-copyright OPTIONAL)
   return()

@@ -11,6 +11,7 @@
 #define QUEUE_SECONDS 4.0 /* that the analysis may fall behind, before the device overruns */
 #define SILENT_DEVICE_SECONDS 5.0
 enum {
+    WIDEST_SAMPLE_BYTES = 4,
     USUAL_RATE = 48000,
     PERIOD_US = 8000,
     BUFFER_US = 500000,
@@ -238,7 +239,7 @@ void capture_open(tyto_context *context, tyto_input *input, tyto_array_options *
     }
     capture.period = (int)ceil(1e-6 * PERIOD_US * capture.rate);
     capture.capacity = (int64_t)(QUEUE_SECONDS * capture.rate);
-    capture.raw = calloc(sizeof(int32_t) * capture.period * capture.channels, 1);
+    capture.raw = calloc((size_t)capture.period * capture.channels, WIDEST_SAMPLE_BYTES);
     capture.queue = calloc(capture.capacity * capture.channels, sizeof *capture.queue);
     if (!capture.raw || !capture.queue) {
         refuse("out of memory");

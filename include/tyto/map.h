@@ -140,7 +140,7 @@ typedef struct tyto_map_options {
     /* Each interval is mapped from the sound of this last time: a running average. Only one case in
      * each second then keeps its maps. */
     double average_s;
-    /* As `on_line`, but each line has what a page draws, maps included. See docs/formats.md. */
+    /* As `on_line`, but each line has what a page draws: the `Case` of web/map_data.js. */
     tyto_line_callback on_view;
     void *view_user;
 } tyto_map_options;
