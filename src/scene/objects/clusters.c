@@ -20,7 +20,7 @@ int root_cluster(const struct clusters *clusters, int index) {
 double object_odds(const struct clusters *clusters, const struct profile *profile) {
     return profile->anchor > 0
                ? CERTAIN + profile->presence
-               : profile->presence -
+               : profile->presence + familiarity_odds(clusters->priors, profile) -
                      PHANTOM_COST * log(fmin(clusters->chunks, MOST_PHANTOM_CHUNKS));
 }
 

@@ -140,6 +140,16 @@ static double speech_chance(const struct priors *priors, const float *chance) {
     return sum;
 }
 
+double familiarity_odds(const struct priors *priors, const struct profile *profile) {
+    float chance[MAX_CLASSES];
+    class_chances(priors, profile, chance);
+    double best = speech_chance(priors, chance);
+    for (int i = 0; i < priors->classes; i++) {
+        best = fmax(best, chance[i]);
+    }
+    return FAMILIARITY_WEIGHT * log(best / EVEN_CLASS_CHANCE);
+}
+
 static double class_odds(const struct priors *priors, const struct profile *a,
                          const struct profile *b) {
     float first[MAX_CLASSES], second[MAX_CLASSES];

@@ -40,4 +40,7 @@ struct naming {
 
 struct naming name_profile(const struct priors *priors, const struct profile *profile);
 
+/* That it is a source, from how plainly it has any one class: a room's own noise has none. */
+double familiarity_odds(const struct priors *priors, const struct profile *profile);
+
 #endif
