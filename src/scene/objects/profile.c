@@ -147,7 +147,7 @@ double familiarity_odds(const struct priors *priors, const struct profile *profi
     for (int i = 0; i < priors->classes; i++) {
         best = fmax(best, chance[i]);
     }
-    return FAMILIARITY_WEIGHT * log(best / EVEN_CLASS_CHANCE);
+    return FAMILIARITY_WEIGHT * fmin(log(best / EVEN_CLASS_CHANCE), 0);
 }
 
 static double class_odds(const struct priors *priors, const struct profile *a,

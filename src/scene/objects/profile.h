@@ -40,7 +40,8 @@ struct naming {
 
 struct naming name_profile(const struct priors *priors, const struct profile *profile);
 
-/* That it is a source, from how plainly it has any one class: a room's own noise has none. */
+/* Against its being a source, if it is like no class, as a room's own noise is. A plain class says
+ * nothing, since an echo has one too. */
 double familiarity_odds(const struct priors *priors, const struct profile *profile);
 
 #endif

@@ -47,7 +47,7 @@ enum { LEAST_PART = 3 };
 #define PRESENCE_BIAS 0.4
 /* The odds for each factor of e in the chance of its likeliest class, */
 #define FAMILIARITY_WEIGHT 1.2
-/* counted from here. */
+/* below this. */
 #define EVEN_CLASS_CHANCE 0.4
 /* What an object must outweigh, for each factor of e in the number of chunks, */
 #define PHANTOM_COST 1.0
