@@ -120,6 +120,8 @@ def test_errors_are_exceptions_and_warnings_are_warnings():
 
 
 def test_ctrl_c_cancels_a_call():
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     main = threading.main_thread().ident
     threading.Timer(0.2, signal.pthread_kill, [main, signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
