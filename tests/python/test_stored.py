@@ -23,8 +23,9 @@ def expected(stored):
 @pytest.mark.parametrize("name", RUNS)
 def test_a_checkpoint_resumes_with_its_moments_to_the_same_loss(name, stored, sounds):
     loss = resume(name, stored, sounds, Path("run"))
-    # Version 1 was validated on other scenes than are drawn today.
-    same_cases = name.startswith("map") or stored.name != "version-1"
+    # Version 1 was validated on other scenes than are drawn today. The tracks of `scene` follow the
+    # peaks of an untrained locator, which rounding decides.
+    same_cases = name.startswith("map") or (stored.name != "version-1" and name != "scene")
     assert loss == pytest.approx(expected(stored)[name]["loss"], rel=0.03 if same_cases else 0.2)
     shutil.copytree(stored / name, "step")
     data = ["--sounds", sounds, "--array", "tetra"] if RUNS[name][0] == "scene" else []
