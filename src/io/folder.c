@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool is_folder(const char *path) {
     struct stat status;
@@ -66,6 +67,13 @@ static int in_natural_order(const void *left, const void *right) {
     return order != 0 ? order : strcmp(first, second);
 }
 
+/* The tracks among a scene's own results are no labels. */
+static bool is_label_file(struct arena *arena, const char *folder, const char *name) {
+    const char *beside = arena_format(arena, "%s/objects.json", folder);
+    return has_extension(name, "csv") &&
+           !(strcmp(name, "tracks.csv") == 0 && beside && access(beside, F_OK) == 0);
+}
+
 /* Appends the pointers to `paths`. */
 static tyto_status collect(tyto_context *context, struct arena *arena, const char *folder,
                            enum listed kind, int depth, struct vector *paths) {
@@ -82,10 +90,11 @@ static tyto_status collect(tyto_context *context, struct arena *arena, const cha
         bool below = path && is_folder(path);
         if (below && depth > 0) {
             status = collect(context, arena, path, kind, depth - 1, paths);
-        } else if (kind == LIST_FOLDERS ? below
-                                        : path && !below &&
-                                              (kind == LIST_CSV ? has_extension(name, "csv")
-                                                                : is_audio_name(name))) {
+        } else if (kind == LIST_FOLDERS
+                       ? below
+                       : path && !below &&
+                             (kind == LIST_LABELS ? is_label_file(arena, folder, name)
+                                                  : is_audio_name(name))) {
             vector_append(paths, (const void *)&path, sizeof path);
         }
     }

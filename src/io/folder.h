@@ -10,7 +10,7 @@ struct path_list {
     const char **path; /* in natural order: mic2, Mic03, mic10 */
 };
 
-enum listed { LIST_AUDIO, LIST_CSV, LIST_FOLDERS };
+enum listed { LIST_AUDIO, LIST_LABELS, LIST_FOLDERS };
 
 /* Hidden entries are left out. Files are also sought `depth` levels of folders down. */
 tyto_status list_folder(tyto_context *context, struct arena *arena, const char *folder,

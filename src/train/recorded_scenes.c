@@ -165,7 +165,7 @@ tyto_status recorded_sampler(tyto_context *context, struct arena *arena,
     TRY(list_by_name(context, arena,
                      training->labels ? training->labels
                                       : subfolder_or_whole(arena, training->data, LABEL_FOLDER),
-                     LIST_CSV, SEARCH_DEPTH, &labels));
+                     LIST_LABELS, SEARCH_DEPTH, &labels));
     if (recordings.count == 0) {
         return BAD_INPUT(context, "%s holds no recordings", mixtures);
     }

@@ -133,3 +133,13 @@ def test_separation_gain_is_that_of_the_definition(sounds):
         assert found[name] == pytest.approx(
             (ratio(estimate, scaled) - ratio(mixture, scaled)) / 2, abs=1e-3
         )
+
+
+def test_the_results_of_several_scenes_are_scored_as_they_are_saved(sounds):
+    run("simulate", "scene", "--sounds", sounds, "--scenes", 2, "--seconds", 1, "-o", "set")
+    run("scene", *Path("set/mix").glob("*.wav"), "--array", "tetra", "--no-report", "-o", "found")
+    assert Path("found/0001/tracks.csv").exists()
+    Path("labels").mkdir()
+    for path in Path("found").glob("*.csv"):
+        (Path("labels") / path.name).write_text(path.read_text())
+    assert run("score", "scene", "labels", "found").stderr == ""

@@ -50,11 +50,11 @@ static tyto_status run(struct scoring *s, int classes) {
     struct arena *arena = &score->arena;
     TRY(CHECK_BOUNDS(context, {"{@classes}", classes, 1, MAX_CLASSES, true}));
     TRY(list_by_name(context, arena, subfolder_or_whole(arena, s->reference, LABEL_FOLDER),
-                     LIST_CSV, SEARCH_DEPTH, &s->truths));
+                     LIST_LABELS, SEARCH_DEPTH, &s->truths));
     TRY(list_by_name(context, arena, subfolder_or_whole(arena, s->reference, MIXTURE_FOLDER),
                      LIST_AUDIO, 0, &s->mixtures));
     TRY(list_by_name(context, arena, subfolder_or_whole(arena, s->prediction, LABEL_FOLDER),
-                     LIST_CSV, SEARCH_DEPTH, &s->founds));
+                     LIST_LABELS, SEARCH_DEPTH, &s->founds));
     TRY(name_recorded_classes(context, arena, s->reference, &score->names));
     score->tally.classes = classes > 0 ? classes : score->names.count;
     score->names.count = score->tally.classes == score->names.count ? score->names.count : 0;

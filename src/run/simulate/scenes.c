@@ -219,7 +219,7 @@ static tyto_status prepare_folder(struct scene_writer *w, struct output *output,
     int earlier_scenes = 0, files = 0;
     TRY(output_open(output));
     TRY(count_files(w, MIXTURE_FOLDER, LIST_AUDIO, &files));
-    TRY(count_files(w, LABEL_FOLDER, LIST_CSV, &files));
+    TRY(count_files(w, LABEL_FOLDER, LIST_LABELS, &files));
     json_unpack(output->earlier.note, "{sI si}", "request", &earlier_request, "scenes",
                 &earlier_scenes);
     bool same = (uint64_t)earlier_request == request;
