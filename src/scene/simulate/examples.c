@@ -1,6 +1,7 @@
 #include "scene/simulate/examples.h"
 
 #include "scene/recognise/recogniser.h"
+#include "scene/simulate/variations.h"
 #include "scene/spatial_kernels.h"
 #include "scene/steered/features.h"
 
@@ -8,7 +9,8 @@
 #define VOICE_SHARE 0.75 /* of those are all speech, whose origins are hardest to tell apart */
 #define MIXUP_SHARE 0.4  /* of the others are blends of two */
 #define CHORUS_SHARE 0.2 /* of the others have a second clip of their class */
-#define NARROW_SHARE 0.1 /* have lost their highest bands, as a telephone's have */
+#define VARIED_SHARE 0.8 /* of the others differ in pace and dynamics */
+#define HIDDEN_SHARE 0.5 /* have gaps in their masks */
 enum { SHORTEST = 12, LONGEST = 32 }; /* frames */
 enum { RESPONSES = 4, RESPONSE_TAPS = EXAMPLE_FFT - LONGEST * FRAME_SAMPLES, REFLECTIONS = 8 };
 enum { LINE = EXAMPLE_FFT + 16 };
@@ -124,21 +126,14 @@ static void spoil_mask(struct random *random, int cells, float *own, float *rest
     row_kernels()->activate(SIGMOID, cells, own, own, NULL);
 }
 
-/* A smooth random response, as another microphone or another side of the source would give. */
-static void colour_cells(const struct examples *e, float *power) {
-    struct random *random = e->random;
-    double level = 0, slope = 0,
-           roughness = e->plan->vary_sounds ? random_uniform(random, 0, 0.1) : 0;
-    int edge = random_chance(random, NARROW_SHARE) ? 74 + random_below(random, 18) : SUBBANDS;
-    float *hops = TAPE_NEW(e->tape, float, e->steps *STEP_HOPS);
-    struct cell_layer layer = {.at = power, .columns = TOKEN_CELLS, .steps = e->steps};
-    for (int subband = 0; subband < SUBBANDS; subband++) {
-        slope = 0.8 * slope + roughness * random_normal(random);
-        level = 0.95 * level + slope;
-        get_subband(layer, subband, hops);
-        scale_signal(hops, (size_t)e->steps * STEP_HOPS,
-                     exp(level - 4.0 * clamp(subband - edge, 0, 4)));
-        put_subband(layer, subband, hops);
+static void vary_example(const struct examples *e, int index, struct masked_sound sound) {
+    bool vary = e->plan->vary_sounds;
+    colour_cells(e->tape, e->random, vary ? random_uniform(e->random, 0, 0.1) : 0, sound.power);
+    if (vary && index >= e->paired && random_chance(e->random, VARIED_SHARE)) {
+        vary_performance(e->tape, e->random, sound);
+    }
+    if (vary && random_chance(e->random, HIDDEN_SHARE)) {
+        hide_cells(e->tape, e->random, sound);
     }
 }
 
@@ -164,7 +159,9 @@ static void mask_example(const struct examples *e, const struct channel_spectra 
         correlate_cells(tape, &parts, part, &parts, part, row_as_layer(power, part));
     }
     spoil_mask(random, cells, tensor_row(power, OWN), tensor_row(power, REST));
-    colour_cells(e, tensor_row(power, MIXTURE));
+    vary_example(e, index,
+                 (struct masked_sound){.power = row_as_layer(power, MIXTURE),
+                                       .mask = row_as_layer(power, OWN)});
     describe_sound(tape, tensor_row(power, MIXTURE), tensor_row(power, OWN), e->steps, e->features,
                    index);
     tape->top = mark;
