@@ -2,6 +2,8 @@
 
 #include "base/simd.h"
 
+#include <math.h>
+
 typedef double vdouble __attribute__((vector_size(VECTOR_BYTES)));
 typedef float half_vfloat __attribute__((vector_size(VECTOR_BYTES / 2)));
 
@@ -13,6 +15,8 @@ enum {
     DOT_SIDE = VECTOR_BYTES == 64 ? 3 : 2,
     OUTER_ROWS = VECTOR_BYTES == 64 ? 8 : 4
 };
+/* Over few terms and for many columns, summing lanes costs more than transposing. */
+enum { PANEL_TERMS = 32, PANEL_ROWS = TALL * PAIRS, PANEL_COLUMNS = 8 * WIDE, LEAST_COLUMNS = 5 };
 
 static INLINED vdouble load_pairs(const double complex *from) {
     vdouble value;
@@ -66,8 +70,11 @@ static INLINED void multiply_columns(const struct complex_product *p, bool adjoi
     for (; top + TALL * PAIRS <= p->m; top += TALL * PAIRS) {
         multiply_tile(p, adjoint_b, top, left, TALL, wide);
     }
-    for (; top + PAIRS <= p->m; top += PAIRS) {
-        multiply_tile(p, adjoint_b, top, left, 1, wide);
+    UNROLLED for (int tall = TALL - 1; tall > 0; tall--) {
+        if (top + tall * PAIRS <= p->m) {
+            multiply_tile(p, adjoint_b, top, left, tall, wide);
+            top += tall * PAIRS;
+        }
     }
     for (; top < p->m; top++) {
         for (int j = left; j < left + wide; j++) {
@@ -142,12 +149,114 @@ static void adjoint_tile(const struct complex_product *p, int top, int left) {
     }
 }
 
+static INLINED void put_conjugate(const double complex *from, double complex *to) {
+    double __attribute__((vector_size(sizeof *from))) value, signs = {1, -1};
+    memcpy(&value, from, sizeof value);
+    value *= signs;
+    memcpy(to, &value, sizeof value);
+}
+
+static void adjoint_panel(const struct complex_product *p, int top) {
+    double complex panel[PANEL_TERMS * PANEL_ROWS], sums[PANEL_ROWS * PANEL_COLUMNS];
+    int rows = min_int(PANEL_ROWS, p->m - top), padded = (rows + PAIRS - 1) / PAIRS * PAIRS;
+    for (int i = 0; i < padded; i += PAIRS) {
+        const double complex *column[PAIRS];
+        UNROLLED for (int j = 0; j < PAIRS; j++) {
+            column[j] = p->a + (size_t)(top + min_int(i + j, rows - 1)) * p->k;
+        }
+        for (int k = 0; k < p->k; k++) {
+            UNROLLED for (int j = 0; j < PAIRS; j++) {
+                put_conjugate(column[j] + k, panel + k * padded + i + j);
+            }
+        }
+    }
+    for (int left = 0; left < p->n; left += PANEL_COLUMNS) {
+        int columns = min_int(PANEL_COLUMNS, p->n - left);
+        multiply(&(struct complex_product){.m = padded,
+                                           .n = columns,
+                                           .k = p->k,
+                                           .alpha = p->alpha,
+                                           .a = panel,
+                                           .b = p->b + (size_t)left * p->k,
+                                           .c = sums},
+                 false);
+        for (int j = 0; j < columns; j++) {
+            double complex *to = p->c + top + (size_t)(left + j) * p->m;
+            UNROLLED for (int i = 0; i < PANEL_ROWS && i < rows; i++) {
+                to[i] = sums[j * padded + i];
+            }
+        }
+    }
+}
+
 static void multiply_adjoint(const struct complex_product *p) {
+    if (p->k <= PANEL_TERMS && p->n >= LEAST_COLUMNS && p->beta == 0) {
+        for (int top = 0; top < p->m; top += PANEL_ROWS) {
+            adjoint_panel(p, top);
+        }
+        return;
+    }
     for (int left = 0; left < p->n; left += DOT_SIDE) {
         for (int top = 0; top < p->m; top += DOT_SIDE) {
             adjoint_tile(p, top, left);
         }
     }
+}
+
+static double real_dot(const double complex *a, const double complex *b, int count) {
+    vdouble sums = {0};
+    int whole = count / PAIRS * PAIRS;
+    for (int i = 0; i < whole; i += PAIRS) {
+        sums += load_pairs(a + i) * load_pairs(b + i);
+    }
+    double sum = creal(sum_lanes(sums, sums));
+    for (int i = whole; i < count; i++) {
+        sum += creal(conj(a[i]) * b[i]);
+    }
+    return sum;
+}
+
+static INLINED void subtract_multiple(int count, double complex factor, const double complex *from,
+                                      double complex *to) {
+    int whole = count / PAIRS * PAIRS;
+    for (int i = 0; i < whole; i += PAIRS) {
+        vdouble x = load_pairs(from + i);
+        x = load_pairs(to + i) - creal(factor) * x - cimag(factor) * times_j(x);
+        memcpy(to + i, &x, sizeof x);
+    }
+    for (int i = whole; i < count; i++) {
+        to[i] -= factor * from[i];
+    }
+}
+
+/* Gauss-Jordan: at the fit's sizes, LAPACK's calls cost more than their arithmetic. */
+static bool invert_positive(int size, double complex *matrix, double *log_determinant) {
+    double determinant = 1;
+    *log_determinant = 0;
+    for (int k = 0; k < size; k++) {
+        double complex *pivot_column = matrix + k * size;
+        double pivot = creal(pivot_column[k]);
+        if (!(pivot > 0)) {
+            return false;
+        }
+        determinant *= pivot;
+        if (determinant < 1e-100 || determinant > 1e100 || k == size - 1) {
+            *log_determinant += log(determinant);
+            determinant = 1;
+        }
+        for (int i = 0; i < size; i++) {
+            pivot_column[i] *= 1 / pivot;
+        }
+        for (int j = 0; j < size; j++) {
+            if (j != k) {
+                double complex *column = matrix + j * size, factor = column[k];
+                subtract_multiple(size, factor, pivot_column, column);
+                column[k] = -factor * (1 / pivot);
+            }
+        }
+        pivot_column[k] = 1 / pivot;
+    }
+    return true;
 }
 
 static INLINED void add_lanes(vfloat value, int count, double *sum) {
@@ -190,5 +299,7 @@ static void add_outer_products(int channels, int stride, int count, const float 
 const struct complex_kernels THIS_TABLE(complex_kernels) = {
     .multiply = multiply,
     .multiply_adjoint = multiply_adjoint,
+    .real_dot = real_dot,
+    .invert_positive = invert_positive,
     .add_outer_products = add_outer_products,
 };

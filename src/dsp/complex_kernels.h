@@ -22,6 +22,9 @@ struct complex_kernels {
     void (*multiply)(const struct complex_product *product, bool adjoint_b);
     /* a is given as its adjoint, [k, m]. */
     void (*multiply_adjoint)(const struct complex_product *product);
+    /* These two are described in linalg.h. */
+    double (*real_dot)(const double complex *a, const double complex *b, int count);
+    bool (*invert_positive)(int size, double complex *matrix, double *log_determinant);
     /* Adds each x x^H to sum[channels][real, imaginary][channels], at least up to the diagonal.
      * x is [count][real, imaginary][stride], padded to a multiple of CHANNEL_GROUP. */
     void (*add_outer_products)(int channels, int stride, int count, const float *x, double *sum);

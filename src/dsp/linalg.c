@@ -31,32 +31,12 @@ void outer_product_by_rows(int size, int columns, const double complex *factor,
     }
 }
 
-/* Gauss-Jordan: at the fit's sizes, LAPACK's calls cost more than their arithmetic. */
+double real_dot(const double complex *a, const double complex *b, int count) {
+    return complex_kernels()->real_dot(a, b, count);
+}
+
 bool invert_positive(int size, double complex *matrix, double *log_determinant) {
-    *log_determinant = 0;
-    for (int k = 0; k < size; k++) {
-        double complex *pivot_column = matrix + k * size;
-        double pivot = creal(pivot_column[k]);
-        if (!(pivot > 0)) {
-            return false;
-        }
-        *log_determinant += log(pivot);
-        pivot_column[k] = 1;
-        for (int i = 0; i < size; i++) {
-            pivot_column[i] *= 1 / pivot;
-        }
-        for (int j = 0; j < size; j++) {
-            if (j == k) {
-                continue;
-            }
-            double complex *column = matrix + j * size, factor = column[k];
-            column[k] = 0;
-            for (int i = 0; i < size; i++) {
-                column[i] -= factor * pivot_column[i];
-            }
-        }
-    }
-    return true;
+    return complex_kernels()->invert_positive(size, matrix, log_determinant);
 }
 
 bool invert_cholesky_factor(int size, double *matrix) {

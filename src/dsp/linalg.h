@@ -11,15 +11,7 @@ static inline double norm2(double complex z) {
 }
 
 /* The real part of a^H b. */
-static inline double real_dot(const double complex *a, const double complex *b, int count) {
-    const double *x = (const double *)a, *y = (const double *)b;
-    double sum = 0;
-#pragma omp simd reduction(+ : sum)
-    for (int i = 0; i < 2 * count; i++) {
-        sum += x[i] * y[i];
-    }
-    return sum;
-}
+double real_dot(const double complex *a, const double complex *b, int count);
 
 static inline double real_trace(const double complex *matrix, int size) {
     double sum = 0;

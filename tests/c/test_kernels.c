@@ -62,15 +62,15 @@ static void real_product(struct bench *b) {
     }
 }
 
-static void complex_product(struct bench *b) {
+static void check_product(struct bench *b, int form, double beta) {
     const struct complex_kernels *kernels = ISA_TABLE(complex_kernels, b->isa);
-    int m = up_to(b, 40), n = up_to(b, 13), k = up_to(b, 40), form = up_to(b, 3);
+    int m = up_to(b, 40), n = up_to(b, 30), k = up_to(b, 40);
     const double complex *before = complex_noise(b, m * n);
     struct complex_product p = {.m = m,
                                 .n = n,
                                 .k = k,
                                 .alpha = 0.7,
-                                .beta = -0.4,
+                                .beta = beta,
                                 .a = complex_noise(b, m * k),
                                 .b = complex_noise(b, k * n),
                                 .c = COPY(&b->arena, before, m * n)};
@@ -89,6 +89,41 @@ static void complex_product(struct bench *b) {
             assert_near(cabs(p.c[j * m + i] - sum), 0, 1e-11);
         }
     }
+}
+
+static void complex_product(struct bench *b) {
+    for (int form = 1; form <= 3; form++) {
+        check_product(b, form, 0);
+        check_product(b, form, -0.4);
+    }
+}
+
+/* Of L L^H, whose determinant is known, and may be too small for a double. */
+static void inverse(struct bench *b) {
+    const struct complex_kernels *kernels = ISA_TABLE(complex_kernels, b->isa);
+    int size = up_to(b, 30);
+    double complex *lower = complex_noise(b, size * size),
+                   *matrix = NEW(&b->arena, double complex, size *size);
+    double scale = pow(10, -up_to(b, 12)), wanted = 0, log_determinant = 0;
+    for (int i = 0; i < size; i++) {
+        lower[i * size + i] = 6 + cabs(lower[i * size + i]);
+        wanted += 2 * log(scale * creal(lower[i * size + i]));
+    }
+    for (int i = 0; i < size * size; i++) {
+        for (int k = 0; k <= min_int(i / size, i % size); k++) {
+            matrix[i] +=
+                scale * scale * lower[k * size + i % size] * conj(lower[k * size + i / size]);
+        }
+    }
+    double complex *inverted = COPY(&b->arena, matrix, size * size);
+    assert_true(kernels->invert_positive(size, inverted, &log_determinant));
+    assert_near(log_determinant, wanted, 1e-8);
+    for (int i = 0; i < size * size; i++) {
+        assert_near(kernels->real_dot(matrix + i / size * size, inverted + i % size * size, size),
+                    i / size == i % size, 1e-9);
+    }
+    matrix[size * size - 1] *= -1;
+    assert_false(kernels->invert_positive(size, matrix, &log_determinant));
 }
 
 /* Of values laid out as [rows][real, imaginary][stride]. */
@@ -270,7 +305,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         EVERY_SET(real_product), EVERY_SET(complex_product), EVERY_SET(outer_products),
         EVERY_SET(beams),        EVERY_SET(activations),     EVERY_SET(softmax_and_norm),
-        EVERY_SET(scan),         EVERY_SET(votes),
+        EVERY_SET(scan),         EVERY_SET(votes),           EVERY_SET(inverse),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
