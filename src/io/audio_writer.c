@@ -1,14 +1,21 @@
 #include "io/audio_writer.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <sndfile.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum { PIECE_FRAMES = 4096, LONGEST_ZEROS = 1 << 22 /* bytes that wait to become a hole */ };
 
 struct audio_writer {
     tyto_context *context;
     const char *path;
     SNDFILE *handle;
     SF_INFO info;
+    int descriptor; /* which the handle owns */
+    off_t zeros;    /* bytes of silence at the end */
 };
 
 static void close_file(void *resource) {
@@ -22,20 +29,30 @@ static tyto_status cannot_write(const struct audio_writer *file, const char *rea
     return FAIL(file->context, TYTO_CANNOT_WRITE, "cannot write %s: %s", file->path, reason);
 }
 
-static tyto_status create(tyto_context *context, struct arena *arena, const char *path,
-                          const char *temporary, SF_INFO info, struct audio_writer **writer) {
-    *writer = NEW(arena, struct audio_writer, 1);
-    if (!*writer) {
-        return NO_MEMORY(context);
+static tyto_status open_writer(struct arena *arena, struct audio_writer draft, const char *path,
+                               int mode, struct audio_writer **writer) {
+    struct audio_writer *file = *writer = COPY(arena, &draft, 1);
+    if (!file) {
+        return NO_MEMORY(draft.context);
     }
-    struct audio_writer *file = *writer;
-    *file = (struct audio_writer){.context = context, .path = path, .info = info};
-    file->handle = sf_open(temporary, SFM_WRITE, &file->info);
+    int flags = mode == SFM_WRITE ? O_WRONLY | O_CREAT | O_TRUNC : O_RDWR;
+    file->descriptor = open(path, flags | O_CLOEXEC, 0666);
+    if (file->descriptor < 0) {
+        return cannot_write(file, strerror(errno));
+    }
+    file->handle = sf_open_fd(file->descriptor, mode, &file->info, SF_TRUE);
     if (!file->handle) {
         return cannot_write(file, sf_strerror(NULL));
     }
-    sf_command(file->handle, SFC_RF64_AUTO_DOWNGRADE, NULL, SF_TRUE);
-    return arena_own(arena, close_file, file) ? TYTO_OK : NO_MEMORY(context);
+    return arena_own(arena, close_file, file) ? TYTO_OK : NO_MEMORY(draft.context);
+}
+
+static tyto_status create(tyto_context *context, struct arena *arena, const char *path,
+                          const char *temporary, SF_INFO info, struct audio_writer **writer) {
+    struct audio_writer draft = {.context = context, .path = path, .info = info};
+    TRY(open_writer(arena, draft, temporary, SFM_WRITE, writer));
+    sf_command((*writer)->handle, SFC_RF64_AUTO_DOWNGRADE, NULL, SF_TRUE);
+    return TYTO_OK;
 }
 
 tyto_status audio_create(tyto_context *context, struct arena *arena, const char *path,
@@ -54,32 +71,54 @@ tyto_status audio_create_plain(tyto_context *context, struct arena *arena, const
 
 tyto_status audio_append(tyto_context *context, struct arena *arena, const char *path,
                          struct audio_writer **writer) {
-    *writer = NEW(arena, struct audio_writer, 1);
-    if (!*writer) {
-        return NO_MEMORY(context);
-    }
-    struct audio_writer *file = *writer;
-    *file = (struct audio_writer){.context = context, .path = path};
-    file->handle = sf_open(path, SFM_RDWR, &file->info);
-    if (!file->handle) {
-        return cannot_write(file, sf_strerror(NULL));
-    }
-    sf_seek(file->handle, 0, SEEK_END | SFM_WRITE);
-    return arena_own(arena, close_file, file) ? TYTO_OK : NO_MEMORY(context);
+    struct audio_writer draft = {.context = context, .path = path};
+    TRY(open_writer(arena, draft, path, SFM_RDWR, writer));
+    sf_seek((*writer)->handle, 0, SEEK_END | SFM_WRITE);
+    return TYTO_OK;
 }
 
 void audio_keep_header_true(struct audio_writer *writer) {
     sf_command(writer->handle, SFC_SET_UPDATE_HEADER_AUTO, NULL, SF_TRUE);
 }
 
-tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames) {
+/* An object that recurs for hours is mostly silence, which needs no room on a disk. A file system
+ * that cannot make holes keeps the zeros. */
+static void free_zeros(struct audio_writer *writer) {
+    if (writer->zeros > 0) {
+        off_t end = lseek(writer->descriptor, 0, SEEK_CUR);
+        (void)fallocate(writer->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                        end - writer->zeros, writer->zeros);
+    }
+    writer->zeros = 0;
+}
+
+static tyto_status write_piece(struct audio_writer *writer, const float *samples, int frames) {
+    size_t count = (size_t)frames * writer->info.channels, zeros = 0;
+    while (zeros < count && samples[zeros] == 0) {
+        zeros++;
+    }
+    if (zeros < count || writer->zeros > LONGEST_ZEROS) {
+        free_zeros(writer);
+    }
     if (sf_writef_float(writer->handle, samples, frames) != frames) {
         return cannot_write(writer, sf_strerror(writer->handle));
+    }
+    bool is_float = (writer->info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_FLOAT;
+    writer->zeros +=
+        zeros == count ? (off_t)(count * (is_float ? sizeof(float) : sizeof(short))) : 0;
+    return TYTO_OK;
+}
+
+tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames) {
+    for (int64_t at = 0; at < frames; at += PIECE_FRAMES) {
+        TRY(write_piece(writer, samples + at * writer->info.channels,
+                        min_int(PIECE_FRAMES, (int)(frames - at))));
     }
     return TYTO_OK;
 }
 
 tyto_status audio_finish(struct audio_writer *writer) {
+    free_zeros(writer);
     int error = sf_close(writer->handle);
     writer->handle = NULL;
     return error ? cannot_write(writer, sf_error_number(error)) : TYTO_OK;

@@ -217,7 +217,7 @@ def test_each_scene_has_its_own_warnings():
     assert whole["warnings"] == []
 
 
-def test_a_padded_file_is_closed_when_its_object_ends_and_completed_later():
+def test_a_padded_file_is_completed_after_its_object_ends_and_its_silence_takes_no_room():
     silence = np.zeros((16000 * 66, 4))
     save_scene(np.concatenate([place(bursts(1), 30), silence, place(chime(1), -90)]), hiss=0)
     run("scene", "in.wav", *SCENE, "-o", "out", "--pad")
@@ -226,6 +226,8 @@ def test_a_padded_file_is_closed_when_its_object_ends_and_completed_later():
     assert soundfile.info("out/in/object-1.wav").frames == len(residual)
     whole = residual + sum(entry["audio"] for entry in objects)
     assert np.abs(whole - soundfile.read("in.wav")[0]).max() < 1e-5
+    for file in (os.stat(f"out/in/object-{number}.wav") for number in (1, 2)):
+        assert 512 * file.st_blocks < 0.1 * file.st_size
 
 
 def start(*arguments, **options):
