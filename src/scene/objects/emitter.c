@@ -2,11 +2,13 @@
 
 #include "scene/objects/enhance.h"
 #include "scene/objects/tuning.h"
+#include "scene/objects/wiener.h"
 
 void emitter_start(struct emitter *e, struct arena *arena) {
     const struct chunker *c = e->chunker;
     e->maker = (struct stem_maker){
         .rate = c->rate, .stft = native_stft(arena, c->rate), .channels = c->channels};
+    e->wiener_stft = wiener_stft(arena, c->rate);
     if (e->sink->enhanced) {
         e->enhancing_stft = enhancing_stft(arena, c->rate);
     }
@@ -56,6 +58,14 @@ void prepare_stems(struct tape *tape, struct emitter *e, const struct inference 
     }
     e->maker.heard = *heard;
     make_stems(tape, &e->maker, inference, input, (int)samples, stem);
+    if (inference->objects > 0 && inference->object[0].mask) {
+        wiener_filter(tape, &e->wiener_stft,
+                      &(struct separation){.channels = c->channels,
+                                           .samples = (int)samples,
+                                           .objects = inference->objects,
+                                           .mixture = input,
+                                           .stem = stem});
+    }
     e->now = (struct stems){
         .first_frame = span.first, .objects = inference->objects, .stride = (int)samples};
     for (int i = 0; i < inference->objects && stem[i]; i++) {

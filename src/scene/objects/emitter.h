@@ -22,7 +22,7 @@ struct emitter {
     const struct linker_sink *sink;
     struct object_table *table;
     struct stem_maker maker;
-    struct stft enhancing_stft;
+    struct stft wiener_stft, enhancing_stft;
     int rows;
     struct stems now, before; /* the latter holds only one frame, in `tails` */
     float *tails;

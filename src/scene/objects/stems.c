@@ -43,6 +43,7 @@ int subband_of_bin(const struct stft *stft, double rate, int native_bin) {
 static void apply_masks(struct tape *tape, const struct stem_maker *maker,
                         const struct inference *inference, const float *input, int samples,
                         float **stem) {
+    struct tape_mark mark = tape->top;
     struct channel_spectra spectra =
         transform_channels(tape, &maker->stft, input, maker->channels, samples);
     struct channel_spectra masked = spectra;
@@ -63,6 +64,7 @@ static void apply_masks(struct tape *tape, const struct stem_maker *maker,
                          stem[object] + (size_t)channel * samples, samples);
         }
     }
+    tape->top = mark;
 }
 
 static void resample_audio(struct tape *tape, const struct stem_maker *maker,

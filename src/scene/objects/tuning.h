@@ -138,6 +138,10 @@ enum { LEAST_PART = 3 };
 
 /* Of the energy of an object's loudest frame (-45 dB), to which its file follows its decay. */
 #define AUDIBLE 3e-5
+/* Of a pattern's mean diagonal, for what a chunk's few frames do not show. */
+#define WIENER_LOAD 1e-3F
+/* Of a stem, that the Wiener filter gives. The rest is the mask's, whose errors are other ones. */
+#define WIENER_SHARE 0.7F
 /* Of a covariance's mean diagonal: keeps a filter from amplifying the microphones' noise. */
 #define DIAGONAL_LOAD 2e-5
 /* Of a bin's mean power (-30 dB), below which a quieter frame counts no more. */
