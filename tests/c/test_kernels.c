@@ -5,6 +5,7 @@
 #include "nn/matrix_kernels.h"
 #include "nn/row_kernels.h"
 #include "nn/scan_kernels.h"
+#include "scene/objects/wiener_kernels.h"
 #include "scene/spatial_kernels.h"
 
 enum { ROUNDS = 12 };
@@ -283,6 +284,28 @@ static void votes(struct bench *b) {
     }
 }
 
+static void wiener_shares(struct bench *b) {
+    struct part_spectra ours = {.parts = up_to(b, WIENER_PARTS),
+                                .channels = up_to(b, WIENER_CHANNELS),
+                                .frames = 20 + up_to(b, 20),
+                                .stride = 2 * WIENER_BIN_BLOCK},
+                        baseline = ours;
+    size_t part = (size_t)ours.channels * ours.frames * 2 * ours.stride, size = ours.parts * part;
+    const float *given = noise(b, size);
+    ours.value = memcpy(noise(b, size), given, size * sizeof *given);
+    baseline.value = memcpy(noise(b, size), given, size * sizeof *given);
+    ISA_TABLE(wiener_kernels, b->isa)->share_out(&ours);
+    wiener_kernels_baseline.share_out(&baseline);
+    assert_all_near(ours.value, baseline.value, size);
+    for (size_t i = 0; i < part; i++) {
+        double lost = 0;
+        for (size_t at = i; at < size; at += part) {
+            lost += given[at] - ours.value[at];
+        }
+        assert_near(lost, 0, 1e-4);
+    }
+}
+
 static void on_every_set(void **state) {
     void (*const *check)(struct bench *) = *state;
     for (enum isa isa = ISA_BASELINE; isa <= isa_best(); isa++) {
@@ -303,9 +326,10 @@ static void on_every_set(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        EVERY_SET(real_product), EVERY_SET(complex_product), EVERY_SET(outer_products),
-        EVERY_SET(beams),        EVERY_SET(activations),     EVERY_SET(softmax_and_norm),
-        EVERY_SET(scan),         EVERY_SET(votes),           EVERY_SET(inverse),
+        EVERY_SET(real_product),  EVERY_SET(complex_product), EVERY_SET(outer_products),
+        EVERY_SET(beams),         EVERY_SET(activations),     EVERY_SET(softmax_and_norm),
+        EVERY_SET(scan),          EVERY_SET(votes),           EVERY_SET(inverse),
+        EVERY_SET(wiener_shares),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
