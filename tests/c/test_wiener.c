@@ -101,11 +101,30 @@ static void a_dead_channel_stays_silent_and_spoils_no_other(void **state) {
     arena_release(&d.tape.arena);
 }
 
+static void nothing_sounds_before_an_onset(void **state) {
+    (void)state;
+    enum { ONSET = 20000, BLOCK = 256 };
+    struct duet d;
+    make_duet(&d, 4, 1, 0.2F);
+    for (int i = 0; i < d.channels * SAMPLES; i++) {
+        if (i % SAMPLES < ONSET) {
+            d.mixture[i] = d.stem[1][i] = d.image[1][i];
+            d.stem[0][i] = 0;
+        }
+    }
+    assert_true(tape_run(&d.tape, filter_duet, &d));
+    for (int i = 0; i < ONSET - BLOCK; i++) {
+        assert_near(d.stem[0][i], 0, 0);
+    }
+    arena_release(&d.tape.arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(leaks_shrink_on_any_array_at_any_level),
         cmocka_unit_test(stems_with_one_pattern_keep_their_shares),
         cmocka_unit_test(a_dead_channel_stays_silent_and_spoils_no_other),
+        cmocka_unit_test(nothing_sounds_before_an_onset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -142,6 +142,8 @@ enum { LEAST_PART = 3 };
 #define WIENER_LOAD 1e-3F
 /* Of a stem, that the Wiener filter gives. The rest is the mask's, whose errors are other ones. */
 #define WIENER_SHARE 0.7F
+/* Of a stem's amplitude over 16 ms, by which the filter may change it. */
+#define WIENER_MOST_CHANGE 0.6
 /* Of a covariance's mean diagonal: keeps a filter from amplifying the microphones' noise. */
 #define DIAGONAL_LOAD 2e-5
 /* Of a bin's mean power (-30 dB), below which a quieter frame counts no more. */

@@ -1,8 +1,12 @@
 #include "scene/objects/wiener.h"
 
+#include "nn/row_kernels.h"
+#include "scene/objects/tuning.h"
 #include "scene/objects/wiener_kernels.h"
 
 #include <string.h>
+
+enum { BLOCKS_IN_WINDOW = 16 };
 
 struct stft wiener_stft(struct arena *arena, double rate) {
     return stft_create(arena, 16 * (int)lround(STFT_HOP * rate / SCENE_RATE));
@@ -13,6 +17,32 @@ static struct spectrum_view part_view(const struct part_spectra *spectra, int pa
                                   .bin = 1,
                                   .frame = 2 * (ptrdiff_t)spectra->stride,
                                   .imaginary = spectra->stride};
+}
+
+static float allowed_share(int count, const float *stem, const float *change) {
+    double most = square(WIENER_MOST_CHANGE) * row_kernels()->dot(count, stem, stem),
+           wanted = row_kernels()->dot(count, change, change);
+    return wanted > most ? (float)sqrt(most / wanted) : 1;
+}
+
+/* The long window spreads a sound into the quiet before it, so each short block of the stem changes
+ * only by a share of its own level. `filtered` is used up. */
+static void adopt(int block, int samples, float *filtered, float *stem) {
+    float *change = filtered;
+    for (int t = 0; t < samples; t++) {
+        change[t] -= stem[t];
+    }
+    float share = allowed_share(min_int(block, samples), stem, change), from = share;
+    for (int at = 0; at < samples; at += block) {
+        int count = min_int(block, samples - at), end = at + count;
+        float next = allowed_share(min_int(block, samples - end), stem + end, change + end),
+              to = fminf(share, next), slope = (to - from) / (float)count;
+        for (int t = 0; t < count; t++) {
+            stem[at + t] += (from + slope * (float)t) * change[at + t];
+        }
+        share = next;
+        from = to;
+    }
 }
 
 /* The channels first, first + step, ... */
@@ -26,7 +56,7 @@ static void filter_group(struct tape *tape, const struct stft *stft, const struc
     spectra.value = tape_zeros(tape, (size_t)spectra.parts * spectra.channels * spectra.frames * 2 *
                                          spectra.stride);
     float *scratch = TAPE_NEW(tape, float, stft_scratch_size(stft)),
-          *rest = TAPE_NEW(tape, float, s->samples);
+          *rest = TAPE_NEW(tape, float, s->samples), *filtered = TAPE_NEW(tape, float, s->samples);
     for (int i = 0; i < spectra.channels; i++) {
         size_t start = (size_t)(first + i * step) * s->samples;
         memcpy(rest, s->mixture + start, s->samples * sizeof *rest);
@@ -42,8 +72,9 @@ static void filter_group(struct tape *tape, const struct stft *stft, const struc
     wiener_kernels()->share_out(&spectra);
     for (int i = 0; i < spectra.channels; i++) {
         for (int object = 0; object < s->objects; object++) {
-            stft_inverse(stft, part_view(&spectra, object, i), scratch,
-                         s->stem[object] + (size_t)(first + i * step) * s->samples, s->samples);
+            stft_inverse(stft, part_view(&spectra, object, i), scratch, filtered, s->samples);
+            adopt(stft->size / BLOCKS_IN_WINDOW, s->samples, filtered,
+                  s->stem[object] + (size_t)(first + i * step) * s->samples);
         }
     }
     tape->top = mark;
