@@ -203,6 +203,14 @@ def test_conventions_of_ambisonics(kind, array):
     assert "Nothing is amiss" in run("check", "in.wav", "--array", array).stdout
 
 
+def test_an_ambisonic_channel_may_fall_silent_while_the_sound_is_in_its_null():
+    samples = np.tile(ambisonics("acn"), (2, 1))
+    samples[:20000, 2] *= 1e-3
+    assert scene(save(samples), "--array", "foa")[1] == ""
+    assert faulted("in.wav", "--array", "foa") == set()
+    assert faulted(save(samples * [1, 1, 0, 1]), "--array", "foa") == {2}
+
+
 def test_n3d_is_scaled():
     objects, messages = scene(save(ambisonics("acn") * [1, -1.732, 1.732, 1.732]), "--array", "foa")
     assert degrees_between(direction(objects[0]), (-60, 20)) < 10

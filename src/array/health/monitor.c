@@ -266,6 +266,8 @@ bool monitor_diagnose(struct monitor *m, struct diagnosis *diagnosis) {
         sample.bins = 0;
     }
     find_leakage(m);
+    /* An ambisonic channel rightly falls silent while the sound lies in its null. */
+    bool falls_tell = enough && geometry_aperture(m->settings.array) > 0;
     return diagnose(&sample, m->settings.array, m->settings.speed, diagnosis) &&
-           (!enough || find_deaths(m, &sample, diagnosis));
+           (!falls_tell || find_deaths(m, &sample, diagnosis));
 }

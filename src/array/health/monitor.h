@@ -27,7 +27,7 @@ void monitor_clear(struct monitor *monitor);
 struct field_sample monitor_sample(const struct monitor *monitor);
 
 /* As diagnose, on the blocks that it holds; the healths need only their channels' numbers. A
- * channel that is dead for an eighth of them counts as dead. */
+ * microphone that is dead for an eighth of them counts as dead. */
 bool monitor_diagnose(struct monitor *monitor, struct diagnosis *diagnosis);
 
 #endif
