@@ -18,13 +18,18 @@ SCENE_RATE = 16000
 Request = tuple[str, int, int, int]  # verb, seed, first case, count
 
 
+def list_clips(folder: Path) -> list[Path]:
+    """Of one class, in the order of the generator's numbers."""
+    return sorted(folder.glob("[!.]*"))
+
+
 def pack_sounds(folder: Path, path: Path) -> None:
     """Writes a folder of mono 16 kHz clips per class as the one file that the generator reads."""
     import soundfile
 
     clips = {}
     for kind in sorted(p for p in folder.iterdir() if p.is_dir()):
-        paths = sorted(kind.glob("[!.]*"))
+        paths = list_clips(kind)
         origins = [path.name.rpartition("_")[0] or path.name for path in paths]
         for number, clip in enumerate(paths):
             samples, rate = soundfile.read(clip, dtype="float32")

@@ -11,19 +11,27 @@ from .layers import Layer
 
 SUBBANDS = 96
 STRIDES = ((2, 1), (2, 2), (1, 1), (1, 1), (2, 1), (1, 1), (2, 1))
-LABEL_SMOOTHING = 0.05
+LABEL_SMOOTHING, LEVEL_FLOOR = 0.05, 3e-5
+
+
+def to_levels(power: Tensor) -> Tensor:
+    """Relative to each sound's mean cell."""
+    relative = power * power[0].numel() / (power.sum((1, 2, 3), keepdim=True) + 1e-9)
+    return 0.3 * (relative + LEVEL_FLOOR).log() + 1.8
+
+
+def from_levels(levels: Tensor) -> Tensor:
+    return (((levels - 1.8) / 0.3).exp() - LEVEL_FLOOR).relu()
 
 
 def describe_sounds(scene: Tensors, masks: Tensor) -> Tensor:
     """(sounds, sub-bands, steps, 8)"""
-    power = masked_power(scene, masks)
-    level = (power * power[0].numel() / (power.sum((1, 2, 3), keepdim=True) + 1e-9) + 3e-5).log()
-    layers = (0.3 * level + 1.8, masks - 0.5)
+    layers = (to_levels(masked_power(scene, masks)), masks - 0.5)
     return torch.cat([to_planes(layer).unflatten(2, (-1, 4)) for layer in layers], -1).detach()
 
 
-def recognise(net: Layer, design: Design, features: Tensor) -> tuple[Tensor, Tensor]:
-    """The class logits and the embeddings."""
+def summarise(net: Layer, features: Tensor) -> Tensor:
+    """One vector for each sound, from which the heads work."""
 
     def activated(layer: Layer, x: Tensor) -> Tensor:
         return functional.gelu((layer / "norm").norm(x))
@@ -40,11 +48,18 @@ def recognise(net: Layer, design: Design, features: Tensor) -> tuple[Tensor, Ten
     x = (net / "frame_norm").norm(x[:, 0])
     gate, value = (net / "gated").linear(x).chunk(2, -1)
     mean = (net / "mean_norm").norm((gate.sigmoid() * value).mean(1))
-    x = torch.cat([mean, (net / "peaks").linear(x).exp().mean(1).log1p()], -1)
+    return torch.cat([mean, (net / "peaks").linear(x).exp().mean(1).log1p()], -1)
+
+
+def run_heads(net: Layer, design: Design, x: Tensor) -> tuple[Tensor, Tensor]:
+    """The class logits and the embeddings."""
     hidden = functional.gelu((net / "hidden").linear(net.dropout(x, design["dropout"])))
-    return (net / "out").linear(net.dropout(hidden, design["dropout"])), (net / "embedding").linear(
-        x
-    )
+    logits = (net / "out").linear(net.dropout(hidden, design["dropout"]))
+    return logits, (net / "embedding").linear(x)
+
+
+def recognise(net: Layer, design: Design, features: Tensor) -> tuple[Tensor, Tensor]:
+    return run_heads(net, design, summarise(net, features))
 
 
 def class_loss(logits: Tensor, wanted: Tensor) -> Tensor:

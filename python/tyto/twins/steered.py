@@ -2,9 +2,11 @@
 
 import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from torch import Tensor
 from torch.nn import functional
@@ -91,9 +93,18 @@ def distortion(scene: Tensors, masks: Tensor) -> Tensor:
     )
 
 
-def object_loss(net: Layer, design: Design, scene: Tensors, outputs: Tensors) -> Tensor:
-    courses, entropy = outputs["courses"], functional.binary_cross_entropy_with_logits
-    count, frames = courses.shape[:2]
+class Pairing(NamedTuple):
+    """Which object has which source. The tensors begin (objects, sources)."""
+
+    objects: NDArray[np.intp]
+    sources: NDArray[np.intp]
+    along: Tensor
+    angle: Tensor
+    audio: Tensor
+
+
+def pair_objects(scene: Tensors, outputs: Tensors) -> Pairing:
+    count, frames = outputs["courses"].shape[:2]
     tracks, wanted = (
         scene["tracks"].reshape(count, frames, 3, 3),
         scene["directions"].reshape(-1, frames, 3),
@@ -105,7 +116,14 @@ def object_loss(net: Layer, design: Design, scene: Tensors, outputs: Tensors) ->
         distortion(scene, outputs["masks"]) if "overlaps" in scene else torch.zeros_like(nearness)
     )
     objects, sources = linear_sum_assignment((audio - 6 * nearness).detach().cpu().numpy())
+    return Pairing(objects, sources, along, angle, audio)
 
+
+def object_loss(net: Layer, design: Design, scene: Tensors, outputs: Tensors) -> Tensor:
+    courses, entropy = outputs["courses"], functional.binary_cross_entropy_with_logits
+    count, frames = courses.shape[:2]
+    objects, sources, along, angle, audio = pair_objects(scene, outputs)
+    active = scene["directions"].reshape(-1, frames, 3).any(-1)
     present = torch.as_tensor(np.isin(np.arange(count), objects)).to(courses)
     loss = 3 * entropy(courses[..., 3].mean(1), present, reduction="sum")
     loss = loss + audio[objects, sources].sum()

@@ -110,26 +110,33 @@ def requests(recipe: Recipe) -> Iterator[Request]:
             )
 
 
-def train(model: Model, recipe: Recipe, generators: list[Generator]) -> Iterator[float]:
-    """Adds a run to the model, and yields each step's loss."""
+def schedule(model: Model, recipe: Recipe) -> Iterator[float]:
+    """Adds a run to the model, and yields each step's learning rate."""
     run = {"recipe": recipe, "cases": 0, "seconds": 0.0, "validation_loss": None}
     model.runs.append(run)
-    optimiser, device = Optimiser(model.weights, recipe), next(iter(model.weights.values())).device
-    shards, began = draw_ahead(generators, requests(recipe)), time.monotonic()
+    began = time.monotonic()
     for step in itertools.count():
         seconds = time.monotonic() - began
         run |= {"cases": step * recipe["batch"], "seconds": seconds}
         done = step / recipe["steps"] if recipe["steps"] else seconds / recipe["seconds"]
         if done >= 1:
             return
+        warm = min((step + 1) / max(recipe["warmup"], 1), 1)
+        yield recipe["rate"] * warm * (1 - done if recipe["decay"] else 1)
+
+
+def train(model: Model, recipe: Recipe, generators: list[Generator]) -> Iterator[float]:
+    """Adds a run to the model, and yields each step's loss."""
+    optimiser, device = Optimiser(model.weights, recipe), next(iter(model.weights.values())).device
+    shards = draw_ahead(generators, requests(recipe))
+    for rate in schedule(model, recipe):
         batch = itertools.islice(shards, -(-recipe["batch"] // recipe["shard"]))
         loss = (
             model_loss(model, [{k: v.to(device) for k, v in shard.items()} for shard in batch])[0]
             / recipe["batch"]
         )
         torch.autograd.backward(loss)
-        warm = min((step + 1) / max(recipe["warmup"], 1), 1)
-        optimiser.step(recipe["rate"] * warm * (1 - done if recipe["decay"] else 1))
+        optimiser.step(rate)
         yield loss.item()
 
 

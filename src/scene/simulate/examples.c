@@ -13,6 +13,7 @@
 #define HIDDEN_SHARE 0.5 /* have gaps in their masks */
 enum { SHORTEST = 12, LONGEST = 32 }; /* frames */
 enum { RESPONSES = 4, RESPONSE_TAPS = EXAMPLE_FFT - LONGEST * FRAME_SAMPLES, REFLECTIONS = 8 };
+enum { CLIP_CLASS, CLIP_NUMBER, NEXT_SHARE, CLIP_COLUMNS };
 enum { LINE = EXAMPLE_FFT + 16 };
 
 struct examples {
@@ -22,7 +23,7 @@ struct examples {
     int frames, steps, paired;
     float *responses; /* [RESPONSES] lines */
     float *sounds;    /* [count + 1][samples]: the last is the noise */
-    struct tensor *features, *classes, *origins;
+    struct tensor *features, *classes, *origins, *clips;
 };
 
 /* A direct sound, a few reflections, and a tail whose high frequencies die first. */
@@ -85,6 +86,8 @@ static void draw_sounds(const struct examples *e, float *time) {
         }
         reverberate(e, time, sound);
         tensor_row(e->classes, i)[class->index] = 1;
+        tensor_row(e->clips, i)[CLIP_CLASS] = (float)class->index;
+        tensor_row(e->clips, i)[CLIP_NUMBER] = (float)(playback.clip - class->clip);
         e->origins->value[i] =
             paired ? (float)(playback.clip->origin * MAX_CLASSES + class->index) : -1;
     }
@@ -182,6 +185,7 @@ static void mix_up(const struct examples *e) {
                   tensor_row(e->features, i * rows));
             blend(e->classes->columns, share, tensor_row(e->classes, i + 1),
                   tensor_row(e->classes, i));
+            tensor_row(e->clips, i)[NEXT_SHARE] = share;
         }
     }
 }
@@ -199,6 +203,7 @@ void draw_examples(struct tape *tape, const struct example_plan *plan, struct ra
                            new_constant(tape, count * SUBBANDS * e.steps, SOUND_FEATURES));
     e.classes = batch_put(batch, "example_classes", new_constant(tape, count, plan->classes));
     e.origins = batch_put(batch, "example_origins", new_constant(tape, count, 1));
+    e.clips = batch_put(batch, "example_clips", new_constant(tape, count, CLIP_COLUMNS));
     struct tape_mark mark = tape->top;
     float *time = TAPE_NEW(tape, float, LINE);
     e.responses = TAPE_NEW(tape, float, RESPONSES *LINE);

@@ -17,7 +17,8 @@ struct example_plan {
 };
 
 /* Puts "examples", as describe_sound writes them, and their "example_classes" and
- * "example_origins", as the recogniser's losses take them. */
+ * "example_origins", as the recogniser's losses take them. "example_clips" is for a teacher: each
+ * one's class, its clip's number in that class, and the share of the next example in it. */
 void draw_examples(struct tape *tape, const struct example_plan *plan, struct random *random,
                    struct batch *batch);
 
