@@ -26,7 +26,8 @@ def two_sounds(seconds=3, rate=16000, array=TETRA):
 )
 def test_two_sounds_are_separated_and_add_up(rate, seconds, gain):
     images = [gain * image for image in two_sounds(seconds, rate)]
-    run("scene", save_scene(*images, rate=rate, hiss=1e-3 * gain), "--array", "tetra", "-o", "out")
+    path = save_scene(*images, rate=rate, hiss=1e-3 * gain)
+    run("scene", path, "--array", "tetra", "--classes", "dcase", "-o", "out")
     objects, residual = read_objects("out/in")
     assert len(objects) == 2
     objects.sort(key=lambda entry: -entry["azimuth_deg"])
@@ -223,7 +224,7 @@ def test_a_real_cough(shared, name, array):
     found = objects_of(shared / "measured" / name, "--array", array)
     (cough,) = [entry for entry in found if not entry["doubtful"]]
     assert cough["class"] == "cough" and degrees_between(direction(cough), (-10, -10)) < 12
-    if array == "foa" and len(found) == 2:
+    if array == "tetra" and len(found) == 2:
         pytest.xfail("the room's own noise, which leans to one side, is a doubtful object")
     assert len(found) == 1
 
