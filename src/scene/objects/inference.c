@@ -85,6 +85,22 @@ static struct tensor *locate(struct tape *tape, const struct scene_model *model,
     return kept;
 }
 
+/* Gives the map of the likeliest baffle, and tries the other only until the question is settled. */
+static const struct tensor *locate_likeliest(struct tape *tape, struct front_end *front_end,
+                                             const float *mixture, int frames) {
+    double *evidence = front_end->evidence;
+    if (front_end->baffles < 2 || fabs(evidence[0] - evidence[1]) > SETTLED_BAFFLE_LEAD) {
+        return locate(tape, front_end->model, front_end->manifold[likeliest_baffle(front_end)],
+                      mixture, frames, NULL);
+    }
+    const struct tensor *maps[MAX_BAFFLES];
+    for (int i = 0; i < MAX_BAFFLES; i++) {
+        maps[i] =
+            locate(tape, front_end->model, front_end->manifold[i], mixture, frames, &evidence[i]);
+    }
+    return maps[likeliest_baffle(front_end)];
+}
+
 static struct inferred_object describe(struct tape *tape, const struct front_end *front_end,
                                        const struct steered_input *input,
                                        const struct steered_outputs *outputs, int slot) {
@@ -166,13 +182,8 @@ static void infer_steered(struct tape *tape, const struct chunk_task *task, cons
     struct front_end *front_end = task->front_end;
     const struct scene_model *model = front_end->model;
     int frames = inference->frames, slots = 0;
-    const struct tensor *maps[MAX_BAFFLES] = {0};
-    for (int i = 0; i < front_end->baffles; i++) {
-        maps[i] =
-            locate(tape, model, front_end->manifold[i], mixture, frames, &front_end->evidence[i]);
-    }
+    const struct tensor *map = locate_likeliest(tape, front_end, mixture, frames);
     const struct manifold *manifold = front_end->manifold[likeliest_baffle(front_end)];
-    const struct tensor *map = maps[likeliest_baffle(front_end)];
     struct track_point *tracks = choose_tracks(tape, model, manifold, map, &slots);
     slots = add_anchored_tracks(model, task->priors, task->first_frame, map, tracks, slots);
     struct channel_spectra spectra = transform_channels(

@@ -9,6 +9,10 @@
 /* Odds that nothing outweighs. */
 #define CERTAIN 100.0
 
+/* The lead in direct fit that settles whether the array is open or rigid: ten times the largest
+ * that pointed the wrong way. A few seconds of near speech give it. */
+#define SETTLED_BAFFLE_LEAD 2000.0
+
 /* Fragments */
 
 /* The odds from which a track is a fragment. They are low, as its cluster decides. */
