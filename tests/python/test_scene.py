@@ -77,6 +77,16 @@ def test_the_sound_tells_the_baffle(sounds, baffle):
     assert [scene["baffle"] for scene in scenes] == [baffle] * 10
 
 
+@pytest.mark.parametrize("baffle", ["open", "rigid"])
+def test_a_start_of_noise_does_not_settle_the_baffle(sounds, baffle):
+    room = ["--scenes", 1, "--seconds", 8, "--sources", 1, "--still", "--baffle", baffle]
+    run("simulate", "scene", "--sounds", sounds, *room, "-o", "set")
+    sound, rate = soundfile.read("set/mix/0000.wav")
+    hiss = np.random.default_rng(0).normal(0, 1e-3, (12 * rate, 4))
+    soundfile.write("late.wav", np.concatenate([hiss, sound]), rate)
+    assert as_json("scene", "late.wav", "--array", "tetra")["scenes"][0]["baffle"] == baffle
+
+
 def test_ambisonics_and_its_yaw():
     x, y, z = unit(50, -30)
     path = save_scene(bursts(2)[:, None] * [1, y, z, x])

@@ -1,11 +1,14 @@
 """Training cases, through pipes from the C generator."""
 
+import itertools
 import struct
 import subprocess
+import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -74,3 +77,17 @@ def draw_ahead(generators: list[Generator], requests: Iterable[Request]) -> Iter
                 yield waiting.popleft().result()[0]
         while waiting:
             yield waiting.popleft().result()[0]
+
+
+def draw_cases(
+    program: Path, model: files.Model, sounds: Path, seed: int, examples: int = 0
+) -> Iterator[Tensors]:
+    """Scenes of the packed sounds without end, or else this many single sounds at a time."""
+    device = next(iter(model.weights.values())).device
+    parts = {"examples": examples, "train_objects": not examples, "train_locator": False}
+    with tempfile.NamedTemporaryFile() as drawn:
+        replace(model, network=model.network | parts).save(Path(drawn.name))
+        with Generator(program, Path(drawn.name), sounds) as generator:
+            requests = (("draw", seed, case, 1) for case in itertools.count())
+            for shard in draw_ahead([generator], requests):
+                yield {name: tensor.to(device) for name, tensor in shard.items()}

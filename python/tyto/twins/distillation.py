@@ -7,25 +7,23 @@ Besides its class, the recogniser learns what a Whisper encoder hears in each cl
 more than a label does. It also learns from what the model's own separator gives.
 """
 
-import argparse
 import itertools
 import tempfile
-import time
 from collections.abc import Iterator
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .batches import Generator, draw_ahead, pack_sounds
+from .batches import draw_cases, pack_sounds
 from .files import Model, Tensors
 from .layers import Layer
 from .recogniser import SUBBANDS, class_loss, origin_loss, recognise, run_heads, summarise
-from .separated import SeparatedSounds
+from .separated import SeparatedSounds, load_separator
 from .teacher import Teacher, describe_clips
-from .training import SECONDS_BETWEEN_SAVES, Optimiser, Recipe, schedule
+from .training import Optimiser, Recipe, follow_run, next_recipe, run_parser, schedule
 
 EXAMPLES, SEPARATED = 32, 28  # in a shard, and in a step
 TEACHER_WEIGHT, LOSS_SCALE = 6, 1 / 36
@@ -71,51 +69,24 @@ def distil(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
-    parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--generator", type=Path, required=True, help="tyto-batches")
+    parser = run_parser(__doc__)
     parser.add_argument("--sounds", type=Path, required=True, help="mono clips at 16 kHz")
     parser.add_argument("--teacher", default="openai/whisper-base", help="a name or a folder")
     parser.add_argument("--scenes", type=int, default=20000, help="to separate beforehand")
-    parser.add_argument("--minutes", type=float, required=True)
-    parser.add_argument("--learning-rate", type=float, default=2e-3)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
+    parser.set_defaults(learning_rate=2e-3)
     args = parser.parse_args()
-    if args.output.exists():
-        parser.error(f"{args.output} exists")
-    model = Model.load(args.model, args.device)
-    if not model.network.get("recogniser_width") or model.network["causal"]:
-        parser.error(f"{args.model} is not an offline scene model with a recogniser")
-    seed = args.seed + (len(model.runs) << 48)
-    torch.manual_seed(seed)
-    recipe = model.runs[-1]["recipe"] | RECIPE
-    recipe |= {"seconds": 60 * args.minutes, "rate": args.learning_rate, "seed": seed}
+    model = load_separator(args.model, args.device)
+    recipe: Recipe = next_recipe(model, args) | RECIPE
+    torch.manual_seed(recipe["seed"])
 
-    with tempfile.TemporaryDirectory() as scratch:
-        sounds, drawn = Path(scratch, "sounds"), Path(scratch, "model")
-        pack_sounds(args.sounds, sounds)
-
-        def draw(examples: int) -> Iterator[Tensors]:
-            """Scenes, or else this many single sounds at a time."""
-            parts = {"examples": examples, "train_objects": not examples, "train_locator": False}
-            replace(model, network=model.network | parts).save(drawn)
-            with Generator(args.generator, drawn, sounds) as generator:
-                requests = (("draw", seed, case, 1) for case in itertools.count())
-                for shard in draw_ahead([generator], requests):
-                    yield {name: tensor.to(args.device) for name, tensor in shard.items()}
-
+    with tempfile.NamedTemporaryFile() as sounds:
+        pack_sounds(args.sounds, Path(sounds.name))
+        draw = partial(draw_cases, args.generator, model, Path(sounds.name), recipe["seed"])
         teacher = Teacher(args.teacher, args.device)
         traits = describe_clips(teacher, args.sounds, model.network["classes"])
-        separated = SeparatedSounds(model, itertools.islice(draw(0), args.scenes))
-        saved = time.monotonic()
-        for step, likeness in enumerate(distil(model, recipe, draw(EXAMPLES), separated, traits)):
-            if time.monotonic() > saved + SECONDS_BETWEEN_SAVES:
-                print(f"step {step}, likeness to the teacher {likeness:.2f}", flush=True)
-                model.save(args.output)
-                saved = time.monotonic()
-    model.save(args.output)
+        separated = SeparatedSounds(model, itertools.islice(draw(), args.scenes))
+        steps = distil(model, recipe, draw(EXAMPLES), separated, traits)
+        follow_run(model, args.output, "likeness to the teacher", steps)
 
 
 if __name__ == "__main__":

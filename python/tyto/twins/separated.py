@@ -1,6 +1,7 @@
 """A pool of sounds as the separator gives them, with its leaks and gaps, for the recogniser."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -30,19 +31,31 @@ def colour(sounds: Tensor) -> Tensor:
     return torch.cat([to_levels(from_levels(sounds[..., :4]) * gains), sounds[..., 4:]], -1)
 
 
+def load_separator(path: Path, device: str) -> Model:
+    model = Model.load(path, device)
+    if not model.network.get("recogniser_width") or model.network["causal"]:
+        raise SystemExit(f"{path} is not an offline scene model with a recogniser")
+    return model
+
+
+@torch.no_grad()
+def separate_sounds(model: Model, scenes: Iterable[Tensors]) -> Iterator[tuple[Tensor, Tensor]]:
+    """For each scene, the features and the classes of the sources that were found."""
+    for scene in scenes:
+        if count_frames(scene) == model.network["frames"]:
+            (outputs,) = separate(Layer(model.weights), model.network, [scene])
+            pairing = pair_objects(scene, outputs)
+            sounds = describe_sounds(scene, outputs["masks"])[pairing.objects]
+            yield sounds, scene["classes"][pairing.sources, 0].long()
+
+
 class SeparatedSounds:
-    @torch.no_grad()
     def __init__(self, model: Model, scenes: Iterable[Tensors]) -> None:
         self.sounds: list[Tensor] = []
         classes = []
-        for scene in scenes:
-            if count_frames(scene) == model.network["frames"]:
-                (outputs,) = separate(Layer(model.weights), model.network, [scene])
-                pairing = pair_objects(scene, outputs)
-                self.sounds += (
-                    describe_sounds(scene, outputs["masks"])[pairing.objects].half().cpu()
-                )
-                classes.append(scene["classes"][pairing.sources, 0].long().cpu())
+        for sounds, own_classes in separate_sounds(model, scenes):
+            self.sounds += sounds.half().cpu()
+            classes.append(own_classes.cpu())
         self.classes = torch.cat(classes)
         self.chances = self.classes.bincount()[self.classes] ** -BALANCE
         self.class_count = len(model.network["classes"])

@@ -140,28 +140,62 @@ def train(model: Model, recipe: Recipe, generators: list[Generator]) -> Iterator
         yield loss.item()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def model_parser(description: str) -> argparse.ArgumentParser:
+    """For a program that makes one model from another."""
+
+    def new_file(name: str) -> Path:
+        if Path(name).exists():
+            raise argparse.ArgumentTypeError(f"{name} exists")
+        return Path(name)
+
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("model", type=Path)
-    parser.add_argument("-o", "--output", type=Path, required=True)
+    parser.add_argument("-o", "--output", type=new_file, required=True)
     parser.add_argument("--generator", type=Path, required=True, help="tyto-batches")
-    parser.add_argument("--sounds", type=Path, help="for a scene model: mono clips at 16 kHz")
-    parser.add_argument("--minutes", type=float, required=True)
-    parser.add_argument("--batch", type=int)
-    parser.add_argument("--learning-rate", type=float)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--workers", type=int, default=max((os.cpu_count() or 1) - 1, 1))
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
-    args = parser.parse_args()
-    if args.output.exists():
-        parser.error(f"{args.output} exists")
-    model = Model.load(args.model, args.device)
-    recipe = model.runs[-1]["recipe"] | {
+    return parser
+
+
+def run_parser(description: str) -> argparse.ArgumentParser:
+    parser = model_parser(description)
+    parser.add_argument("--minutes", type=float, required=True)
+    parser.add_argument("--learning-rate", type=float)
+    return parser
+
+
+def next_recipe(model: Model, args: argparse.Namespace) -> Recipe:
+    """The last run's, with the options' changes, and with other cases than any earlier run's."""
+    last: Recipe = model.runs[-1]["recipe"]
+    return last | {
         "steps": 0,
         "seconds": 60 * args.minutes,
+        "rate": args.learning_rate or last["rate"],
         "seed": args.seed + (len(model.runs) << 48),
     }
-    recipe |= {"batch": args.batch or recipe["batch"], "rate": args.learning_rate or recipe["rate"]}
+
+
+def follow_run(model: Model, output: Path, figure: str, steps: Iterator[float]) -> None:
+    """Saves now and then and at the end, and prints the steps' mean figure."""
+    saved, values = time.monotonic(), []
+    for step, value in enumerate(steps, 1):
+        values.append(value)
+        if time.monotonic() > saved + SECONDS_BETWEEN_SAVES:
+            print(f"step {step}, {figure} {sum(values) / len(values):.4f}", flush=True)
+            model.save(output)
+            saved, values = time.monotonic(), []
+    model.save(output)
+
+
+def main() -> None:
+    parser = run_parser(__doc__)
+    parser.add_argument("--sounds", type=Path, help="for a scene model: mono clips at 16 kHz")
+    parser.add_argument("--batch", type=int)
+    parser.add_argument("--workers", type=int, default=max((os.cpu_count() or 1) - 1, 1))
+    args = parser.parse_args()
+    model = Model.load(args.model, args.device)
+    recipe = next_recipe(model, args)
+    recipe["batch"] = args.batch or recipe["batch"]
     with ExitStack() as stack:
         sounds = (
             Path(stack.enter_context(tempfile.TemporaryDirectory())) / "sounds"
@@ -174,14 +208,7 @@ def main() -> None:
             stack.enter_context(Generator(args.generator, args.model, sounds))
             for _ in range(args.workers)
         ]
-        saved, losses = time.monotonic(), []
-        for step, loss in enumerate(train(model, recipe, generators), 1):
-            losses.append(loss)
-            if time.monotonic() > saved + SECONDS_BETWEEN_SAVES:
-                print(f"step {step}, loss {sum(losses) / len(losses):.4f}", flush=True)
-                model.save(args.output)
-                saved, losses = time.monotonic(), []
-    model.save(args.output)
+        follow_run(model, args.output, "loss", train(model, recipe, generators))
 
 
 if __name__ == "__main__":
