@@ -11,6 +11,9 @@ struct job {
     const void *request; /* the job's own options */
     struct shipped_model {
         const char *name, *start, *end;
+        /* For a run from it, where its own last run was too gentle to learn anything new; or 0. */
+        int batch;
+        double rate;
     } shipped[2]; /* the first is the default, and the second may have no name */
     /* Gives a new description and the recipe: the preset's or, if there is an `earlier` one, a
      * copy of that with what the request changes; then the recipe stays. */

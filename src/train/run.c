@@ -161,6 +161,11 @@ static tyto_status plan_new_run(struct run *run, const char *checkpoint, const c
         TRY(job_open_model(run->context, run->arena, run->job, options->from, &run->earlier));
         TRY(model_read_recipe(run->context, &run->earlier, &run->recipe));
         run->notes.runs = run->earlier.notes.runs;
+        const struct shipped_model *shipped = job_shipped_model(run->job, options->from);
+        if (shipped && shipped->batch > 0) {
+            run->recipe.batch = shipped->batch;
+            run->recipe.rate = shipped->rate;
+        }
     }
     TRY(describe_network(run));
     adjust_recipe(run);

@@ -37,12 +37,12 @@ def test_classes_that_sound_alike_get_even_chances_however_common(model):
     torch.manual_seed(0)
     count, width = len(model.network["classes"]), len(model.weights["class.hidden.weight"])
     centres = torch.randn(count, width)
-    centres[1] = centres[0]
-    classes = torch.cat([torch.arange(count).repeat(100), torch.zeros(900, dtype=torch.long)])
+    centres[-1] = centres[-2]
+    classes = torch.cat([torch.arange(count).repeat(100), torch.full((900,), count - 1)])
     refit_head(model, centres[classes] + 0.2 * torch.randn(len(classes), width), classes)
     chances = run_heads(Layer(model.weights) / "class", model.network, centres)[0].softmax(1)
-    assert chances[0, :2].tolist() == pytest.approx([0.5, 0.5], abs=0.1)
-    assert chances.diagonal()[2:].min() > 0.8
+    assert chances[-1, -2:].tolist() == pytest.approx([0.5, 0.5], abs=0.1)
+    assert chances.diagonal()[:-2].min() > 0.8
 
 
 def test_only_the_head_changes_and_tyto_goes_on_from_it(model, sounds):

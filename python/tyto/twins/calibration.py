@@ -26,6 +26,7 @@ from .training import model_parser
 STEPS, BATCH, RATE, WEIGHT_DECAY = 1500, 128, 1e-3, 0.1
 # With these, the mean confidence on validation sounds is near the share of right names.
 MOST_BLEND, NEIGHBOURS_SHARE, NEIGHBOURS_SHARPNESS = 0.3, 0.7, 14
+PRIOR_ODDS = {"female_speech": 2, "male_speech": 2}  # against any other class
 
 
 @torch.no_grad()
@@ -58,6 +59,9 @@ def refit_head(model: Model, summaries: Tensor, classes: Tensor) -> None:
         torch.autograd.backward(loss)
         optimiser.step()
         decay.step()
+    odds = [PRIOR_ODDS.get(name, 1) for name in model.network["classes"]]
+    with torch.no_grad():
+        (net / "out")["bias"].add_(torch.tensor(odds).to(summaries).log())
 
 
 def main() -> None:
