@@ -231,12 +231,9 @@ def test_bad_input_names_its_cause():
     ("name", "array"), [("tau2019-mic.wav", "tetra"), ("tau2019-foa.wav", "foa")]
 )
 def test_a_real_cough(shared, name, array):
-    found = objects_of(shared / "measured" / name, "--array", array)
-    (cough,) = [entry for entry in found if not entry["doubtful"]]
+    (cough,) = objects_of(shared / "measured" / name, "--array", array)
     assert cough["class"] == "cough" and degrees_between(direction(cough), (-10, -10)) < 12
-    if array == "tetra" and len(found) == 2:
-        pytest.xfail("the room's own noise, which leans to one side, is a doubtful object")
-    assert len(found) == 1
+    assert not cough["doubtful"]
 
 
 def test_real_talkers(shared):
