@@ -1,5 +1,5 @@
 /* The locator's and the tracker's tuned constants, set on simulated validation scenes. A map's
- * values run from 0 to 1. The shipped model was trained with these. */
+ * values run from 0 to 1. The shipped model was trained with these, but with jumps of 25 deg. */
 #ifndef TYTO_SCENE_LOCATE_TUNING_H
 #define TYTO_SCENE_LOCATE_TUNING_H
 
@@ -28,7 +28,7 @@
 /* Round a track, within which the map refines its direction off the grid. */
 #define MEASURED_DEG 30.0
 /* Beyond what twice a track's pace explains, from which it is cut: another talker has begun. */
-#define JUMP_DEG 25.0
+#define JUMP_DEG 15.0
 /* On each side, over which a direction is smoothed; sources move slowly. */
 enum { SMOOTHING_FRAMES = 12 };
 /* Over which the pace before and after a jump is measured; one alone is too noisy. */
