@@ -6,10 +6,18 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from scipy.signal import butter, resample_poly, sosfilt
-from support import TETRA, propagate, unit
+from support import TETRA, propagate, run, unit
 
 SPEECH = "/usr/share/sounds/alsa/{}.wav"  # from alsa-utils
 LENGTH = 64000
+FIRST = Path("first/model.safetensors")
+
+
+def train_first(sounds, *settings):
+    """Writes FIRST: a tiny model with a recogniser, after one step."""
+    design = ["frames=10,slots=3,width=16,blocks=2,recogniser_width=2,examples=12", *settings]
+    run("train", "scene", "--sounds", sounds, "--set", ",".join(design), "-o", FIRST.parent,
+        "--steps", 1, "--batch", 1, "--validation-cases", 1, "--threads", 1)  # fmt: skip
 
 
 def bursts(seconds, rate=16000, seed=0):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from scene_support import FIRST, train_first
 from support import BUILD, ROOT, run
 from tyto.twins.calibration import refit_head
 from tyto.twins.files import Model
@@ -15,14 +16,10 @@ from tyto.twins.recogniser import run_heads
 pytestmark = pytest.mark.release
 torch.set_num_threads(1)
 
-DESIGN = "frames=10,slots=3,width=16,blocks=2,recogniser_width=2,examples=12"
-FIRST = Path("first/model.safetensors")
-
 
 @pytest.fixture
 def model(sounds):
-    run("train", "scene", "--sounds", sounds, "--set", DESIGN, "-o", "first", "--steps", 1,
-        "--batch", 1, "--validation-cases", 1, "--threads", 1)  # fmt: skip
+    train_first(sounds)
     return Model.load(FIRST)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from scene_support import FIRST, train_first
 from support import BUILD, ROOT, run
 from transformers import WhisperConfig, WhisperFeatureExtractor, WhisperModel
 from tyto.twins.batches import Generator, pack_sounds
@@ -17,14 +18,10 @@ from tyto.twins.separated import SeparatedSounds
 pytestmark = pytest.mark.release
 torch.set_num_threads(1)
 
-DESIGN = "frames=10,slots=3,width=16,blocks=2,recogniser_width=2,examples=12,dropout=0"
-FIRST = Path("first/model.safetensors")
-
 
 @pytest.fixture
 def generator(sounds):
-    run("train", "scene", "--sounds", sounds, "--set", DESIGN, "-o", "first", "--steps", 1,
-        "--batch", 1, "--validation-cases", 1, "--threads", 1)  # fmt: skip
+    train_first(sounds, "dropout=0")
     pack_sounds(sounds, Path("sounds"))
     with Generator(BUILD / "tyto-batches", FIRST, Path("sounds")) as opened:
         yield opened
