@@ -20,7 +20,7 @@ static const struct command command = {
     .usage = "INPUT --array A [--source X,Y,Z] [-o DIR]\n\n"
              "Describes the array and tests each channel. With a known source, it also tells "
              "whether the\n"
-             "array is mirrored, turned or misordered, and names the option that mends it.",
+             "array is mirrored, turned or misordered, and names the option that corrects it.",
     .tables = (const struct flag *const[]){array_flags, channel_flags, input_flags, flags,
                                            format_flags, overwrite_flags, thread_flags, NULL},
     .least_operands = 1,

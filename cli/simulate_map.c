@@ -109,8 +109,8 @@ int run_simulate_map(int argc, char **argv) {
             command.name,
             "--cases, --mode, --domain, --he and --freq are for data sets, which have no --source");
     }
-    static tyto_point pace, axis;
-    recording.motion.velocity = point_of(&velocity, &pace);
+    static tyto_point tempo, axis;
+    recording.motion.velocity = point_of(&velocity, &tempo);
     recording.motion.hub = point_of(&hub, &axis);
     recording.motion.rpm = rpm.value[0];
     recording.last_rpm = rpm.value[1];

@@ -65,11 +65,11 @@ static tyto_status check_apart(tyto_context *context, const char *name,
         tyto_point at = geometry->position[wiring->microphone[i]];
         for (int j = 0; j < i; j++) {
             if (point_distance(at, geometry->position[wiring->microphone[j]]) < least) {
-                return BAD_INPUT(context,
-                                 "%s: microphones %d and %d, counted from 0, are both at (%g, %g, "
-                                 "%g) m; mend the geometry, or leave one out with {@array.exclude}",
-                                 name, wiring->microphone[j], wiring->microphone[i], at.x, at.y,
-                                 at.z);
+                return BAD_INPUT(
+                    context,
+                    "%s: microphones %d and %d, counted from 0, are both at (%g, %g, "
+                    "%g) m; correct the geometry, or leave one out with {@array.exclude}",
+                    name, wiring->microphone[j], wiring->microphone[i], at.x, at.y, at.z);
             }
         }
     }

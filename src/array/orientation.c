@@ -26,22 +26,21 @@ struct survey {
 };
 
 static void listen(struct survey *s) {
-    const struct spectra *spectra = s->e->spectra;
+    const struct csm *csm = s->e->csm;
     double highest = HIGHEST_HELMHOLTZ * s->e->speed / geometry_aperture(s->e->array),
            total = 1e-300;
     int usable = 1;
-    while (usable < spectra->bins && spectra->frequency[usable] < highest) {
+    while (usable < csm->bins && csm->frequency[usable] < highest) {
         usable++;
     }
     s->bins = min_int(usable, MOST_BINS);
     for (int b = 0; b < s->bins; b++) {
         int bin = b * usable / s->bins, sound = 0;
         for (int other = bin + 1; other < (b + 1) * usable / s->bins; other++) {
-            bin =
-                spectra_mean_power(spectra, other) > spectra_mean_power(spectra, bin) ? other : bin;
+            bin = csm_mean_power(csm, other) > csm_mean_power(csm, bin) ? other : bin;
         }
         double complex *wave = s->heard + b * s->size;
-        strongest_wave(spectra, bin, wave);
+        strongest_wave(csm, bin, wave);
         for (int i = 0; i < s->size; i++) {
             sound += s->e->health[i].fault == TYTO_FAULT_NONE;
         }
@@ -50,9 +49,9 @@ static void listen(struct survey *s) {
                           ? wave[i] / cabs(wave[i]) / sound
                           : 0;
         }
-        s->wavelength[b] = s->e->speed / spectra->frequency[bin];
+        s->wavelength[b] = s->e->speed / csm->frequency[bin];
         /* Short waves tell more, and so do bins with one wave. */
-        s->weight[b] = spectra->frequency[bin] * square(square(wave_purity(spectra, bin)));
+        s->weight[b] = csm->frequency[bin] * square(square(wave_purity(csm, bin)));
         total += s->weight[b];
     }
     for (int b = 0; b < s->bins; b++) {
@@ -184,8 +183,9 @@ static int best_order(const struct survey *s, int *best) {
     return swaps;
 }
 
-static bool mends(double fit, double mended) {
-    return mended > GOOD_FIT && mended > fit + CLEAR_GAIN && 1 - mended < CLEAR_CUT * (1 - fit);
+static bool corrects(double fit, double corrected) {
+    return corrected > GOOD_FIT && corrected > fit + CLEAR_GAIN &&
+           1 - corrected < CLEAR_CUT * (1 - fit);
 }
 
 static void decide(const struct survey *s, struct orientation *found) {
@@ -197,7 +197,7 @@ static void decide(const struct survey *s, struct orientation *found) {
     int swaps = best_order(s, found->order);
     double reordered = fit_of(s, found->order, NULL);
     found->mended_fit = found->fit = fit_of(s, NULL, NULL);
-    if (mends(found->fit, turn.fit) && !mends(turn.fit, reordered)) {
+    if (corrects(found->fit, turn.fit) && !corrects(turn.fit, reordered)) {
         *found = (struct orientation){.fit = found->fit,
                                       .mended_fit = turn.fit,
                                       .verdict = TURNED,
@@ -207,7 +207,7 @@ static void decide(const struct survey *s, struct orientation *found) {
                                       .other_flip = other.flip,
                                       .other_yaw_deg = other.yaw_deg,
                                       .order = {0}};
-    } else if (mends(found->fit, reordered) ||
+    } else if (corrects(found->fit, reordered) ||
                (swaps > 0 && reordered > 0.9 && 1 - reordered < CLEAR_CUT * (1 - found->fit))) {
         /* Enough swaps can mimic any direction, so many of them must explain nearly all. */
         found->verdict = swaps <= s->size / 4 || reordered > 0.97 ? REORDERED : UNEXPLAINED;

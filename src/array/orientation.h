@@ -3,13 +3,13 @@
 #define TYTO_ARRAY_ORIENTATION_H
 
 #include "array/geometry.h"
-#include "dsp/spectra.h"
+#include "dsp/csm.h"
 #include "tyto/check.h"
 
-/* The array has a microphone for each channel of the spectra. */
+/* The array has a microphone for each channel of the CSM. */
 struct examination {
     const struct geometry *array;
-    const struct spectra *spectra;
+    const struct csm *csm;
     double speed;
     const tyto_channel_health *health;
 };
@@ -23,7 +23,7 @@ struct orientation {
     bool ambiguous; /* a flip and a plain turn fit alike, and the other would be: */
     tyto_flip other_flip;
     double other_yaw_deg;
-    int order[MAX_CHANNELS]; /* if REORDERED: the channel of the spectra that each microphone has */
+    int order[MAX_CHANNELS]; /* if REORDERED: the channel of the CSM that each microphone has */
 };
 
 /* Faulty channels are left out. False if memory runs out. */

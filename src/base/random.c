@@ -60,7 +60,7 @@ double random_log_uniform(struct random *random, double low, double high) {
     return low * pow(high / low, random_uniform(random, 0, 1));
 }
 
-bool random_chance(struct random *random, double chance) {
+bool random_bernoulli(struct random *random, double chance) {
     return random_uniform(random, 0, 1) < chance;
 }
 

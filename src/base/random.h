@@ -17,7 +17,7 @@ uint64_t random_bits(struct random *random);
 int random_below(struct random *random, int bound);
 double random_uniform(struct random *random, double low, double high);
 double random_log_uniform(struct random *random, double low, double high);
-bool random_chance(struct random *random, double chance);
+bool random_bernoulli(struct random *random, double chance);
 double random_normal(struct random *random);
 /* Circular, with E|z|^2 = 1. */
 double complex random_complex_normal(struct random *random);

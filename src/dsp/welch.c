@@ -21,7 +21,7 @@ struct welch_worker {
 
 struct welch {
     struct welch_settings settings;
-    struct spectra *spectra;
+    struct csm *csm;
     struct fft *fft;
     float *window;
     int batch, capacity, filled; /* blocks; frames; frames */
@@ -32,7 +32,7 @@ struct welch {
     float *transformed;          /* [bin][block][real, imaginary][padded] */
     int blocks_in_batch, blocks_waiting;
     struct welch_worker *workers;
-    /* These serve the spectra's thirds. */
+    /* These serve the CSM's thirds. */
     float
         *part_weight; /* [bin][real, imaginary]: the A-weighting, halved at the Nyquist frequency */
     int third_end[THIRDS]; /* the bin after each one's last */
@@ -43,7 +43,7 @@ static void prepare_thirds(struct arena *scratch, struct arena *results, int wai
                            struct welch *welch) {
     const struct welch_settings *settings = &welch->settings;
     int last = settings->block / 2;
-    welch->spectra->thirds = NEW(results, double, settings->channels *THIRDS);
+    welch->csm->thirds = NEW(results, double, settings->channels *THIRDS);
     welch->block_thirds = NEW(scratch, double, (size_t)waiting * settings->channels * THIRDS);
     welch->part_weight = NEW(scratch, float, 2 * (last + 1));
     for (int bin = 1; welch->part_weight && bin <= last; bin++) {
@@ -69,14 +69,14 @@ static void sum_thirds(const struct welch *welch, const float complex *bins, dou
 }
 
 struct welch *welch_create(struct arena *scratch, struct arena *results,
-                           const struct welch_settings *settings, struct spectra *spectra) {
+                           const struct welch_settings *settings, struct csm *csm) {
     int channels = settings->channels, block = settings->block, bins = settings->bin_count;
     struct welch *welch = NEW(scratch, struct welch, 1);
     struct welch_worker *workers = NEW(scratch, struct welch_worker, settings->threads);
     if (scratch->failed) {
         return NULL;
     }
-    *welch = (struct welch){.settings = *settings, .spectra = spectra, .workers = workers};
+    *welch = (struct welch){.settings = *settings, .csm = csm, .workers = workers};
     welch->batch = max_int(1, min_int(MAX_BATCH, BATCH_SAMPLES / block / channels));
     /* Few blocks wait for their transform, so that they are still in the cache. */
     int waiting = min_int(welch->batch, max_int(1, WAITING_BLOCKS * block / settings->hop));
@@ -93,7 +93,7 @@ struct welch *welch_create(struct arena *scratch, struct arena *results,
         workers[i].windowed = NEW(scratch, float, block);
         workers[i].bins = NEW(scratch, float complex, CHANNEL_GROUP *round_up(block / 2 + 1, 8));
     }
-    *spectra = (struct spectra){
+    *csm = (struct csm){
         .channels = channels,
         .bins = bins,
         .frequency = NEW(results, double, bins),
@@ -108,12 +108,12 @@ struct welch *welch_create(struct arena *scratch, struct arena *results,
         return NULL;
     }
     /* A fresh page that is read before it is written faults twice, and stalls every thread. */
-    memset(spectra->matrix, 0, sizeof *spectra->matrix * bins * channels * channels);
+    memset(csm->matrix, 0, sizeof *csm->matrix * bins * channels * channels);
     for (int i = 0; i < block; i++) {
         welch->window[i] = (float)window_value(settings->window, i, block);
     }
     for (int bin = 0; bin < bins; bin++) {
-        spectra->frequency[bin] = settings->bins[bin] * settings->rate / block;
+        csm->frequency[bin] = settings->bins[bin] * settings->rate / block;
     }
     return welch;
 }
@@ -126,7 +126,7 @@ static void transform_group(void *data, int index, int worker) {
     int block = index % welch->blocks_waiting,
         first = index / welch->blocks_waiting * CHANNEL_GROUP;
     int spacing = round_up(settings->block / 2 + 1, 8);
-    double number = welch->spectra->snapshots + welch->blocks_in_batch + block;
+    double number = welch->csm->snapshots + welch->blocks_in_batch + block;
     const struct welch_span *span = settings->span;
     float weight =
         span ? (float)sqrt(fmax(fmin(number + 0.5, span->to) - fmax(number - 0.5, span->from), 0))
@@ -166,12 +166,12 @@ static void accumulate_bin(void *data, int bin, int worker) {
     const struct welch *welch = data;
     complex_kernels()->add_outer_products(
         welch->settings.channels, welch->padded, welch->blocks_in_batch,
-        welch->transformed + bin * welch->bin_size, (double *)spectra_matrix(welch->spectra, bin));
+        welch->transformed + bin * welch->bin_size, (double *)csm_matrix(welch->csm, bin));
 }
 
 static void accumulate_batch(struct welch *welch) {
     parallel_for(welch->settings.threads, welch->settings.bin_count, accumulate_bin, welch);
-    welch->spectra->snapshots += welch->blocks_in_batch;
+    welch->csm->snapshots += welch->blocks_in_batch;
     welch->blocks_in_batch = 0;
 }
 
@@ -186,7 +186,7 @@ static void consume_whole_blocks(struct welch *welch) {
     int thirds = settings->with_thirds ? settings->channels * THIRDS : 0;
     for (int block = 0; block < welch->blocks_waiting; block++) {
         for (int i = 0; i < thirds; i++) {
-            welch->spectra->thirds[i] += welch->block_thirds[(size_t)block * thirds + i];
+            welch->csm->thirds[i] += welch->block_thirds[(size_t)block * thirds + i];
         }
     }
     welch->blocks_in_batch += welch->blocks_waiting;
@@ -227,22 +227,21 @@ void welch_finish(struct welch *welch, const double *gain) {
         accumulate_batch(welch);
     }
     const struct welch_settings *settings = &welch->settings;
-    struct spectra *spectra = welch->spectra;
-    spectra->snapshots = settings->span ? settings->span->blocks : spectra->snapshots;
+    struct csm *csm = welch->csm;
+    csm->snapshots = settings->span ? settings->span->blocks : csm->snapshots;
     double window_energy = 0;
     for (int i = 0; i < settings->block; i++) {
         window_energy += square(welch->window[i]);
     }
     int channels = settings->channels;
-    for (int i = 0; spectra->thirds && i < channels * THIRDS && spectra->snapshots > 0; i++) {
-        spectra->thirds[i] *= 2 * square(gain ? gain[i / THIRDS] : 1) /
-                              (settings->block * window_energy * spectra->snapshots);
+    for (int i = 0; csm->thirds && i < channels * THIRDS && csm->snapshots > 0; i++) {
+        csm->thirds[i] *= 2 * square(gain ? gain[i / THIRDS] : 1) /
+                          (settings->block * window_energy * csm->snapshots);
     }
-    for (int bin = 0; bin < spectra->bins && spectra->snapshots > 0; bin++) {
+    for (int bin = 0; bin < csm->bins && csm->snapshots > 0; bin++) {
         bool has_mirror = settings->bins[bin] != 0 && 2 * settings->bins[bin] != settings->block;
-        double scale =
-            (has_mirror ? 2 : 1) / (settings->block * window_energy * spectra->snapshots);
-        double complex *matrix = spectra_matrix(spectra, bin);
+        double scale = (has_mirror ? 2 : 1) / (settings->block * window_energy * csm->snapshots);
+        double complex *matrix = csm_matrix(csm, bin);
         for (int i = 0; i < channels; i++) {
             double row[2 * MAX_CHANNELS];
             memcpy(row, matrix + i * channels, channels * sizeof *matrix);

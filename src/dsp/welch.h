@@ -3,7 +3,7 @@
 #define TYTO_DSP_WELCH_H
 
 #include "base/arena.h"
-#include "dsp/spectra.h"
+#include "dsp/csm.h"
 
 /* Block k stands for the time from k - 1/2 to k + 1/2, and counts as far as that lies between
  * `from` and `to`. The matrices are the sum over `blocks`. It may change until those blocks are
@@ -19,21 +19,21 @@ struct welch_settings {
     const int *bins; /* the FFT bins wanted, rising */
     int bin_count;
     const struct welch_span *span; /* NULL for the mean of all blocks */
-    bool with_thirds;              /* in the spectra */
+    bool with_thirds;              /* in the CSM */
 };
 
 struct welch;
 
-/* Work memory comes from `scratch`, and the matrices of `spectra` from `results`. NULL on
+/* Work memory comes from `scratch`, and the matrices of `csm` from `results`. NULL on
  * failure. */
 struct welch *welch_create(struct arena *scratch, struct arena *results,
-                           const struct welch_settings *settings, struct spectra *spectra);
+                           const struct welch_settings *settings, struct csm *csm);
 
 /* samples is [frames][stride]. Channel i is column picked[i]; NULL takes the first columns. */
 void welch_push(struct welch *welch, const float *samples, int frames, int stride,
                 const int *picked);
 
-/* Completes the spectra from the whole blocks pushed, with channel i times gain[i] (NULL for 1). */
+/* Completes the CSM from the whole blocks pushed, with channel i times gain[i] (NULL for 1). */
 void welch_finish(struct welch *welch, const double *gain);
 
 #endif

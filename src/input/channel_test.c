@@ -7,7 +7,7 @@
 
 #define STRETCH_SECONDS 5.0
 #define LEAST_FAULTY_SHARE 0.1 /* of the stretches with sound, for a channel to be left out */
-#define LEAST_STEADY_SHARE 0.8 /* for its fault to be mended */
+#define LEAST_STEADY_SHARE 0.8 /* for its fault to be corrected */
 enum { STRETCH_BLOCKS = 48, GEOMETRY_TESTS = 3 };
 
 struct tally {
@@ -35,15 +35,15 @@ static void name_channels(const struct wiring *wiring, tyto_channel_health *heal
     }
 }
 
-tyto_status test_matrices(struct channel_test *test, const struct spectra *spectra) {
+tyto_status test_matrices(struct channel_test *test, const struct csm *csm) {
     tyto_point position[MAX_CHANNELS];
     struct geometry array = wired_geometry(test->geometry, test->wiring, position);
-    struct field_sample sample = {.channels = spectra->channels,
-                                  .bins = spectra->bins,
-                                  .frequency = spectra->frequency,
-                                  .block_seconds = spectra->block_seconds,
-                                  .snapshots = spectra->snapshots,
-                                  .stored = spectra};
+    struct field_sample sample = {.channels = csm->channels,
+                                  .bins = csm->bins,
+                                  .frequency = csm->frequency,
+                                  .block_seconds = csm->block_seconds,
+                                  .snapshots = csm->snapshots,
+                                  .stored = csm};
     struct diagnosis diagnosis = {.health = test->health, .tests_geometry = test->tests_geometry};
     name_channels(test->wiring, test->health);
     TRY(diagnose(&sample, &array, test->speed, &diagnosis) ? TYTO_OK : NO_MEMORY(test->context));
@@ -156,7 +156,7 @@ tyto_status end_recording_test(struct channel_test *test) {
         tyto_channel_health *health = &test->health[i];
         if (tally->faulty < LEAST_FAULTY_SHARE * r->with_sound && !tally->has_died) {
             *health = (tyto_channel_health){.channel = health->channel, .clipped = health->clipped};
-        } else if (tally->faulty > 0 && mending_factor(health) != 0) {
+        } else if (tally->faulty > 0 && correction_factor(health) != 0) {
             bool steady = tally->alike >= LEAST_STEADY_SHARE * r->with_sound;
             health->gain_db = steady ? tally->gain_db_sum / tally->alike : 0;
             health->fault = steady            ? health->fault
@@ -189,7 +189,7 @@ void describe_health(const tyto_channel_health *health, char *text, size_t size)
     } else {
         text_print(&words, "%s", phrases[health->fault]);
     }
-    if (health->gain_db != 0 && mending_factor(health) != 0) {
+    if (health->gain_db != 0 && correction_factor(health) != 0) {
         text_print(&words, "%s %.0f dB too %s", health->fault == TYTO_FAULT_GAIN ? "" : " and",
                    fabs(health->gain_db), health->gain_db > 0 ? "loud" : "quiet");
     }
@@ -210,7 +210,7 @@ void warn_of_health(tyto_context *context, const char *name, const tyto_channel_
     if (fault[0]) {
         context_warn(context, "%s: channel %d %s%s", name, health->channel, fault,
                      factor == 0   ? ", and is left out"
-                     : factor != 1 ? ", and is mended for the analysis"
+                     : factor != 1 ? ", and is corrected for the analysis"
                                    : "");
     }
 }

@@ -27,7 +27,7 @@ struct channel_test {
     struct recording_test *recording;
 };
 
-tyto_status test_matrices(struct channel_test *test, const struct spectra *spectra);
+tyto_status test_matrices(struct channel_test *test, const struct csm *csm);
 
 /* A recording is tested stretch by stretch, as its `frames` from `first` on pass. `gain` is each
  * wired channel's, or NULL. */
@@ -35,7 +35,7 @@ tyto_status begin_recording_test(struct channel_test *test, struct arena *arena,
                                  const struct measurement *measurement, int64_t first,
                                  int64_t frames, const double *gain);
 tyto_status test_samples(struct channel_test *test, const float *samples, int count);
-/* A fault that comes and goes cannot be mended, and counts as a misfit. */
+/* A fault that comes and goes cannot be corrected, and counts as a misfit. */
 tyto_status end_recording_test(struct channel_test *test);
 
 /* As in "is 1.2 ms late". Empty for a sound channel. */

@@ -97,20 +97,20 @@ static tyto_status read_stated(const struct h5_file *file, struct arena *arena,
 }
 
 static tyto_status read_bin(void *source, int bin, double complex *matrix) {
-    const struct csm_file *csm = source;
-    int size = csm->description.channels;
+    const struct csm_file *stored = source;
+    int size = stored->description.channels;
     hsize_t start[3] = {0, 0, 0}, count[3] = {size, size, size};
-    start[csm->frequency_first ? 0 : 2] = bin;
-    count[csm->frequency_first ? 0 : 2] = 1;
-    TRY(h5_read(csm->file, &csm->real, start, count, H5_DOUBLE, csm->part));
+    start[stored->frequency_first ? 0 : 2] = bin;
+    count[stored->frequency_first ? 0 : 2] = 1;
+    TRY(h5_read(stored->file, &stored->real, start, count, H5_DOUBLE, stored->part));
     for (int i = 0; i < size * size; i++) {
-        matrix[i] = csm->part[i];
+        matrix[i] = stored->part[i];
     }
-    TRY(h5_read(csm->file, &csm->imaginary, start, count, H5_DOUBLE, csm->part));
+    TRY(h5_read(stored->file, &stored->imaginary, start, count, H5_DOUBLE, stored->part));
     /* Reversed axes also transpose the matrix, which conjugates it. */
-    double sign = csm->frequency_first ? -csm->sign : csm->sign;
+    double sign = stored->frequency_first ? -stored->sign : stored->sign;
     for (int i = 0; i < size * size; i++) {
-        matrix[i] = CMPLX(creal(matrix[i]), sign * csm->part[i]);
+        matrix[i] = CMPLX(creal(matrix[i]), sign * stored->part[i]);
     }
     return TYTO_OK;
 }
@@ -160,11 +160,11 @@ static tyto_status open_matrices(const struct h5_file *file, struct arena *arena
                          file->path);
     }
     draft.part = NEW(arena, double, channels *channels);
-    struct csm_file *csm = COPY(arena, &draft, 1);
+    struct csm_file *stored = COPY(arena, &draft, 1);
     if (arena->failed) {
         return NO_MEMORY(context);
     }
-    csm->description = (struct stored_case){
+    stored->description = (struct stored_case){
         .channels = (int)channels,
         .bins = frequencies.count,
         .frequency = frequencies.value,
@@ -173,11 +173,11 @@ static tyto_status open_matrices(const struct h5_file *file, struct arena *arena
         .block_seconds = spacing > 0 ? 1 / spacing : 0,
         .to_power = is_density ? spacing : 1,
         .read = read_bin,
-        .source = csm,
+        .source = stored,
     };
     measurement->in_pascals = strcmp(units.text, FULL_SCALE_UNIT) != 0;
     measurement->open_case = open_case;
-    measurement->source = csm;
+    measurement->source = stored;
     return TYTO_OK;
 }
 
@@ -193,21 +193,21 @@ tyto_status aiaa_open(const struct h5_file *file, struct arena *arena,
     return read_number(file, SAMPLES, "sampleRateHz", &measurement->recording.rate);
 }
 
-static void write_matrices(struct h5_file *file, const struct spectra *spectra) {
-    size_t entries = (size_t)spectra->channels * spectra->channels, bins = spectra->bins;
+static void write_matrices(struct h5_file *file, const struct csm *csm) {
+    size_t entries = (size_t)csm->channels * csm->channels, bins = csm->bins;
     struct arena arena = {0};
     double *part = NEW(&arena, double, entries *bins);
     file->failed |= !part;
     for (int imaginary = 0; part && imaginary < 2; imaginary++) {
         for (size_t i = 0; i < entries * bins; i++) {
             size_t bin = i / entries, entry = i % entries;
-            bool padded = spectra->padding && entry % (spectra->channels + 1) == 0;
+            bool padded = csm->padding && entry % (csm->channels + 1) == 0;
             part[entry * bins + bin] =
-                imaginary ? cimag(spectra->matrix[i])
-                          : creal(spectra->matrix[i]) - (padded ? spectra->padding[bin] : 0);
+                imaginary ? cimag(csm->matrix[i])
+                          : creal(csm->matrix[i]) - (padded ? csm->padding[bin] : 0);
         }
         h5_write(file, imaginary ? "CsmData/csmImaginary" : "CsmData/csmReal", H5_DOUBLE,
-                 (struct h5_shape){3, {spectra->channels, spectra->channels, bins}}, part);
+                 (struct h5_shape){3, {csm->channels, csm->channels, bins}}, part);
     }
     arena_release(&arena);
 }
@@ -221,19 +221,18 @@ static void write_layout_probe(struct h5_file *file) {
     h5_write(file, "MetaData/dataLayout", H5_INT, (struct h5_shape){3, {2, 3, 4}}, probe);
 }
 
-void aiaa_write(struct h5_file *file, const struct csm_export *csm) {
-    const struct spectra *spectra = csm->spectra;
-    const struct stated_setup *setup = &csm->setup;
-    write_matrices(file, spectra);
-    h5_write(file, "CsmData/binCenterFrequenciesHz", H5_DOUBLE,
-             (struct h5_shape){1, {spectra->bins}}, spectra->frequency);
-    h5_set_integer(file, "CsmData/binCenterFrequenciesHz", "frequencyBinCount", spectra->bins);
-    h5_set_text(file, "CsmData", "csmUnits", csm->in_pascals ? "Pa^2" : FULL_SCALE_UNIT);
+void aiaa_write(struct h5_file *file, const struct csm_export *stored) {
+    const struct csm *csm = stored->csm;
+    const struct stated_setup *setup = &stored->setup;
+    write_matrices(file, csm);
+    h5_write(file, "CsmData/binCenterFrequenciesHz", H5_DOUBLE, (struct h5_shape){1, {csm->bins}},
+             csm->frequency);
+    h5_set_integer(file, "CsmData/binCenterFrequenciesHz", "frequencyBinCount", csm->bins);
+    h5_set_text(file, "CsmData", "csmUnits", stored->in_pascals ? "Pa^2" : FULL_SCALE_UNIT);
     h5_set_text(file, "CsmData", "spectrumType", "narrowband");
     h5_set_integer(file, "CsmData", "fftSign", 1);
-    h5_set_number(file, "CsmData", SNAPSHOTS, spectra->snapshots);
-    h5_set_number(file, "CsmData", BIN_WIDTH,
-                  spectra->block_seconds > 0 ? 1 / spectra->block_seconds : 0);
+    h5_set_number(file, "CsmData", SNAPSHOTS, csm->snapshots);
+    h5_set_number(file, "CsmData", BIN_WIDTH, csm->block_seconds > 0 ? 1 / csm->block_seconds : 0);
     h5_write(file, POSITIONS, H5_DOUBLE, (struct h5_shape){2, {setup->array.count, 3}},
              setup->array.position);
     h5_set_integer(file, "MetaData/ArrayAttributes", "microphoneCount", setup->array.count);
@@ -241,8 +240,8 @@ void aiaa_write(struct h5_file *file, const struct csm_export *csm) {
     h5_set_integer(file, "MetaData", "revisionNumberMinor", 4);
     write_layout_probe(file);
     h5_make_group(file, TEST);
-    const double bounds[] = {csm->region.x_min, csm->region.y_min, setup->distance,
-                             csm->region.x_max, csm->region.y_max, setup->distance};
+    const double bounds[] = {stored->region.x_min, stored->region.y_min, setup->distance,
+                             stored->region.x_max, stored->region.y_max, setup->distance};
     h5_set_attribute(file, TEST, "domainBoundsM", (struct h5_shape){2, {2, 3}}, bounds);
     h5_set_attribute(file, TEST, "machNumber", (struct h5_shape){1, {3}},
                      (const double[]){setup->mach.x, setup->mach.y, setup->mach.z});

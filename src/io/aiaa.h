@@ -2,7 +2,7 @@
 #ifndef TYTO_IO_AIAA_H
 #define TYTO_IO_AIAA_H
 
-#include "dsp/spectra.h"
+#include "dsp/csm.h"
 #include "io/h5.h"
 #include "io/measurement.h"
 #include "tyto/map.h"
@@ -15,10 +15,10 @@ struct csm_export {
     struct stated_setup setup;
     tyto_region region;
     bool in_pascals;
-    const struct spectra *spectra;
+    const struct csm *csm;
 };
 
 /* As CsmEss, with attributes of tyto's own for the snapshots and the width of the bins. */
-void aiaa_write(struct h5_file *file, const struct csm_export *csm);
+void aiaa_write(struct h5_file *file, const struct csm_export *stored);
 
 #endif

@@ -88,7 +88,7 @@ static sf_count_t view_read(void *bytes, sf_count_t count, void *user) {
         file->position += (int64_t)got;
     }
     if (!file->frame_bytes) {
-        mend_header(&file->run, file->length, file->position - done, bytes, done);
+        correct_header(&file->run, file->length, file->position - done, bytes, done);
     }
     return done;
 }

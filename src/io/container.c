@@ -148,8 +148,8 @@ bool find_audio_run(struct byte_source *source, int64_t at, struct audio_run *ru
     return false;
 }
 
-void mend_header(const struct audio_run *run, int64_t size, int64_t at, void *bytes,
-                 int64_t count) {
+void correct_header(const struct audio_run *run, int64_t size, int64_t at, void *bytes,
+                    int64_t count) {
     enum { SIZE_BYTES = 8 };
     if (run->caf_size_at == 0 || (run->end <= size && run->end < UNKNOWN_END)) {
         return;

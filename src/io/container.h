@@ -22,9 +22,10 @@ struct audio_run {
 /* For a container that begins at `at`. False if there is none of these. */
 bool find_audio_run(struct byte_source *source, int64_t at, struct audio_run *run);
 
-/* libsndfile refuses a CAF file whose length is open or too long. This mends that in `count` bytes
- * from `at`, for a source of this size. */
-void mend_header(const struct audio_run *run, int64_t size, int64_t at, void *bytes, int64_t count);
+/* libsndfile refuses a CAF file whose length is open or too long. This corrects that in `count`
+ * bytes from `at`, for a source of this size. */
+void correct_header(const struct audio_run *run, int64_t size, int64_t at, void *bytes,
+                    int64_t count);
 
 enum sequel {
     SEQUEL_NONE,

@@ -43,11 +43,11 @@ void add_parts(struct sound_parts *sum, const struct sound_parts *band) {
 /* Writes the A-weighted power that the bands leave of each third octave. */
 static void measure_left_out(const struct map_task *task, const struct mapped_band *bands,
                              int band_count, double left[THIRDS]) {
-    const struct spectra *background = task->background;
+    const struct csm *background = task->background;
     for (int third = 0; third < THIRDS; third++) {
-        left[third] = spectra_third_power(task->spectra, third);
+        left[third] = csm_third_power(task->csm, third);
         if (background) {
-            left[third] -= spectra_third_power(background, third);
+            left[third] -= csm_third_power(background, third);
         }
     }
     for (int i = 0; i < band_count; i++) {

@@ -11,10 +11,10 @@ static tyto_point tried_direction(int index) {
 }
 
 /* The best fit of the bin's strongest wave on the sphere, less the best in free field. */
-static double rigid_lead(const struct sound_field *field, const struct spectra *spectra, int bin) {
+static double rigid_lead(const struct sound_field *field, const struct csm *csm, int bin) {
     double complex heard[MAX_CHANNELS], unused;
-    strongest_wave(spectra, bin, heard);
-    double wavelength = field->speed / spectra->frequency[bin], best[2] = {0};
+    strongest_wave(csm, bin, heard);
+    double wavelength = field->speed / csm->frequency[bin], best[2] = {0};
     struct sphere_wave wave = sphere_wave(field->sphere.radius, wavelength);
     for (int d = 0; d < TRIED_DIRECTIONS; d++) {
         tyto_point source = point_plus(field->sphere.centre, tried_direction(d));
@@ -33,16 +33,16 @@ static double rigid_lead(const struct sound_field *field, const struct spectra *
     return (best[1] - best[0]) / (best[0] + best[1] + 1e-300);
 }
 
-bool sounds_rigid(const struct sound_field *field, const struct spectra *spectra) {
-    int count = min_int(TRIED_BINS, spectra->bins);
+bool sounds_rigid(const struct sound_field *field, const struct csm *csm) {
+    int count = min_int(TRIED_BINS, csm->bins);
     double lead = 0;
     for (int i = 0; i < count; i++) {
-        int purest = i * spectra->bins / count;
-        for (int bin = purest; bin < (i + 1) * spectra->bins / count; bin++) {
-            purest = wave_purity(spectra, bin) > wave_purity(spectra, purest) ? bin : purest;
+        int purest = i * csm->bins / count;
+        for (int bin = purest; bin < (i + 1) * csm->bins / count; bin++) {
+            purest = wave_purity(csm, bin) > wave_purity(csm, purest) ? bin : purest;
         }
-        if (spectra_mean_power(spectra, purest) > 0) {
-            lead += wave_purity(spectra, purest) * rigid_lead(field, spectra, purest);
+        if (csm_mean_power(csm, purest) > 0) {
+            lead += wave_purity(csm, purest) * rigid_lead(field, csm, purest);
         }
     }
     return lead >= 0;

@@ -3,9 +3,9 @@
 #define TYTO_MAP_BAFFLE_H
 
 #include "array/propagation.h"
-#include "dsp/spectra.h"
+#include "dsp/csm.h"
 
 /* Whether plane waves round the field's sphere fit the spectra better than in free field. */
-bool sounds_rigid(const struct sound_field *field, const struct spectra *spectra);
+bool sounds_rigid(const struct sound_field *field, const struct csm *csm);
 
 #endif

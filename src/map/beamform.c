@@ -14,7 +14,7 @@ bool beamformer_create(struct arena *arena, const struct sound_field *field,
                        struct beamformer *beamformer) {
     *beamformer = (struct beamformer){.grid = *grid, .keep_diagonal = keep_diagonal};
     tyto_point *points = grid_points(arena, grid);
-    for (int i = 0; points && grid->chart == CHART_DISC && i < grid_size(grid); i++) {
+    for (int i = 0; points && grid->coordinates == COORDINATES_DISC && i < grid_size(grid); i++) {
         points[i] = point_distance(points[i], grid->centre) > 0 ? points[i] : field->reference;
     }
     return points &&

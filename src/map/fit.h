@@ -8,7 +8,7 @@
 
 struct case_fit;
 
-/* Uses every bin of the task's spectra, whatever its band. NULL if memory runs out, or the task is
+/* Uses every bin of the task's CSM, whatever its band. NULL if memory runs out, or the task is
  * cancelled. */
 struct case_fit *fit_case(struct arena *arena, const struct map_task *task);
 

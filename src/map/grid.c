@@ -27,23 +27,24 @@ tyto_point angles_off_axis(tyto_point direction) {
 
 tyto_point grid_point(const struct grid *grid, int index) {
     tyto_point node = grid_node(grid, index);
-    if (grid->chart == CHART_PLANE) {
+    if (grid->coordinates == COORDINATES_PLANE) {
         return node;
     }
-    tyto_point direction = grid->chart == CHART_GLOBE
+    tyto_point direction = grid->coordinates == COORDINATES_GLOBE
                                ? direction_of(node.x, node.y)
                                : direction_off_axis(node.x * PI / 180, node.y * PI / 180);
-    bool beyond = grid->chart == CHART_DISC && hypot(node.x, node.y) > 90 * (1 + 2 * REGION_MARGIN);
+    bool beyond = grid->coordinates == COORDINATES_DISC &&
+                  hypot(node.x, node.y) > 90 * (1 + 2 * REGION_MARGIN);
     return point_plus(grid->centre, point_scaled(direction, beyond ? 0 : grid->z - grid->centre.z));
 }
 
 tyto_point grid_place(const struct grid *grid, tyto_point position) {
     tyto_point line = point_minus(position, grid->centre);
-    if (grid->chart == CHART_GLOBE) {
+    if (grid->coordinates == COORDINATES_GLOBE) {
         return (tyto_point){azimuth_deg(line), elevation_deg(line), 0};
     }
-    return grid->chart == CHART_DISC ? point_scaled(angles_off_axis(line), 180 / PI)
-                                     : seen_on_plane(grid->centre, position, grid->z);
+    return grid->coordinates == COORDINATES_DISC ? point_scaled(angles_off_axis(line), 180 / PI)
+                                                 : seen_on_plane(grid->centre, position, grid->z);
 }
 
 tyto_point *grid_points(struct arena *arena, const struct grid *grid) {
@@ -112,6 +113,7 @@ double interpolate_map(const struct grid *grid, const float *map, double column,
 }
 
 tyto_point source_place(const struct grid *grid, const tyto_source *source) {
-    return grid->chart == CHART_PLANE ? grid_place(grid, source->position)
-                                      : (tyto_point){source->region_x, source->region_y, 0};
+    return grid->coordinates == COORDINATES_PLANE
+               ? grid_place(grid, source->position)
+               : (tyto_point){source->region_x, source->region_y, 0};
 }

@@ -8,17 +8,17 @@
 #include <math.h>
 
 /* What a region's x and y are. */
-enum chart {
-    CHART_PLANE, /* metres */
-    CHART_DISC,  /* degrees off the z axis, towards x and y: the half space */
-    CHART_GLOBE  /* azimuth and elevation */
+enum coordinate_system {
+    COORDINATES_PLANE, /* metres */
+    COORDINATES_DISC,  /* degrees off the z axis, towards x and y: the half space */
+    COORDINATES_GLOBE  /* azimuth and elevation */
 };
 
 struct grid {
     tyto_region region;
     double z;   /* for directions, the top of a far sphere round the centre */
     int nx, ny; /* at least 2 each */
-    enum chart chart;
+    enum coordinate_system coordinates;
     tyto_point centre; /* of the array; a plane needs it only for grid_place */
 };
 
@@ -26,14 +26,14 @@ static inline int grid_size(const struct grid *grid) {
     return grid->nx * grid->ny;
 }
 
-/* Its x and y in the chart. */
+/* Its x and y in the coordinate system. */
 tyto_point grid_node(const struct grid *grid, int index);
 /* Its position. The corners of a disc have the centre's. */
 tyto_point grid_point(const struct grid *grid, int index);
 /* NULL if memory runs out. */
 tyto_point *grid_points(struct arena *arena, const struct grid *grid);
 
-/* The x and y in the chart at which the centre sees a position. */
+/* The x and y in the coordinate system at which the centre sees a position. */
 tyto_point grid_place(const struct grid *grid, tyto_point position);
 
 static inline bool is_line(const tyto_source *source) {

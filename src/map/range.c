@@ -10,12 +10,12 @@
 enum { PLANES = 24, MOST_BINS = 3 };
 
 static double highest_beam(struct arena *arena, const struct sound_field *field,
-                           const struct spectra *spectra, const int *bins, int count, double z) {
+                           const struct csm *csm, const int *bins, int count, double z) {
     double aperture = geometry_aperture(&field->array);
     tyto_point centre = geometry_centroid(&field->array);
     double half = fmax(WIDEST_TANGENT * (z - centre.z), aperture / 2);
     int side =
-        (int)clamp(8 * half / beam_width(field, z, spectra->frequency[bins[count - 1]]), 17, 121);
+        (int)clamp(8 * half / beam_width(field, z, csm->frequency[bins[count - 1]]), 17, 121);
     struct grid grid = {
         .region = {centre.x - half, centre.x + half, centre.y - half, centre.y + half},
         .z = z,
@@ -31,12 +31,12 @@ static double highest_beam(struct arena *arena, const struct sound_field *field,
           *vectors = NEW(arena, float, focus_tile_size(&focus));
     double sum = 0;
     for (int i = 0; i < count && !arena->failed; i++) {
-        double power = spectra_mean_power(spectra, bins[i]), highest = 0;
-        focus_pack_matrix(&focus, spectra_matrix(spectra, bins[i]), power > 0 ? 1 / power : 0,
-                          false, packed);
+        double power = csm_mean_power(csm, bins[i]), highest = 0;
+        focus_pack_matrix(&focus, csm_matrix(csm, bins[i]), power > 0 ? 1 / power : 0, false,
+                          packed);
         for (int tile = 0; tile < focus.tiles; tile++) {
             float beams[TILE];
-            focus_steer(&focus, tile, field->speed / spectra->frequency[bins[i]], vectors);
+            focus_steer(&focus, tile, field->speed / csm->frequency[bins[i]], vectors);
             beam_kernels()->hermitian_form(focus.rows, packed, vectors, beams);
             for (int lane = 0; lane < TILE; lane++) {
                 highest = fmax(highest, beams[lane]);
@@ -47,31 +47,29 @@ static double highest_beam(struct arena *arena, const struct sound_field *field,
     return arena->failed ? NAN : sum;
 }
 
-double sharpest_plane(const struct sound_field *field, const struct spectra *spectra) {
+double sharpest_plane(const struct sound_field *field, const struct csm *csm) {
     double aperture = geometry_aperture(&field->array), front = -INFINITY;
     for (int i = 0; i < field->array.count; i++) {
         front = fmax(front, field->array.position[i].z);
     }
     /* The strongest bin of each part of the upper frequencies, where range shows best. */
     int usable = 1, bins[MOST_BINS];
-    while (usable < spectra->bins &&
-           spectra->frequency[usable] * aperture / field->speed < HIGHEST_HELMHOLTZ) {
+    while (usable < csm->bins &&
+           csm->frequency[usable] * aperture / field->speed < HIGHEST_HELMHOLTZ) {
         usable++;
     }
     int first = usable / 3, count = min_int(usable - first, MOST_BINS);
     for (int i = 0; i < count; i++) {
         bins[i] = first + i * (usable - first) / count;
         for (int bin = bins[i]; bin < first + (i + 1) * (usable - first) / count; bin++) {
-            bins[i] = spectra_mean_power(spectra, bin) > spectra_mean_power(spectra, bins[i])
-                          ? bin
-                          : bins[i];
+            bins[i] = csm_mean_power(csm, bin) > csm_mean_power(csm, bins[i]) ? bin : bins[i];
         }
     }
     double best = front + aperture, most = 0;
     for (int plane = 0; plane < PLANES; plane++) {
         struct arena arena = {0};
         double z = front + aperture * NEAREST * pow(FARTHEST / NEAREST, plane / (PLANES - 1.0));
-        double beam = highest_beam(&arena, field, spectra, bins, count, z);
+        double beam = highest_beam(&arena, field, csm, bins, count, z);
         arena_release(&arena);
         if (isnan(beam)) {
             return NAN;

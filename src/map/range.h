@@ -4,10 +4,10 @@
 
 #include "array/propagation.h"
 #include "base/arena.h"
-#include "dsp/spectra.h"
+#include "dsp/csm.h"
 
 /* The z, beyond the array, at which a beam can be focused on the most power. NAN if memory runs
  * out. */
-double sharpest_plane(const struct sound_field *field, const struct spectra *spectra);
+double sharpest_plane(const struct sound_field *field, const struct csm *csm);
 
 #endif

@@ -97,7 +97,7 @@ static void trace_room(const struct tracing *t, const struct shoebox *room, tyto
         way.z = random_normal(random);
         double images = 4 * PI * square(length) * step / volume(room); /* for which it stands */
         add_arrival(t, point_plus(reference, point_scaled(point_unit(way), length)),
-                    (random_chance(random, 0.5) ? 1 : -1) * sqrt(images) * decay(room, length));
+                    (random_bernoulli(random, 0.5) ? 1 : -1) * sqrt(images) * decay(room, length));
     }
 }
 

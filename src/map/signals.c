@@ -84,7 +84,7 @@ static double passed_power(const float *tap, int taps, double tone_turns) {
 }
 
 bool renderer_create(struct arena *arena, const struct case_space *space,
-                     const struct responses *responses, const struct emitter *emitters,
+                     const struct responses *responses, const struct source_signal *source_signals,
                      double noise_power, struct random *random, struct renderer *renderer) {
     int count = responses->sources, m = responses->microphones, stride = m + count;
     size_t taps = responses->taps;
@@ -92,7 +92,7 @@ bool renderer_create(struct arena *arena, const struct case_space *space,
         .sources = count,
         .microphones = m,
         .stride = stride,
-        .emitter = COPY(arena, emitters, count),
+        .source_signal = COPY(arena, source_signals, count),
         .rate = space->rate,
         .lead = responses->lead,
         .noise_amplitude = sqrt(noise_power),
@@ -107,11 +107,11 @@ bool renderer_create(struct arena *arena, const struct case_space *space,
         float *own = paths + taps * j * stride;
         memcpy(own, responses->tap + taps * j * m, taps * m * sizeof *own);
         memcpy(own + taps * (m + j), at_reference, taps * sizeof *own);
-        renderer->emitter[j].seed = random_bits(random);
-        renderer->emitter[j].power /=
+        renderer->source_signal[j].seed = random_bits(random);
+        renderer->source_signal[j].power /=
             responses->direct_unit
                 ? 1
-                : passed_power(at_reference, responses->taps, emitters[j].tone / space->rate);
+                : passed_power(at_reference, responses->taps, source_signals[j].tone / space->rate);
     }
     renderer->convolver = convolver_create(arena, paths, count, stride, responses->taps);
     if (!renderer->convolver) {
@@ -141,10 +141,11 @@ static void add_noise(struct random *random, double amplitude, float *samples, i
 void renderer_step(struct renderer *renderer) {
     size_t frames = renderer->frames;
     for (int j = 0; j < renderer->sources; j++) {
-        const struct emitter *emitter = &renderer->emitter[j];
-        emit(emitter, renderer->rate,
-             renderer->position + renderer->lead - llround(emitter->delay_s * renderer->rate),
-             renderer->frames, renderer->input + j * frames);
+        const struct source_signal *source_signal = &renderer->source_signal[j];
+        read_source_signal(source_signal, renderer->rate,
+                           renderer->position + renderer->lead -
+                               llround(source_signal->delay_s * renderer->rate),
+                           renderer->frames, renderer->input + j * frames);
     }
     renderer->position += renderer->frames;
     convolver_step(renderer->convolver, renderer->input, renderer->output);
@@ -157,7 +158,7 @@ void renderer_step(struct renderer *renderer) {
 /* The matrices of the microphones and of the sources alone, in one. */
 static bool analyse_case(struct arena *arena, const struct case_space *space, int snapshots,
                          struct renderer *renderer, const int *fft_bins, int bin_count,
-                         struct spectra *spectra) {
+                         struct csm *csm) {
     struct welch_settings settings = {
         .channels = renderer->stride,
         .block = space->block,
@@ -168,7 +169,7 @@ static bool analyse_case(struct arena *arena, const struct case_space *space, in
         .bins = fft_bins,
         .bin_count = bin_count,
     };
-    struct welch *welch = welch_create(arena, arena, &settings, spectra);
+    struct welch *welch = welch_create(arena, arena, &settings, csm);
     if (!welch) {
         return false;
     }
@@ -184,20 +185,19 @@ static bool analyse_case(struct arena *arena, const struct case_space *space, in
 bool welch_case(const struct case_space *space, const struct source_case *drawn,
                 const struct responses *responses, struct random *random, const int *fft_bins,
                 int bin_count, const struct case_bin *bins, double *expected) {
-    struct emitter emitters[MAX_CASE_SOURCES] = {{0}};
+    struct source_signal source_signals[MAX_CASE_SOURCES] = {{0}};
     for (int j = 0; j < drawn->count; j++) {
-        emitters[j].power = drawn->power[j];
+        source_signals[j].power = drawn->power[j];
     }
     struct arena arena = {0};
     struct renderer renderer;
-    struct spectra spectra;
-    bool done =
-        renderer_create(&arena, space, responses, emitters, drawn->noise_power, random,
-                        &renderer) &&
-        analyse_case(&arena, space, drawn->snapshots, &renderer, fft_bins, bin_count, &spectra);
+    struct csm csm;
+    bool done = renderer_create(&arena, space, responses, source_signals, drawn->noise_power,
+                                random, &renderer) &&
+                analyse_case(&arena, space, drawn->snapshots, &renderer, fft_bins, bin_count, &csm);
     int m = space->array.count, size = m + drawn->count;
     for (int bin = 0; done && bin < bin_count; bin++) {
-        const double complex *matrix = spectra_matrix(&spectra, bin);
+        const double complex *matrix = csm_matrix(&csm, bin);
         for (int i = 0; i < m; i++) {
             memcpy(bins[bin].matrix + i * m, matrix + i * size, m * sizeof *matrix);
             bins[bin].noise_power[i] = drawn->noise_power * bin_share(space);
@@ -205,7 +205,7 @@ bool welch_case(const struct case_space *space, const struct source_case *drawn,
         for (int j = 0; j < drawn->count; j++) {
             bins[bin].source_power[j] = creal(matrix[(m + j) * (size + 1)]);
             expected[bin * drawn->count + j] =
-                renderer.emitter[j].power * bin_share(space) *
+                renderer.source_signal[j].power * bin_share(space) *
                 response_power(reference_response(space, responses, j), responses->taps,
                                (double)fft_bins[bin] / space->block);
         }

@@ -4,7 +4,7 @@
 
 #include "dsp/convolver.h"
 #include "map/cases.h"
-#include "map/emitter.h"
+#include "map/source_signal.h"
 
 /* Impulse responses, [source][microphone][taps]. */
 struct responses {
@@ -30,7 +30,8 @@ struct renderer {
     int frames;    /* in each piece */
     int stride;    /* microphones + sources */
     float *output; /* [frames][stride]: the microphones, then each source alone at the reference */
-    struct emitter *emitter; /* with the power that gives the one asked for at the reference */
+    struct source_signal
+        *source_signal; /* with the power that gives the one asked for at the reference */
     double rate, noise_amplitude;
     int64_t position; /* of the next piece */
     int lead;
@@ -45,7 +46,7 @@ double response_power(const float *tap, int taps, double turns_per_sample);
 /* Draws the emitters' seeds. False if memory runs out. Every source's response at the reference
  * must be non-zero. */
 bool renderer_create(struct arena *arena, const struct case_space *space,
-                     const struct responses *responses, const struct emitter *emitters,
+                     const struct responses *responses, const struct source_signal *source_signals,
                      double noise_power, struct random *random, struct renderer *renderer);
 
 /* Fills `output` with the next piece. The sound is steady from the first sample. */

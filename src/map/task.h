@@ -6,22 +6,22 @@
 #include "base/arena.h"
 #include "base/parallel.h"
 #include "dsp/bands.h"
-#include "dsp/spectra.h"
+#include "dsp/csm.h"
 #include "map/grid.h"
 
 struct map_task {
     const struct sound_field *field;
-    const struct spectra *spectra;
+    const struct csm *csm;
     const bool *asked;       /* [bins]: in a band; the others only help to find the sources */
     const struct band *band; /* has at least one bin; NULL for work on the whole case */
     tyto_region region;
     double z;
-    enum chart chart;  /* of both, as in a grid */
-    bool free_range;   /* sources may lie off that plane */
-    bool speed_stated; /* by the user or the input, and so taken as exact */
+    enum coordinate_system coordinates; /* of both, as in a grid */
+    bool free_range;                    /* sources may lie off that plane */
+    bool speed_stated;                  /* by the user or the input, and so taken as exact */
     bool wanders; /* the sources were followed along an inexact course, or may move within a running
                      average */
-    const struct spectra *background; /* that was subtracted, or NULL */
+    const struct csm *background; /* that was subtracted, or NULL */
     int threads;
     /* Asked during long work, with 0 for `worker` on the task's own thread. May be NULL. */
     bool (*cancelled)(void *user, int worker);
@@ -55,7 +55,7 @@ static inline bool task_cancelled(const struct map_task *task) {
 
 /* `bin` counts from the band's first. */
 static inline double task_frequency(const struct map_task *task, int bin) {
-    return task->spectra->frequency[task->band->first + bin];
+    return task->csm->frequency[task->band->first + bin];
 }
 
 static inline double task_wavelength(const struct map_task *task, int bin) {
@@ -67,16 +67,16 @@ static inline double task_weight(const struct map_task *task, int bin) {
 }
 
 static inline const double complex *task_matrix(const struct map_task *task, int bin) {
-    return spectra_matrix(task->spectra, task->band->first + bin);
+    return csm_matrix(task->csm, task->band->first + bin);
 }
 
 static inline double task_bin_power(const struct map_task *task, int bin) {
-    return spectra_mean_power(task->spectra, task->band->first + bin);
+    return csm_mean_power(task->csm, task->band->first + bin);
 }
 
 /* What a bin adds to the band's mean squared pressure, averaged over the microphones. */
 static inline double task_bin_share(const struct map_task *task, int bin) {
-    double padding = task->spectra->padding ? task->spectra->padding[task->band->first + bin] : 0;
+    double padding = task->csm->padding ? task->csm->padding[task->band->first + bin] : 0;
     return task_weight(task, bin) * fmax(task_bin_power(task, bin) - padding, 0);
 }
 

@@ -64,7 +64,7 @@ static void print_csv(struct text *text, const tyto_check *check) {
 }
 
 static double bin_level(const tyto_check *check, int bin, int channel) {
-    return 10 * log10(auto_power(&check->spectra, bin, channel) / check->unit_power);
+    return 10 * log10(auto_power(&check->csm, bin, channel) / check->unit_power);
 }
 
 static json_t *check_json(const tyto_check *check) {
@@ -74,7 +74,7 @@ static json_t *check_json(const tyto_check *check) {
         const tyto_channel_health *h = &f->channels[i];
         tyto_point at = check->array.position[i];
         json_t *spectrum = json_array();
-        for (int bin = 0; bin < check->spectra.bins; bin++) {
+        for (int bin = 0; bin < check->csm.bins; bin++) {
             spectrum =
                 json_appended(spectrum, json_finite(round(10 * bin_level(check, bin, i)) / 10));
         }
@@ -92,7 +92,7 @@ static json_t *check_json(const tyto_check *check) {
                      "usable_hz", json_numbers(f->usable_hz, 2), "fit", json_finite(f->fit),
                      "mended_fit", json_finite(f->mended_fit), "remedy", f->remedy, "verdict",
                      check->verdict, "misfit", f->misfit, "level_unit", level_unit(check),
-                     "frequency_hz", json_numbers(check->spectra.frequency, check->spectra.bins),
+                     "frequency_hz", json_numbers(check->csm.frequency, check->csm.bins),
                      "channels", channels);
 }
 
@@ -101,7 +101,7 @@ static void print_json(struct text *text, const tyto_check *check) {
 }
 
 static void draw_channels(struct arena *arena, const tyto_check *check, struct text *png) {
-    int count = check->findings.channel_count, bins = check->spectra.bins;
+    int count = check->findings.channel_count, bins = check->csm.bins;
     struct curve *curves = NEW(arena, struct curve, count);
     double *levels = NEW(arena, double, (size_t)count *bins);
     for (int i = 0; i < count && !arena->failed; i++, levels += bins) {
@@ -116,7 +116,7 @@ static void draw_channels(struct arena *arena, const tyto_check *check, struct t
             .name = fault[0] || count <= 8 ? arena_format(arena, "channel %d %s", h->channel, fault)
                                            : NULL,
             .points = bins,
-            .hertz = check->spectra.frequency,
+            .hertz = check->csm.frequency,
             .level = levels};
     }
     const char *label = arena_format(arena, "Level per bin, %s", level_unit(check));

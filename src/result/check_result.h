@@ -12,7 +12,7 @@ struct tyto_check {
     struct origin origin;
     const char *input;     /* valid UTF-8 */
     struct geometry array; /* a microphone for each channel */
-    struct spectra spectra;
+    struct csm csm;
     double unit_power;   /* at 0 dB */
     const char *verdict; /* on the geometry, in words; NULL without a source */
 };

@@ -5,16 +5,16 @@
 
 static void carry_case(struct message *message, struct case_record *record) {
     int size = record->field.array.count, points = grid_size(&record->grid),
-        bins = record->spectra.bins;
+        bins = record->csm.bins;
     record->input = message_carry_text(message, record->input);
     record->group = message_carry_text(message, record->group);
     CARRY(message, record->field.array.position, size);
     CARRY(message, record->channel, size);
     CARRY(message, record->gain, size);
     CARRY(message, record->sonogram, 1);
-    CARRY(message, record->spectra.frequency, bins);
-    CARRY(message, record->spectra.padding, bins);
-    CARRY(message, record->spectra.matrix, (size_t)bins * size * size);
+    CARRY(message, record->csm.frequency, bins);
+    CARRY(message, record->csm.padding, bins);
+    CARRY(message, record->csm.matrix, (size_t)bins * size * size);
     CARRY(message, record->ranking, record->ranked);
     CARRY(message, record->echo, record->echoes);
     CARRY(message, record->tone, record->tones);

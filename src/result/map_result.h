@@ -33,9 +33,9 @@ struct case_record {
     const char *input, *group; /* valid UTF-8; the group is NULL outside data sets */
     struct sound_field field;  /* with the microphones used */
     int input_index;
-    double *gain;           /* from samples to the unit of the levels, */
-    struct spectra spectra; /* if the matrices are kept */
-    int *channel;           /* of each of them */
+    double *gain;   /* from samples to the unit of the levels, */
+    struct csm csm; /* if the matrices are kept */
+    int *channel;   /* of each of them */
     double aperture;
     struct grid grid;
     bool calibrated;
@@ -84,7 +84,7 @@ static inline double case_unit_power(const struct case_record *record) {
 }
 
 static inline bool is_directions_only(const struct case_record *record) {
-    return record->grid.chart != CHART_PLANE;
+    return record->grid.coordinates != COORDINATES_PLANE;
 }
 
 static inline const char *case_level_unit(const struct case_record *record) {

@@ -44,8 +44,8 @@ static tyto_status study_matrices(struct checking *c) {
     TRY(loaded ? load_stored(&input, &c->check->arena, &c->scratch, 0, loaded)
                : NO_MEMORY(c->context));
     c->wiring = loaded->wiring;
-    c->check->spectra = loaded->spectra;
-    return test_matrices(&c->test, &loaded->spectra);
+    c->check->csm = loaded->csm;
+    return test_matrices(&c->test, &loaded->csm);
 }
 
 static struct welch *start_welch(struct checking *c, int block) {
@@ -62,7 +62,7 @@ static struct welch *start_welch(struct checking *c, int block) {
         bin[i] = i + 2; /* the first also holds what leaks from an offset */
     }
     settings.bins = bin;
-    return bin ? welch_create(&c->scratch, &c->check->arena, &settings, &c->check->spectra) : NULL;
+    return bin ? welch_create(&c->scratch, &c->check->arena, &settings, &c->check->csm) : NULL;
 }
 
 /* The channels are tested on all of it, and the spectra come from blocks spread over it. */
@@ -93,7 +93,7 @@ static tyto_status study_recording(struct checking *c) {
         got = read;
     }
     welch_finish(welch, NULL);
-    return c->check->spectra.snapshots >= FEWEST_BLOCKS
+    return c->check->csm.snapshots >= FEWEST_BLOCKS
                ? end_recording_test(&c->test)
                : BAD_INPUT(c->context, "%s is too short to be tested", measurement->path);
 }
@@ -207,7 +207,7 @@ static tyto_status test_geometry(const struct checking *c) {
                             "{@source} needs the position and the channel of every microphone");
     }
     if (!find_orientation(&(struct examination){.array = &check->array,
-                                                .spectra = &check->spectra,
+                                                .csm = &check->csm,
                                                 .speed = c->test.speed,
                                                 .health = c->health},
                           *c->options->source, &found)) {
@@ -219,7 +219,7 @@ static tyto_status test_geometry(const struct checking *c) {
     check->verdict = found.verdict == AS_DESCRIBED
                          ? "The sound comes from where the source is."
                          : "The sound does not fit that source, and no turn, flip or order of the "
-                           "channels mends it. "
+                           "channels corrects it. "
                            "Check the source's place, the unit and the speed of sound.";
     if (found.verdict == TURNED) {
         const char *other =
@@ -280,8 +280,8 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
                                             .sound = true};
     for (int i = 0; i < c->wiring.count; i++) {
         double power = 0;
-        for (int bin = 0; bin < check->spectra.bins; bin++) {
-            power += auto_power(&check->spectra, bin, i);
+        for (int bin = 0; bin < check->csm.bins; bin++) {
+            power += auto_power(&check->csm, bin, i);
         }
         c->health[i] = c->test.health[i];
         c->health[i].level_db = 10 * log10(fmax(power, 0) / check->unit_power);
@@ -291,7 +291,7 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
                 : c->health[i].fault;
         check->findings.sound &= c->health[i].fault == TYTO_FAULT_NONE && !c->health[i].clipped;
     }
-    bool is_common = has_common_signal(&check->array, c->test.speed, &check->spectra);
+    bool is_common = has_common_signal(&check->array, c->test.speed, &check->csm);
     char why[MESSAGE_SIZE];
     format_into(why, sizeof why, "%s", is_common ? COMMON_SIGNAL : GEOMETRY_MISFIT);
     if (c->test.ambisonic_weight ? !fits_b_format(&c->b_format, &c->test.ambisonics, why)

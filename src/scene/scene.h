@@ -25,7 +25,7 @@ static inline bool is_speech(const char *class_name) {
     return strstr(class_name, "speech") != NULL;
 }
 
-/* The channels of an input that are analysed, with the gains that mend them. */
+/* The channels of an input that are analysed, with the gains that correct them. */
 struct heard_channels {
     int count;
     int channel[MAX_RECEIVER_CHANNELS];

@@ -11,7 +11,7 @@ enum { MICROPHONES = 21, POINTS = 3, ENTRIES = MICROPHONES * MICROPHONES };
 struct setup {
     struct arena arena;
     struct sound_field field;
-    struct spectra spectra;
+    struct csm csm;
     struct map_task task;
     struct fit_problem problem;
     struct likelihood likelihood;
@@ -29,15 +29,15 @@ static void fill_matrix(struct setup *s, struct random *random) {
     for (int i = 0; i < ENTRIES; i++) {
         int row = i / MICROPHONES, column = i % MICROPHONES;
         double phase = 2 * PI * HERTZ / s->field.speed * point_distance(at[row], at[column]);
-        s->spectra.matrix[i] = wave[row] * conj(wave[column]) +
-                               (row != column ? sin(phase) / phase : 1.3 + 20 * (row == 4));
+        s->csm.matrix[i] = wave[row] * conj(wave[column]) +
+                           (row != column ? sin(phase) / phase : 1.3 + 20 * (row == 4));
     }
 }
 
 static void fill_model(struct setup *s, struct random *random) {
     s->model = model_create(&s->arena);
     for (int j = 0; j < POINTS; j++) {
-        struct fit_point point = {.traits = (1 << POINT_AXES) - 1};
+        struct fit_point point = {.freed = (1 << POINT_AXES) - 1};
         for (int axis = 0; axis < POINT_AXES; axis++) {
             point.value[axis] = plain_value(axis) + random_uniform(random, -0.4, 0.4);
         }
@@ -62,13 +62,13 @@ static void set_up(struct setup *s, bool ground) {
         s->field.array.position[i] = (tyto_point){random_uniform(&random, -0.3, 0.3),
                                                   random_uniform(&random, -0.3, 0.3), 0.002 * i};
     }
-    s->spectra = (struct spectra){.channels = MICROPHONES,
-                                  .bins = 1,
-                                  .frequency = &hertz,
-                                  .matrix = NEW(&s->arena, double complex, ENTRIES)};
+    s->csm = (struct csm){.channels = MICROPHONES,
+                          .bins = 1,
+                          .frequency = &hertz,
+                          .matrix = NEW(&s->arena, double complex, ENTRIES)};
     fill_matrix(s, &random);
     s->task = (struct map_task){
-        .field = &s->field, .spectra = &s->spectra, .asked = &asked, .z = 1, .threads = 1};
+        .field = &s->field, .csm = &s->csm, .asked = &asked, .z = 1, .threads = 1};
     assert_true(problem_create(&s->arena, &s->task, &s->problem) &&
                 likelihood_create(&s->arena, &s->problem, &s->likelihood) &&
                 refiner_create(&s->arena, &s->likelihood, 1, &s->refiner));

@@ -218,7 +218,8 @@ static void softmax_and_norm(struct bench *b) {
     enum { STRIDE = 80 };
     const struct row_kernels *kernels = ISA_TABLE(row_kernels, b->isa);
     int count = 1 + up_to(b, STRIDE - 1);
-    float *x = noise(b, STRIDE), *chances = COPY(&b->arena, x, STRIDE), *normal = noise(b, count);
+    float *x = noise(b, STRIDE), *probabilities = COPY(&b->arena, x, STRIDE),
+          *normal = noise(b, count);
     struct row_norm norm = {.rows = 1,
                             .columns = count,
                             .epsilon = 0,
@@ -227,7 +228,7 @@ static void softmax_and_norm(struct bench *b) {
                             .bias = noise(b, count),
                             .mean = noise(b, 1),
                             .inverse_deviation = noise(b, 1)};
-    kernels->softmax(1, count, STRIDE, 3, chances);
+    kernels->softmax(1, count, STRIDE, 3, probabilities);
     kernels->normalise(&norm, normal);
     double total = 0, mean = 0, mean_square = 0;
     for (int i = 0; i < count; i++) {
@@ -236,7 +237,7 @@ static void softmax_and_norm(struct bench *b) {
         mean_square += square(x[i]) / count;
     }
     for (int i = 0; i < count; i++) {
-        assert_near(chances[i], exp(3.0 * x[i]) / total, 1e-5);
+        assert_near(probabilities[i], exp(3.0 * x[i]) / total, 1e-5);
         assert_near(normal[i],
                     norm.gain[i] * (x[i] - mean) / sqrt(mean_square - square(mean)) + norm.bias[i],
                     1e-4);

@@ -6,7 +6,7 @@ enum { FRAMES = 40, TRACKS = 2, ROUNDS = 20 };
 
 struct course {
     int first, end;
-    double azimuth, pace; /* in degrees, and those per frame */
+    double azimuth, speed; /* in degrees, and those per frame */
     double height, spread_deg;
     int pause; /* frames, from the middle on */
 };
@@ -19,7 +19,7 @@ struct trial {
 
 static tyto_point place_at(const struct trial *trial, int source, int frame) {
     const struct course *course = &trial->course[source];
-    return direction_of(trial->turn + course->azimuth + course->pace * frame, trial->elevation);
+    return direction_of(trial->turn + course->azimuth + course->speed * frame, trial->elevation);
 }
 
 static bool sounds(const struct course *course, int frame) {
@@ -83,28 +83,28 @@ static void sources_that_take_turns_keep_their_tracks(void **state) {
     assert_each_has_a_track((struct course[]){{.first = 0,
                                                .end = 20,
                                                .azimuth = 0,
-                                               .pace = 0,
+                                               .speed = 0,
                                                .height = 0.9,
                                                .spread_deg = 9,
                                                .pause = 0},
                                               {.first = 26,
                                                .end = 40,
                                                .azimuth = 100,
-                                               .pace = 0,
+                                               .speed = 0,
                                                .height = 0.9,
                                                .spread_deg = 9,
                                                .pause = 0}});
     assert_each_has_a_track((struct course[]){{.first = 17,
                                                .end = 40,
                                                .azimuth = 0,
-                                               .pace = 0,
+                                               .speed = 0,
                                                .height = 0.9,
                                                .spread_deg = 9,
                                                .pause = 0},
                                               {.first = 0,
                                                .end = 15,
                                                .azimuth = 35,
-                                               .pace = 0,
+                                               .speed = 0,
                                                .height = 0.9,
                                                .spread_deg = 9,
                                                .pause = 0}});
@@ -115,14 +115,14 @@ static void a_short_sound_is_not_lost_to_a_long_ones_slopes(void **state) {
     assert_each_has_a_track((struct course[]){{.first = 0,
                                                .end = 40,
                                                .azimuth = 0,
-                                               .pace = 0,
+                                               .speed = 0,
                                                .height = 0.9,
                                                .spread_deg = 13,
                                                .pause = 0},
                                               {.first = 18,
                                                .end = 23,
                                                .azimuth = 120,
-                                               .pace = 0,
+                                               .speed = 0,
                                                .height = 0.5,
                                                .spread_deg = 9,
                                                .pause = 0}});
@@ -133,14 +133,14 @@ static void a_fast_source_is_followed(void **state) {
     assert_each_has_a_track((struct course[]){{.first = 0,
                                                .end = 40,
                                                .azimuth = 0,
-                                               .pace = 6,
+                                               .speed = 6,
                                                .height = 0.9,
                                                .spread_deg = 9,
                                                .pause = 0},
                                               {.first = 5,
                                                .end = 20,
                                                .azimuth = -70,
-                                               .pace = 0,
+                                               .speed = 0,
                                                .height = 0.7,
                                                .spread_deg = 9,
                                                .pause = 0}});
@@ -151,14 +151,14 @@ static void a_source_may_move_on_while_it_pauses(void **state) {
     assert_each_has_a_track((struct course[]){{.first = 0,
                                                .end = 40,
                                                .azimuth = 0,
-                                               .pace = 4,
+                                               .speed = 4,
                                                .height = 0.9,
                                                .spread_deg = 9,
                                                .pause = 7},
                                               {.first = 5,
                                                .end = 12,
                                                .azimuth = -70,
-                                               .pace = 0,
+                                               .speed = 0,
                                                .height = 0.7,
                                                .spread_deg = 9,
                                                .pause = 0}});

@@ -92,7 +92,7 @@ def test_a_map_is_right_and_says_what_it_did(channels, fault):
     assert places([row])[0] == pytest.approx(SOURCE[:2], abs=0.01)
     assert row["level_db"] == pytest.approx(clean["level_db"], abs=0.7)
     assert faulted("in.wav", "--array", "uma16") == set(channels)
-    assert done.stderr.count("mended" if fault[0] == "gain" else "left out") == len(channels)
+    assert done.stderr.count("corrected" if fault[0] == "gain" else "left out") == len(channels)
 
 
 def test_a_map_does_not_guess_which_half_has_the_right_gain():
@@ -116,11 +116,11 @@ def test_microphones_in_a_dipoles_null_stay(through, angle):
 @pytest.mark.parametrize(
     ("channels", "gain"), [([1], 3.16), ([0], 10), ([2], 0.1), ([1, 3], -1), ([0, 1], -3.5)]
 )
-def test_a_scene_is_mended(channels, gain):
+def test_a_scene_is_corrected(channels, gain):
     samples = soundfile.read(save_scene(place(bursts(2), *TRUTH), hiss=1e-4))[0]
     objects, messages = scene(save(spoiled(samples, channels, ("gain", gain))), "--array", "tetra")
     check_talker(objects)
-    assert messages.count("mended") == len(channels)
+    assert messages.count("corrected") == len(channels)
 
 
 @pytest.mark.parametrize(("channels", "fault"), [([2, 3], ("late", 1)), ([1], ("dies", 0))])

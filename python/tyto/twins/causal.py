@@ -1,4 +1,4 @@
-"""What a causal network has of its own: running kinship, the course head and the loss."""
+"""What a causal network has of its own: running similarity, the track head and the loss."""
 
 import torch
 from torch import Tensor
@@ -12,7 +12,7 @@ BLOCK_STEPS, BLOCK_HOPS, SHORT_STRIDE = 2, 8, 16
 PATTERN_KEPT = (0.98, 0.7)
 
 
-def running_kinship(scene: Tensors, masks: Tensor) -> list[Tensor]:
+def running_similarity(scene: Tensors, masks: Tensor) -> list[Tensor]:
     subband, planes = SUBBAND_OF_BIN.to(masks.device), to_planes(masks)
     blocks, bins = planes.shape[2] // BLOCK_HOPS, len(subband)
     parts = scene["unit"].reshape(blocks, bins, -1, 2, SHORT_STRIDE)[..., :BLOCK_HOPS]
@@ -47,7 +47,7 @@ def running_kinship(scene: Tensors, masks: Tensor) -> list[Tensor]:
 @torch.no_grad()
 def describe_running_masks(scene: Tensors, masks: Tensor) -> Tensor:
     level = 0.35 * (2 * masked_power(scene, masks) + 1e-3).log() + 1.5
-    return torch.cat([*running_kinship(scene, masks), 4 * masks - 1, level], -1)
+    return torch.cat([*running_similarity(scene, masks), 4 * masks - 1, level], -1)
 
 
 @torch.no_grad()
@@ -59,7 +59,7 @@ def describe_steps(scene: Tensors, masks: Tensor) -> Tensor:
     return torch.cat([level, share, torch.where(ages > 0, 3 / ages, -2)], -1)
 
 
-def course_head(head: Layer, tokens: Tensor, cues: Tensor) -> Tensor:
+def track_head(head: Layer, tokens: Tensor, cues: Tensor) -> Tensor:
     x = functional.gelu((head / "narrow").linear(tokens)).transpose(1, 2).flatten(2)
     x = (head / "gather").linear(x) + (head / "embedding").linear(cues)
     x = (head / 1 / "mixer").mamba((head / 0 / "mixer").mamba(x))

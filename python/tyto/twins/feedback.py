@@ -51,7 +51,7 @@ def lead(nearness: Tensor, channels: int) -> Tensor:
     return nearness - torch.where(nearness == best[0], best[1], best[0])
 
 
-def kinship(scene: Tensors, masks: Tensor) -> list[Tensor]:
+def covariance_similarity(scene: Tensors, masks: Tensor) -> list[Tensor]:
     shares, subband = scene["shares"], SUBBAND_OF_BIN.to(masks.device)
     (bins, stride), planes = shares.shape, to_planes(masks)
     parts = scene["unit"].reshape(bins, -1, 2, stride)
@@ -82,7 +82,9 @@ def kinship(scene: Tensors, masks: Tensor) -> list[Tensor]:
 
 @torch.no_grad()
 def describe_masks(scene: Tensors, masks: Tensor) -> Tensor:
-    return torch.cat([*kinship(scene, masks), 4 * masks - 1, masked_level(scene, masks)], -1)
+    return torch.cat(
+        [*covariance_similarity(scene, masks), 4 * masks - 1, masked_level(scene, masks)], -1
+    )
 
 
 def frame_energies(scene: Tensors, masks: Tensor, frames: int) -> Tensor:

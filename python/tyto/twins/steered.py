@@ -13,11 +13,11 @@ from torch.nn import functional
 
 from .blocks import Design, block, decode
 from .causal import (
-    course_head,
     course_loss,
     describe_running_masks,
     describe_steps,
     masks_of_sources,
+    track_head,
 )
 from .feedback import BANDS, CELLS, describe_loudness, describe_masks, describe_timbre, modulate
 from .files import Tensors
@@ -64,7 +64,7 @@ def separate(net: Layer, design: Design, scenes: list[Tensors]) -> list[Tensors]
     pairs = list(zip(scenes, masks, strict=True))
     if design["causal"]:
         levels = torch.cat([describe_steps(*pair) for pair in pairs])
-        courses = course_head(net / "course", x, torch.cat([cues, levels], -1))
+        courses = track_head(net / "course", x, torch.cat([cues, levels], -1))
     else:
         loudness = torch.cat([describe_loudness(*pair, frames) for pair in pairs])
         courses = decode(net / "direction", x, frames, extras=torch.cat([cues, loudness], -1))

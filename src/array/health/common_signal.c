@@ -83,11 +83,10 @@ static struct probe probe_of(const struct geometry *array) {
 }
 
 /* Gives the bin's mean power, and the mean of its cross-spectra over that. */
-static double pick_bin(const struct probe *probe, const struct spectra *spectra, int bin,
+static double pick_bin(const struct probe *probe, const struct csm *csm, int bin,
                        double complex *matrix, double *coherence) {
     int size = probe->count;
-    matrix_pick(spectra_matrix(spectra, bin), spectra->channels, probe->channel, NULL, size,
-                matrix);
+    matrix_pick(csm_matrix(csm, bin), csm->channels, probe->channel, NULL, size, matrix);
     double trace = real_trace(matrix, size), sum = 0;
     for (int i = 0; i < size * size; i++) {
         sum += creal(matrix[i]);
@@ -109,15 +108,15 @@ static double diffuse_coherence(const struct probe *probe, double wavenumber) {
 
 /* Capon's beam for equal phases hears little of the real sources, however loud they are. A Newton
  * step on its cost gives the phases of what it does hear. */
-static void add_bin(const struct probe *probe, const struct spectra *spectra, int bin,
-                    double wavenumber, struct pool *pool) {
+static void add_bin(const struct probe *probe, const struct csm *csm, int bin, double wavenumber,
+                    struct pool *pool) {
     int size = probe->count;
     double complex inverse[MOST_CHANNELS * MOST_CHANNELS], row_sum[MOST_CHANNELS] = {0};
-    double coherence = 0, power = pick_bin(probe, spectra, bin, inverse, &coherence), unused = 0;
+    double coherence = 0, power = pick_bin(probe, csm, bin, inverse, &coherence), unused = 0;
     if (!(power > 0)) {
         return;
     }
-    double weight = power * a_weighting(spectra->frequency[bin]), cost = 0;
+    double weight = power * a_weighting(csm->frequency[bin]), cost = 0;
     pool->power += weight;
     for (int i = 0; i < size * size; i++) {
         inverse[i] = inverse[i] / power + (i % (size + 1) == 0 ? LOAD : 0);
@@ -152,17 +151,17 @@ static bool is_common(const struct probe *probe, const struct pool *pool, double
            sqrt(phase) < fmin(wavenumber * probe->least_path, MOST_PHASE);
 }
 
-bool has_common_signal(const struct geometry *array, double speed, const struct spectra *spectra) {
+bool has_common_signal(const struct geometry *array, double speed, const struct csm *csm) {
     if (!(geometry_aperture(array) > 0)) {
         return false;
     }
     struct probe probe = probe_of(array);
     double total = 0, common = 0;
-    for (int bin = 0; bin < spectra->bins && probe.least_path > 0;) {
-        int third = third_index(spectra->frequency[bin]);
+    for (int bin = 0; bin < csm->bins && probe.least_path > 0;) {
+        int third = third_index(csm->frequency[bin]);
         struct pool pool = {0};
-        for (; bin < spectra->bins && third_index(spectra->frequency[bin]) == third; bin++) {
-            add_bin(&probe, spectra, bin, 2 * PI * spectra->frequency[bin] / speed, &pool);
+        for (; bin < csm->bins && third_index(csm->frequency[bin]) == third; bin++) {
+            add_bin(&probe, csm, bin, 2 * PI * csm->frequency[bin] / speed, &pool);
         }
         total += pool.power;
         if (is_common(&probe, &pool, 2 * PI * third_at(third).name_hz / speed)) {

@@ -3,7 +3,7 @@
 #define TYTO_ARRAY_HEALTH_COMMON_SIGNAL_H
 
 #include "array/geometry.h"
-#include "dsp/spectra.h"
+#include "dsp/csm.h"
 
 #define COMMON_SIGNAL                                                                              \
     "all channels share a signal without any delay, which is likely electrical. Unless a far "     \
@@ -11,6 +11,6 @@
 
 /* Whether a notable share of the A-weighted power is flatter across the array than the wave of any
  * near source. A ring cannot tell that from a source on its axis, and finds none. */
-bool has_common_signal(const struct geometry *array, double speed, const struct spectra *spectra);
+bool has_common_signal(const struct geometry *array, double speed, const struct csm *csm);
 
 #endif

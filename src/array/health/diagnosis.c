@@ -17,10 +17,10 @@ struct examination {
     int group[MAX_CHANNELS];     /* from 1 */
 };
 
-double mending_factor(const tyto_channel_health *health) {
-    bool mendable = health->fault == TYTO_FAULT_NONE || health->fault == TYTO_FAULT_INVERTED ||
-                    health->fault == TYTO_FAULT_GAIN;
-    return !mendable
+double correction_factor(const tyto_channel_health *health) {
+    bool correctable = health->fault == TYTO_FAULT_NONE || health->fault == TYTO_FAULT_INVERTED ||
+                       health->fault == TYTO_FAULT_GAIN;
+    return !correctable
                ? 0
                : (health->fault == TYTO_FAULT_INVERTED ? -1 : 1) * pow(10, -health->gain_db / 20);
 }
@@ -78,7 +78,7 @@ static int find_broken(struct examination *e) {
 static void find_faint(const struct examination *e) {
     double usual = quantile(e->total, e->channels, 0.5);
     for (int i = 0; i < e->channels; i++) {
-        if (e->usable[i] && e->total[i] < usual * pow(10, -MOST_MENDED_DB / 10)) {
+        if (e->usable[i] && e->total[i] < usual * pow(10, -MOST_CORRECTED_DB / 10)) {
             e->diagnosis->health[i].fault = TYTO_FAULT_DEAD;
         }
     }
@@ -182,7 +182,7 @@ static tyto_channel_health name_fault(const struct examination *e, int channel,
     }
     if (!isnan(fit.delay_s)) {
         health.fault = TYTO_FAULT_LATE;
-    } else if (fit.level_db < -MOST_MENDED_DB) {
+    } else if (fit.level_db < -MOST_CORRECTED_DB) {
         health.fault = TYTO_FAULT_DEAD;
     } else if (fabs(fit.agreement) < LEAST_AGREEMENT) {
         health.fault = group_size > 1                     ? TYTO_FAULT_LATE
@@ -260,9 +260,9 @@ static int judge_group(struct examination *e, int group, tyto_channel_health *fo
     return size;
 }
 
-static void trust_mended(struct examination *e) {
+static void trust_corrected(struct examination *e) {
     for (int i = 0; i < e->channels; i++) {
-        e->factor[i] = e->usable[i] ? mending_factor(&e->diagnosis->health[i]) : 0;
+        e->factor[i] = e->usable[i] ? correction_factor(&e->diagnosis->health[i]) : 0;
     }
 }
 
@@ -284,7 +284,7 @@ static void judge_groups(struct examination *e) {
         int size = group == trusted ? 0 : judge_group(e, group, &found);
         e->diagnosis->gain_tie |= 4 * size > 3 * most && found.gain_db != 0;
     }
-    trust_mended(e);
+    trust_corrected(e);
 }
 
 /* Faults one channel at a time, the worst first, since it makes its neighbours misfit too. */
@@ -311,7 +311,7 @@ static void judge_singly(struct examination *e) {
             return;
         }
         record_fault(e, worst, name_fault(e, worst, worst_fit, 1));
-        trust_mended(e);
+        trust_corrected(e);
     }
 }
 
@@ -343,7 +343,7 @@ static void find_sensitivities(const struct examination *e) {
 
 static void test_field(struct examination *e) {
     e->diagnosis->has_sound = e->survey.sounding > 0;
-    trust_mended(e);
+    trust_corrected(e);
     if (e->survey.array->directional) {
         find_faint(e);
         return;

@@ -10,7 +10,7 @@ struct diagnosis {
     /* [channels]. Set their numbers, and any that are stuck or clipped. `level_db` is not filled.
      */
     tyto_channel_health *health;
-    /* Of each channel that fits or can be mended, from the others' median, where the array is so
+    /* Of each channel that fits or can be corrected, from the others' median, where the array is so
      * small against the waves that all hear alike. NAN if the sound does not tell. */
     double sensitivity_db[MAX_CHANNELS];
     bool has_sound; /* without it, only silent, stuck and copied channels are found */
@@ -27,6 +27,6 @@ bool diagnose(const struct field_sample *sample, const struct geometry *array, d
               struct diagnosis *diagnosis);
 
 /* What undoes the fault: 1 if there is none, and 0 if nothing does. */
-double mending_factor(const tyto_channel_health *health);
+double correction_factor(const tyto_channel_health *health);
 
 #endif

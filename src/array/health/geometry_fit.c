@@ -16,14 +16,14 @@ struct pairs {
 };
 
 /* A baffle stretches the paths. */
-enum { AZIMUTH, ELEVATION, NEARNESS, STRETCH, TRAITS };
+enum { AZIMUTH, ELEVATION, INVERSE_RANGE, STRETCH, TRAITS };
 
 struct guess {
     double trait[TRAITS], fit;
 };
 
 static double fit_of(const struct pairs *p, const double *trait) {
-    double range = p->aperture / clamp(trait[NEARNESS], 1e-3, 4), sum = 0;
+    double range = p->aperture / clamp(trait[INVERSE_RANGE], 1e-3, 4), sum = 0;
     double scale = p->lags_per_metre * clamp(trait[STRETCH], 0.95, SPARE_PATH);
     tyto_point source = point_scaled(direction_of(trait[AZIMUTH], trait[ELEVATION]), range);
     for (const struct pair *pair = p->pair; pair < p->pair + p->count; pair++) {
@@ -38,7 +38,7 @@ static double fit_of(const struct pairs *p, const double *trait) {
 
 static double climb(const struct pairs *p, struct guess guess) {
     static const double steps[TRAITS] = {
-        [AZIMUTH] = 8, [ELEVATION] = 8, [NEARNESS] = 0.4, [STRETCH] = 0.2};
+        [AZIMUTH] = 8, [ELEVATION] = 8, [INVERSE_RANGE] = 0.4, [STRETCH] = 0.2};
     for (int halvings = 0, moves = 0; halvings < 4 && moves < 40; moves++) {
         double before = guess.fit;
         for (int i = 0; i < 2 * TRAITS; i++) {
@@ -53,7 +53,7 @@ static double climb(const struct pairs *p, struct guess guess) {
 }
 
 static double best_fit(const struct pairs *p) {
-    static const double nearness[CLIMBS] = {0, 0.5, 1, 2};
+    static const double inverse_range[CLIMBS] = {0, 0.5, 1, 2};
     double best = 0;
     for (int start = 0; start < CLIMBS; start++) {
         struct guess chosen = {.fit = -INFINITY};
@@ -61,7 +61,7 @@ static double best_fit(const struct pairs *p) {
             double height = (2 * i + 1.0) / DIRECTIONS_TRIED - 1;
             struct guess guess = {.trait = {[AZIMUTH] = 137.508 * (i + 0.25 * start),
                                             [ELEVATION] = asin(height) * 180 / PI,
-                                            [NEARNESS] = nearness[start],
+                                            [INVERSE_RANGE] = inverse_range[start],
                                             [STRETCH] = 1}};
             guess.fit = fit_of(p, guess.trait);
             chosen = guess.fit > chosen.fit ? guess : chosen;

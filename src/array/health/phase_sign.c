@@ -52,31 +52,30 @@ static double best_fit(const struct wave_search *s, double helmholtz, bool conju
     return best;
 }
 
-enum phase_sign test_phase_sign(const struct sound_field *field, double z,
-                                const struct spectra *spectra) {
+enum phase_sign test_phase_sign(const struct sound_field *field, double z, const struct csm *csm) {
     double per_hertz = geometry_aperture(&field->array) / field->speed;
     int bin = 0;
-    for (int other = 1; other < spectra->bins; other++) {
-        if (fabs(log(spectra->frequency[other] * per_hertz / BEST_HELMHOLTZ)) <
-            fabs(log(spectra->frequency[bin] * per_hertz / BEST_HELMHOLTZ))) {
+    for (int other = 1; other < csm->bins; other++) {
+        if (fabs(log(csm->frequency[other] * per_hertz / BEST_HELMHOLTZ)) <
+            fabs(log(csm->frequency[bin] * per_hertz / BEST_HELMHOLTZ))) {
             bin = other;
         }
     }
-    double helmholtz = spectra->frequency[bin] * per_hertz;
-    if (helmholtz > HIGHEST_HELMHOLTZ || !(spectra_mean_power(spectra, bin) > 0)) {
+    double helmholtz = csm->frequency[bin] * per_hertz;
+    if (helmholtz > HIGHEST_HELMHOLTZ || !(csm_mean_power(csm, bin) > 0)) {
         return SIGN_PLAUSIBLE;
     }
     struct wave_search s = {.field = field,
                             .centre = geometry_centroid(&field->array),
-                            .wavelength = field->speed / spectra->frequency[bin]};
+                            .wavelength = field->speed / csm->frequency[bin]};
     s.depth = z - s.centre.z;
-    strongest_wave(spectra, bin, s.wave);
-    for (int i = 0; i < spectra->channels; i++) {
+    strongest_wave(csm, bin, s.wave);
+    for (int i = 0; i < csm->channels; i++) {
         s.wave[i] = norm2(s.wave[i]) > 0 ? s.wave[i] / sqrt(norm2(s.wave[i])) : 0;
     }
     double as_stored = best_fit(&s, helmholtz, false), conjugated = best_fit(&s, helmholtz, true);
     bool better = conjugated > as_stored + 0.02 && 1 - conjugated < 0.6 * (1 - as_stored);
-    bool clear = conjugated > 0.85 && 1 - conjugated < 0.2 * (1 - as_stored) &&
-                 wave_purity(spectra, bin) > 0.8;
+    bool clear =
+        conjugated > 0.85 && 1 - conjugated < 0.2 * (1 - as_stored) && wave_purity(csm, bin) > 0.8;
     return !better ? SIGN_PLAUSIBLE : clear ? SIGN_WRONG : SIGN_DOUBTFUL;
 }

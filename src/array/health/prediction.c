@@ -258,7 +258,7 @@ static void fit_short_waves(const struct neighbourhood *n, struct link_summary l
     struct level_step level = step_of(n, s->level_db);
     /* Unlike a gain, a null makes the neighbours differ too; and a tone may have one anywhere. */
     double leeway_db = level.spread_db + (is_narrow(s) ? MOST_MISMATCH_DB : 0);
-    bool is_dead = level.step_db < -MOST_MENDED_DB && level.spread_db < 2 * MOST_MISMATCH_DB &&
+    bool is_dead = level.step_db < -MOST_CORRECTED_DB && level.spread_db < 2 * MOST_MISMATCH_DB &&
                    !(fit->residual < SMOOTH_RESIDUAL);
     bool is_sloped = level.spread_db > 0.7 * MOST_MISMATCH_DB &&
                      (shows_nulls(s) || -level.step_db < level.spread_db + MOST_MISMATCH_DB / 2);

@@ -3,7 +3,7 @@
 #ifndef TYTO_ARRAY_HEALTH_SAMPLE_H
 #define TYTO_ARRAY_HEALTH_SAMPLE_H
 
-#include "dsp/spectra.h"
+#include "dsp/csm.h"
 
 struct field_sample {
     int channels, bins;
@@ -13,9 +13,9 @@ struct field_sample {
      * wavelength. May be NULL. */
     const bool *leaked;
 
-    const struct spectra *stored; /* or else: */
-    const float *value;           /* [channels][bins][capacity][real, imaginary] */
-    int capacity, first, count;   /* blocks */
+    const struct csm *stored;   /* or else: */
+    const float *value;         /* [channels][bins][capacity][real, imaginary] */
+    int capacity, first, count; /* blocks */
 };
 
 static inline const float *sample_values(const struct field_sample *s, int bin, int channel) {
@@ -24,7 +24,7 @@ static inline const float *sample_values(const struct field_sample *s, int bin, 
 
 static inline double sample_real_cross(const struct field_sample *s, int bin, int a, int b) {
     if (s->stored) {
-        return creal(spectra_matrix(s->stored, bin)[a * s->channels + b]);
+        return creal(csm_matrix(s->stored, bin)[a * s->channels + b]);
     }
     const float *x = sample_values(s, bin, a), *y = sample_values(s, bin, b);
     float sum = 0;
@@ -38,7 +38,7 @@ static inline double sample_real_cross(const struct field_sample *s, int bin, in
 /* E[p_a conj(p_b)], in any unit. */
 static inline double complex sample_cross(const struct field_sample *s, int bin, int a, int b) {
     if (s->stored) {
-        return spectra_matrix(s->stored, bin)[a * s->channels + b];
+        return csm_matrix(s->stored, bin)[a * s->channels + b];
     }
     const float *x = sample_values(s, bin, a), *y = sample_values(s, bin, b);
     float imaginary = 0;

@@ -22,8 +22,8 @@
 /* Healthy microphones of different types differ by 6 dB, and the least fault that is sought is 10
  * dB. */
 #define MOST_MISMATCH_DB 7.0
-/* A channel that is further off has too little sound to be mended. */
-#define MOST_MENDED_DB 36.0
+/* A channel that is further off has too little sound to be corrected. */
+#define MOST_CORRECTED_DB 36.0
 /* The share of its neighbours' power that a channel's prediction misses in a smooth field. */
 #define SMOOTH_RESIDUAL 0.04
 /* Radians across the array, and the coherence, within which all microphones hear one level. */

@@ -28,10 +28,10 @@ static void add_bin(const struct case_fit *fit, const struct map_task *task, int
             sums->outside += weight * own;
         }
     }
-    double padding = task->spectra->padding ? task->spectra->padding[task->band->first + index] : 0;
+    double padding = task->csm->padding ? task->csm->padding[task->band->first + index] : 0;
     double rest = weight * fmax(bin->noise - padding, 0);
     sums->diffuse += rest * bin->diffuse;
-    if (is_few_waves(task->spectra, bin->samples)) {
+    if (is_few_waves(task->csm, bin->samples)) {
         sums->waves += rest * (1 - bin->diffuse);
     } else {
         sums->noise += rest * (1 - bin->diffuse);

@@ -35,9 +35,10 @@ static struct scan_area focused(struct arena *arena, const struct fit_problem *p
     return area;
 }
 
-static tyto_point at_nearness(const struct fit_problem *problem, tyto_point seen, double nearness) {
+static tyto_point at_inverse_range(const struct fit_problem *problem, tyto_point seen,
+                                   double inverse_range) {
     struct fit_point point = point_at(problem, seen);
-    point.value[AXIS_NEARNESS] = nearness;
+    point.value[AXIS_INVERSE_RANGE] = inverse_range;
     return point_position(problem, &point);
 }
 
@@ -56,7 +57,7 @@ tyto_point point_of_sines(const struct fit_problem *problem, double x, double y)
 /* For a flat array, the places are even in the sines of the direction, as the beams are. */
 static struct scan_area area_of_directions(struct arena *arena, const struct fit_problem *problem,
                                            double step) {
-    bool flat = problem->view.chart == CHART_DISC;
+    bool flat = problem->view.coordinates == COORDINATES_DISC;
     struct grid grid = problem->view;
     grid.region = flat ? (tyto_region){-1, 1, -1, 1} : (tyto_region){-180, 180, -90, 90};
     grid.nx = points_along(flat ? 2 : 2 * PI, step);
@@ -74,7 +75,7 @@ static struct scan_area area_of_directions(struct arena *arena, const struct fit
 }
 
 struct scan_area area_of_region(struct arena *arena, const struct fit_problem *problem,
-                                double beam_width, double nearness) {
+                                double beam_width, double inverse_range) {
     const struct map_task *task = problem->task;
     const tyto_region *region = &task->region;
     double step = SEARCH_STEP_BEAMS * beam_width;
@@ -91,7 +92,8 @@ struct scan_area area_of_region(struct arena *arena, const struct fit_problem *p
                         .ny = points_along(region->y_max - region->y_min, step_y)};
     struct scan_area area = start_area(arena, grid);
     for (int i = 0; i < grid_size(&grid) && !arena->failed; i++) {
-        add_to_area(problem, &area, i, at_nearness(problem, grid_point(&grid, i), nearness));
+        add_to_area(problem, &area, i,
+                    at_inverse_range(problem, grid_point(&grid, i), inverse_range));
     }
     return focused(arena, problem, area);
 }
@@ -124,8 +126,8 @@ struct scan_area area_of_ray(struct arena *arena, const struct fit_problem *prob
                              tyto_point seen) {
     tyto_point points[TILE];
     for (int i = 0; i < TILE; i++) {
-        double nearness = i == 0 ? 1 : i < 13 ? (i - 0.8) * RAY_STEP : (i - 9) / 2.0;
-        points[i] = at_nearness(problem, seen, nearness);
+        double inverse_range = i == 0 ? 1 : i < 13 ? (i - 0.8) * RAY_STEP : (i - 9) / 2.0;
+        points[i] = at_inverse_range(problem, seen, inverse_range);
     }
     return area_of_points(arena, problem, points, TILE);
 }

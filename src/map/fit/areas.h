@@ -17,10 +17,10 @@ struct scan_area {
 
 /* The region, in steps that suit a beam of this width on the plane. */
 struct scan_area area_of_region(struct arena *arena, const struct fit_problem *problem,
-                                double beam_width, double nearness);
+                                double beam_width, double inverse_range);
 /* All other directions in front of the array. */
 struct scan_area area_beyond_region(struct arena *arena, const struct fit_problem *problem);
-#define RAY_STEP 0.15 /* of the nearness, from far away to half the plane's distance */
+#define RAY_STEP 0.15 /* of the inverse range, from far away to half the plane's distance */
 
 /* TILE depths at which the centre sees a point of the plane. The first is the plane's. */
 struct scan_area area_of_ray(struct arena *arena, const struct fit_problem *problem,

@@ -15,42 +15,40 @@ struct fit_bin bin_create(struct arena *arena, int microphones) {
 
 /* The window smooths the spectrum, so a bin's sound lies up the slope from its centre. For a
  * Gaussian window the shift is exactly its variance times the slope of the logarithm. */
-static double frequency_of_sound(const struct spectra *spectra, int index) {
-    const double *frequency = spectra->frequency + index;
-    if (index == 0 || index + 1 == spectra->bins || !bins_adjoin(spectra, index - 1, index + 1)) {
+static double frequency_of_sound(const struct csm *csm, int index) {
+    const double *frequency = csm->frequency + index;
+    if (index == 0 || index + 1 == csm->bins || !bins_adjoin(csm, index - 1, index + 1)) {
         return *frequency;
     }
-    double below = spectra_mean_power(spectra, index - 1),
-           above = spectra_mean_power(spectra, index + 1);
-    double variance = spectra->lag_loss.quadratic / (2 * PI * PI);
+    double below = csm_mean_power(csm, index - 1), above = csm_mean_power(csm, index + 1);
+    double variance = csm->lag_loss.quadratic / (2 * PI * PI);
     double shift = below > 0 && above > 0 ? variance * log(above / below) / 2 : 0;
-    return *frequency + clamp(shift, -1.5, 1.5) / spectra->block_seconds;
+    return *frequency + clamp(shift, -1.5, 1.5) / csm->block_seconds;
 }
 
-bool stands_out(const struct spectra *spectra, int index) {
+bool stands_out(const struct csm *csm, int index) {
     enum { LOBE = 3 }; /* bins, beyond which a tone's own leakage is small */
     bool tonal = true;
     for (int other = index - LOBE; other <= index + LOBE; other += 2 * LOBE) {
-        if (other >= 0 && other < spectra->bins &&
-            bins_adjoin(spectra, min_int(index, other), max_int(index, other))) {
-            tonal &= spectra_mean_power(spectra, index) >
-                     TONE_RATIO * spectra_mean_power(spectra, other);
+        if (other >= 0 && other < csm->bins &&
+            bins_adjoin(csm, min_int(index, other), max_int(index, other))) {
+            tonal &= csm_mean_power(csm, index) > TONE_RATIO * csm_mean_power(csm, other);
         }
     }
     return tonal;
 }
 
-static double negative_part(const struct spectra *spectra, int index, double complex *scratch) {
-    int size = spectra->channels;
+static double negative_part(const struct csm *csm, int index, double complex *scratch) {
+    int size = csm->channels;
     double values[MAX_CHANNELS];
-    memcpy(scratch, spectra_matrix(spectra, index), sizeof *scratch * size * size);
+    memcpy(scratch, csm_matrix(csm, index), sizeof *scratch * size * size);
     return hermitian_eigenvalues(size, scratch, values) ? fmax(-values[size - 1], 0) : 0;
 }
 
-static void weigh_matrix(const struct spectra *spectra, const struct fit_bin *bin,
+static void weigh_matrix(const struct csm *csm, const struct fit_bin *bin,
                          double complex *weighted) {
-    int size = spectra->channels;
-    const double complex *matrix = spectra_matrix(spectra, bin->index);
+    int size = csm->channels;
+    const double complex *matrix = csm_matrix(csm, bin->index);
     for (int i = 0; i < size; i++) {
         for (int j = 0; j < size; j++) {
             weighted[i * size + j] = matrix[i * size + j] * (bin->weight[i] * bin->weight[j]);
@@ -71,8 +69,8 @@ static void normalise(int size, struct fit_bin *bin) {
 
 void bin_load(const struct map_task *task, int index, const double *weight, struct fit_bin *bin) {
     bin->index = index;
-    bin->wavelength = task->field->speed / frequency_of_sound(task->spectra, index);
-    bin->padding = task->spectra->stored ? negative_part(task->spectra, index, bin->matrix) : 0;
+    bin->wavelength = task->field->speed / frequency_of_sound(task->csm, index);
+    bin->padding = task->csm->stored ? negative_part(task->csm, index, bin->matrix) : 0;
     bin_set_weights(task, weight, bin);
 }
 
@@ -135,16 +133,16 @@ static void project(const struct projector *p, double complex *matrix) {
 
 /* Leaves in `rest` what the vectors leave of the weighted matrix. Uses three matrices of scratch.
  */
-static bool find_rest(const struct spectra *spectra, const struct fit_bin *bin,
+static bool find_rest(const struct csm *csm, const struct fit_bin *bin,
                       const double complex *vectors, int count, double complex *scratch,
                       struct projector *projector) {
-    int size = spectra->channels;
+    int size = csm->channels;
     *projector = (struct projector){.size = size,
                                     .count = count,
                                     .vectors = vectors,
                                     .dual = scratch + size * size,
                                     .scratch = scratch + 2 * size * size};
-    weigh_matrix(spectra, bin, scratch);
+    weigh_matrix(csm, bin, scratch);
     if (!projector_finish(projector)) {
         return false;
     }
@@ -155,9 +153,9 @@ static bool find_rest(const struct spectra *spectra, const struct fit_bin *bin,
 double bin_measure_microphones(const struct map_task *task, const double complex *vectors,
                                int count, double complex *scratch, const struct fit_bin *bin,
                                double *left) {
-    int size = task->spectra->channels;
+    int size = task->csm->channels;
     struct projector projector;
-    if (!find_rest(task->spectra, bin, vectors, count, scratch, &projector)) {
+    if (!find_rest(task->csm, bin, vectors, count, scratch, &projector)) {
         return 0;
     }
     for (int i = 0; i < size; i++) {
@@ -172,13 +170,13 @@ double bin_measure_microphones(const struct map_task *task, const double complex
 }
 
 void bin_set_weights(const struct map_task *task, const double *weight, struct fit_bin *bin) {
-    const struct spectra *spectra = task->spectra;
-    for (int i = 0; i < spectra->channels; i++) {
+    const struct csm *csm = task->csm;
+    for (int i = 0; i < csm->channels; i++) {
         bin->weight[i] = weight ? weight[i] : 1;
     }
     bin->diffuse = 0;
-    weigh_matrix(spectra, bin, bin->matrix);
-    normalise(spectra->channels, bin);
+    weigh_matrix(csm, bin, bin->matrix);
+    normalise(csm->channels, bin);
 }
 
 /* Least squares of both kinds of noise to the rest. Where the points take up nearly all that a
@@ -215,11 +213,11 @@ static bool make_filter(int size, const double complex *coherence, double share,
 void bin_fit_diffuse_field(const struct map_task *task, const double *spacing,
                            const double complex *vectors, int count, double complex *scratch,
                            struct fit_bin *bin) {
-    int size = task->spectra->channels, entries = size * size;
+    int size = task->csm->channels, entries = size * size;
     double complex *rest = scratch, *coherence = scratch + 3 * entries, *copy = coherence + entries;
     struct projector projector;
     if (diffuse_coherence(task->field, spacing, bin, coherence) < LEAST_DIFFUSE_COHERENCE ||
-        !find_rest(task->spectra, bin, vectors, count, scratch, &projector)) {
+        !find_rest(task->csm, bin, vectors, count, scratch, &projector)) {
         return;
     }
     memcpy(copy, coherence, entries * sizeof *copy);
@@ -232,7 +230,7 @@ void bin_fit_diffuse_field(const struct map_task *task, const double *spacing,
     }
     bool whitens = share > 0 && make_filter(size, coherence, share, (double *)copy, bin->filter);
     bin->diffuse = whitens ? share : 0;
-    weigh_matrix(task->spectra, bin, bin->matrix);
+    weigh_matrix(task->csm, bin, bin->matrix);
     if (whitens) {
         multiply(AS_IS, AS_IS, size, size, size, 1, bin->filter, bin->matrix, 0, rest);
         multiply(AS_IS, ADJOINT, size, size, size, 1, rest, bin->filter, 0, bin->matrix);

@@ -13,7 +13,7 @@
 #define DIAGONAL_LOAD 1e-5
 
 struct fit_bin {
-    int index;              /* in the spectra */
+    int index;              /* in the CSM */
     double wavelength;      /* of its sound, which beside a tone is not that of its centre */
     double *weight;         /* [M]: below 1 for a noisy microphone, which evens the noise */
     double diffuse;         /* that field's share of the rest */
@@ -28,8 +28,8 @@ static inline size_t bin_scratch_size(int microphones) {
     return (size_t)6 * microphones * microphones;
 }
 
-/* Whether a bin of the spectra stands above those round it, or those are unknown. */
-bool stands_out(const struct spectra *spectra, int index);
+/* Whether a bin of the CSM stands above those round it, or those are unknown. */
+bool stands_out(const struct csm *csm, int index);
 
 /* Check the arena. */
 struct fit_bin bin_create(struct arena *arena, int microphones);

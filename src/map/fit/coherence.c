@@ -9,7 +9,7 @@
 enum { SEGMENT = 64, DELAYS = 4 * SEGMENT, FEWEST_BINS = 6 };
 
 struct correlator {
-    const struct spectra *spectra;
+    const struct csm *csm;
     const struct bin_powers *spectrum;
     int points;
     double spacing;       /* Hz */
@@ -18,10 +18,10 @@ struct correlator {
     struct coherence *pairs;
 };
 
-static double least_spacing(const struct spectra *spectra) {
+static double least_spacing(const struct csm *csm) {
     double least = INFINITY;
-    for (int bin = 1; bin < spectra->bins; bin++) {
-        least = fmin(least, spectra->frequency[bin] - spectra->frequency[bin - 1]);
+    for (int bin = 1; bin < csm->bins; bin++) {
+        least = fmin(least, csm->frequency[bin] - csm->frequency[bin - 1]);
     }
     return least;
 }
@@ -40,10 +40,10 @@ static bool is_clear(const struct bin_powers *bin, int point) {
 /* Each bin's coherence is weighted by how clearly both points are heard in it, and by its
  * samples: at a tone, all that the room returns is coherent with it. */
 static struct segment take_segment(const struct correlator *c, int first, int i, int j) {
-    const double *frequency = c->spectra->frequency;
+    const double *frequency = c->csm->frequency;
     struct segment segment = {.end = first};
     double squares = 1e-300;
-    for (; segment.end < c->spectra->bins; segment.end++) {
+    for (; segment.end < c->csm->bins; segment.end++) {
         const struct bin_powers *bin = &c->spectrum[segment.end];
         double place = (frequency[segment.end] - frequency[first]) / c->spacing;
         if (place > c->length - 0.5 || fabs(place - round(place)) > 0.05) {
@@ -67,9 +67,9 @@ bool is_prompt_copy(struct coherence pair) {
     return pair.peak > COHERENT && fabs(pair.delay) < PROMPT_DELAY_S;
 }
 
-double coherence_kept(const struct spectra *spectra, double delay) {
-    double lag = spectra->block_seconds > 0 ? delay / spectra->block_seconds : 0;
-    return fmax(exp(-2 * spectra->lag_loss.quadratic * square(lag)), LEAST_KEPT);
+double coherence_kept(const struct csm *csm, double delay) {
+    double lag = csm->block_seconds > 0 ? delay / csm->block_seconds : 0;
+    return fmax(exp(-2 * csm->lag_loss.quadratic * square(lag)), LEAST_KEPT);
 }
 
 /* The squared cross-correlation of two points' signals. */
@@ -82,7 +82,7 @@ struct envelope {
 static struct envelope correlate(const struct correlator *c, int i, int j) {
     struct envelope envelope = {0};
     double weight = 1e-300;
-    for (int first = 0; first < c->spectra->bins;) {
+    for (int first = 0; first < c->csm->bins;) {
         struct segment segment = take_segment(c, first, i, j);
         first = segment.end;
         if (!(segment.weight > 0)) {
@@ -124,7 +124,7 @@ static struct coherence read_envelope(const struct correlator *c, const struct e
     bool timed = tells_delays(envelope);
     for (int step = 0; step < DELAYS; step++) {
         double delay = (step < DELAYS / 2 ? step : step - DELAYS) / (DELAYS * c->spacing);
-        double share = envelope->at[step] / (timed ? coherence_kept(c->spectra, delay) : 1);
+        double share = envelope->at[step] / (timed ? coherence_kept(c->csm, delay) : 1);
         found.total += envelope->at[step] / envelope->area;
         if (timed && fabs(delay) > ECHO_DELAY_S) {
             found.late += copysign(share / envelope->area, delay);
@@ -136,7 +136,7 @@ static struct coherence read_envelope(const struct correlator *c, const struct e
         }
     }
     /* Independent signals reach this by chance. */
-    double chance = c->spectra->snapshots > 0 ? 1 / c->spectra->snapshots : 0;
+    double chance = c->csm->snapshots > 0 ? 1 / c->csm->snapshots : 0;
     found.total -= chance;
     found.peak -= timed ? 0 : chance;
     return found;
@@ -145,7 +145,7 @@ static struct coherence read_envelope(const struct correlator *c, const struct e
 /* A wall changes a spectrum little, so an echo's power lies where its source's does. */
 static double spectral_overlap(const struct correlator *c, int i, int j) {
     double first = 1e-300, second = 1e-300, both = 0;
-    const struct bin_powers *end = c->spectrum + c->spectra->bins;
+    const struct bin_powers *end = c->spectrum + c->csm->bins;
     for (const struct bin_powers *bin = c->spectrum; bin < end; bin++) {
         first += bin->fitted ? bin->own[i] : 0;
         second += bin->fitted ? bin->own[j] : 0;
@@ -177,12 +177,12 @@ static void correlate_point(void *data, int i, int worker) {
 
 struct coherence *measure_coherence(struct arena *arena, const struct map_task *task,
                                     const struct bin_powers *spectrum, int points) {
-    int length = min_int(task->spectra->bins, SEGMENT);
-    struct correlator c = {.spectra = task->spectra,
+    int length = min_int(task->csm->bins, SEGMENT);
+    struct correlator c = {.csm = task->csm,
                            .spectrum = spectrum,
                            .points = points,
                            .length = length,
-                           .spacing = least_spacing(task->spectra),
+                           .spacing = least_spacing(task->csm),
                            .turn = NEW(arena, double complex, length *DELAYS),
                            .pairs = NEW(arena, struct coherence, points * points)};
     if (arena->failed) {

@@ -17,7 +17,7 @@ struct coherence {
 bool is_prompt_copy(struct coherence pair);
 
 /* The share of a copy's coherence that is left in blocks. */
-double coherence_kept(const struct spectra *spectra, double delay);
+double coherence_kept(const struct csm *csm, double delay);
 
 /* Gives all pairs, as [first][second]. NULL if memory runs out. */
 struct coherence *measure_coherence(struct arena *arena, const struct map_task *task,

@@ -50,7 +50,7 @@ static void fill_row(const struct covariance_fit *c, int index, const double com
     const double *weight = problem->bin[problem_nearest_bin(problem, index)].weight;
     int m = problem->microphones;
     const double *spacing = problem->spacing + row * m;
-    const double complex *data = spectra_matrix(c->task->spectra, index) + row * m;
+    const double complex *data = csm_matrix(c->task->csm, index) + row * m;
     double wavenumber = 2 * PI / c->fit->spectrum[index].wavelength;
     for (int j = 0; j < c->points; j++) {
         double complex own = conj(vectors[j * m + row]) * weight[row];

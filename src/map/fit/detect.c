@@ -109,8 +109,8 @@ static void climb(const struct detector *d, double step, struct candidate *candi
     }
 }
 
-/* The gains along the ray are a likelihood of the nearness, whose moments go into the variance. The
- * candidate leaves the plane only for a clearly better depth. */
+/* The gains along the ray are a likelihood of the inverse range, whose moments go into the
+ * variance. The candidate leaves the plane only for a clearly better depth. */
 static void choose_depth(const struct detector *d, struct candidate *candidate,
                          struct point_variance *variance) {
     const struct fit_problem *problem = &d->selection->problem;
@@ -121,15 +121,16 @@ static void choose_depth(const struct detector *d, struct candidate *candidate,
         return;
     }
     take_best(d, &ray, &best);
-    double nearest = best.point.value[AXIS_NEARNESS], total = 1e-300, squares = 0;
+    double nearest = best.point.value[AXIS_INVERSE_RANGE], total = 1e-300, squares = 0;
     for (int i = 0; i < ray.count; i++) {
         double likelihood = exp(ray.gain[ray.place[i]] - best.evidence.gain);
         total += likelihood;
-        squares +=
-            likelihood * square(point_at(problem, ray.points[i]).value[AXIS_NEARNESS] - nearest);
+        squares += likelihood *
+                   square(point_at(problem, ray.points[i]).value[AXIS_INVERSE_RANGE] - nearest);
     }
-    variance->nearness = nearest;
-    variance->of_nearness = variance->of[AXIS_NEARNESS] = squares / total + square(RAY_STEP) / 12;
+    variance->inverse_range = nearest;
+    variance->of_inverse_range = variance->of[AXIS_INVERSE_RANGE] =
+        squares / total + square(RAY_STEP) / 12;
     if (best.evidence.gain > candidate->evidence.gain + SURE_GAIN || problem->task->free_range) {
         *candidate = best;
     }
@@ -161,7 +162,7 @@ static bool stands_apart(const struct selection *s, const struct candidate *cand
         const struct fit_point *point = &s->model.point[j];
         apart &= resolving_wavelength(&s->problem, point, &candidate->point) >
                      RESOLUTION_BEAMS * candidate->evidence.wavelength ||
-                 candidate->point.value[AXIS_NEARNESS] < point->value[AXIS_NEARNESS] / 2;
+                 candidate->point.value[AXIS_INVERSE_RANGE] < point->value[AXIS_INVERSE_RANGE] / 2;
     }
     return apart;
 }
@@ -176,7 +177,7 @@ static bool outweighs_leakage(struct detector *d, const struct candidate *candid
     for (int i = evidence->first; i < evidence->end; i++) {
         const struct bin_powers *bin = &d->spectrum[i];
         if (bin->fitted) {
-            double whole = spectra_mean_power(problem->task->spectra, i),
+            double whole = csm_mean_power(problem->task->csm, i),
                    own = evidence->excess * bin->noise / problem->microphones;
             margin +=
                 (own - smear_limit(&d->smear, bin->power, bin->wavelength)) / whole - FAINTEST_ROW;
@@ -208,13 +209,13 @@ static bool try_peak(struct detector *d, tyto_point peak) {
     if (candidate.evidence.gain < SPECKLE_GAIN) {
         return false;
     }
-    struct point_variance variance = {.nearness = candidate.point.value[AXIS_NEARNESS]};
-    if (visible_axes(problem) & TRAIT_DEPTH) {
+    struct point_variance variance = {.inverse_range = candidate.point.value[AXIS_INVERSE_RANGE]};
+    if (visible_axes(problem) & FREE_DEPTH) {
         choose_depth(d, &candidate, &variance);
     }
     double beam = beam_at(problem, candidate.evidence.wavelength);
     climb(d, 3 * LAST_STEP_BEAMS * beam, &candidate);
-    bool off_plane = candidate.point.traits & TRAIT_DEPTH;
+    bool off_plane = candidate.point.freed & FREE_DEPTH;
     bool real = candidate.evidence.gain - off_plane * SURE_GAIN >
                     needed_gain(problem, candidate.evidence.wavelength) &&
                 outweighs_leakage(d, &candidate);
@@ -250,13 +251,13 @@ static bool scan(struct detector *d) {
 /* Without a measured speckle, the bins' own counts of samples give the spread. */
 static double floor_power(const struct detector *d) {
     const struct fit_problem *problem = &d->selection->problem;
-    const struct spectra *spectra = problem->task->spectra;
+    const struct csm *csm = problem->task->csm;
     double background = 0, leakage = 0, samples = 1e-300;
-    for (int i = 0; i < spectra->bins; i++) {
+    for (int i = 0; i < csm->bins; i++) {
         if (d->spectrum[i].fitted && problem->task->asked[i]) {
-            double weight = a_weighting(spectra->frequency[i]);
+            double weight = a_weighting(csm->frequency[i]);
             background += weight * d->spectrum[i].noise / problem->microphones;
-            leakage += weight * FAINTEST_ROW * spectra_mean_power(spectra, i);
+            leakage += weight * FAINTEST_ROW * csm_mean_power(csm, i);
             samples += d->spectrum[i].samples / redundancy(problem->bins);
         }
     }

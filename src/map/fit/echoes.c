@@ -9,24 +9,25 @@ static double range_of(const struct fitted_points *p, int point) {
 }
 
 static double range_on_plane(const struct fitted_points *p, int point) {
-    return range_of(p, point) * p->point[point].value[AXIS_NEARNESS];
+    return range_of(p, point) * p->point[point].value[AXIS_INVERSE_RANGE];
 }
 
 /* By how many standard deviations its wave is more curved than one from this range. */
 static double curvature_excess(const struct fitted_points *p, int point, double range) {
     const struct point_variance *own = &p->variance[point];
-    double nearness = range_on_plane(p, point) / range;
-    return (own->nearness - nearness) / sqrt(own->of_nearness + square(MODEL_ERROR * nearness));
+    double inverse_range = range_on_plane(p, point) / range;
+    return (own->inverse_range - inverse_range) /
+           sqrt(own->of_inverse_range + square(MODEL_ERROR * inverse_range));
 }
 
 static bool is_beyond(const struct fitted_points *p, int point, double range) {
-    return p->point[point].traits & TRAIT_DEPTH &&
+    return p->point[point].freed & FREE_DEPTH &&
            curvature_excess(p, point, FAR_RATIO * range) < -sqrt(2 * CLEAR_GAIN);
 }
 
 /* Unless its wave shows otherwise, a point is taken to lie on the plane. */
 static bool is_farther(const struct fitted_points *p, int point, int parent) {
-    if (p->point[point].traits & TRAIT_DEPTH) {
+    if (p->point[point].freed & FREE_DEPTH) {
         return is_beyond(p, point, range_of(p, parent));
     }
     return range_of(p, point) > FAR_RATIO * range_of(p, parent);
@@ -195,8 +196,7 @@ static void find_reverberation(const struct fitted_points *p, int point) {
     }
     double range = range_of(p, origin_of(p, like.parent));
     if (is_beyond(p, point, range)) {
-        double kept =
-            coherence_kept(task->spectra, (range_of(p, point) - range) / task->field->speed);
+        double kept = coherence_kept(task->csm, (range_of(p, point) - range) / task->field->speed);
         if (like.late > COHERENT * square(kept) / 2 || (p->reverberant && like.overlap > MOSTLY)) {
             mark_echo(p, point, like.parent);
         }

@@ -8,8 +8,8 @@ double redundancy(int bins) {
     return 1 + BIN_CORRELATION * (bins - 1);
 }
 
-bool is_few_waves(const struct spectra *spectra, double samples) {
-    return samples < fmin(FEW_WAVES, spectra->snapshots > 0 ? spectra->snapshots / 2 : INFINITY);
+bool is_few_waves(const struct csm *csm, double samples) {
+    return samples < fmin(FEW_WAVES, csm->snapshots > 0 ? csm->snapshots / 2 : INFINITY);
 }
 
 static int by_falling_value(const void *first, const void *second) {
@@ -34,7 +34,7 @@ double pooled_gain(double *gains, int count) {
 
 static bool is_split(const struct fit_problem *problem, const struct fit_model *model, int extra) {
     bool split = false;
-    for (int j = 0; j < model->count && model->point[extra].traits == TRAIT_PLACE; j++) {
+    for (int j = 0; j < model->count && model->point[extra].freed == FREE_PLACE; j++) {
         split |= j != extra &&
                  beams_apart(problem, &model->point[extra], &model->point[j]) < RESOLUTION_BEAMS &&
                  model_share(problem, model, extra) > SPLIT_RATIO * model_share(problem, model, j);
@@ -48,7 +48,7 @@ static double chance_gain(const struct fit_problem *problem, const struct fit_mo
     const struct fit_point *point = &model->point[extra];
     double beams = count_beams(problem, problem->beam_width);
     double chance = is_split(problem, model, extra) ? SPLIT_GAIN : CHANCE_GAIN + log(beams);
-    chance += SURE_GAIN / 2 * count_axes(point->traits & ~TRAIT_PLACE);
+    chance += SURE_GAIN / 2 * count_axes(point->freed & ~FREE_PLACE);
     return point_in_region(problem, point) ? chance : OUTSIDE_FACTOR * chance;
 }
 
@@ -109,7 +109,7 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
     for (int bin = 0; bin < problem->bins; bin++) {
         const struct fit_levels *with = &larger->levels[bin], *without = &smaller->levels[bin];
         double gain = with->samples * (without->cost - with->cost);
-        if (gain > 0 && problem->task->spectra->snapshots == 0) {
+        if (gain > 0 && problem->task->csm->snapshots == 0) {
             /* Student's correction: few microphones leave the number of samples uncertain. */
             gain = freedom / 2 * log1p(2 * gain / freedom);
         }

@@ -19,7 +19,7 @@ static inline double own_gain(double power, double expected) {
 }
 
 /* Whether a rest with so many samples is a few waves, and not the microphones' own noise. */
-bool is_few_waves(const struct spectra *spectra, double samples);
+bool is_few_waves(const struct csm *csm, double samples);
 
 /* The joint worth of the bins' gains in log-likelihood, whether a tone gives one or a noise gives
  * all. Sorts them. */

@@ -13,8 +13,8 @@ static bool are_copies(const struct fitted_points *p, int i, int j) {
 
 static bool lie_at_one_depth(const struct fitted_points *p, int i, int j) {
     const struct point_variance *a = &p->variance[i], *b = &p->variance[j];
-    double variance = a->of_nearness + b->of_nearness + square(MODEL_ERROR / 2);
-    return square(a->nearness - b->nearness) / 2 < SURE_GAIN * variance;
+    double variance = a->of_inverse_range + b->of_inverse_range + square(MODEL_ERROR / 2);
+    return square(a->inverse_range - b->inverse_range) / 2 < SURE_GAIN * variance;
 }
 
 /* The points along a line or over a panel have like levels and spectra. */
@@ -102,15 +102,15 @@ static void unite(const struct fitted_points *p, const int *cluster, const struc
 /* Copies that cancel each other, and so are louder than all that is heard, are the poles of one
  * directional source. */
 static bool is_extended_radiator(const struct fitted_points *p, const struct members *members) {
-    const struct spectra *spectra = p->problem->task->spectra;
+    const struct csm *csm = p->problem->task->csm;
     bool extended = 2 * point_beaming(&p->point[members->strongest]) > NOTABLE_TILT;
     for (int i = 0; i < members->count; i++) {
         extended |= are_copies(p, members->strongest, members->point[i]) &&
                     power_ratio(p, members->point[i], members->strongest) > MODEL_ERROR;
     }
     double heard = 0;
-    for (int bin = 0; bin < spectra->bins; bin++) {
-        heard += spectra_mean_power(spectra, bin);
+    for (int bin = 0; bin < csm->bins; bin++) {
+        heard += csm_mean_power(csm, bin);
     }
     return extended && p->role[members->strongest].power < LOUDEST_ECHO * heard;
 }
@@ -144,13 +144,13 @@ static tyto_point place_of(const struct fitted_points *p, int point) {
  */
 static void find_ends(const struct fitted_points *p, const struct members *members) {
     tyto_point place[FIT_MAX_POINTS];
-    double nearness = 0, power = 0, reach[2] = {0};
+    double inverse_range = 0, power = 0, reach[2] = {0};
     int count = 0;
     for (int i = 0; i < members->count; i++) {
         int j = members->point[i];
         if (power_ratio(p, j, members->strongest) > MODEL_ERROR) {
             place[count++] = place_of(p, j);
-            nearness += p->role[j].power * p->point[j].value[AXIS_NEARNESS];
+            inverse_range += p->role[j].power * p->point[j].value[AXIS_INVERSE_RANGE];
             power += p->role[j].power;
         }
     }
@@ -164,7 +164,7 @@ static void find_ends(const struct fitted_points *p, const struct members *membe
         tyto_point end = point_plus(
             axis.centre, point_scaled(axis.direction, reach[side] * count / (count - 1)));
         p->role[members->strongest].ends[side] = point_position(
-            p->problem, &(struct fit_point){.value = {end.x, end.y, nearness / power}});
+            p->problem, &(struct fit_point){.value = {end.x, end.y, inverse_range / power}});
     }
 }
 

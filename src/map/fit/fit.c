@@ -11,7 +11,7 @@ static bool look_again(struct arena *arena, const struct residual *residual, str
     int bins = s->problem.bins;
     /* In a room, each tone's speckle would ask for it. */
     if (residual->band[residual->bands - 1].excess &&
-        is_reverberant(s->problem.task->spectra, fit->spectrum, s->model.count)) {
+        is_reverberant(s->problem.task->csm, fit->spectrum, s->model.count)) {
         return true;
     }
     problem_add_bins(arena, &s->problem, index, count);

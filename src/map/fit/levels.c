@@ -9,16 +9,16 @@ struct window {
     int first, end;
 };
 
-static struct window window_round(const struct spectra *spectra, int bin) {
-    const double *frequency = spectra->frequency;
-    double least_hz = spectra->block_seconds > 0 ? LEAST_REACH / spectra->block_seconds : 0,
+static struct window window_round(const struct csm *csm, int bin) {
+    const double *frequency = csm->frequency;
+    double least_hz = csm->block_seconds > 0 ? LEAST_REACH / csm->block_seconds : 0,
            low = fmin(frequency[bin] / SMOOTH_RATIO, frequency[bin] - least_hz),
            high = fmax(frequency[bin] * SMOOTH_RATIO, frequency[bin] + least_hz);
     struct window window = {.first = bin, .end = bin + 1};
     while (window.first > 0 && frequency[window.first - 1] > low) {
         window.first--;
     }
-    while (window.end < spectra->bins && frequency[window.end] < high) {
+    while (window.end < csm->bins && frequency[window.end] < high) {
         window.end++;
     }
     return window;
@@ -36,7 +36,7 @@ static struct reading read_point(const struct bin_powers *bin, int points, int p
 }
 
 struct smoothing {
-    const struct spectra *spectra;
+    const struct csm *csm;
     struct bin_powers *spectrum;
     int points;
     bool subtracted; /* A background's error raises a bin's noise or its power, so weights mislead.
@@ -83,11 +83,11 @@ static double needed_gain(const struct bin_powers *bin, int points, int point, b
 /* The second pass compares with a mean from which the first has taken the peaks. */
 static void find_peaks(const struct smoothing *s, int point) {
     bool has_tones = false;
-    for (int i = 0; i < s->spectra->bins; i++) {
+    for (int i = 0; i < s->csm->bins; i++) {
         s->weight[i] = weight_of(&s->spectrum[i], point);
     }
     for (int pass = 0; pass < 2; pass++) {
-        for (int i = 0; i < s->spectra->bins; i++) {
+        for (int i = 0; i < s->csm->bins; i++) {
             const struct bin_powers *bin = &s->spectrum[i];
             const struct reading *r = &bin->reading[point];
             if (r->power <= 0) {
@@ -108,7 +108,7 @@ static void find_peaks(const struct smoothing *s, int point) {
 
 /* Between peaks, a bin's power is drawn towards the smooth one as far as it is less certain. */
 static void shrink(const struct smoothing *s, int point) {
-    for (int i = 0; i < s->spectra->bins; i++) {
+    for (int i = 0; i < s->csm->bins; i++) {
         struct bin_powers *bin = &s->spectrum[i];
         const struct reading *r = &bin->reading[point];
         if (!bin->fitted) {
@@ -127,29 +127,29 @@ static void shrink(const struct smoothing *s, int point) {
     }
 }
 
-static bool is_near_tone(const struct spectra *spectra, int bin) {
+static bool is_near_tone(const struct csm *csm, int bin) {
     bool near = false;
-    for (int i = max_int(bin - 1, 0); i < min_int(bin + 2, spectra->bins); i++) {
-        near |= stands_out(spectra, i);
+    for (int i = max_int(bin - 1, 0); i < min_int(bin + 2, csm->bins); i++) {
+        near |= stands_out(csm, i);
     }
     return near;
 }
 
 bool remove_room_share(struct arena *arena, const struct selection *selection,
                        struct bin_powers *spectrum) {
-    const struct spectra *spectra = selection->problem.task->spectra;
-    struct smoothing s = {.spectra = spectra,
+    const struct csm *csm = selection->problem.task->csm;
+    struct smoothing s = {.csm = csm,
                           .spectrum = spectrum,
                           .points = selection->model.count,
                           .subtracted = selection->problem.task->background != NULL,
-                          .window = NEW(arena, struct window, spectra->bins),
-                          .weight = NEW(arena, double, spectra->bins)};
+                          .window = NEW(arena, struct window, csm->bins),
+                          .weight = NEW(arena, double, csm->bins)};
     if (arena->failed) {
         return false;
     }
-    for (int i = 0; i < spectra->bins; i++) {
-        s.window[i] = window_round(spectra, i);
-        spectrum[i].tonal = is_near_tone(spectra, i);
+    for (int i = 0; i < csm->bins; i++) {
+        s.window[i] = window_round(csm, i);
+        spectrum[i].tonal = is_near_tone(csm, i);
         for (int point = 0; point < s.points && spectrum[i].fitted; point++) {
             spectrum[i].reading[point] = read_point(&spectrum[i], s.points, point);
         }

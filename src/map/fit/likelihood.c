@@ -304,7 +304,7 @@ static double count_samples(const struct likelihood *likelihood, const struct wo
         w->square[0][i * m + i] -= 1;
     }
     double misfit = trace_of_square(w->square[0], m) - 2 * levels->coherence;
-    double stated = likelihood->problem->task->spectra->snapshots;
+    double stated = likelihood->problem->task->csm->snapshots;
     double most = stated > 0 ? stated : 1 / DIAGONAL_LOAD;
     return 1 / fmax(misfit / (square(m) - square(count) - 1), 1 / most);
 }

@@ -46,7 +46,7 @@ int model_merge(const struct fit_problem *problem, struct fit_model *model, int 
         point->value[axis] +=
             other / (own + other) * (model->point[removed].value[axis] - point->value[axis]);
     }
-    point->traits |= model->point[removed].traits;
+    point->freed |= model->point[removed].freed;
     for (int bin = 0; bin < problem->bins; bin++) {
         model->levels[bin].power[kept] += model->levels[bin].power[removed];
     }
@@ -63,25 +63,25 @@ double model_share(const struct fit_problem *problem, const struct fit_model *mo
 }
 
 unsigned visible_axes(const struct fit_problem *problem) {
-    return problem->task->field->sphere.radius > 0 ? TRAIT_PLACE
-           : problem->view.chart == CHART_GLOBE    ? TRAIT_PLACE | TRAIT_DEPTH
-                                                   : ~0U;
+    return problem->task->field->sphere.radius > 0          ? FREE_PLACE
+           : problem->view.coordinates == COORDINATES_GLOBE ? FREE_PLACE | FREE_DEPTH
+                                                            : ~0U;
 }
 
 struct fit_point point_at(const struct fit_problem *problem, tyto_point position) {
     double plane = problem->task->z, centre = problem->centre.z;
     tyto_point seen = seen_on_plane(problem->centre, position, plane);
     bool on_plane = position.z == plane;
-    double nearness = on_plane ? 1 : (plane - centre) / (position.z - centre);
+    double inverse_range = on_plane ? 1 : (plane - centre) / (position.z - centre);
     if (is_in_directions(problem)) {
         tyto_point line = point_minus(position, problem->centre);
         seen = point_plus(problem->centre, point_scaled(angles_off_axis(line), plane - centre));
-        on_plane = !(visible_axes(problem) & TRAIT_DEPTH);
-        nearness = on_plane ? 1 : (plane - centre) / point_length(line);
+        on_plane = !(visible_axes(problem) & FREE_DEPTH);
+        inverse_range = on_plane ? 1 : (plane - centre) / point_length(line);
     }
     return (struct fit_point){
-        .value = {[AXIS_X] = seen.x, [AXIS_Y] = seen.y, [AXIS_NEARNESS] = nearness},
-        .traits = TRAIT_PLACE | (on_plane && !problem->task->free_range ? 0 : TRAIT_DEPTH)};
+        .value = {[AXIS_X] = seen.x, [AXIS_Y] = seen.y, [AXIS_INVERSE_RANGE] = inverse_range},
+        .freed = FREE_PLACE | (on_plane && !problem->task->free_range ? 0 : FREE_DEPTH)};
 }
 
 void keep_along_array(const struct fit_problem *problem, struct fit_point *point) {
@@ -101,9 +101,10 @@ static tyto_point angles_of(const struct fit_problem *problem, const struct fit_
 
 void keep_in_view(const struct fit_problem *problem, struct fit_point *point) {
     double angle = point_length(angles_of(problem, point)),
-           limit = problem->view.chart == CHART_DISC ? PI / 2 : PI;
+           limit = problem->view.coordinates == COORDINATES_DISC ? PI / 2 : PI;
     if (is_in_directions(problem) && angle > limit) {
-        double scale = (problem->view.chart == CHART_DISC ? PI - angle : angle - 2 * PI) / angle;
+        double scale =
+            (problem->view.coordinates == COORDINATES_DISC ? PI - angle : angle - 2 * PI) / angle;
         point->value[AXIS_X] =
             problem->centre.x + scale * (point->value[AXIS_X] - problem->centre.x);
         point->value[AXIS_Y] =
@@ -122,19 +123,19 @@ tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_po
 
 tyto_point point_position(const struct fit_problem *problem, const struct fit_point *point) {
     tyto_point seen = point_on_plane(problem, point);
-    double nearness = point->value[AXIS_NEARNESS];
-    return nearness == 1
+    double inverse_range = point->value[AXIS_INVERSE_RANGE];
+    return inverse_range == 1
                ? seen
                : point_plus(problem->centre,
-                            point_scaled(point_minus(seen, problem->centre), 1 / nearness));
+                            point_scaled(point_minus(seen, problem->centre), 1 / inverse_range));
 }
 
 void point_slopes(const struct fit_problem *problem, const struct fit_point *point,
                   tyto_point slope[3]) {
-    double farness = 1 / point->value[AXIS_NEARNESS];
+    double farness = 1 / point->value[AXIS_INVERSE_RANGE];
     slope[AXIS_X] = (tyto_point){farness, 0, 0};
     slope[AXIS_Y] = (tyto_point){0, farness, 0};
-    slope[AXIS_NEARNESS] =
+    slope[AXIS_INVERSE_RANGE] =
         point_scaled(point_minus(problem->centre, point_position(problem, point)), farness);
     tyto_point a = angles_of(problem, point);
     for (int axis = AXIS_X; axis <= AXIS_Y && is_in_directions(problem); axis++) {
@@ -169,9 +170,10 @@ bool point_is_directional(const struct fit_point *point) {
 /* The sines of the direction, as the microphones see it on average. */
 static tyto_point bearing(const struct fit_problem *problem, const struct fit_point *point) {
     tyto_point line = point_minus(point_on_plane(problem, point), problem->centre);
-    double range = hypot(point_length(line), problem->aperture / 2 * point->value[AXIS_NEARNESS]);
+    double range =
+        hypot(point_length(line), problem->aperture / 2 * point->value[AXIS_INVERSE_RANGE]);
     return (tyto_point){line.x / range, line.y / range,
-                        problem->view.chart == CHART_GLOBE ? line.z / range : 0};
+                        problem->view.coordinates == COORDINATES_GLOBE ? line.z / range : 0};
 }
 
 double resolving_wavelength(const struct fit_problem *problem, const struct fit_point *a,

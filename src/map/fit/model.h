@@ -9,8 +9,9 @@ enum axis {
     AXIS_X, /* where the array's centre sees the point on the source plane or, for a direction, its
                arc from the top of the far sphere */
     AXIS_Y,
-    AXIS_NEARNESS, /* the plane's distance over its own, which goes with the wave's curvature */
-    AXIS_TILT_X,   /* its amplitude's slope across the array, per aperture: a dipole */
+    AXIS_INVERSE_RANGE, /* the plane's distance over its own, which goes with the wave's curvature
+                         */
+    AXIS_TILT_X,        /* its amplitude's slope across the array, per aperture: a dipole */
     AXIS_TILT_Y,
     AXIS_BEAMING,   /* its amplitude's curvature across the array: a loudspeaker or a panel */
     AXIS_OVAL_PLUS, /* how that differs with the direction: a line */
@@ -20,17 +21,18 @@ enum axis {
     AXES
 };
 
-/* Sets of axes. A point is a monopole on the plane until the data show one of the other traits. */
+/* Sets of axes. A point is a monopole on the plane until the data show one of the other free
+ * parameters. */
 enum {
-    TRAIT_PLACE = 1 << AXIS_X | 1 << AXIS_Y,
-    TRAIT_DEPTH = 1 << AXIS_NEARNESS,
-    TRAIT_DIPOLE = 1 << AXIS_TILT_X | 1 << AXIS_TILT_Y,
-    TRAIT_BEAMING = 1 << AXIS_BEAMING | 1 << AXIS_OVAL_PLUS | 1 << AXIS_OVAL_CROSS,
+    FREE_PLACE = 1 << AXIS_X | 1 << AXIS_Y,
+    FREE_DEPTH = 1 << AXIS_INVERSE_RANGE,
+    FREE_DIPOLE = 1 << AXIS_TILT_X | 1 << AXIS_TILT_Y,
+    FREE_BEAMING = 1 << AXIS_BEAMING | 1 << AXIS_OVAL_PLUS | 1 << AXIS_OVAL_CROSS,
 };
 
 struct fit_point {
     double value[POINT_AXES];
-    unsigned traits; /* the axes that are fitted; the others have their plain values */
+    unsigned freed; /* the axes that are fitted; the others have their plain values */
 };
 
 static inline int count_axes(unsigned axes) {
@@ -38,7 +40,7 @@ static inline int count_axes(unsigned axes) {
 }
 
 static inline double plain_value(enum axis axis) {
-    return axis == AXIS_NEARNESS;
+    return axis == AXIS_INVERSE_RANGE;
 }
 
 #define LEAST_POWER 1e-12
@@ -81,7 +83,7 @@ void keep_along_array(const struct fit_problem *problem, struct fit_point *point
 void keep_in_view(const struct fit_problem *problem, struct fit_point *point);
 tyto_point point_position(const struct fit_problem *problem, const struct fit_point *point);
 tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_point *point);
-/* The slopes of its position along x, y and the nearness. */
+/* The slopes of its position along x, y and the inverse range. */
 void point_slopes(const struct fit_problem *problem, const struct fit_point *point,
                   tyto_point slope[3]);
 /* The axes that the array can tell. */

@@ -33,7 +33,7 @@ static void discount_loud_patches(const struct noise_fit *fit, int bin, double *
     int m = problem->microphones, patch = min_int(PATCH_MICROPHONES, m);
     double heard[MAX_CHANNELS] = {0};
     for (int i = 0; i < m; i++) {
-        heard[i] = auto_power(problem->task->spectra, problem->bin[bin].index, i);
+        heard[i] = auto_power(problem->task->csm, problem->bin[bin].index, i);
     }
     double usual = quantile(heard, m, USUAL_QUANTILE);
     for (int i = 0; i < m && usual > 0; i++) {

@@ -70,11 +70,11 @@ static void trace_path(const struct fit_problem *problem, const struct fit_point
         double slope[POINT_AXES], spreading = 1 / fmax(path->length[i], TOUCHING_M);
         double gain = spreading * directivity(problem, point, field->array.position[i], slope);
         tyto_point gradient = {slopes[i], turn * slopes[m + i], slopes[2 * m + i]};
-        for (int axis = 0; axis <= AXIS_NEARNESS; axis++) {
+        for (int axis = 0; axis <= AXIS_INVERSE_RANGE; axis++) {
             slope[axis] = point_dot(move[axis], gradient);
         }
         for (int axis = 0; axis < POINT_AXES; axis++) {
-            bool moves = axis <= AXIS_NEARNESS;
+            bool moves = axis <= AXIS_INVERSE_RANGE;
             path->gain_slope[axis][i] = slope[axis] * spreading * (moves ? -gain : 1);
             path->length_slope[axis][i] = moves ? slope[axis] : 0;
         }
@@ -256,10 +256,10 @@ double complex path_at_reference(const struct path *path, double wavelength) {
 
 double smear_share(const struct paths *paths, int point) {
     const struct map_task *task = paths->problem->task;
-    const struct lag_loss *loss = &task->spectra->lag_loss;
+    const struct lag_loss *loss = &task->csm->lag_loss;
     const double *length = paths->direct[point].length, *gain = paths->direct[point].gain;
     int m = paths->problem->microphones;
-    double sum = 0, block_m = task->field->speed * task->spectra->block_seconds;
+    double sum = 0, block_m = task->field->speed * task->csm->block_seconds;
     for (int a = 0; a < m && block_m > 0; a++) {
         for (int b = 0; b < a; b++) {
             double lag = fabs(length[a] - length[b]) / block_m;

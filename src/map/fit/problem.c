@@ -9,14 +9,13 @@
 
 /* A bin near a strong tone holds little but that tone's leakage, with the phases of the tone's
  * frequency. It would show a source at another place. */
-static bool is_leakage(const struct spectra *spectra, const double *power, int bin) {
+static bool is_leakage(const struct csm *csm, const double *power, int bin) {
     enum { REACH = 12 };
     double leaked = 0;
-    for (int other = max_int(bin - REACH, 0); other < min_int(bin + REACH + 1, spectra->bins);
+    for (int other = max_int(bin - REACH, 0); other < min_int(bin + REACH + 1, csm->bins);
          other++) {
-        double apart =
-            fabs(spectra->frequency[other] - spectra->frequency[bin]) * spectra->block_seconds;
-        leaked += power[other] * window_leakage(spectra->lag_loss, apart);
+        double apart = fabs(csm->frequency[other] - csm->frequency[bin]) * csm->block_seconds;
+        leaked += power[other] * window_leakage(csm->lag_loss, apart);
     }
     return leaked > power[bin];
 }
@@ -74,7 +73,7 @@ static int choose_survey(const struct fit_problem *problem, const double *power,
     int count = 0, asked = 0;
     for (int pass = 0; pass < 2; pass++) {
         asked = count;
-        for (int bin = 0; bin < task->spectra->bins; bin++) {
+        for (int bin = 0; bin < task->csm->bins; bin++) {
             if (problem->usable[bin] && task->asked[bin] == (pass == 0)) {
                 usable[count++] = (struct ranked_bin){.index = bin, .power = power[bin]};
             }
@@ -84,11 +83,11 @@ static int choose_survey(const struct fit_problem *problem, const double *power,
         return 0;
     }
     int places = max_int(SURVEY_BINS / 2, round_up(SURVEY_BINS * asked / count, 2));
-    int taken = choose_bins(usable, asked, places, task->spectra->frequency, chosen);
+    int taken = choose_bins(usable, asked, places, task->csm->frequency, chosen);
     int left = (SURVEY_BINS - taken) / 2 * 2;
     if (left > 0) {
-        taken += choose_bins(usable + asked, count - asked, left, task->spectra->frequency,
-                             chosen + taken);
+        taken +=
+            choose_bins(usable + asked, count - asked, left, task->csm->frequency, chosen + taken);
     }
     qsort(chosen, taken, sizeof *chosen, by_index);
     return taken;
@@ -111,7 +110,7 @@ void problem_add_bins(struct arena *arena, struct fit_problem *problem, const in
     const struct map_task *task = problem->task;
     count = min_int(count, FIT_MAX_BINS - problem->bins);
     for (int i = 0; i < count; i++) {
-        double beam = beam_width(task->field, task->z, task->spectra->frequency[index[i]]);
+        double beam = beam_width(task->field, task->z, task->csm->frequency[index[i]]);
         problem->beam_width = fmin(problem->beam_width, beam);
         problem->bin[problem->bins + i] = bin_create(arena, problem->microphones);
     }
@@ -143,17 +142,18 @@ static tyto_point line_axis(const struct geometry *array) {
 }
 
 static tyto_region bounds_of(const struct grid *view) {
-    double reach = (view->z - view->centre.z) * (view->chart == CHART_DISC ? PI / 2 : PI);
+    double reach =
+        (view->z - view->centre.z) * (view->coordinates == COORDINATES_DISC ? PI / 2 : PI);
     tyto_point c = view->centre;
-    return view->chart == CHART_PLANE
+    return view->coordinates == COORDINATES_PLANE
                ? view->region
                : (tyto_region){c.x - reach, c.x + reach, c.y - reach, c.y + reach};
 }
 
 bool problem_create(struct arena *arena, const struct map_task *task, struct fit_problem *problem) {
     const struct geometry *array = &task->field->array;
-    const struct spectra *spectra = task->spectra;
-    int size = array->count, workers = min_int(task->threads, spectra->bins);
+    const struct csm *csm = task->csm;
+    int size = array->count, workers = min_int(task->threads, csm->bins);
     *problem = (struct fit_problem){
         .task = task,
         .microphones = size,
@@ -164,16 +164,18 @@ bool problem_create(struct arena *arena, const struct map_task *task, struct fit
         .axis = line_axis(array),
         .spacing = NEW(arena, double, size *size),
         .patch = NEW(arena, int, size *PATCH_MICROPHONES),
-        .usable = NEW(arena, bool, spectra->bins),
+        .usable = NEW(arena, bool, csm->bins),
         .bin = NEW(arena, struct fit_bin, FIT_MAX_BINS),
         .beam_width = INFINITY,
         .scratch = NEW(arena, double complex, workers *bin_scratch_size(size)),
     };
-    problem->view = (struct grid){
-        .region = task->region, .z = task->z, .chart = task->chart, .centre = problem->centre};
+    problem->view = (struct grid){.region = task->region,
+                                  .z = task->z,
+                                  .coordinates = task->coordinates,
+                                  .centre = problem->centre};
     problem->bounds = bounds_of(&problem->view);
-    double *power = NEW(arena, double, spectra->bins), strongest = 0;
-    struct ranked_bin *usable = NEW(arena, struct ranked_bin, spectra->bins);
+    double *power = NEW(arena, double, csm->bins), strongest = 0;
+    struct ranked_bin *usable = NEW(arena, struct ranked_bin, csm->bins);
     if (arena->failed) {
         return false;
     }
@@ -189,12 +191,12 @@ bool problem_create(struct arena *arena, const struct map_task *task, struct fit
         patch[0] = i;
         geometry_neighbours(array, i, min_int(PATCH_MICROPHONES, size) - 1, patch + 1);
     }
-    for (int bin = 0; bin < spectra->bins; bin++) {
-        power[bin] = spectra_mean_power(spectra, bin);
+    for (int bin = 0; bin < csm->bins; bin++) {
+        power[bin] = csm_mean_power(csm, bin);
         strongest = fmax(strongest, power[bin]);
     }
-    for (int bin = 0; bin < spectra->bins; bin++) {
-        problem->usable[bin] = power[bin] > SILENCE * strongest && !is_leakage(spectra, power, bin);
+    for (int bin = 0; bin < csm->bins; bin++) {
+        problem->usable[bin] = power[bin] > SILENCE * strongest && !is_leakage(csm, power, bin);
     }
     int chosen[FIT_MAX_BINS];
     problem_add_bins(arena, problem, chosen, choose_survey(problem, power, usable, chosen));

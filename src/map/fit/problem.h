@@ -15,7 +15,7 @@ struct fit_problem {
     int capacity; /* the most points that a model may have */
     int workers;
     tyto_point centre;  /* of the array */
-    struct grid view;   /* the task's region and chart, without points */
+    struct grid view;   /* the task's region and coordinate system, without points */
     tyto_region bounds; /* of the region, in the points' own x and y */
     double aperture;
     double mean_square_radius; /* of the microphones round the centre, in apertures */
@@ -29,14 +29,14 @@ struct fit_problem {
     double complex *scratch; /* [workers][bin_scratch_size] */
 };
 
-/* Chooses bins from all over the spectra; none if they are silent. False if memory runs out. */
+/* Chooses bins from all over the CSM; none if they are silent. False if memory runs out. */
 bool problem_create(struct arena *arena, const struct map_task *task, struct fit_problem *problem);
 
-/* Takes in the given bins of the spectra too, as far as there is room. Check the arena. */
+/* Takes in the given bins of the CSM too, as far as there is room. Check the arena. */
 void problem_add_bins(struct arena *arena, struct fit_problem *problem, const int *index,
                       int count);
 
-/* Which of the problem's bins lies nearest to this one of the spectra. */
+/* Which of the problem's bins lies nearest to this one of the CSM. */
 int problem_nearest_bin(const struct fit_problem *problem, int index);
 
 /* How many beams of this width the region holds. */
@@ -47,7 +47,7 @@ static inline double count_beams(const struct fit_problem *problem, double beam_
 }
 
 static inline bool is_in_directions(const struct fit_problem *problem) {
-    return problem->view.chart != CHART_PLANE;
+    return problem->view.coordinates != COORDINATES_PLANE;
 }
 
 static inline double complex *problem_scratch(const struct fit_problem *problem, int worker) {

@@ -87,7 +87,7 @@ static void fill_covariances(const struct case_fit *fit, int source, int index, 
 double radiator_power(const struct case_fit *fit, int source, int index, bool with_ground,
                       double complex *scratch) {
     int m = fit->task.field->array.count, entries = m * m;
-    const double complex *matrix = spectra_matrix(fit->task.spectra, index);
+    const double complex *matrix = csm_matrix(fit->task.csm, index);
     struct wiener w = {.size = m,
                        .own = scratch,
                        .all = scratch + entries,

@@ -9,7 +9,7 @@ static inline size_t radiator_scratch_size(int microphones) {
     return (size_t)microphones * (2 * microphones + 3);
 }
 
-/* Its mean squared pressure at the reference in one bin of the spectra, with a ground's echo or
+/* Its mean squared pressure at the reference in one bin of the CSM, with a ground's echo or
  * without. */
 double radiator_power(const struct case_fit *fit, int source, int index, bool with_ground,
                       double complex *scratch);

@@ -65,8 +65,8 @@ double prior_precision(const struct refiner *refiner, enum axis axis) {
     case AXIS_Y:
         return refiner->crowd.weight > 0 ? refiner->crowd.weight / square(refiner->crowd.spread)
                                          : 0;
-    case AXIS_NEARNESS:
-        return 1 / square(task->free_range ? WIDE_SPREAD : NEARNESS_SPREAD);
+    case AXIS_INVERSE_RANGE:
+        return 1 / square(task->free_range ? WIDE_SPREAD : INVERSE_RANGE_SPREAD);
     case AXIS_REFLECTION:
         return 1 / square(refiner->reflection_spread);
     default:
@@ -213,28 +213,29 @@ static void gather_moves(struct refiner *refiner, const struct fit_model *model,
 static void move_point(const struct fit_problem *problem, const double *step,
                        struct fit_point *point) {
     const tyto_region *region = &problem->bounds;
-    double *value = point->value, nearness = value[AXIS_NEARNESS];
+    double *value = point->value, inverse_range = value[AXIS_INVERSE_RANGE];
     double height = hypot(problem->task->z - problem->centre.z, problem->aperture / 2);
     double tangent =
         hypot(value[AXIS_X] - problem->centre.x, value[AXIS_Y] - problem->centre.y) / height;
     double lateral = LONGEST_MOVE * problem->beam_width *
                      (1 + (is_in_directions(problem) ? 1 : square(tangent)));
-    double axial = fmin(6 * lateral / problem->aperture, 0.5 * nearness + 0.1);
-    double shrink = fmin(
-        1, fmin(lateral / hypot(step[AXIS_X], step[AXIS_Y]), axial / fabs(step[AXIS_NEARNESS])));
+    double axial = fmin(6 * lateral / problem->aperture, 0.5 * inverse_range + 0.1);
+    double shrink = fmin(1, fmin(lateral / hypot(step[AXIS_X], step[AXIS_Y]),
+                                 axial / fabs(step[AXIS_INVERSE_RANGE])));
     for (int axis = 0; axis < POINT_AXES; axis++) {
-        double reach = axis > AXIS_NEARNESS ? 2 + fabs(value[axis]) : INFINITY;
+        double reach = axis > AXIS_INVERSE_RANGE ? 2 + fabs(value[axis]) : INFINITY;
         value[axis] += clamp(shrink * step[axis], -reach, reach);
     }
     double reach = WIDEST_TANGENT * height;
     value[AXIS_X] = clamp(value[AXIS_X], region->x_min - reach, region->x_max + reach);
     value[AXIS_Y] = clamp(value[AXIS_Y], region->y_min - reach, region->y_max + reach);
-    value[AXIS_NEARNESS] = clamp(value[AXIS_NEARNESS], LEAST_NEARNESS, MOST_NEARNESS);
+    value[AXIS_INVERSE_RANGE] =
+        clamp(value[AXIS_INVERSE_RANGE], LEAST_INVERSE_RANGE, MOST_INVERSE_RANGE);
     keep_along_array(problem, point);
     keep_in_view(problem, point);
     if (is_buried(problem, point_position(problem, point))) {
         double depth = problem->task->field->ground_y - problem->centre.y;
-        value[AXIS_Y] = problem->centre.y + depth * value[AXIS_NEARNESS];
+        value[AXIS_Y] = problem->centre.y + depth * value[AXIS_INVERSE_RANGE];
     }
 }
 
@@ -323,7 +324,7 @@ void refine(struct refiner *refiner, struct fit_model *model, double tolerance, 
 void refine_all(struct refiner *refiner, struct fit_model *model, double tolerance) {
     unsigned axes[FIT_MAX_POINTS];
     for (int j = 0; j < model->count; j++) {
-        axes[j] = model->point[j].traits;
+        axes[j] = model->point[j].freed;
     }
     refiner_free(refiner, model->count, axes);
     refine(refiner, model, tolerance, 0);

@@ -36,7 +36,7 @@ void refiner_free(struct refiner *refiner, int count, const unsigned *axes);
  * came with, and it is left assessed. */
 void refine(struct refiner *refiner, struct fit_model *model, double tolerance, double share);
 
-/* The same with the traits of all points freed. */
+/* The same with the free parameters of all points freed. */
 void refine_all(struct refiner *refiner, struct fit_model *model, double tolerance);
 
 /* Leaves the Fisher matrix and the descent of the moves, priors included, in `moves`. The model

@@ -5,31 +5,31 @@
 
 #include <string.h>
 
-static bool is_tone_peak(const struct spectra *spectra, int bin) {
-    double power = spectra_mean_power(spectra, bin);
-    return bin > 0 && bin + 1 < spectra->bins && bins_adjoin(spectra, bin - 1, bin + 1) &&
-           power > spectra_mean_power(spectra, bin - 1) &&
-           power >= spectra_mean_power(spectra, bin + 1) && stands_out(spectra, bin);
+static bool is_tone_peak(const struct csm *csm, int bin) {
+    double power = csm_mean_power(csm, bin);
+    return bin > 0 && bin + 1 < csm->bins && bins_adjoin(csm, bin - 1, bin + 1) &&
+           power > csm_mean_power(csm, bin - 1) && power >= csm_mean_power(csm, bin + 1) &&
+           stands_out(csm, bin);
 }
 
 /* The survey may hold all bins already. What the points leave of an impact, or of sources that
  * move, is mostly their own error. */
 static bool shows_faint_points(const struct fit_problem *problem) {
-    const struct spectra *spectra = problem->task->spectra;
-    return spectra->bins > problem->bins && !problem->task->wanders &&
-           (spectra->snapshots == 0 || spectra->snapshots > FEW_WAVES / 3);
+    const struct csm *csm = problem->task->csm;
+    return csm->bins > problem->bins && !problem->task->wanders &&
+           (csm->snapshots == 0 || csm->snapshots > FEW_WAVES / 3);
 }
 
 struct residual residual_create(struct arena *arena, const struct fit_problem *problem) {
-    const struct spectra *spectra = problem->task->spectra;
-    struct residual residual = {.band = NEW(arena, struct sub_band, spectra->bins)};
+    const struct csm *csm = problem->task->csm;
+    struct residual residual = {.band = NEW(arena, struct sub_band, csm->bins)};
     double transit_s = problem->aperture / problem->task->field->speed;
     size_t entries = (size_t)problem->microphones * problem->microphones;
     bool sought = shows_faint_points(problem);
     struct sub_band *band = NULL;
-    for (int bin = 0; bin < spectra->bins && !arena->failed; bin++) {
-        const double *frequency = spectra->frequency;
-        bool is_tone = is_tone_peak(spectra, bin);
+    for (int bin = 0; bin < csm->bins && !arena->failed; bin++) {
+        const double *frequency = csm->frequency;
+        bool is_tone = is_tone_peak(csm, bin);
         if (!band || is_tone || band->is_tone ||
             (frequency[bin] - frequency[band->first]) * transit_s > SUB_BAND_WAVELENGTHS) {
             band = &residual.band[residual.bands++];

@@ -8,7 +8,7 @@
 /* With P the inverse of a bin's model, a beam a hears a^H (P C P - P) a more than the a^H P a that
  * is expected of it. Each bin counts by its independent samples. */
 struct sub_band {
-    int first, end;                   /* bins of the spectra */
+    int first, end;                   /* bins of the CSM */
     bool is_tone;                     /* it is the one bin at a tone's peak */
     double samples, cycles_per_metre; /* summed over the bins, the latter times their samples */
     double complex *excess, *inverse; /* [M, M]; NULL where no faint points are sought */

@@ -4,16 +4,16 @@
 #include "map/fit/evidence.h"
 #include "map/fit/tuning.h"
 
-bool is_reverberant(const struct spectra *spectra, const struct bin_powers *spectrum, int points) {
+bool is_reverberant(const struct csm *csm, const struct bin_powers *spectrum, int points) {
     double left = 0, total = 0;
-    for (int index = 0; index < spectra->bins; index++) {
+    for (int index = 0; index < csm->bins; index++) {
         const struct bin_powers *bin = &spectrum[index];
         double weight = 0;
         for (int j = 0; j < points && bin->fitted; j++) {
             weight = fmax(weight, square(square(clarity(bin, j))));
         }
-        if (weight > 0 && is_few_waves(spectra, bin->samples)) {
-            left += weight * bin->noise / spectra_mean_power(spectra, index);
+        if (weight > 0 && is_few_waves(csm, bin->samples)) {
+            left += weight * bin->noise / csm_mean_power(csm, index);
         }
         total += weight;
     }
@@ -48,7 +48,7 @@ static void form_beams(const struct selection *s, const struct bin_powers *power
     beams->count = count;
     for (int j = 0; j < count; j++) {
         const double complex *vector = vectors + j * m;
-        multiply(AS_IS, AS_IS, m, 1, m, 1, spectra_matrix(problem->task->spectra, index), vector, 0,
+        multiply(AS_IS, AS_IS, m, 1, m, 1, csm_matrix(problem->task->csm, index), vector, 0,
                  product);
         beams->heard[j] = real_dot(vector, product, m) / square(m);
         multiply(AS_IS, AS_IS, m, 1, m, 1, coherence, vector, 0, product);
@@ -76,7 +76,7 @@ static double covered_share(const struct beams *beams) {
 static int count_covered_bins(const struct selection *s, const struct bin_powers *spectrum,
                               struct beams *beams) {
     int bin = 0;
-    for (; bin < s->problem.task->spectra->bins; bin++) {
+    for (; bin < s->problem.task->csm->bins; bin++) {
         if (spectrum[bin].fitted) {
             form_beams(s, &spectrum[bin], bin, beams);
             if (covered_share(beams) < COVERED_SHARE) {
@@ -95,17 +95,15 @@ struct room {
 /* From the octave above this bin. What is few waves is the room, and not the microphones' noise. */
 static struct room measure_room(const struct selection *s, const struct bin_powers *spectrum,
                                 int first) {
-    const struct spectra *spectra = s->problem.task->spectra;
-    bool reverberant = is_reverberant(spectra, spectrum, s->model.count);
+    const struct csm *csm = s->problem.task->csm;
+    bool reverberant = is_reverberant(csm, spectrum, s->model.count);
     struct room room = {0};
     int bins = 0;
-    for (int i = first; i < spectra->bins && spectra->frequency[i] < 2 * spectra->frequency[first];
-         i++) {
+    for (int i = first; i < csm->bins && csm->frequency[i] < 2 * csm->frequency[first]; i++) {
         const struct bin_powers *bin = &spectrum[i];
         if (bin->fitted) {
-            double total = spectra_mean_power(spectra, i),
-                   share =
-                       reverberant && is_few_waves(spectra, bin->samples) ? bin->noise / total : 0;
+            double total = csm_mean_power(csm, i),
+                   share = reverberant && is_few_waves(csm, bin->samples) ? bin->noise / total : 0;
             bins++;
             room.share += (share - room.share) / bins;
             room.samples += (bin->samples - room.samples) / bins;
@@ -162,7 +160,7 @@ static void read_bin(const struct beams *beams, struct room *room, double total,
 
 void read_covered_bins(struct arena *arena, const struct selection *s,
                        struct bin_powers *spectrum) {
-    const struct spectra *spectra = s->problem.task->spectra;
+    const struct csm *csm = s->problem.task->csm;
     struct beams *beams = NEW(arena, struct beams, 1);
     if (!beams) {
         return;
@@ -170,7 +168,7 @@ void read_covered_bins(struct arena *arena, const struct selection *s,
     int covered = count_covered_bins(s, spectrum, beams);
     struct room room = measure_room(s, spectrum, covered);
     for (int bin = covered - 1; bin >= 0 && room.samples > 0; bin--) {
-        double total = spectra_mean_power(spectra, bin);
+        double total = csm_mean_power(csm, bin);
         if (spectrum[bin].fitted &&
             (room.share > 0 || is_overfitted(&spectrum[bin], s->model.count, &room, total))) {
             form_beams(s, &spectrum[bin], bin, beams);

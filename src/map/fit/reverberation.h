@@ -9,7 +9,7 @@
 #include "map/fit/spectrum.h"
 
 /* Whether, where the points are heard, much is left that is not the microphones' own noise. */
-bool is_reverberant(const struct spectra *spectra, const struct bin_powers *spectrum, int points);
+bool is_reverberant(const struct csm *csm, const struct bin_powers *spectrum, int points);
 
 /* Replaces those bins' readings, in a room or where the fit has run away. The model's paths must be
  * traced. Check the arena. */

@@ -6,15 +6,15 @@
 #include "map/fit/reverberation.h"
 #include "map/fit/tuning.h"
 
-static struct role lone_source(const struct spectra *spectra, const struct bin_powers *spectrum,
+static struct role lone_source(const struct csm *csm, const struct bin_powers *spectrum,
                                int point) {
     const tyto_point none = {NAN, NAN, NAN};
     struct role role = {.source = point, .group = point, .power = 1e-300, .ends = {none, none}};
     double clear = 1e-300, wavenumber = 0;
-    for (const struct bin_powers *bin = spectrum; bin < spectrum + spectra->bins; bin++) {
+    for (const struct bin_powers *bin = spectrum; bin < spectrum + csm->bins; bin++) {
         if (bin->fitted) {
             double own = bin->own[point],
-                   weight = square(own / (own + bin->noise / spectra->channels)) + 1e-12;
+                   weight = square(own / (own + bin->noise / csm->channels)) + 1e-12;
             role.power += own;
             role.tonality += bin->tonal * own;
             clear += weight;
@@ -32,7 +32,7 @@ static bool is_unproven_tone(const struct fitted_points *p, const struct bin_pow
                              int point) {
     enum { LOBE_BINS = 3 };
     double gain = 0;
-    for (int bin = 0; bin < p->problem->task->spectra->bins; bin++) {
+    for (int bin = 0; bin < p->problem->task->csm->bins; bin++) {
         gain += spectrum[bin].tonal ? bin_gain(&spectrum[bin], point) / LOBE_BINS : 0;
     }
     double beam = p->problem->beam_width;
@@ -57,11 +57,11 @@ static bool is_satellite_of(const struct fitted_points *p, int host, int point) 
     for (int k = 0; k < p->count; k++) {
         coherent |= is_prompt_copy(pair_of(p, k, host)) && is_prompt_copy(pair_of(p, k, point));
     }
-    unsigned traits = p->point[point].traits;
+    unsigned freed = p->point[point].freed;
     if (power_ratio(p, point, host) < FAINT_RATIO) {
-        traits |= p->point[host].traits;
+        freed |= p->point[host].freed;
     }
-    bool off_plane = traits & TRAIT_DEPTH && !p->problem->task->free_range;
+    bool off_plane = freed & FREE_DEPTH && !p->problem->task->free_range;
     bool blurred = p->reverberant || off_plane || p->problem->task->wanders;
     double reach = coherent ? RESOLUTION_BEAMS : blurred ? IN_LINE_BEAMS : 0;
     return power_ratio(p, point, host) < 1 &&
@@ -113,20 +113,20 @@ bool assign_roles(struct arena *arena, const struct selection *s, struct bin_pow
                                    .point = s->model.point,
                                    .variance = s->variance,
                                    .pairs = measure_coherence(arena, task, spectrum, count),
-                                   .reverberant = is_reverberant(task->spectra, spectrum, count),
+                                   .reverberant = is_reverberant(task->csm, spectrum, count),
                                    .role = roles};
     if (!points.pairs) {
         return false;
     }
     for (int j = 0; j < count; j++) {
-        roles[j] = lone_source(task->spectra, spectrum, j);
+        roles[j] = lone_source(task->csm, spectrum, j);
         if (is_unproven_tone(&points, spectrum, j)) {
             roles[j].doubt = TYTO_DOUBT_PLACE;
         }
     }
     find_echoes(&points);
     for (int j = 0; j < count; j++) {
-        remove_late_share(&roles[j], spectrum, task->spectra->bins, j);
+        remove_late_share(&roles[j], spectrum, task->csm->bins, j);
     }
     join_satellites(&points);
     find_extended_sources(&points);

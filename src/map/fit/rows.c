@@ -98,13 +98,13 @@ static double background_error(const struct band_work *work, int point) {
     for (int bin = 0; bin < task->band->count; bin++) {
         double complex *h = work->vectors, *response = h + m;
         paths_steer(work->paths, point, task_wavelength(task, bin), 0, h);
-        multiply(AS_IS, AS_IS, m, 1, m, 1,
-                 spectra_matrix(task->background, task->band->first + bin), h, 0, response);
+        multiply(AS_IS, AS_IS, m, 1, m, 1, csm_matrix(task->background, task->band->first + bin), h,
+                 0, response);
         double heard = task_weight(task, bin) * real_dot(h, response, m) / square(m);
         sum += heard;
         squares += square(heard);
     }
-    double own = task->spectra->snapshots, other = task->background->snapshots;
+    double own = task->csm->snapshots, other = task->background->snapshots;
     double share =
         sqrt(1 / (own > 0 ? own : USUAL_SNAPSHOTS) + 1 / (other > 0 ? other : USUAL_SNAPSHOTS));
     return share * (sqrt(2 * CHANCE_GAIN * squares) + sum / sqrt(2 * PI));
@@ -241,21 +241,22 @@ static tyto_source locate(const struct case_fit *fit, int point) {
     }
     /* A panel's wave is flatter than a point's, whatever its distance. */
     if (fit->role[point].radiator && fit->role[point].extended && !fit->task.free_range) {
-        placed.value[AXIS_NEARNESS] = 1;
-        placed.traits &= ~TRAIT_DEPTH;
+        placed.value[AXIS_INVERSE_RANGE] = 1;
+        placed.freed &= ~FREE_DEPTH;
     }
-    double nearness = placed.value[AXIS_NEARNESS],
-           doubt = DEVIATIONS_95 * sqrt(variance[AXIS_NEARNESS]);
+    double inverse_range = placed.value[AXIS_INVERSE_RANGE],
+           doubt = DEVIATIONS_95 * sqrt(variance[AXIS_INVERSE_RANGE]);
     double height = fabs(problem->task->z - problem->centre.z), depth = NAN;
-    if (placed.traits & TRAIT_DEPTH) {
-        bool bounded = nearness - doubt > LEAST_NEARNESS;
-        depth = bounded ? height / (nearness - doubt) - height / nearness : INFINITY;
-        nearness = bounded ? nearness : fmin(nearness + doubt, MOST_NEARNESS);
-        placed.value[AXIS_NEARNESS] = nearness;
+    if (placed.freed & FREE_DEPTH) {
+        bool bounded = inverse_range - doubt > LEAST_INVERSE_RANGE;
+        depth = bounded ? height / (inverse_range - doubt) - height / inverse_range : INFINITY;
+        inverse_range = bounded ? inverse_range : fmin(inverse_range + doubt, MOST_INVERSE_RANGE);
+        placed.value[AXIS_INVERSE_RANGE] = inverse_range;
     }
     return (tyto_source){.position = point_position(problem, &placed),
-                         .uncertainty = {DEVIATIONS_95 * sqrt(variance[AXIS_X]) / nearness,
-                                         DEVIATIONS_95 * sqrt(variance[AXIS_Y]) / nearness, depth},
+                         .uncertainty = {DEVIATIONS_95 * sqrt(variance[AXIS_X]) / inverse_range,
+                                         DEVIATIONS_95 * sqrt(variance[AXIS_Y]) / inverse_range,
+                                         depth},
                          .source = fit->role[point].source + 1,
                          .group = fit->role[point].group + 1,
                          .extended = fit->role[point].extended,
@@ -344,7 +345,7 @@ static double misfit_power(const struct case_fit *fit, const struct map_task *ta
     double sum = 0;
     for (int i = 0; i < task->band->count; i++) {
         const struct bin_powers *bin = &fit->spectrum[task->band->first + i];
-        sum += bin->fitted && is_few_waves(task->spectra, bin->samples)
+        sum += bin->fitted && is_few_waves(task->csm, bin->samples)
                    ? task_weight(task, i) * bin->noise
                    : 0;
     }

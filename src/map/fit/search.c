@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NEAREST 1.7     /* the nearness of the first depth that is scanned, */
+#define NEAREST 1.7     /* the inverse range of the first depth that is scanned, */
 #define FARTHEST (-0.2) /* and of the last */
 enum { PEAKS_PER_AREA = 6 };
 
@@ -19,9 +19,9 @@ static void add_depths(struct search *search) {
     for (int side = 0; side < COUNT_OF(ends); side++) {
         int layers = (int)fmin(round(fabs(ends[side] - 1) / focus_depth), 2);
         for (int layer = 1; layer <= layers; layer++) {
-            double nearness = 1 + (ends[side] - 1) * layer / (layers + 0.5);
+            double inverse_range = 1 + (ends[side] - 1) * layer / (layers + 0.5);
             search->area[search->areas++] =
-                area_of_region(search->arena, problem, problem->beam_width, nearness);
+                area_of_region(search->arena, problem, problem->beam_width, inverse_range);
         }
     }
 }
@@ -38,7 +38,7 @@ bool search_create(struct arena *arena, struct likelihood *likelihood, struct se
         return false;
     }
     const struct focus *focus = &search->area[0].focus;
-    int bins = min_int(FIT_MAX_BINS, likelihood->problem->task->spectra->bins);
+    int bins = min_int(FIT_MAX_BINS, likelihood->problem->task->csm->bins);
     search->matrices = NEW(arena, float, focus_matrix_size(focus) * 2 * bins);
     search->vectors =
         NEW(arena, float, 2 * focus_tile_size(focus) * likelihood->problem->task->threads);
@@ -214,7 +214,7 @@ static struct candidate choose_depth(struct search *search, const struct fit_mod
                                           .gain = gain};
             }
         }
-        best.point.traits |= inside ? 0 : TRAIT_DEPTH & visible_axes(problem);
+        best.point.freed |= inside ? 0 : FREE_DEPTH & visible_axes(problem);
     }
     search->arena->failed |= scratch.failed;
     arena_release(&scratch);
@@ -230,7 +230,7 @@ static int by_falling_gain(const void *first, const void *second) {
 static bool leaves_waves(const struct fit_problem *problem, const struct fit_model *model) {
     bool waves = false;
     for (int bin = 0; bin < problem->bins; bin++) {
-        waves |= is_few_waves(problem->task->spectra, model->levels[bin].samples);
+        waves |= is_few_waves(problem->task->csm, model->levels[bin].samples);
     }
     return waves;
 }

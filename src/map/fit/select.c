@@ -18,7 +18,7 @@ struct selection *selection_create(struct arena *arena, const struct map_task *t
     s->trial = model_create(arena);
     s->spare = model_create(arena);
     if (s->problem.bins > 0 && likelihood_create(arena, &s->problem, &s->likelihood) &&
-        refiner_create(arena, &s->likelihood, min_int(FIT_MAX_BINS, task->spectra->bins),
+        refiner_create(arena, &s->likelihood, min_int(FIT_MAX_BINS, task->csm->bins),
                        &s->refiner)) {
         search_create(arena, &s->likelihood, &s->search);
     }
@@ -40,13 +40,13 @@ static void refine_near(struct selection *s, struct fit_model *model, struct fit
     double reach = NEIGHBOUR_BEAMS / sqrt(coarseness(model));
     for (int j = 0; j < model->count; j++) {
         bool near = beams_apart(&s->problem, &place, &model->point[j]) < reach;
-        axes[j] = near ? model->point[j].traits : 0;
+        axes[j] = near ? model->point[j].freed : 0;
     }
     refiner_free(&s->refiner, model->count, axes);
     refine(&s->refiner, model, trial_tolerance(model), TRIAL_SHARE);
 }
 
-/* Brings the diffuse field, all points and their traits in line with each other. */
+/* Brings the diffuse field, all points and their free parameters in line with each other. */
 static void settle(struct selection *s) {
     bool reweighed = true;
     for (int pass = 0; pass <= IDLE_ROUNDS && reweighed; pass++) {
@@ -54,7 +54,7 @@ static void settle(struct selection *s) {
         fit_diffuse_field(&s->likelihood, &s->model);
         refine_all(&s->refiner, &s->model, trial_tolerance(&s->model));
     }
-    if (gain_traits(&s->refiner, &s->model, -1)) {
+    if (free_parameters(&s->refiner, &s->model, -1)) {
         refine_all(&s->refiner, &s->model, trial_tolerance(&s->model));
     }
 }
@@ -181,7 +181,7 @@ static bool merge_closest(struct selection *s) {
     model_copy(&s->problem, &s->model, &s->trial);
     int merged = model_merge(&s->problem, &s->trial, pair[0], pair[1]);
     refine_near(s, &s->trial, s->trial.point[merged]);
-    if (gain_traits(&s->refiner, &s->trial, merged)) {
+    if (free_parameters(&s->refiner, &s->trial, merged)) {
         refine_near(s, &s->trial, s->trial.point[merged]);
     }
     return accept_smaller(s, pair[1]);
@@ -222,15 +222,15 @@ static double noise_ratio(const struct fit_problem *problem, const struct fit_mo
     return exp(sum / problem->bins);
 }
 
-/* The traits of close points can each be uncertain, and yet be needed together. */
+/* The free parameters of close points can each be uncertain, and yet be needed together. */
 static void polish(struct selection *s) {
     s->refiner.crowd = crowd_prior(s);
     refine_all(&s->refiner, &s->model, FINAL_SHARE * trial_tolerance(&s->model));
     measure_variances(s->arena, &s->refiner, &s->model, s->variance);
     model_copy(&s->problem, &s->model, &s->trial);
-    if (!s->arena->failed && drop_traits(&s->problem, s->variance, &s->trial)) {
+    if (!s->arena->failed && fix_parameters(&s->problem, s->variance, &s->trial)) {
         refine_all(&s->refiner, &s->trial, FINAL_SHARE * trial_tolerance(&s->trial));
-        if (noise_ratio(&s->problem, &s->trial, &s->model) < NEEDED_TRAIT_RATIO) {
+        if (noise_ratio(&s->problem, &s->trial, &s->model) < NEEDED_PARAMETER_RATIO) {
             model_copy(&s->problem, &s->trial, &s->model);
             measure_variances(s->arena, &s->refiner, &s->model, s->variance);
         }

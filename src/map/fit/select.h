@@ -3,8 +3,8 @@
 #ifndef TYTO_MAP_FIT_SELECT_H
 #define TYTO_MAP_FIT_SELECT_H
 
+#include "map/fit/free_parameters.h"
 #include "map/fit/search.h"
-#include "map/fit/traits.h"
 
 struct selection {
     struct arena *arena;
@@ -16,7 +16,7 @@ struct selection {
     struct point_variance variance[FIT_MAX_POINTS]; /* of the model's points */
 };
 
-/* Has no bins if the spectra are silent. NULL if memory runs out. */
+/* Has no bins if the CSM is silent. NULL if memory runs out. */
 struct selection *selection_create(struct arena *arena, const struct map_task *task);
 
 /* Goes on from the model that there is. Check the arena. */

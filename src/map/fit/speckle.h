@@ -55,7 +55,7 @@ struct speckle_evidence {
     /* These are of the run of bands, or of the tone, that gives most of it. */
     double wavelength;
     double excess;  /* what the beam hears beyond a usual one, as a share of the expected */
-    int first, end; /* bins of the spectra */
+    int first, end; /* bins of the CSM */
 };
 
 /* From one place's value in each layer's map. */

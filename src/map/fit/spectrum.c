@@ -115,7 +115,7 @@ static void fit_sub_band(void *data, int index, int worker) {
 struct bin_powers *fit_spectrum(struct arena *arena, const struct selection *s,
                                 const struct residual *residual, const struct bin_powers *earlier,
                                 int earlier_points) {
-    size_t bins = s->problem.task->spectra->bins, count = s->model.count;
+    size_t bins = s->problem.task->csm->bins, count = s->model.count;
     struct arena scratch = {0};
     struct spectrum_work work = {.selection = s,
                                  .residual = residual,
@@ -149,14 +149,14 @@ struct bin_powers *fit_spectrum(struct arena *arena, const struct selection *s,
 static double leftover(const struct fit_problem *problem, const struct bin_powers *spectrum,
                        int index) {
     return spectrum[index].noise / sqrt(spectrum[index].samples) /
-           spectra_mean_power(problem->task->spectra, index);
+           csm_mean_power(problem->task->csm, index);
 }
 
 int overlooked_bins(const struct fit_problem *problem, const struct bin_powers *spectrum,
                     int *index) {
     int worst[FIT_MAX_BINS] = {0};
     double ratio[FIT_MAX_BINS] = {0};
-    for (int i = 0; i < problem->task->spectra->bins; i++) {
+    for (int i = 0; i < problem->task->csm->bins; i++) {
         int nearest = problem_nearest_bin(problem, i);
         double own = spectrum[i].fitted && problem->task->asked[i]
                          ? leftover(problem, spectrum, i) /

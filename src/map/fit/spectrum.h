@@ -1,4 +1,4 @@
-/* The powers of the chosen points in every bin of the spectra. */
+/* The powers of the chosen points in every bin of the CSM. */
 #ifndef TYTO_MAP_FIT_SPECTRUM_H
 #define TYTO_MAP_FIT_SPECTRUM_H
 
@@ -46,7 +46,7 @@ static inline double bin_gain(const struct bin_powers *bin, int point) {
                        : 0;
 }
 
-/* One for each bin of the spectra; NULL if memory runs out, or the task is cancelled. It starts
+/* One for each bin of the CSM; NULL if memory runs out, or the task is cancelled. It starts
  * from an `earlier` spectrum of the model's first points. Without one, it fills the residual. */
 struct bin_powers *fit_spectrum(struct arena *arena, const struct selection *s,
                                 const struct residual *residual, const struct bin_powers *earlier,

@@ -18,7 +18,7 @@ struct tone_search {
     const struct mapped_band *bands;
     int band_count;
     double step;             /* between the bins, in Hz */
-    int slots;               /* from the first bin to the last, with those that the spectra lack */
+    int slots;               /* from the first bin to the last, with those that the CSM lacks */
     double *power, *speckle; /* [slots]: of one source, and of what its beam hears by chance */
     double *with_noise;      /* [slots]: the source's power with all else that its beam hears */
     bool *leads;             /* [slots]: no other point has more of the bin */
@@ -28,13 +28,13 @@ struct tone_search {
 
 /* It is 0 for stored matrices whose frequencies are separate lines. */
 static double bin_step(const struct tone_search *search) {
-    const struct spectra *spectra = search->fit->task.spectra;
-    if (spectra->block_seconds > 0) {
-        return 1 / spectra->block_seconds;
+    const struct csm *csm = search->fit->task.csm;
+    if (csm->block_seconds > 0) {
+        return 1 / csm->block_seconds;
     }
-    double step = spectra->bins > 1 ? spectra->frequency[1] - spectra->frequency[0] : 0;
-    for (int bin = 2; bin < spectra->bins; bin++) {
-        if (fabs(spectra->frequency[bin] - spectra->frequency[bin - 1] - step) > 1e-3 * step) {
+    double step = csm->bins > 1 ? csm->frequency[1] - csm->frequency[0] : 0;
+    for (int bin = 2; bin < csm->bins; bin++) {
+        if (fabs(csm->frequency[bin] - csm->frequency[bin - 1] - step) > 1e-3 * step) {
             return 0;
         }
     }
@@ -42,7 +42,7 @@ static double bin_step(const struct tone_search *search) {
 }
 
 static int slot_of(const struct tone_search *search, int bin) {
-    const double *frequency = search->fit->task.spectra->frequency;
+    const double *frequency = search->fit->task.csm->frequency;
     return (int)lround((frequency[bin] - frequency[0]) / search->step);
 }
 
@@ -54,7 +54,7 @@ static void fill_spectrum(const struct tone_search *search, int source) {
     for (int slot = 0; slot < search->slots; slot++) {
         search->power[slot] = NAN;
     }
-    for (int index = 0; index < fit->task.spectra->bins; index++) {
+    for (int index = 0; index < fit->task.csm->bins; index++) {
         const struct bin_powers *bin = &fit->spectrum[index];
         double power = 0, beam = 0, rival = 0;
         for (int j = 0; j < fit->selection->model.count && bin->fitted; j++) {
@@ -66,13 +66,13 @@ static void fill_spectrum(const struct tone_search *search, int source) {
             }
         }
         if (source == MICROPHONES) {
-            const double *padding = fit->task.spectra->padding;
-            power = spectra_mean_power(fit->task.spectra, index) - (padding ? padding[index] : 0);
+            const double *padding = fit->task.csm->padding;
+            power = csm_mean_power(fit->task.csm, index) - (padding ? padding[index] : 0);
         }
         int slot = slot_of(search, index);
         search->power[slot] = fmax(power, 0);
         search->with_noise[slot] =
-            bin->fitted ? fmax(power, 0) + beam : spectra_mean_power(fit->task.spectra, index);
+            bin->fitted ? fmax(power, 0) + beam : csm_mean_power(fit->task.csm, index);
         search->speckle[slot] = bin->fitted ? beam / sqrt(bin->samples) : INFINITY;
         search->leads[slot] = bin->fitted && power > rival;
     }
@@ -98,14 +98,14 @@ static double gain_to_rows(const struct tone_search *search, const struct mapped
         rows += own->rows->source[i].source == source + 1 ? own->rows->source[i].power : 0;
     }
     for (int bin = own->band->first; bin < own->band->first + own->band->count; bin++) {
-        spectrum += band_weight(own->band, search->fit->task.spectra->frequency[bin]) *
+        spectrum += band_weight(own->band, search->fit->task.csm->frequency[bin]) *
                     fmax(search->power[slot_of(search, bin)], 0);
     }
     return spectrum > 0 ? rows / spectrum : 0;
 }
 
 static double peak_frequency(const struct tone_search *search, const struct peak *peak) {
-    return search->fit->task.spectra->frequency[0] + peak->place * search->step;
+    return search->fit->task.csm->frequency[0] + peak->place * search->step;
 }
 
 static bool exceeds_speckle(const struct tone_search *search, const struct peak *peak) {
@@ -147,15 +147,14 @@ static bool is_outside(const struct case_fit *fit, int source) {
 
 /* A tone that a listed source has is also heard from its mirror images, and by the microphones. */
 static void add_tones(struct tone_search *search, int source) {
-    const struct spectra *spectra = search->fit->task.spectra;
+    const struct csm *csm = search->fit->task.csm;
     fill_spectrum(search, source);
     struct power_spectrum spectrum = {
         .bins = search->slots,
         .power = search->power,
         .with_noise = search->with_noise,
-        .snapshots = spectra->snapshots > 0 ? spectra->snapshots : INFINITY,
-        .lobe_variance =
-            fmax(spectra->lag_loss.quadratic / (2 * PI * PI), NARROWEST_LOBE_VARIANCE)};
+        .snapshots = csm->snapshots > 0 ? csm->snapshots : INFINITY,
+        .lobe_variance = fmax(csm->lag_loss.quadratic / (2 * PI * PI), NARROWEST_LOBE_VARIANCE)};
     int count = find_peaks(&spectrum, search->peaks);
     for (const struct peak *peak = search->peaks; peak < search->peaks + count; peak++) {
         tyto_tone tone = {.frequency_hz = peak_frequency(search, peak),
@@ -219,7 +218,7 @@ struct tone_list fit_tones(struct arena *arena, const struct case_fit *fit,
     if (!fit->spectrum || search.step == 0) {
         return search.list;
     }
-    int bins = fit->task.spectra->bins, most = bins / 2 + 1;
+    int bins = fit->task.csm->bins, most = bins / 2 + 1;
     struct arena scratch = {0};
     search.slots = slot_of(&search, bins - 1) + 1;
     search.power = NEW(&scratch, double, search.slots);

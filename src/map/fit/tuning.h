@@ -67,15 +67,15 @@ enum { SURVEY_BINS = 32 };
 
 /* Priors, as standard deviations */
 
-/* With this spread of the nearness, sources lie from two thirds of the plane's distance to twice
- * it. */
-#define NEARNESS_SPREAD 0.5
+/* With this spread of the inverse range, sources lie from two thirds of the plane's distance to
+ * twice it. */
+#define INVERSE_RANGE_SPREAD 0.5
 /* This spread is next to no prior. It serves where no distance is given, and for directivities. */
 #define WIDE_SPREAD 5.0
-/* A point with this nearness is a plane wave to any array. */
-#define LEAST_NEARNESS 0.005
-/* A point with this nearness nearly touches the array. */
-#define MOST_NEARNESS 20.0
+/* A point with this inverse range is a plane wave to any array. */
+#define LEAST_INVERSE_RANGE 0.005
+/* A point with this inverse range nearly touches the array. */
+#define MOST_INVERSE_RANGE 20.0
 /* A ground usually reflects this share of the pressure. */
 #define USUAL_REFLECTION 0.6
 /* One bin's reflection differs by this much from that of the case. */
@@ -130,7 +130,7 @@ enum { FINE_POINTS = 12 };
 /* Traits and intervals */
 
 /* Traits are kept together if the noise would be this many times as high without them. */
-#define NEEDED_TRAIT_RATIO 2.5
+#define NEEDED_PARAMETER_RATIO 2.5
 /* With this tilt, a level changes by 6 dB from one edge of the array to the other. */
 #define NOTABLE_TILT 0.7
 /* The fit absorbs the errors of this many microphones, which gives 95 % intervals on 16 to 64. */

@@ -1,7 +1,8 @@
 #include "map/motion/render.h"
 
 static bool add_path(const struct motion *motion, tyto_point position,
-                     const struct emitter *emitter, double gain, const struct sound_block *block) {
+                     const struct source_signal *source_signal, double gain,
+                     const struct sound_block *block) {
     const struct sound_field *field = motion->field;
     int margin =
         (int)(geometry_aperture(&field->array) / field->speed / (1 - FASTEST_MACH) * motion->rate) +
@@ -13,7 +14,7 @@ static bool add_path(const struct motion *motion, tyto_point position,
     float *signal = NEW(&arena, float, trace.frames);
     bool done = !arena.failed;
     if (done) {
-        emit(emitter, motion->rate, trace.first, trace.frames, signal);
+        read_source_signal(source_signal, motion->rate, trace.first, trace.frames, signal);
         radiate(motion, &trace, signal, gain, block);
     }
     arena_release(&arena);
@@ -22,10 +23,10 @@ static bool add_path(const struct motion *motion, tyto_point position,
 
 /* An echo's path is as long to the array's image as from the source's. */
 bool add_moving_sound(const struct motion *motion, const struct shoebox *room, tyto_point position,
-                      const struct emitter *emitter, const struct sound_block *block) {
+                      const struct source_signal *source_signal, const struct sound_block *block) {
     double gain = point_distance(position, motion->field->reference);
     if (!room) {
-        return add_path(motion, position, emitter, gain, block);
+        return add_path(motion, position, source_signal, gain, block);
     }
     tyto_point places[MAX_CHANNELS];
     struct sound_field field = *motion->field;
@@ -40,7 +41,8 @@ bool add_moving_sound(const struct motion *motion, const struct shoebox *room, t
                 places[i] = image_place(room, image, motion->field->array.position[i]);
             }
             field.reference = image_place(room, image, motion->field->reference);
-            done = add_path(&mirrored, position, emitter, gain * image_gain(room, image), block);
+            done =
+                add_path(&mirrored, position, source_signal, gain * image_gain(room, image), block);
         }
     }
     return done;

@@ -10,6 +10,6 @@ enum { MOVING_ORDER = 2 }; /* of the reflections that move with it */
 /* Adds to the block. The emitter's power holds at the reference, for the point at rest at
  * `position`. `room` may be NULL. False if memory runs out. */
 bool add_moving_sound(const struct motion *motion, const struct shoebox *room, tyto_point position,
-                      const struct emitter *emitter, const struct sound_block *block);
+                      const struct source_signal *source_signal, const struct sound_block *block);
 
 #endif

@@ -53,7 +53,7 @@ static bool observe_case(const struct case_source *source, struct tape *tape,
 static void deaden_microphones(const struct case_source *source, int sources, struct random *random,
                                double complex *transfer) {
     int m = source->space.array.count;
-    if (source->most_dead == 0 || !random_chance(random, DEAD_SHARE)) {
+    if (source->most_dead == 0 || !random_bernoulli(random, DEAD_SHARE)) {
         return;
     }
     for (int dead = 1 + random_below(random, source->most_dead); dead > 0; dead--) {

@@ -24,11 +24,11 @@ struct network_shape {
     int head_hidden; /* of the paper's head, which sees all tokens; 0 for a head per token */
     double dropout;
     /* Learned filters, whose power for each unit eigenvector enters its token. Learned queries then
-     * give the estimates. 0 for the paper's tokens, or for anchors. */
+     * give the estimates. 0 for the paper's tokens, or for peaks. */
     int filters;
 };
 
-/* How many of its microphones a model can do without. Anchors are found with any array, and a
+/* How many of its microphones a model can do without. Peaks are found with any array, and a
  * network with filters has met a few that are dead. */
 static inline int spare_microphones(const struct network_shape *shape, int microphones) {
     if (shape->anchored) {

@@ -13,12 +13,12 @@ static const int orders[] = {1, 3, POLES};
 
 /* Orthonormal patterns[POLES][microphones]: the steering vector's size, times polynomials in the
  * direction of each microphone. */
-static void make_patterns(const struct observation *seen, tyto_point anchor, const double *length,
+static void make_patterns(const struct observation *seen, tyto_point peak, const double *length,
                           const double *gain, double *patterns) {
     int m = seen->array->count;
     for (int i = 0; i < m; i++) {
-        double u = (seen->array->position[i].x - anchor.x) / length[i];
-        double v = (seen->array->position[i].y - anchor.y) / length[i];
+        double u = (seen->array->position[i].x - peak.x) / length[i];
+        double v = (seen->array->position[i].y - peak.y) / length[i];
         const double polynomial[POLES] = {1, u, v, u * u, u * v, v * v};
         for (int p = 0; p < POLES; p++) {
             patterns[p * m + i] = gain[i] * polynomial[p];
@@ -65,18 +65,18 @@ static float *factorise(double complex inverse[POLES][POLES], int order, double 
     return features;
 }
 
-void describe_multipoles(const struct observation *seen, tyto_point anchor, double *scratch,
+void describe_multipoles(const struct observation *seen, tyto_point peak, double *scratch,
                          double complex *steering, float *features) {
     const struct eigenmodes *modes = &seen->modes;
     int m = modes->size;
     double length[MAX_CHANNELS], gain[MAX_CHANNELS], *patterns = scratch;
-    double to_reference = point_distance(anchor, seen->array->position[seen->reference]);
+    double to_reference = point_distance(peak, seen->array->position[seen->reference]);
     for (int i = 0; i < m; i++) {
-        length[i] = point_distance(anchor, seen->array->position[i]);
+        length[i] = point_distance(peak, seen->array->position[i]);
         gain[i] = to_reference / length[i];
     }
     beam_kernels()->phasors(m, length, gain, 1 / seen->he, steering);
-    make_patterns(seen, anchor, length, gain, patterns);
+    make_patterns(seen, peak, length, gain, patterns);
 
     /* One mode past the rank, in case that is a weak source. */
     int used = min_int(modes->signal.rank + 1, modes->count);

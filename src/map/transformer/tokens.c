@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    ANCHOR_FEATURES = MULTIPOLE_FEATURES + 13,
+    PEAK_FEATURES = MULTIPOLE_FEATURES + 13,
     MATRIX_FEATURES = 3 + 2 * MAX_MODES,
     SLOT_FEATURES = ESTIMATE_SLOTS + 8,
     EIGENVALUE_FEATURES = 8,
@@ -17,7 +17,7 @@ _Static_assert((int)MAX_MODES == (int)ESTIMATE_SLOTS, "each mode is a token");
 
 int token_width(const struct network_shape *shape, int microphones) {
     if (shape->anchored) {
-        return ANCHOR_FEATURES + MATRIX_FEATURES + SLOT_FEATURES;
+        return PEAK_FEATURES + MATRIX_FEATURES + SLOT_FEATURES;
     }
     return 2 * microphones + (shape->filters > 0 ? EIGENVALUE_FEATURES : 0) +
            shape->frequency_input;
@@ -120,7 +120,7 @@ static void eigenmode_tokens(const struct network_shape *shape, const struct obs
     }
 }
 
-/* The sound that a least-squares beam, with nulls on the other anchors, picks up. */
+/* The sound that a least-squares beam, with nulls on the other peaks, picks up. */
 struct beam_output {
     double power;
     double at_reference, over_array; /* the power that is coherent with it there */
@@ -156,14 +156,14 @@ static void separate(const struct observation *seen, int count, const double com
     }
 }
 
-static void describe_anchor(const struct observation *seen, const tyto_point *anchors, int k,
-                            const struct beam_output *output, float *features) {
-    tyto_point offset = point_minus(anchors[k], seen->domain->centre), nearest = {0};
+static void describe_peak(const struct observation *seen, const tyto_point *peaks, int k,
+                          const struct beam_output *output, float *features) {
+    tyto_point offset = point_minus(peaks[k], seen->domain->centre), nearest = {0};
     double gap = INFINITY;
-    for (int other = 0; other < anchor_count(seen); other++) {
-        if (other != k && point_distance(anchors[other], anchors[k]) < gap) {
-            gap = point_distance(anchors[other], anchors[k]);
-            nearest = point_scaled(point_minus(anchors[other], anchors[k]), 1 / seen->beam);
+    for (int other = 0; other < peak_count(seen); other++) {
+        if (other != k && point_distance(peaks[other], peaks[k]) < gap) {
+            gap = point_distance(peaks[other], peaks[k]);
+            nearest = point_scaled(point_minus(peaks[other], peaks[k]), 1 / seen->beam);
         }
     }
     double unit = domain_unit(seen->domain), closeness = 1 / (0.2 + square(gap / seen->beam));
@@ -182,7 +182,7 @@ static void describe_anchor(const struct observation *seen, const tyto_point *an
         3 * log_feature(output->over_array / output->power),
         (float)(2 * sqrt(output->at_reference / seen->reference_power)),
     };
-    _Static_assert(COUNT_OF(values) == ANCHOR_FEATURES - MULTIPOLE_FEATURES, "all are counted");
+    _Static_assert(COUNT_OF(values) == PEAK_FEATURES - MULTIPOLE_FEATURES, "all are counted");
     memcpy(features, values, sizeof values);
 }
 
@@ -197,38 +197,38 @@ static void describe_matrix(const struct network_shape *shape, const struct obse
     for (int j = 0; j < modes->count; j++) {
         features[3 + j] = log_feature(modes->value[j] / modes->signal.noise) - 1;
     }
-    features[3 + MAX_MODES + anchor_count(seen) - 1] = 1;
+    features[3 + MAX_MODES + peak_count(seen) - 1] = 1;
 }
 
-/* The anchors are dealt round the slots in turn. */
+/* The peaks are dealt round the slots in turn. */
 static void anchored_tokens(struct tape *tape, const struct network_shape *shape,
                             const struct observation *seen, float *tokens, float *starts) {
-    int m = seen->modes.size, count = anchor_count(seen);
-    int width = ANCHOR_FEATURES + MATRIX_FEATURES + SLOT_FEATURES;
+    int m = seen->modes.size, count = peak_count(seen);
+    int width = PEAK_FEATURES + MATRIX_FEATURES + SLOT_FEATURES;
     double complex *steering = TAPE_NEW(tape, double complex, count *m);
     double *scratch = TAPE_NEW(tape, double, multipole_scratch_size(m));
-    tyto_point anchors[MAX_MODES];
+    tyto_point peaks[MAX_MODES];
     struct beam_output outputs[MAX_MODES];
-    find_anchors(tape, seen, anchors);
+    find_subspace_peaks(tape, seen, peaks);
     for (int k = 0; k < count; k++) {
-        describe_multipoles(seen, anchors[k], scratch, steering + k * m, tokens + k * width);
+        describe_multipoles(seen, peaks[k], scratch, steering + k * m, tokens + k * width);
     }
     separate(seen, count, steering, outputs);
     double unit = domain_unit(seen->domain);
     for (int slot = 0; slot < ESTIMATE_SLOTS; slot++, starts += START_COLUMNS) {
         int k = slot % count, copies = ESTIMATE_SLOTS / count + (k < ESTIMATE_SLOTS % count);
-        float *token = tokens + slot * width, *own = token + ANCHOR_FEATURES + MATRIX_FEATURES;
+        float *token = tokens + slot * width, *own = token + PEAK_FEATURES + MATRIX_FEATURES;
         if (slot < count) {
-            describe_anchor(seen, anchors, k, &outputs[k], token + MULTIPOLE_FEATURES);
-            describe_matrix(shape, seen, token + ANCHOR_FEATURES);
+            describe_peak(seen, peaks, k, &outputs[k], token + MULTIPOLE_FEATURES);
+            describe_matrix(shape, seen, token + PEAK_FEATURES);
         } else {
-            memcpy(token, tokens + k * width, (ANCHOR_FEATURES + MATRIX_FEATURES) * sizeof(float));
+            memcpy(token, tokens + k * width, (PEAK_FEATURES + MATRIX_FEATURES) * sizeof(float));
         }
         own[k] = own[ESTIMATE_SLOTS + slot / count % 4] = 1;
         own[ESTIMATE_SLOTS + 4 + min_int(copies, 4) - 1] = 1;
         double share = outputs[k].at_reference / seen->reference_power;
-        starts[START_X] = (float)((anchors[k].x - seen->domain->centre.x) / unit);
-        starts[START_Y] = (float)((anchors[k].y - seen->domain->centre.y) / unit);
+        starts[START_X] = (float)((peaks[k].x - seen->domain->centre.x) / unit);
+        starts[START_Y] = (float)((peaks[k].y - seen->domain->centre.y) / unit);
         starts[START_LOGIT] = (float)log(fmax(share, 1e-7) / copies);
         starts[START_REACH] = (float)fmin(REACH_IN_BEAMS * seen->beam / unit, LONGEST_REACH);
     }

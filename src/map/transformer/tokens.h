@@ -2,7 +2,7 @@
 #ifndef TYTO_MAP_TRANSFORMER_TOKENS_H
 #define TYTO_MAP_TRANSFORMER_TOKENS_H
 
-#include "map/transformer/anchors.h"
+#include "map/transformer/subspace_peaks.h"
 
 /* Where an estimate starts, before the network moves it by `reach` times its output. */
 enum { START_X, START_Y, START_LOGIT, START_REACH, START_COLUMNS };

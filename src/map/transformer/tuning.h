@@ -5,14 +5,14 @@
 
 #include "base/common.h"
 
-/* Of the grid on which anchors are sought, so that no peak falls between its points. */
+/* Of the grid on which peaks are sought, so that no peak falls between its points. */
 #define STEPS_PER_BEAM 2.8
 /* Of a steering vector out of the signal space: keeps the map finite without noise. */
 #define LEAST_LEAK 1e-4F
 
-/* Of the diagonal: keeps the powers of anchors that nearly coincide finite. */
+/* Of the diagonal: keeps the powers of peaks that nearly coincide finite. */
 #define RIDGE 1e-3
-/* The unit in which the network moves an anchor, as its errors scale with the beam. */
+/* The unit in which the network moves a peak, as its errors scale with the beam. */
 #define REACH_IN_BEAMS 0.3
 /* Of the region: the limit of that at low frequencies. */
 #define LONGEST_REACH 0.15
@@ -25,7 +25,7 @@
 
 /* Beams within which one bin's estimates are one source that several slots share. */
 #define SAME_IN_BIN 0.06
-/* Without anchors, the slots of one source differ by this share of the region at any frequency. */
+/* Without peaks, the slots of one source differ by this share of the region at any frequency. */
 #define EIGENMODE_SCATTER 0.03
 /* Within this many beams, the estimates of a band's bins are one source. */
 #define SAME_IN_BAND 0.25

@@ -103,8 +103,8 @@ static json_t *band_json(const struct band_record *record) {
 static json_t *situation_json(const struct case_record *record) {
     const struct movement *m = &record->movement;
     tyto_point hub = m->to_body.hub;
-    return json_pack("{ss sb so so so}", "chart", chart_name(record->grid.chart), "rigid_sphere",
-                     record->field.sphere.radius > 0, "velocity_m_per_s",
+    return json_pack("{ss sb so so so}", "chart", coordinates_name(record->grid.coordinates),
+                     "rigid_sphere", record->field.sphere.radius > 0, "velocity_m_per_s",
                      m->moves && !m->turns ? point_json(m->rate) : json_null(), "rpm",
                      json_finite(m->turns ? m->rate.x * 30 / PI : NAN), "hub_m",
                      m->turns ? json_pack("[ff]", hub.x, hub.y) : json_null());

@@ -1,4 +1,4 @@
-/* What pictures and pages draw over a case's maps. Places are in the grid's chart. */
+/* What pictures and pages draw over a case's maps. Places are in the grid's coordinate system. */
 #ifndef TYTO_OUTPUT_MAP_MARKS_H
 #define TYTO_OUTPUT_MAP_MARKS_H
 

@@ -107,9 +107,9 @@ void name_situation(const tyto_map_result *result, const struct case_record *rec
     const struct movement *m = &record->movement;
     if (is_directions_only(record)) {
         format_into(name, BANDS_NAME_SIZE, "directions %s",
-                    record->grid.chart == CHART_DISC  ? "in the half space"
-                    : record->field.sphere.radius > 0 ? "round a rigid sphere"
-                                                      : "all round");
+                    record->grid.coordinates == COORDINATES_DISC ? "in the half space"
+                    : record->field.sphere.radius > 0            ? "round a rigid sphere"
+                                                                 : "all round");
         return;
     }
     format_into(name, BANDS_NAME_SIZE, "%s at z = %.4g m",
@@ -125,7 +125,7 @@ void name_situation(const tyto_map_result *result, const struct case_record *rec
     }
 }
 
-const char *chart_name(enum chart chart) {
+const char *coordinates_name(enum coordinate_system coordinates) {
     static const char *const names[] = {"plane", "half-space", "sphere"};
-    return names[chart];
+    return names[coordinates];
 }

@@ -4,7 +4,7 @@
 
 #include "result/map_result.h"
 
-const char *chart_name(enum chart chart);
+const char *coordinates_name(enum coordinate_system coordinates);
 
 /* A doubt as one word for programs, and as its reason for people. Both are NULL for none. */
 const char *doubt_name(tyto_doubt doubt);

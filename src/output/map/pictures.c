@@ -123,10 +123,10 @@ void draw_spectra(const tyto_map_result *result, bool differences, struct text *
     const char *label = differences
                             ? "Level less that of case 0, dB"
                             : arena_format(&arena, "Level, %s", case_level_unit(result->first));
-    int count = 0, spectra = count_spectra(result);
+    int count = 0, csm = count_spectra(result);
     for (const struct case_record *record = differences ? result->first->next : result->first;
          record; record = record->next) {
-        for (int spectrum = 0; spectrum < spectra && count < MAX_CURVES; spectrum++) {
+        for (int spectrum = 0; spectrum < csm && count < MAX_CURVES; spectrum++) {
             const char *name = spectrum_name(result, spectrum);
             double *x = NEW(&arena, double, record->bands), *y = NEW(&arena, double, record->bands);
             for (int band = 0; !arena.failed && band < record->bands; band++) {

@@ -79,8 +79,8 @@ static void write_case_maps(struct h5_file *file, const struct case_record *reco
         }
         static const char *const axes[][2] = {
             {"x_m", "y_m"}, {"x_deg", "y_deg"}, {"azimuth_deg", "elevation_deg"}};
-        write_axis(file, record->index, axes[grid->chart][0], x, grid->nx);
-        write_axis(file, record->index, axes[grid->chart][1], y, grid->ny);
+        write_axis(file, record->index, axes[grid->coordinates][0], x, grid->nx);
+        write_axis(file, record->index, axes[grid->coordinates][1], y, grid->ny);
         write_axis(file, record->index, "z_m", &(double){stated_z(record)}, 1);
         write_axis(file, record->index, "frequency_hz", frequency, mapped);
         write_layer(file, record, "das", mapped);
@@ -104,7 +104,7 @@ static tyto_status save_maps(struct output *output, const tyto_map_result *resul
 }
 
 static tyto_status save_matrices(struct output *output, const tyto_map_result *result) {
-    for (const struct case_record *record = result->first; record && record->spectra.bins > 0;
+    for (const struct case_record *record = result->first; record && record->csm.bins > 0;
          record = record->next) {
         const char *name = arena_format(output->arena, MATRIX_FILE, record->index),
                    *temporary = NULL;
@@ -112,16 +112,16 @@ static tyto_status save_matrices(struct output *output, const tyto_map_result *r
         TRY(output_stage(output, name, &temporary));
         TRY(h5_create(output->context, output->arena, name, temporary, &file));
         const struct sound_field *field = &record->field;
-        struct csm_export csm = {.setup = {.array = field->array,
-                                           .speed = field->speed,
-                                           .distance = stated_z(record),
-                                           .mach = field->mach,
-                                           .has_shear_layer = field->has_shear_layer,
-                                           .shear_z = field->shear_z},
-                                 .region = record->grid.region,
-                                 .in_pascals = record->calibrated,
-                                 .spectra = &record->spectra};
-        aiaa_write(file, &csm);
+        struct csm_export export = {.setup = {.array = field->array,
+                                              .speed = field->speed,
+                                              .distance = stated_z(record),
+                                              .mach = field->mach,
+                                              .has_shear_layer = field->has_shear_layer,
+                                              .shear_z = field->shear_z},
+                                    .region = record->grid.region,
+                                    .in_pascals = record->calibrated,
+                                    .csm = &record->csm};
+        aiaa_write(file, &export);
         TRY(h5_finish(file));
     }
     return TYTO_OK;

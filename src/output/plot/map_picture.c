@@ -23,8 +23,8 @@ struct box {
 /* With x to the right and y up, z points at the viewer. A camera on the array looks the other way.
  */
 static bool x_runs_left(const struct map_picture *picture) {
-    return picture->mirror !=
-           (picture->grid->chart == CHART_GLOBE || (picture->photo && picture->camera_has_x_left));
+    return picture->mirror != (picture->grid->coordinates == COORDINATES_GLOBE ||
+                               (picture->photo && picture->camera_has_x_left));
 }
 
 /* The photo in pale grey, at a pixel of the page; white beyond its edges. */
@@ -312,9 +312,9 @@ static void draw_captions(cairo_t *canvas, const struct map_picture *picture, do
     char view[128];
     const char *side = faces_array ? "from beyond the sources, looking at the array"
                                    : "from the array, as its camera would";
-    if (picture->grid->chart == CHART_PLANE) {
+    if (picture->grid->coordinates == COORDINATES_PLANE) {
         format_into(view, sizeof view, "Plane z = %.4g m, seen %s", picture->grid->z, side);
-    } else if (picture->grid->chart == CHART_DISC) {
+    } else if (picture->grid->coordinates == COORDINATES_DISC) {
         format_into(view, sizeof view, "The half space round the z axis, seen %s", side);
     } else {
         format_into(view, sizeof view, "All directions, seen from %s",
@@ -352,7 +352,7 @@ void draw_map_picture(const struct map_picture *picture, struct text *png) {
     if (top_power > 0 && isfinite(top_power)) {
         draw_scale(canvas, picture, &frame, 10 * log10(top_power / picture->unit_power));
     }
-    if (picture->grid->chart == CHART_DISC) {
+    if (picture->grid->coordinates == COORDINATES_DISC) {
         draw_horizon(canvas, &frame);
     }
     draw_border(canvas, &frame);
@@ -360,8 +360,8 @@ void draw_map_picture(const struct map_picture *picture, struct text *png) {
         {"x, m", "y, m"},
         {"Degrees off the axis, towards x", "Degrees off the axis, towards y"},
         {"Azimuth, degrees", "Elevation, degrees"}};
-    draw_axis(canvas, &frame, SIDE_BOTTOM, axes[picture->grid->chart][0]);
-    draw_axis(canvas, &frame, SIDE_LEFT, axes[picture->grid->chart][1]);
+    draw_axis(canvas, &frame, SIDE_BOTTOM, axes[picture->grid->coordinates][0]);
+    draw_axis(canvas, &frame, SIDE_LEFT, axes[picture->grid->coordinates][1]);
     draw_sources(canvas, picture, &frame);
     draw_captions(canvas, picture, frame.top + frame.height);
     canvas_finish(canvas, png);

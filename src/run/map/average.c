@@ -55,8 +55,8 @@ static tyto_status hand_on_findings(struct running_average *average, int64_t end
 
 tyto_status take_average(struct running_average *average, struct channel_test *test,
                          struct loaded_case *loaded) {
-    struct spectra *spectra = &loaded->spectra;
-    size_t size = (size_t)spectra->bins * spectra->channels * spectra->channels;
+    struct csm *csm = &loaded->csm;
+    size_t size = (size_t)csm->bins * csm->channels * csm->channels;
     if (16e-9 * (double)size * average->capacity > LARGEST_AVERAGE_GB) {
         return BAD_ARGUMENT(
             test->context,
@@ -65,32 +65,32 @@ tyto_status take_average(struct running_average *average, struct channel_test *t
     }
     struct averaged_interval *own = &average->interval[average->taken % average->capacity];
     own->matrix = own->matrix ? own->matrix : NEW(&average->arena, double complex, size);
-    size_t thirds = (size_t)spectra->channels * THIRDS;
+    size_t thirds = (size_t)csm->channels * THIRDS;
     own->thirds = own->thirds ? own->thirds : NEW(&average->arena, double, thirds);
     if (average->arena.failed) {
         return NO_MEMORY(test->context);
     }
-    memcpy(own->matrix, spectra->matrix, size * sizeof *own->matrix);
-    memcpy(own->thirds, spectra->thirds, thirds * sizeof *own->thirds);
+    memcpy(own->matrix, csm->matrix, size * sizeof *own->matrix);
+    memcpy(own->thirds, csm->thirds, thirds * sizeof *own->thirds);
     own->frames = (double)loaded->frames;
-    own->snapshots = spectra->snapshots;
+    own->snapshots = csm->snapshots;
     int count = min_int(++average->taken, average->capacity);
     double frames = 0;
-    spectra->snapshots = 0;
+    csm->snapshots = 0;
     for (int i = 0; i < count; i++) {
         frames += average->interval[i].frames;
-        spectra->snapshots += average->interval[i].snapshots;
+        csm->snapshots += average->interval[i].snapshots;
     }
-    memset(spectra->matrix, 0, size * sizeof *spectra->matrix);
-    memset(spectra->thirds, 0, thirds * sizeof *spectra->thirds);
+    memset(csm->matrix, 0, size * sizeof *csm->matrix);
+    memset(csm->thirds, 0, thirds * sizeof *csm->thirds);
     for (const struct averaged_interval *each = average->interval; each < average->interval + count;
          each++) {
         double share = each->frames / frames;
         for (size_t i = 0; i < size; i++) {
-            spectra->matrix[i] += share * each->matrix[i];
+            csm->matrix[i] += share * each->matrix[i];
         }
         for (size_t i = 0; i < thirds; i++) {
-            spectra->thirds[i] += share * each->thirds[i];
+            csm->thirds[i] += share * each->thirds[i];
         }
     }
     return hand_on_findings(average, loaded->start + loaded->frames, test);

@@ -10,7 +10,7 @@ static tyto_status load_background(const struct map_input *input, struct arena *
     struct map_input run;
     whole.start_s = whole.stop_s = whole.interval_s = 0;
     whole.find_distance = false;
-    whole.distance_m = input->chart == CHART_PLANE ? input->z : INFINITY;
+    whole.distance_m = input->coordinates == COORDINATES_PLANE ? input->z : INFINITY;
     whole.speed_of_sound = input->field.speed;
     whole.mach = &input->field.mach;
     request.options = &whole;
@@ -29,7 +29,7 @@ static tyto_status load_background(const struct map_input *input, struct arena *
 
 static tyto_status check_fit(const struct map_input *input, const struct loaded_case *loaded,
                              const struct loaded_case *background) {
-    const struct spectra *a = &loaded->spectra, *b = &background->spectra;
+    const struct csm *a = &loaded->csm, *b = &background->csm;
     bool same =
         a->bins == b->bins &&
         fabs(a->block_seconds - b->block_seconds) * a->block_seconds * b->block_seconds < 1e-9;
@@ -54,19 +54,19 @@ struct subtraction {
  * which is only white noise to the methods. */
 static void subtract_bin(void *data, int bin, int worker) {
     const struct subtraction *s = data;
-    struct spectra *spectra = &s->loaded->spectra;
-    int size = spectra->channels;
-    double complex *matrix = spectra_matrix(spectra, bin),
+    struct csm *csm = &s->loaded->csm;
+    int size = csm->channels;
+    double complex *matrix = csm_matrix(csm, bin),
                    *copy = s->scratch + (size_t)worker * size * size;
     for (int i = 0; i < size * size; i++) {
-        matrix[i] -= spectra_matrix(&s->loaded->background, bin)[i];
+        matrix[i] -= csm_matrix(&s->loaded->background, bin)[i];
         copy[i] = matrix[i];
     }
     double values[MAX_CHANNELS];
-    spectra->padding[bin] =
+    csm->padding[bin] =
         hermitian_eigenvalues(size, copy, values) ? 1.5 * fmax(-values[size - 1], 0) : 0;
     for (int i = 0; i < size; i++) {
-        matrix[i * size + i] += spectra->padding[bin];
+        matrix[i * size + i] += csm->padding[bin];
     }
 }
 
@@ -94,11 +94,11 @@ static tyto_status attach_run(const struct map_input *input, struct arena *arena
     }
     TRY(check_enough_channels(input, count));
     keep_channels(loaded, own, count);
-    loaded->background = spectra_copy(arena, &background->spectra, NULL);
+    loaded->background = csm_copy(arena, &background->csm, NULL);
     if (arena->failed) {
         return NO_MEMORY(request->context);
     }
-    spectra_keep_channels(&loaded->background, other, count);
+    csm_keep_channels(&loaded->background, other, count);
     return TYTO_OK;
 }
 
@@ -109,13 +109,13 @@ tyto_status subtract_background(const struct map_input *input, struct arena *are
     if (loaded->background.bins == 0) {
         return TYTO_OK;
     }
-    size_t count = loaded->spectra.channels;
-    loaded->spectra.padding = NEW(arena, double, loaded->spectra.bins);
+    size_t count = loaded->csm.channels;
+    loaded->csm.padding = NEW(arena, double, loaded->csm.bins);
     struct subtraction subtraction = {
         .loaded = loaded, .scratch = NEW(arena, double complex, context->threads *count *count)};
     if (arena->failed) {
         return NO_MEMORY(context);
     }
-    parallel_for(context->threads, loaded->spectra.bins, subtract_bin, &subtraction);
+    parallel_for(context->threads, loaded->csm.bins, subtract_bin, &subtraction);
     return TYTO_OK;
 }

@@ -41,13 +41,13 @@ struct waiting_case {
 
 static tyto_status choose_grid(const struct map_input *input, const struct sound_field *field,
                                const struct loaded_case *loaded, struct grid *grid) {
-    const struct spectra *spectra = &loaded->spectra;
-    int highest = spectra->bins - 1;
+    const struct csm *csm = &loaded->csm;
+    int highest = csm->bins - 1;
     while (!loaded->plan.asked[highest]) {
         highest--;
     }
     const tyto_map_options *options = input->request->options;
-    double z = options->find_distance ? sharpest_plane(field, spectra) : loaded->z;
+    double z = options->find_distance ? sharpest_plane(field, csm) : loaded->z;
     tyto_region region = loaded->region;
     tyto_point centre = geometry_centroid(&field->array);
     TRY(isnan(z) ? NO_MEMORY(input->request->context) : TYTO_OK);
@@ -55,8 +55,8 @@ static tyto_status choose_grid(const struct map_input *input, const struct sound
     double width = region.x_max - region.x_min, height = region.y_max - region.y_min,
            step = options->grid_step_m;
     if (step == 0) {
-        double beam = beam_width(field, z, spectra->frequency[highest]);
-        beam *= input->chart == CHART_PLANE ? 1 : 180 / PI / (z - centre.z);
+        double beam = beam_width(field, z, csm->frequency[highest]);
+        beam *= input->coordinates == COORDINATES_PLANE ? 1 : 180 / PI / (z - centre.z);
         double steps = POINTS_PER_BEAM * fmax(width, height) / beam;
         steps = options->average_s > 0
                     ? clamp(steps * LIVE_SHARE, FEWEST_LIVE_STEPS, MOST_LIVE_STEPS)
@@ -66,17 +66,17 @@ static tyto_status choose_grid(const struct map_input *input, const struct sound
     bool counted = options->grid_points[0] > 0;
     double nx = counted ? options->grid_points[0] : fmax(round(width / step), 1) + 1;
     double ny = counted ? options->grid_points[1] : fmax(round(height / step), 1) + 1;
-    if (nx * ny * spectra->channels > MOST_GRID_VALUES) {
+    if (nx * ny * csm->channels > MOST_GRID_VALUES) {
         return BAD_ARGUMENT(input->request->context,
                             "a grid of %.0f by %.0f points is too large; the limit for %d "
                             "microphones is %.0f points",
-                            nx, ny, spectra->channels, MOST_GRID_VALUES / spectra->channels);
+                            nx, ny, csm->channels, MOST_GRID_VALUES / csm->channels);
     }
     *grid = (struct grid){.region = region,
                           .z = z,
                           .nx = (int)nx,
                           .ny = (int)ny,
-                          .chart = input->chart,
+                          .coordinates = input->coordinates,
                           .centre = centre};
     return TYTO_OK;
 }
@@ -124,7 +124,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
         .start = loaded->rate > 0 ? (double)loaded->start / loaded->rate : 0,
         .rate = loaded->rate,
         .seconds = loaded->seconds,
-        .snapshots = loaded->spectra.snapshots,
+        .snapshots = loaded->csm.snapshots,
         .block = loaded->block,
         .is_impact = input->request->options->transients,
         .is_part = input->cursor &&
@@ -137,13 +137,13 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
     };
     record_microphones(result, input, index, &loaded->wiring, &draft);
     if (!arena->failed && draft.field.sphere.radius > 0 && !is_surely_rigid(input) &&
-        !sounds_rigid(&draft.field, &loaded->spectra)) {
+        !sounds_rigid(&draft.field, &loaded->csm)) {
         draft.field.sphere.radius = 0;
     }
     TRY(arena->failed ? NO_MEMORY(input->request->context)
                       : choose_grid(input, &draft.field, loaded, &draft.grid));
     if (result->options.with_matrices) {
-        draft.spectra = spectra_copy(arena, &loaded->spectra, loaded->plan.asked);
+        draft.csm = csm_copy(arena, &loaded->csm, loaded->plan.asked);
     }
     struct case_record *record = COPY(arena, &draft, 1);
     if (arena->failed) {
@@ -208,13 +208,14 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
     TRY(add_record(batch->result, input, index, waiting));
     waiting->task = (struct map_task){
         .field = &waiting->record->field,
-        .spectra = &waiting->loaded.spectra,
+        .csm = &waiting->loaded.csm,
         .asked = waiting->loaded.plan.asked,
         .region = waiting->record->grid.region,
         .z = waiting->record->grid.z,
-        .chart = input->chart,
-        .free_range = batch->request->options->find_distance ||
-                      (input->chart != CHART_PLANE && waiting->record->field.sphere.radius == 0),
+        .coordinates = input->coordinates,
+        .free_range =
+            batch->request->options->find_distance ||
+            (input->coordinates != COORDINATES_PLANE && waiting->record->field.sphere.radius == 0),
         .speed_stated =
             batch->request->options->speed_of_sound > 0 || input->measurement.stated.speed != 0,
         .wanders = waiting->loaded.movement.moves || batch->request->options->average_s > 0,
@@ -225,18 +226,17 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
     /* The sound of moving sources has been brought to rest, which a common signal is not. */
     waiting->has_common_signal =
         !waiting->loaded.movement.moves &&
-        has_common_signal(&field->array, field->speed, &waiting->loaded.spectra);
+        has_common_signal(&field->array, field->speed, &waiting->loaded.csm);
     if (waiting->has_common_signal) {
         context_warn(batch->request->context, "%s: " COMMON_SIGNAL, input->measurement.path);
     }
     if (!find_beamformer(batch, waiting)) {
         return NO_MEMORY(batch->request->context);
     }
-    const struct spectra *spectra = &waiting->loaded.spectra;
+    const struct csm *csm = &waiting->loaded.csm;
     batch->newest = waiting;
     batch->jobs++;
-    batch->bytes +=
-        sizeof *waiting + sizeof(double complex) * square(spectra->channels) * spectra->bins;
+    batch->bytes += sizeof *waiting + sizeof(double complex) * square(csm->channels) * csm->bins;
     return batch->bytes > BATCH_BYTES ? batch_run(batch) : TYTO_OK;
 }
 
@@ -313,7 +313,7 @@ static void sum_up(struct case_job *job, const struct map_task *task, struct are
     }
     record->account = settle_account(task, mapped, count, &parts, case_unit_power(record));
     const tyto_map_options *options = job->work->batch->request->options;
-    if (task->spectra->stored && options->frequency_count == 0 && options->range_hz[1] == 0) {
+    if (task->csm->stored && options->frequency_count == 0 && options->range_hz[1] == 0) {
         record->account.outside_bands = 0; /* All of the stored frequencies were read. */
     }
     record->account.case_index = record->index;

@@ -99,8 +99,8 @@ void keep_channels(struct loaded_case *loaded, const int *kept, int count) {
         loaded->gain[i] = loaded->gain[kept[i]];
     }
     if (count < wiring->count) {
-        spectra_keep_channels(&loaded->spectra, kept, count);
-        spectra_keep_channels(&loaded->background, kept, count);
+        csm_keep_channels(&loaded->csm, kept, count);
+        csm_keep_channels(&loaded->background, kept, count);
     }
     wiring->count = count;
 }

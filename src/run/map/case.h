@@ -3,21 +3,21 @@
 #define TYTO_RUN_MAP_CASE_H
 
 #include "array/channels.h"
-#include "dsp/spectra.h"
+#include "dsp/csm.h"
 #include "map/band_plan.h"
 #include "result/movement.h"
 #include "run/map/input.h"
 
 struct loaded_case {
     const char *group;    /* in a data set, or NULL */
-    struct wiring wiring; /* of the channels in the spectra */
+    struct wiring wiring; /* of the channels in the CSM */
     struct band_plan plan;
     /* What the default bands take in beyond the array's usual range, once that is chosen. */
     third_set added;
     bool added_is_chosen;
     double gain[MAX_CHANNELS]; /* of each of them */
-    struct spectra spectra;
-    struct spectra background; /* that was subtracted; no bins if none was */
+    struct csm csm;
+    struct csm background; /* that was subtracted; no bins if none was */
     bool calibrated;
     double rate, seconds;  /* 0 for stored matrices */
     int64_t start, frames; /* of a recording: the part that is analysed */

@@ -58,11 +58,11 @@ static void fade_edges(const struct gating *g, int64_t first, int count, float *
 }
 
 static tyto_status measure_in(const struct map_input *input, struct arena *arena,
-                              struct arena *scratch, struct gating *g, struct spectra *spectra) {
+                              struct arena *scratch, struct gating *g, struct csm *csm) {
     struct gate *gate = g->gate;
     tyto_context *context = input->request->context;
     int most = (int)ceil(READ_S * g->settings.rate);
-    struct welch *welch = welch_create(scratch, arena, &g->settings, spectra);
+    struct welch *welch = welch_create(scratch, arena, &g->settings, csm);
     float *samples = NEW(scratch, float, (size_t)most * gate->stride);
     if (!welch || !samples) {
         return NO_MEMORY(context);
@@ -82,7 +82,7 @@ static tyto_status measure_in(const struct map_input *input, struct arena *arena
 }
 
 tyto_status measure_gate(const struct map_input *input, struct arena *arena, struct gate *gate,
-                         const struct loaded_case *loaded, struct spectra *spectra) {
+                         const struct loaded_case *loaded, struct csm *csm) {
     struct gating g = {
         .gate = gate, .settings = welch_settings_of(input, loaded), .fade = FADE_S * loaded->rate};
     int block = loaded->block, hop = max_int(even_hop(&g.settings), 1);
@@ -91,12 +91,12 @@ tyto_status measure_gate(const struct map_input *input, struct arena *arena, str
     double earliest = (double)gate->first - (opens(gate) ? block : (block + hop) / 2.0);
     g.start = hop * (int64_t)floor(earliest / hop);
     struct arena scratch = {0};
-    tyto_status status = measure_in(input, arena, &scratch, &g, spectra);
+    tyto_status status = measure_in(input, arena, &scratch, &g, csm);
     arena_release(&scratch);
     double frames = (double)(gate->end - gate->first);
-    spectra->snapshots = fmax(2 * frames / block, 1);
+    csm->snapshots = fmax(2 * frames / block, 1);
     /* A fade cuts each microphone's sound at another point of it, as a block's window does. */
-    spectra->lag_loss.quadratic +=
+    csm->lag_loss.quadratic +=
         (opens(gate) + closes(gate)) * square(PI * block) / (16 * g.fade * frames);
     return status;
 }

@@ -23,6 +23,6 @@ struct gate {
 
 /* The mean over the stretch, in the bins of the case's plan. */
 tyto_status measure_gate(const struct map_input *input, struct arena *arena, struct gate *gate,
-                         const struct loaded_case *loaded, struct spectra *spectra);
+                         const struct loaded_case *loaded, struct csm *csm);
 
 #endif

@@ -144,7 +144,7 @@ tyto_status choose_region(const struct map_input *input, double z, tyto_region *
 tyto_status check_region_size(const struct map_input *input, double frequency) {
     const tyto_map_options *options = input->request->options;
     const tyto_region *region = &input->region;
-    if (!options->region || input->chart != CHART_PLANE || options->find_distance) {
+    if (!options->region || input->coordinates != COORDINATES_PLANE || options->find_distance) {
         return TYTO_OK;
     }
     double side = fmax(region->x_max - region->x_min, region->y_max - region->y_min),
@@ -180,9 +180,9 @@ static tyto_status set_directions(struct map_input *input) {
     const tyto_map_options *options = input->request->options;
     const struct geometry *array = &input->field.array;
     tyto_point centre = geometry_centroid(array);
-    input->chart = geometry_is_solid(array) ? CHART_GLOBE : CHART_DISC;
+    input->coordinates = geometry_is_solid(array) ? COORDINATES_GLOBE : COORDINATES_DISC;
     input->z = centre.z + FAR_APERTURES * input->aperture;
-    for (int i = 0; i < array->count && input->chart == CHART_DISC; i++) {
+    for (int i = 0; i < array->count && input->coordinates == COORDINATES_DISC; i++) {
         if (fabs(array->position[i].z - centre.z) > 0.1 * input->aperture) {
             return BAD_INPUT(
                 input->request->context,
@@ -194,7 +194,7 @@ static tyto_status set_directions(struct map_input *input) {
                             "%s has its sources at infinity: give {@distance_m}",
                             input->measurement.path);
     }
-    double half = input->chart == CHART_GLOBE ? 180 : 90;
+    double half = input->coordinates == COORDINATES_GLOBE ? 180 : 90;
     input->region = options->region ? *options->region : (tyto_region){-half, half, -90, 90};
     return set_baffle(input);
 }

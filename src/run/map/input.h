@@ -35,8 +35,8 @@ struct map_input {
     int index;
     double aperture, z; /* the latter is a guess if the distance is to be found */
     tyto_region region;
-    enum chart chart;      /* of both, as in a grid */
-    struct cursor *cursor; /* NULL unless its cases are stretches */
+    enum coordinate_system coordinates; /* of both, as in a grid */
+    struct cursor *cursor;              /* NULL unless its cases are stretches */
 };
 
 tyto_status map_request_create(tyto_context *context, struct arena *arena,

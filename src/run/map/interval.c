@@ -74,10 +74,10 @@ static tyto_status measure_impact(const struct map_input *input, struct arena *a
         TRY(measure_gate(input, arena, &rest, loaded, &loaded->background));
         /* A fade passes three eighths of its length. */
         double lost = 1.25 * (double)fade;
-        spectra_scale(&loaded->background, (frames - lost) / own / (1 - lost / (double)s->rest));
+        csm_scale(&loaded->background, (frames - lost) / own / (1 - lost / (double)s->rest));
     }
-    TRY(measure_gate(input, arena, &gate, loaded, &loaded->spectra));
-    spectra_scale(&loaded->spectra, frames / own);
+    TRY(measure_gate(input, arena, &gate, loaded, &loaded->csm));
+    csm_scale(&loaded->csm, frames / own);
     return TYTO_OK;
 }
 
@@ -135,7 +135,7 @@ tyto_status load_stretch(const struct map_input *input, struct arena *arena, str
         gate.close = c->window.end;
         gate.read = read_interval;
         gate.source = &reading;
-        TRY(measure_gate(input, arena, &gate, loaded, &loaded->spectra));
+        TRY(measure_gate(input, arena, &gate, loaded, &loaded->csm));
     }
     loaded->start = s->first;
     loaded->frames = s->end - s->first;

@@ -22,11 +22,11 @@ static struct channel_test *new_channel_test(struct arena *arena, const struct m
     return test;
 }
 
-static tyto_status mend_channels(const struct map_input *input, const struct channel_test *test,
-                                 struct loaded_case *loaded) {
+static tyto_status correct_channels(const struct map_input *input, const struct channel_test *test,
+                                    struct loaded_case *loaded) {
     tyto_context *context = input->request->context;
-    struct spectra *spectra = &loaded->spectra;
-    bool trusts = input->request->options->array.trust_channels, mended = false, silent = true;
+    struct csm *csm = &loaded->csm;
+    bool trusts = input->request->options->array.trust_channels, corrected = false, silent = true;
     int kept[MAX_CHANNELS] = {0}, count = 0;
     double factor[MAX_CHANNELS] = {0};
     if (test->gain_tie && !trusts) {
@@ -37,14 +37,14 @@ static tyto_status mend_channels(const struct map_input *input, const struct cha
             test->name);
     }
     for (int i = 0; i < loaded->wiring.count; i++) {
-        double power = spectra->bins == 0 && test->health[i].fault != TYTO_FAULT_DEAD;
-        for (int bin = 0; bin < spectra->bins; bin++) {
-            power += auto_power(spectra, bin, i);
+        double power = csm->bins == 0 && test->health[i].fault != TYTO_FAULT_DEAD;
+        for (int bin = 0; bin < csm->bins; bin++) {
+            power += auto_power(csm, bin, i);
         }
         silent &= !(power > 0);
-        factor[i] = trusts && power > 0 ? 1 : mending_factor(&test->health[i]);
+        factor[i] = trusts && power > 0 ? 1 : correction_factor(&test->health[i]);
         warn_of_health(context, test->name, &test->health[i], factor[i]);
-        mended |= factor[i] != 0 && factor[i] != 1;
+        corrected |= factor[i] != 0 && factor[i] != 1;
         loaded->gain[i] *= factor[i];
         kept[count] = i;
         count += factor[i] != 0;
@@ -56,26 +56,26 @@ static tyto_status mend_channels(const struct map_input *input, const struct cha
         context_warn(context, "%s: " GEOMETRY_MISFIT, test->name);
     }
     TRY(check_enough_channels(input, count));
-    if (mended) {
-        spectra_scale_channels(spectra, factor);
-        spectra_scale_channels(&loaded->background, factor);
+    if (corrected) {
+        csm_scale_channels(csm, factor);
+        csm_scale_channels(&loaded->background, factor);
     }
     keep_channels(loaded, kept, count);
     return TYTO_OK;
 }
 
-static tyto_status load_and_mend(const struct map_input *input, struct arena *arena,
-                                 struct arena *scratch, int index, struct loaded_case *loaded) {
+static tyto_status load_and_correct(const struct map_input *input, struct arena *arena,
+                                    struct arena *scratch, int index, struct loaded_case *loaded) {
     struct channel_test *test = new_channel_test(scratch, input, index, loaded);
     TRY(test ? TYTO_OK : NO_MEMORY(input->request->context));
     if (input->measurement.open_case) {
         TRY(load_stored(input, arena, scratch, index, loaded));
-        TRY(test_matrices(test, &loaded->spectra));
+        TRY(test_matrices(test, &loaded->csm));
         TRY(index == 0 ? check_phase_sign(input, loaded) : TYTO_OK);
     } else {
         TRY((input->cursor ? load_stretch : load_recording)(input, arena, scratch, test, loaded));
     }
-    TRY(mend_channels(input, test, loaded));
+    TRY(correct_channels(input, test, loaded));
     return input->cursor && input->request->moves ? load_moving(input, arena, scratch, loaded)
                                                   : TYTO_OK;
 }
@@ -84,12 +84,12 @@ tyto_status load_case(const struct map_input *input, struct arena *arena, int in
                       struct loaded_case *loaded) {
     *loaded = (struct loaded_case){0};
     struct arena scratch = {0};
-    tyto_status status = load_and_mend(input, arena, &scratch, index, loaded);
+    tyto_status status = load_and_correct(input, arena, &scratch, index, loaded);
     arena_release(&scratch);
     TRY(status);
-    int highest = loaded->spectra.bins - 1;
+    int highest = loaded->csm.bins - 1;
     while (highest > 0 && !loaded->plan.asked[highest]) {
         highest--;
     }
-    return highest >= 0 ? check_region_size(input, loaded->spectra.frequency[highest]) : TYTO_OK;
+    return highest >= 0 ? check_region_size(input, loaded->csm.frequency[highest]) : TYTO_OK;
 }

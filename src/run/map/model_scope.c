@@ -128,8 +128,8 @@ static tyto_status check_microphones(const struct map_input *input, const struct
 
 static void band_span(const struct loaded_case *loaded, int index, double *low, double *high) {
     const struct band *band = &loaded->plan.band[index];
-    *low = loaded->spectra.frequency[band->first];
-    *high = loaded->spectra.frequency[band->first + band->count - 1];
+    *low = loaded->csm.frequency[band->first];
+    *high = loaded->csm.frequency[band->first + band->count - 1];
 }
 
 static tyto_status check_bands(const struct scope_check *check, struct loaded_case *loaded) {
@@ -177,12 +177,12 @@ tyto_status place_model(const struct map_input *input, struct loaded_case *loade
                            .aperture = input->aperture,
                            .side = (input->z > origin.z) == (model->domain.centre.z > 0) ? 1 : -1,
                            .raw = request->options->raw_estimates};
-    const struct spectra *spectra = &loaded->spectra;
+    const struct csm *csm = &loaded->csm;
     struct scope_check check = {.input = input,
                                 .placement = placement,
                                 .domain = &model->domain,
-                                .low = spectra->frequency[0],
-                                .high = spectra->frequency[spectra->bins - 1]};
+                                .low = csm->frequency[0],
+                                .high = csm->frequency[csm->bins - 1]};
     TRY(check_setup(&check));
     TRY(check_microphones(input, model, &loaded->wiring));
     return check_bands(&check, loaded);

@@ -262,5 +262,5 @@ tyto_status load_moving(const struct map_input *input, struct arena *arena, stru
             "%s is too short from %.2f s on for the sound of all its moving sources to overlap",
             input->measurement.path, start_s);
     }
-    return measure_gate(input, arena, &gate, loaded, &loaded->spectra);
+    return measure_gate(input, arena, &gate, loaded, &loaded->csm);
 }

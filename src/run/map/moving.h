@@ -4,7 +4,7 @@
 
 #include "run/map/case.h"
 
-/* For a case that has its plan and its mended channels. Sets its spectra and its movement. */
+/* For a case that has its plan and its corrected channels. Sets its spectra and its movement. */
 tyto_status load_moving(const struct map_input *input, struct arena *arena, struct arena *scratch,
                         struct loaded_case *loaded);
 

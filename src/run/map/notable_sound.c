@@ -59,7 +59,7 @@ static tyto_status read_block(const struct map_input *input, int64_t first, int 
 
 /* The blocks do not overlap, so that their number says what coherence chance gives. */
 static tyto_status measure_sample(const struct map_input *input, const struct loaded_case *loaded,
-                                  struct arena *arena, struct spectra *spectra) {
+                                  struct arena *arena, struct csm *csm) {
     int64_t first = 0, frames = 0;
     TRY(find_span(input, loaded, &first, &frames));
     int block = min_int(loaded->block, LONGEST_BLOCK);
@@ -84,7 +84,7 @@ static tyto_status measure_sample(const struct map_input *input, const struct lo
                                       .window = TYTO_WINDOW_HANN,
                                       .bins = bins,
                                       .bin_count = block / 2 - 1};
-    struct welch *welch = welch_create(arena, arena, &settings, spectra);
+    struct welch *welch = welch_create(arena, arena, &settings, csm);
     TRY(welch ? TYTO_OK : NO_MEMORY(input->request->context));
     int blocks = (int)fmin(MOST_BLOCKS, floor((double)frames / block));
     bool whole = true;
@@ -101,35 +101,35 @@ static tyto_status measure_sample(const struct map_input *input, const struct lo
 }
 
 /* The mean of the pairs' squared coherence, less what chance gives. */
-static double excess_coherence(const struct spectra *spectra, int bin) {
+static double excess_coherence(const struct csm *csm, int bin) {
     double sum = 0;
-    for (int a = 0; a < spectra->channels; a++) {
+    for (int a = 0; a < csm->channels; a++) {
         for (int b = 0; b < a; b++) {
-            double complex value = coherency(spectra, bin, a, b);
+            double complex value = coherency(csm, bin, a, b);
             sum += square(creal(value)) + square(cimag(value));
         }
     }
-    return sum / (spectra->channels * (spectra->channels - 1) / 2.0) - 1 / spectra->snapshots;
+    return sum / (csm->channels * (csm->channels - 1) / 2.0) - 1 / csm->snapshots;
 }
 
 /* One faulty channel must not decide. */
-static double median_power(const struct spectra *spectra, int bin) {
+static double median_power(const struct csm *csm, int bin) {
     double power[MOST_MICROPHONES];
-    for (int i = 0; i < spectra->channels; i++) {
-        power[i] = auto_power(spectra, bin, i);
+    for (int i = 0; i < csm->channels; i++) {
+        power[i] = auto_power(csm, bin, i);
     }
-    return median_of(power, spectra->channels);
+    return median_of(power, csm->channels);
 }
 
 /* The root of the coherence is the share of a bin that is sound. A bin in which that is certain
  * counts alone, as a tone must, and the others are pooled. */
-static double common_power(const struct spectra *spectra, const struct band *band) {
-    double pairs = spectra->channels * (spectra->channels - 1) / 2.0;
-    double chance = CERTAIN_DEVIATIONS / spectra->snapshots / sqrt(pairs);
+static double common_power(const struct csm *csm, const struct band *band) {
+    double pairs = csm->channels * (csm->channels - 1) / 2.0;
+    double chance = CERTAIN_DEVIATIONS / csm->snapshots / sqrt(pairs);
     double certain = 0, pooled = 0, coherence = 0, count = 0;
     for (int bin = band->first; bin < band->first + band->count; bin++) {
-        double frequency = spectra->frequency[bin], excess = excess_coherence(spectra, bin);
-        double power = band_weight(band, frequency) * median_power(spectra, bin);
+        double frequency = csm->frequency[bin], excess = excess_coherence(csm, bin);
+        double power = band_weight(band, frequency) * median_power(csm, bin);
         if (!is_ultrasound(frequency)) {
             power *= a_weighting(frequency);
         }
@@ -145,12 +145,12 @@ static double common_power(const struct spectra *spectra, const struct band *ban
     return certain + (coherence > chance * sqrt(2 * count) ? pooled * sqrt(coherence / count) : 0);
 }
 
-static void share_out(const struct spectra *spectra, double share[THIRDS]) {
+static void share_out(const struct csm *csm, double share[THIRDS]) {
     double audible = 0, all = 0;
     for (int i = 0; i < THIRDS; i++) {
         struct band band = third_at(i);
-        band_find_bins(&band, spectra->frequency, spectra->bins, 1 / spectra->block_seconds);
-        share[i] = common_power(spectra, &band);
+        band_find_bins(&band, csm->frequency, csm->bins, 1 / csm->block_seconds);
+        share[i] = common_power(csm, &band);
         audible += is_ultrasound(band.name_hz) ? 0 : share[i];
         all += share[i];
     }
@@ -165,10 +165,10 @@ static void share_out(const struct spectra *spectra, double share[THIRDS]) {
 tyto_status find_notable_sound(const struct map_input *input, const struct loaded_case *loaded,
                                double share[THIRDS]) {
     struct arena arena = {0};
-    struct spectra spectra = {0};
-    tyto_status status = measure_sample(input, loaded, &arena, &spectra);
-    if (status == TYTO_OK && spectra.snapshots > 1) {
-        share_out(&spectra, share);
+    struct csm csm = {0};
+    tyto_status status = measure_sample(input, loaded, &arena, &csm);
+    if (status == TYTO_OK && csm.snapshots > 1) {
+        share_out(&csm, share);
     }
     arena_release(&arena);
     return status;

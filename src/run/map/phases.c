@@ -31,18 +31,18 @@ tyto_status correct_recording_phases(struct map_input *input, struct arena *aren
 void correct_matrix_phases(const struct map_input *input, int channels,
                            struct loaded_case *loaded) {
     const struct calibration *calibration = &input->request->calibration;
-    const struct spectra *spectra = &loaded->spectra;
+    const struct csm *csm = &loaded->csm;
     if (!calibration->phase) {
         return;
     }
     double complex turn[MAX_CHANNELS] = {0};
-    for (int i = 0; i < spectra->channels; i++) {
+    for (int i = 0; i < csm->channels; i++) {
         turn[i] = cexp(I * phase_of(calibration, channels, &loaded->wiring, i));
     }
-    for (int bin = 0; bin < spectra->bins; bin++) {
-        double complex *matrix = spectra_matrix(spectra, bin);
-        for (int i = 0; i < spectra->channels * spectra->channels; i++) {
-            matrix[i] *= turn[i / spectra->channels] * conj(turn[i % spectra->channels]);
+    for (int bin = 0; bin < csm->bins; bin++) {
+        double complex *matrix = csm_matrix(csm, bin);
+        for (int i = 0; i < csm->channels * csm->channels; i++) {
+            matrix[i] *= turn[i / csm->channels] * conj(turn[i % csm->channels]);
         }
     }
 }

@@ -16,17 +16,19 @@ enum { FIT_BINS = 112 }; /* that the fit needs to time echoes, however few the b
 enum { TONE_BINS = 3 };  /* A tone on the edge of the bands spreads over this many beyond it. */
 
 static double lowest_usual(const struct map_input *input) {
-    return input->field.speed / input->aperture / (input->chart == CHART_GLOBE ? SOLID_REACH : 1);
+    return input->field.speed / input->aperture /
+           (input->coordinates == COORDINATES_GLOBE ? SOLID_REACH : 1);
 }
 
 /* Up to this frequency, one band's map has no grating lobes. */
 static double highest_unambiguous(const struct map_input *input, double limit) {
-    if (input->chart == CHART_GLOBE) {
+    if (input->coordinates == COORDINATES_GLOBE) {
         return fmin(SOLID_REACH * lowest_usual(input) * sqrt(input->field.array.count) / 2, limit);
     }
     const tyto_region *region = &input->region;
     double half = fmax(region->x_max - region->x_min, region->y_max - region->y_min) / 2;
-    double sine_span = input->chart == CHART_PLANE ? 2 * half / hypot(half, input->z) : 2;
+    double sine_span =
+        input->coordinates == COORDINATES_PLANE ? 2 * half / hypot(half, input->z) : 2;
     return aliasing_frequency(&input->field, sine_span, limit);
 }
 

@@ -70,7 +70,7 @@ tyto_status load_recording(const struct map_input *input, struct arena *arena,
     TRY(begin_recording_test(test, scratch, measurement, loaded->start, loaded->frames,
                              loaded->gain));
     struct welch_settings settings = welch_settings_of(input, loaded);
-    struct welch *welch = welch_create(scratch, arena, &settings, &loaded->spectra);
+    struct welch *welch = welch_create(scratch, arena, &settings, &loaded->csm);
     float *samples = NEW(scratch, float, FRAMES_PER_READ * measurement->channels);
     if (!welch || !samples) {
         return NO_MEMORY(context);

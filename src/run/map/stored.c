@@ -53,8 +53,8 @@ static tyto_status plan_stored(const struct map_input *input, struct arena *aren
 
 static tyto_status check_matrix(const struct map_input *input, const struct loaded_case *loaded,
                                 int bin) {
-    const double complex *matrix = spectra_matrix(&loaded->spectra, bin);
-    int size = loaded->spectra.channels;
+    const double complex *matrix = csm_matrix(&loaded->csm, bin);
+    int size = loaded->csm.channels;
     double total = 0, asymmetry = 0;
     for (int i = 0; i < size; i++) {
         for (int j = 0; j <= i; j++) {
@@ -64,13 +64,12 @@ static tyto_status check_matrix(const struct map_input *input, const struct load
     }
     const char *fault = !(total < 1e60)            ? "has values that are NaN, infinite or huge"
                         : asymmetry > 1e-4 * total ? "is not Hermitian"
-                        : total > 0 && spectra_mean_power(&loaded->spectra, bin) <= 0
+                        : total > 0 && csm_mean_power(&loaded->csm, bin) <= 0
                             ? "has no power on its diagonal"
                             : NULL;
     return fault ? BAD_INPUT(input->request->context, "%s: the matrix%s%s at %g Hz %s",
                              input->measurement.path, loaded->group ? " of group " : "",
-                             loaded->group ? loaded->group : "", loaded->spectra.frequency[bin],
-                             fault)
+                             loaded->group ? loaded->group : "", loaded->csm.frequency[bin], fault)
                  : TYTO_OK;
 }
 
@@ -85,8 +84,8 @@ tyto_status load_stored(const struct map_input *input, struct arena *arena, stru
     TRY(connect_channels(input, stored.channels, 1, loaded));
     TRY(plan_stored(input, arena, scratch, &stored, loaded));
     size_t size = loaded->wiring.count, bins = loaded->plan.bins;
-    struct spectra *spectra = &loaded->spectra;
-    *spectra = (struct spectra){
+    struct csm *csm = &loaded->csm;
+    *csm = (struct csm){
         .channels = loaded->wiring.count,
         .bins = loaded->plan.bins,
         .frequency = NEW(arena, double, bins),
@@ -103,13 +102,13 @@ tyto_status load_stored(const struct map_input *input, struct arena *arena, stru
     for (size_t i = 0; i < size; i++) {
         gain[i] *= sqrt(stored.to_power);
     }
-    for (int bin = 0; bin < spectra->bins; bin++) {
-        spectra->frequency[bin] = stored.frequency[loaded->plan.bin[bin]];
+    for (int bin = 0; bin < csm->bins; bin++) {
+        csm->frequency[bin] = stored.frequency[loaded->plan.bin[bin]];
         TRY(stored.read(stored.source, loaded->plan.bin[bin], whole));
-        matrix_pick(whole, stored.channels, loaded->wiring.channel, gain, spectra->channels,
-                    spectra_matrix(spectra, bin));
+        matrix_pick(whole, stored.channels, loaded->wiring.channel, gain, csm->channels,
+                    csm_matrix(csm, bin));
         for (size_t i = 0; i < size * size && input->measurement.conjugate; i++) {
-            spectra_matrix(spectra, bin)[i] = conj(spectra_matrix(spectra, bin)[i]);
+            csm_matrix(csm, bin)[i] = conj(csm_matrix(csm, bin)[i]);
         }
         TRY(check_matrix(input, loaded, bin));
     }
@@ -121,7 +120,7 @@ tyto_status check_phase_sign(const struct map_input *input, const struct loaded_
     tyto_point position[MAX_CHANNELS];
     struct sound_field field = input->field;
     field.array = wired_geometry(&field.array, &loaded->wiring, position);
-    enum phase_sign sign = test_phase_sign(&field, input->z, &loaded->spectra);
+    enum phase_sign sign = test_phase_sign(&field, input->z, &loaded->csm);
     const char *remedy =
         input->measurement.conjugate ? "leave out {@input.conjugate}" : "give {@input.conjugate}";
     if (sign == SIGN_WRONG && !input->request->options->array.trust_channels) {

@@ -4,7 +4,7 @@
 
 #include "run/map/case.h"
 
-/* The plan and the spectra go into `arena`, with every channel that is wired. */
+/* The plan and the CSM go into `arena`, with every channel that is wired. */
 tyto_status load_stored(const struct map_input *input, struct arena *arena, struct arena *scratch,
                         int index, struct loaded_case *loaded);
 

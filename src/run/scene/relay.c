@@ -8,10 +8,10 @@ tyto_object public_object(const struct callback_relay *relay, int number) {
     const struct object_record *record = object_table_record(&relay->linker->table, number);
     return (tyto_object){
         .id = number,
-        .class_index = record->naming.class_index,
-        .class_name = relay->model->label[record->naming.class_index],
-        .confidence = record->naming.confidence,
-        .doubtful = (record->naming.confidence < SURE_CONFIDENCE),
+        .class_index = record->classification.class_index,
+        .class_name = relay->model->label[record->classification.class_index],
+        .confidence = record->classification.confidence,
+        .doubtful = (record->classification.confidence < SURE_CONFIDENCE),
         .start_s = (double)(relay->first_frame + record->first_frame) / FRAME_RATE,
         .end_s = (relay->first_frame + record->last_frame + 1.0) / FRAME_RATE,
         .active_s = (double)record->active_frames / FRAME_RATE,

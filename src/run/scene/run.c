@@ -307,7 +307,7 @@ static tyto_status listen(struct analysis *a) {
 static tyto_status make_record(const struct analysis *a, struct scene_record *record) {
     const struct warning_list *warnings = &a->call->context->warnings;
     struct arena *arena = &a->call->result->arena;
-    const struct front_end *front_end = &a->relay.linker->pickup.front_end;
+    const struct front_end *front_end = &a->relay.linker->selection.front_end;
     int count = object_table_count(&a->relay.linker->table);
     tyto_object *objects = NEW(arena, tyto_object, count);
     *record = (struct scene_record){
@@ -343,10 +343,11 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
 
 /* The shipped model knows more classes than DCASE's list can hold. */
 static int listed_class(const struct analysis *a, int number) {
-    struct naming naming = object_table_record(&a->relay.linker->table, number)->naming;
-    return !a->relay.model->is_shipped                  ? naming.class_index
-           : naming.adult_index < dcase_classes().count ? naming.adult_index
-                                                        : -1;
+    struct classification classification =
+        object_table_record(&a->relay.linker->table, number)->classification;
+    return !a->relay.model->is_shipped                          ? classification.class_index
+           : classification.adult_index < dcase_classes().count ? classification.adult_index
+                                                                : -1;
 }
 
 static tyto_status save(struct analysis *a, struct scene_record *record) {

@@ -75,22 +75,22 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
     }
     input->priors.receiver = receiver;
     used.count = receiver.count;
-    input->tuner = (struct scene_tuner){.context = context,
-                                        .name = input->name,
-                                        .wiring = wiring,
-                                        .array = used,
-                                        .rate = input->rate,
-                                        .speed = array->speed_of_sound > 0 ? array->speed_of_sound
-                                                                           : DEFAULT_SPEED_OF_SOUND,
-                                        .trusts_channels = array->trust_channels,
-                                        .is_ambisonic = is_ambisonic(array),
-                                        .whole = listen_with(network, receiver, array->baffle),
-                                        .usual = cache};
+    input->selector = (struct channel_monitor){
+        .context = context,
+        .name = input->name,
+        .wiring = wiring,
+        .array = used,
+        .rate = input->rate,
+        .speed = array->speed_of_sound > 0 ? array->speed_of_sound : DEFAULT_SPEED_OF_SOUND,
+        .trusts_channels = array->trust_channels,
+        .is_ambisonic = is_ambisonic(array),
+        .whole = listen_with(network, receiver, array->baffle),
+        .usual = cache};
     if (is_ambisonic(array)) {
-        input->tuner.b_format = b_format_of(array, input->order, wiring);
+        input->selector.b_format = b_format_of(array, input->order, wiring);
     }
-    struct linker_settings settings = {.tune = tune_pickup,
-                                       .tuner = &input->tuner,
+    struct linker_settings settings = {.tune = select_channels,
+                                       .selector = &input->selector,
                                        .rate = input->rate,
                                        .channels = wiring->count,
                                        .column = wiring->channel,
@@ -98,7 +98,7 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
                                        .priors = &input->priors,
                                        .spool = input->spool,
                                        .sink = sink};
-    TRY(tuner_start(&input->tuner, arena, &settings.pickup));
+    TRY(channel_monitor_start(&input->selector, arena, &settings.selection));
     *linker =
         (network->design.causal ? causal_linker_create : chunk_linker_create)(arena, &settings);
     return *linker ? TYTO_OK : NO_MEMORY(context);
@@ -121,5 +121,5 @@ tyto_status scene_input_push(tyto_context *context, struct linker *linker, const
 tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
                                struct linker *linker) {
     TRY(linker_status(context, linker, linker->finish(linker)));
-    return tuner_finish(&input->tuner);
+    return channel_monitor_finish(&input->selector);
 }

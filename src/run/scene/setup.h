@@ -5,8 +5,8 @@
 #include "array/channels.h"
 #include "io/measurement.h"
 #include "model/loaded_scene_model.h"
+#include "run/scene/channel_monitor.h"
 #include "run/scene/relay.h"
-#include "run/scene/tuner.h"
 #include "scene/objects/linker.h"
 #include "tyto/scene.h"
 
@@ -20,7 +20,7 @@ struct scene_input {
     struct priors priors;
     FILE *spool;      /* for an input that is heard twice; or NULL */
     const char *note; /* on the array's shape; or NULL */
-    struct scene_tuner tuner;
+    struct channel_monitor selector;
 };
 
 /* Fills in the wiring. */

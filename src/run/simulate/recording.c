@@ -53,7 +53,7 @@ static bool mix(const struct stage *stage, const struct renderer *renderer, int 
     bool done = true;
     for (int j = 0; j < renderer->sources && done; j++) {
         done = !stage->moves[j] || add_moving_sound(&stage->motion, stage->room, stage->point[j],
-                                                    &renderer->emitter[j], block);
+                                                    &renderer->source_signal[j], block);
     }
     for (size_t t = 0; t < count; t++) {
         for (size_t i = 0; i < channels; i++) {
@@ -111,7 +111,7 @@ static tyto_status write_recording(struct simulator *simulator, const tyto_simul
     TRY(set_stage(simulator, simulation, &stage));
     struct random random = random_create(simulation->seed, 0);
     struct renderer renderer;
-    if (!renderer_create(&simulator->arena, space, &stage.responses, stage.emitter,
+    if (!renderer_create(&simulator->arena, space, &stage.responses, stage.source_signal,
                          power_of_level(options->noise_db), &random, &renderer)) {
         return NO_MEMORY(context);
     }

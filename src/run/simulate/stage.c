@@ -136,7 +136,7 @@ static tyto_status place_source(struct simulator *simulator, const tyto_simulati
     stage->point[j] = far ? point_scaled(direction_of(source->x_m, source->y_m),
                                          PLANE_WAVE_APERTURES * space->aperture)
                           : point;
-    stage->emitter[j] = (struct emitter){
+    stage->source_signal[j] = (struct source_signal){
         .power = power_of_level(source->level_db),
         .tone = source->tone_hz,
         .knock_s = source->knock_s,

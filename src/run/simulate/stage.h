@@ -12,7 +12,7 @@ struct stage {
     double seconds;
     tyto_point point[MOST_PLACED];
     bool moves[MOST_PLACED];
-    struct emitter emitter[MOST_PLACED];
+    struct source_signal source_signal[MOST_PLACED];
     struct sound_field field;
     struct motion motion;
     const struct shoebox *room; /* or NULL */

@@ -14,20 +14,21 @@ static struct profile profile_of_frame(int frame, tyto_point direction) {
 
 struct match {
     struct known_sound *sound;
-    double odds; /* above what a link needs */
+    double log_odds; /* above what a link needs */
 };
 
 static struct match best_match(struct association *a, int slot, const struct profile *heard,
                                bool only_real) {
-    double needed = SAME_PLACE_ODDS * (a->priors->receiver.dimensions == 1 ? 1 : 2);
-    struct match best = {.odds = -INFINITY};
+    double needed = SAME_PLACE_LOG_ODDS * (a->priors->receiver.dimensions == 1 ? 1 : 2);
+    struct match best = {.log_odds = -INFINITY};
     for (struct known_sound *k = a->known; k < a->known + MAX_KNOWN_SOUNDS; k++) {
         if (k->profile.frames > 0 && (k->is_real || !only_real)) {
-            double odds = place_odds(a->priors, &k->profile, heard) - needed;
-            odds += k == a->slot[slot].sound                         ? SAME_TRACK_ODDS
-                    : k->profile.last_frame >= heard->last_frame - 1 ? -OTHER_TRACK_COST
-                                                                     : 0;
-            best = odds > best.odds ? (struct match){.sound = k, .odds = odds} : best;
+            double log_odds = place_log_odds(a->priors, &k->profile, heard) - needed;
+            log_odds += k == a->slot[slot].sound                         ? SAME_TRACK_LOG_ODDS
+                        : k->profile.last_frame >= heard->last_frame - 1 ? -OTHER_TRACK_COST
+                                                                         : 0;
+            best =
+                log_odds > best.log_odds ? (struct match){.sound = k, .log_odds = log_odds} : best;
         }
     }
     return best;
@@ -75,10 +76,10 @@ static bool has_room(const struct association *a) {
     return a->priors->most_objects == 0 || taken < a->priors->most_objects;
 }
 
-/* Sources tend to begin early or together, while phantoms come at any time. */
-static double admission_odds(const struct association *a, int frame) {
+/* Sources tend to begin early or together, while false alarms come at any time. */
+static double admission_log_odds(const struct association *a, int frame) {
     double quiet_s = fmin((double)(frame - a->admitted_frame) / FRAME_RATE, LONGEST_QUIET_S);
-    return ADMISSION_ODDS + QUIET_ADMISSION_ODDS * log1p(quiet_s);
+    return ADMISSION_LOG_ODDS + QUIET_ADMISSION_LOG_ODDS * log1p(quiet_s);
 }
 
 /* More frames give a better direction, which may turn out to be a known one. */
@@ -86,10 +87,11 @@ static void judge_candidate(struct association *a, int slot, int frame) {
     struct known_sound *own = a->slot[slot].sound;
     struct match known = best_match(a, slot, &own->profile, true);
     int anchor = vacant_anchor(a, point_unit(own->profile.direction_sum));
-    if (anchor == 0 && known.odds > (has_room(a) ? 0 : FORCED_LINK)) {
+    if (anchor == 0 && known.log_odds > (has_room(a) ? 0 : FORCED_LINK)) {
         join_profiles(a->priors->classes, &own->profile, &known.sound->profile);
         replace_sound(a, own, known.sound);
-    } else if (anchor > 0 || (has_room(a) && own->profile.presence > admission_odds(a, frame))) {
+    } else if (anchor > 0 ||
+               (has_room(a) && own->profile.presence > admission_log_odds(a, frame))) {
         own->is_real = true;
         own->profile.anchor = anchor;
         a->admitted_frame = frame;
@@ -104,23 +106,23 @@ static struct known_sound *choose_sound(struct association *a, int slot, int fra
         struct profile other = profile_of_frame(frame, seen->mirrored);
         struct match direct = best_match(a, slot, &heard, true),
                      mirrored = best_match(a, slot, &other, true);
-        seen->direction = mirrored.odds > direct.odds ? seen->mirrored : seen->direction;
-        struct match best = mirrored.odds > direct.odds ? mirrored : direct;
-        return best.odds > 0 ? best.sound : NULL;
+        seen->direction = mirrored.log_odds > direct.log_odds ? seen->mirrored : seen->direction;
+        struct match best = mirrored.log_odds > direct.log_odds ? mirrored : direct;
+        return best.log_odds > 0 ? best.sound : NULL;
     }
     if (link->sound && frame - link->sounded_until <= SHORT_PAUSE) {
         return link->sound;
     }
     struct match best = best_match(a, slot, &heard, false);
     bool belongs =
-        best.odds > 0 && (!best.sound->is_real || vacant_anchor(a, seen->direction) == 0);
+        best.log_odds > 0 && (!best.sound->is_real || vacant_anchor(a, seen->direction) == 0);
     return belongs ? best.sound : free_entry(a);
 }
 
 bool associate(struct association *a, int slot, int frame, struct observation *seen) {
     struct slot_link *link = &a->slot[slot];
     bool continues = link->sound && link->sounded_until == frame;
-    if (!(seen->activity > (continues ? CONTINUING_ODDS : SOUNDING_ODDS))) {
+    if (!(seen->activity > (continues ? CONTINUING_LOG_ODDS : SOUNDING_LOG_ODDS))) {
         return false;
     }
     struct known_sound *sound = choose_sound(a, slot, frame, seen);

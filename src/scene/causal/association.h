@@ -26,7 +26,7 @@ struct association {
 };
 
 struct observation {
-    double activity, presence; /* log odds */
+    double activity, presence; /* log-odds */
     tyto_point direction;      /* in the room */
     /* For an array that has lost its depth: the other direction that it may be. Or zero. */
     tyto_point mirrored;

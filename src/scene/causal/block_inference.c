@@ -37,12 +37,12 @@ static void weigh_baffles(struct tape *tape, struct front_end *front_end, const 
 }
 
 struct block_inference infer_block(struct tape *tape, const struct block_stfts *stfts,
-                                   struct pickup *pickup, const float *samples, size_t stride,
-                                   struct online_track *tracks) {
-    struct front_end *front_end = &pickup->front_end;
+                                   struct channel_selection *selection, const float *samples,
+                                   size_t stride, struct online_track *tracks) {
+    struct front_end *front_end = &selection->front_end;
     const struct scene_model *model = front_end->model;
     const struct manifold *manifold = front_end->manifold[likeliest_baffle(front_end)];
-    const struct heard_channels *heard = &pickup->heard;
+    const struct heard_channels *heard = &selection->heard;
     size_t length = (size_t)(BLOCK_HOPS + 1) * stfts->cells.size / 2;
     float *mixture = TAPE_NEW(tape, float, heard->count *length);
     for (int i = 0; i < heard->count; i++) {

@@ -2,7 +2,7 @@
 
 #include "scene/causal/block_inference.h"
 #include "scene/causal/block_stems.h"
-#include "scene/causal/naming.h"
+#include "scene/causal/classification.h"
 #include "scene/objects/tuning.h"
 
 #include <limits.h>
@@ -60,7 +60,7 @@ static void turn_tracks(struct causal_linker *l) {
 
 static struct heard_slot hear_slot(struct causal_linker *l, const struct block_inference *inference,
                                    int slot, int step, int frame) {
-    const struct receiver *receiver = &l->base.pickup.front_end.manifold[0]->receiver;
+    const struct receiver *receiver = &l->base.selection.front_end.manifold[0]->receiver;
     const float *course = tensor_row(inference->outputs.courses, slot * BLOCK_STEPS + step);
     tyto_point u = corrected_direction(
         receiver, tensor_row(inference->input.tracks, slot * BLOCK_STEPS + step), course);
@@ -68,7 +68,7 @@ static struct heard_slot hear_slot(struct causal_linker *l, const struct block_i
     struct observation seen = {.activity = course[ACTIVITY],
                                .presence = course[PRESENCE],
                                .direction = rotate(rotation, u)};
-    if (l->base.pickup.state == PICKUP_FLATTENED) {
+    if (l->base.selection.state == ARRAY_FLATTENED) {
         seen.mirrored = rotate(
             rotation,
             point_minus(u, point_scaled(receiver->normal, 2 * point_dot(u, receiver->normal))));
@@ -82,7 +82,7 @@ static struct heard_slot hear_slot(struct causal_linker *l, const struct block_i
                                .power = step_power(inference, l->hop, slot, step)};
 }
 
-/* `inference` is NULL while the array is deaf. */
+/* `inference` is NULL while the array is unusable. */
 static void hear_frames(struct causal_linker *l, const struct block_inference *inference) {
     for (l->frames = 0; l->frames < BLOCK_FRAMES && l->next_frame < l->end_frame; l->frames++) {
         int64_t step =
@@ -116,30 +116,31 @@ static int number_slot(struct tape *tape, struct causal_linker *l, int slot) {
     if (!sound || !sound->is_real || l->next_frame - link->sounded_until > DECAY_FRAMES) {
         return 0;
     }
-    struct naming naming = name_profile(priors, &sound->profile);
-    if (sound->number == 0 && priors->wanted[naming.class_index] && first_sounding(l, slot) >= 0) {
+    struct classification classification = name_profile(priors, &sound->profile);
+    if (sound->number == 0 && priors->wanted[classification.class_index] &&
+        first_sounding(l, slot) >= 0) {
         sound->number = object_table_admit(&l->base.table, first_sounding(l, slot));
         if (sound->number == 0) {
             tape_abandon(tape);
         }
     }
     if (sound->number > 0) {
-        object_table_record(&l->base.table, sound->number)->naming = naming;
+        object_table_record(&l->base.table, sound->number)->classification = classification;
     }
     return sound->number;
 }
 
 static void analyse(struct tape *tape, void *data) {
     struct causal_linker *l = data;
-    struct pickup *pickup = &l->base.pickup;
+    struct channel_selection *selection = &l->base.selection;
     struct block_inference inference = {0};
     int number[MAX_SLOTS] = {0};
-    if (pickup->state == PICKUP_DEAF) {
+    if (selection->state == ARRAY_UNUSABLE) {
         hear_frames(l, NULL);
     } else {
         turn_tracks(l);
-        inference =
-            infer_block(tape, &l->stfts, pickup, block_samples(l) - l->hop, l->capacity, l->tracks);
+        inference = infer_block(tape, &l->stfts, selection, block_samples(l) - l->hop, l->capacity,
+                                l->tracks);
         for (int slot = 0; slot < l->slots; slot++) {
             if (l->tracks[slot].age <= 1) {
                 l->association.slot[slot].sound = NULL;
@@ -149,14 +150,15 @@ static void analyse(struct tape *tape, void *data) {
         hear_frames(l, &inference);
         remember_cells(&l->recent, &l->association, inference.input.power, inference.power_gain,
                        inference.outputs.masks);
-        name_sounds(tape, pickup->front_end.model, &l->recent, &l->association, l->next_frame);
+        classify_sounds(tape, selection->front_end.model, &l->recent, &l->association,
+                        l->next_frame);
         for (int slot = 0; slot < l->slots; slot++) {
             number[slot] = number_slot(tape, l, slot);
         }
     }
     if (l->stems.separates || l->stems.enhances) {
         make_block_stems(tape, &l->stems, block_samples(l) - KEPT_HOPS * l->hop, l->capacity,
-                         &pickup->heard, inference.outputs.masks, number);
+                         &selection->heard, inference.outputs.masks, number);
     }
 }
 
@@ -227,14 +229,14 @@ static tyto_status give_audio(const struct causal_linker *l) {
 static tyto_status test_channels(struct causal_linker *l, int64_t first_block, int count,
                                  bool tentative) {
     struct linker *base = &l->base;
-    struct heard_channels before = base->pickup.heard, *now = &base->pickup.heard;
+    struct heard_channels before = base->selection.heard, *now = &base->selection.heard;
     struct chunk_view chunk = {.samples = l->buffer + KEPT_HOPS * l->hop,
                                .stride = l->capacity,
                                .count = count,
                                .start_s =
                                    (double)first_block * block_length(l) / base->settings.rate,
                                .tentative = tentative};
-    TRY(base->settings.tune(base->settings.tuner, &chunk, &base->pickup));
+    TRY(base->settings.tune(base->settings.selector, &chunk, &base->selection));
     bool same = before.count == now->count;
     for (int i = 0; i < now->count && same; i++) {
         same =
@@ -325,9 +327,9 @@ struct linker *causal_linker_create(struct arena *arena, const struct linker_set
     if (!l || !arena_own(arena, release, l)) {
         return NULL;
     }
-    const struct scene_model *model = settings->pickup.front_end.model;
+    const struct scene_model *model = settings->selection.front_end.model;
     l->base = (struct linker){
-        .push = push, .finish = finish, .settings = *settings, .pickup = settings->pickup};
+        .push = push, .finish = finish, .settings = *settings, .selection = settings->selection};
     l->stfts = block_stfts(arena, settings->rate);
     l->slots = model->design.slots;
     l->hop = l->stfts.cells.size / 2;

@@ -93,7 +93,7 @@ static double course_loss(struct tape *tape, const struct steered_input *input,
     double each = OBJECT_WEIGHT * FRAME_SAMPLES / (input->steps * STEP_SAMPLES), loss = 0;
     for (int row = 0; row < courses->rows; row++) {
         const float *target = tensor_row(targets, row), *course = tensor_row(courses, row);
-        float unused[COURSE_COLUMNS] = {0}, *gradient = gradient_row(tape, courses, row);
+        float unused[TRACK_COLUMNS] = {0}, *gradient = gradient_row(tape, courses, row);
         gradient = gradient ? gradient : unused;
         if (target[LABELLED] > 0) {
             loss += binary_cross_entropy(course[ACTIVITY], target[IS_ACTIVE],

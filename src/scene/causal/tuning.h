@@ -1,5 +1,5 @@
 /* The tuned constants of causal analysis, set on scenes of the validation sounds. A block is
- * 128 ms, a map's values run from 0 to 1, and odds are natural logarithms. */
+ * 128 ms, a map's values run from 0 to 1, and log-odds are natural logarithms. */
 #ifndef TYTO_SCENE_CAUSAL_TUNING_H
 #define TYTO_SCENE_CAUSAL_TUNING_H
 
@@ -30,26 +30,27 @@ enum { PRESENT_FRAMES = 2 };
 
 /* These turn its outputs into objects. */
 
-/* The odds from which a track sounds, */
-#define SOUNDING_ODDS (-0.2)
+/* The log-odds from which a track sounds, */
+#define SOUNDING_LOG_ODDS (-0.2)
 /* and from which one that sounded in the last frame goes on. */
-#define CONTINUING_ODDS (-0.6)
+#define CONTINUING_LOG_ODDS (-0.6)
 /* Frames of a pause within which a track keeps its object without question. */
 enum { SHORT_PAUSE = 2 };
-/* The odds of place, for each degree of freedom, from which a sound belongs to a known object. */
-#define SAME_PLACE_ODDS 0.5
+/* The log-odds of place, for each degree of freedom, from which a sound belongs to a known object.
+ */
+#define SAME_PLACE_LOG_ODDS 0.5
 /* What it adds that the track had that object before, */
-#define SAME_TRACK_ODDS 0.5
+#define SAME_TRACK_LOG_ODDS 0.5
 /* and what it takes that another track sounds for it. */
 #define OTHER_TRACK_COST 0.5
-/* The most odds of presence that a frame lends a new sound, */
+/* The most log-odds of presence that a frame lends a new sound, */
 #define SUREST_FRAME 4.0
 /* less what the frames of one sound have in common. */
 #define FRAME_COST 0.5
-/* The odds that make it an object, */
-#define ADMISSION_ODDS 1.0
+/* The log-odds that make it an object, */
+#define ADMISSION_LOG_ODDS 1.0
 /* and more for each factor of e in the seconds since an object last began, */
-#define QUIET_ADMISSION_ODDS 2.0
+#define QUIET_ADMISSION_LOG_ODDS 2.0
 /* up to this many. */
 #define LONGEST_QUIET_S 30.0
 /* Frames after which a sound that has not become an object is forgotten, and an object that is no
@@ -58,7 +59,7 @@ enum { CANDIDATE_FRAMES = 20, OBJECT_FRAMES = 600 };
 /* Frames for which an object's audio goes on after its last, for the decay. */
 enum { DECAY_FRAMES = 8 };
 /* The steps that the recogniser hears, and the most frames of sound between its runs. */
-enum { NAMING_STEPS = 40, NAMING_FRAMES = 8 };
+enum { CLASSIFIED_STEPS = 40, CLASSIFIED_FRAMES = 8 };
 /* Of a beam's covariances, what a block leaves: 2.5 s. */
 #define COVARIANCE_KEPT 0.95
 /* The confidence from which a track tells whether the array is open or rigid, and the evidence

@@ -134,15 +134,15 @@ struct tensor *wanted_map(struct tape *tape, const struct manifold *manifold,
 double locator_loss(struct tape *tape, struct tensor *logits, const struct tensor *wanted,
                     double weight) {
     float *soft = TAPE_NEW(tape, float, logits->rows),
-          *chance = TAPE_NEW(tape, float, logits->rows);
+          *probability = TAPE_NEW(tape, float, logits->rows);
     float *gradient = tape->gradient ? gradient_of(tape, logits) : NULL;
     weight *= (double)DIRECTIONS / logits->rows;
-    row_kernels()->activate(SOFTPLUS, logits->rows, logits->value, soft, chance);
+    row_kernels()->activate(SOFTPLUS, logits->rows, logits->value, soft, probability);
     double sum = 0;
     for (int i = 0; i < logits->rows; i++) {
         sum += soft[i] - wanted->value[i] * logits->value[i];
         if (gradient) {
-            gradient[i] = (float)weight * (chance[i] - wanted->value[i]);
+            gradient[i] = (float)weight * (probability[i] - wanted->value[i]);
         }
     }
     return weight * sum;

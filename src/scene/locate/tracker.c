@@ -62,12 +62,12 @@ static int find_jump(const struct track_point *track, const int *seen, int count
     int found = 0;
     double widest = JUMP_DEG;
     for (int i = 1; i < count; i++) {
-        int from = seen[i - 1], earlier = seen[max_int(i - 1 - PACE_SIGHTINGS, 0)];
-        int to = seen[i], later = seen[min_int(i + PACE_SIGHTINGS, count - 1)];
-        double pace = (angle_deg(track[earlier].measured, track[from].measured) +
-                       angle_deg(track[to].measured, track[later].measured)) /
-                      max_int(from - earlier + later - to, 1);
-        double jump = angle_deg(track[from].measured, track[to].measured) - 2 * pace * (to - from);
+        int from = seen[i - 1], earlier = seen[max_int(i - 1 - SPEED_SIGHTINGS, 0)];
+        int to = seen[i], later = seen[min_int(i + SPEED_SIGHTINGS, count - 1)];
+        double speed = (angle_deg(track[earlier].measured, track[from].measured) +
+                        angle_deg(track[to].measured, track[later].measured)) /
+                       max_int(from - earlier + later - to, 1);
+        double jump = angle_deg(track[from].measured, track[to].measured) - 2 * speed * (to - from);
         found = jump > widest ? i : found;
         widest = fmax(jump, widest);
     }

@@ -27,12 +27,12 @@
 #define CLAIMED_DEG 17.0
 /* Round a track, within which the map refines its direction off the grid. */
 #define MEASURED_DEG 30.0
-/* Beyond what twice a track's pace explains, from which it is cut: another talker has begun. */
+/* Beyond what twice a track's speed explains, from which it is cut: another talker has begun. */
 #define JUMP_DEG 15.0
 /* On each side, over which a direction is smoothed; sources move slowly. */
 enum { SMOOTHING_FRAMES = 12 };
-/* Over which the pace before and after a jump is measured; one alone is too noisy. */
-enum { PACE_SIGHTINGS = 3 };
+/* Over which the speed before and after a jump is measured; one alone is too noisy. */
+enum { SPEED_SIGHTINGS = 3 };
 
 /* The map's value that a track must reach. It is low, as the separator rejects false ones. */
 #define LEAST_CONFIDENCE 0.06F

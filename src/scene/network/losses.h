@@ -17,7 +17,7 @@ double cross_entropy(int classes, const float *logits, int wanted, double smooth
                      float *gradient);
 double binary_cross_entropy(double logit, double wanted, double weight, float *gradient);
 
-void softmax(int count, const float *logits, float *chances);
+void softmax(int count, const float *logits, float *probabilities);
 
 static inline double logistic(double logit) {
     return 1 / (1 + exp(-logit));

@@ -2,15 +2,15 @@
 
 #include "base/context.h"
 #include "dsp/resample.h"
+#include "scene/objects/chunk_overlap.h"
 #include "scene/objects/emitter.h"
-#include "scene/objects/seam.h"
 #include "scene/objects/spool.h"
 #include "scene/objects/tuning.h"
 
 struct chunk_linker {
     struct linker base;
     struct chunker chunker;
-    struct seam seam;
+    struct chunk_overlap chunk_overlap;
     struct clusters clusters;
     struct spool spool;
     struct emitter emitter;
@@ -43,7 +43,7 @@ static void release(void *resource) {
 
 static float *model_input(struct tape *tape, const struct chunk_linker *l, int first, int frames) {
     const struct chunker *c = &l->chunker;
-    const struct heard_channels *heard = &l->base.pickup.heard;
+    const struct heard_channels *heard = &l->base.selection.heard;
     size_t length = (size_t)frames * FRAME_SAMPLES;
     size_t filled = (size_t)fmin((double)length,
                                  filled_between(c, first, first + frames) * (SCENE_RATE / c->rate));
@@ -72,17 +72,18 @@ static void find_fragments(struct tape *tape, struct chunk_linker *l) {
     const struct priors *priors = l->base.settings.priors;
     struct chunk_span span = l->span;
     struct likeness likeness = {0};
-    bool flattened = l->base.pickup.state == PICKUP_FLATTENED;
-    if (l->base.pickup.state == PICKUP_WHOLE || (flattened && priors->turning.poses == 0)) {
+    bool flattened = l->base.selection.state == ARRAY_FLATTENED;
+    if (l->base.selection.state == ARRAY_WHOLE || (flattened && priors->turning.poses == 0)) {
         float *mixture = model_input(tape, l, span.first, span.frames);
         l->inference =
-            infer(tape, &l->base.pickup.front_end, priors, mixture, span.first, span.frames);
+            infer(tape, &l->base.selection.front_end, priors, mixture, span.first, span.frames);
         if (flattened) {
-            unfold_fragments(&l->clusters, &l->base.pickup.front_end.manifold[0]->receiver,
+            unfold_fragments(&l->clusters, &l->base.selection.front_end.manifold[0]->receiver,
                              &l->inference);
         }
-        likeness = cross_seam(tape, &l->seam, &l->base.pickup.front_end.model->stft, &l->inference,
-                              mixture, span.first);
+        likeness =
+            compare_overlap(tape, &l->chunk_overlap, &l->base.selection.front_end.model->stft,
+                            &l->inference, mixture, span.first);
     }
     if (!add_fragments(&l->clusters, &l->inference, span, &likeness, l->cluster)) {
         tape_abandon(tape);
@@ -90,14 +91,14 @@ static void find_fragments(struct tape *tape, struct chunk_linker *l) {
 }
 
 /* Leaves one object for each cluster that is one. The sound of a cluster that is only unwanted
- * stays in the residual, but a phantom's is shared out. */
+ * stays in the residual, but a false alarm's is shared out. */
 static void gather_objects(struct tape *tape, struct chunk_linker *l) {
     struct inference *inference = &l->inference;
     bool real[MAX_SLOTS] = {0};
     for (int i = 0; i < inference->objects; i++) {
         l->cluster[i] = root_cluster(&l->clusters, l->cluster[i]);
         const struct cluster *cluster = cluster_at(&l->clusters, l->cluster[i]);
-        real[i] = cluster->is_object || object_odds(&l->clusters, &cluster->profile) > 0;
+        real[i] = cluster->is_object || object_log_odds(&l->clusters, &cluster->profile) > 0;
     }
     share_out(tape, inference, real);
     int kept = 0;
@@ -107,7 +108,7 @@ static void gather_objects(struct tape *tape, struct chunk_linker *l) {
             same++;
         }
         if (same < kept) {
-            merge_objects(inference, l->base.pickup.heard.count, &inference->object[i],
+            merge_objects(inference, l->base.selection.heard.count, &inference->object[i],
                           &inference->object[same]);
         } else if (cluster_at(&l->clusters, l->cluster[i])->is_object) {
             l->cluster[kept] = l->cluster[i];
@@ -124,13 +125,13 @@ static void analyse(struct tape *tape, void *data) {
         find_fragments(tape, l);
     }
     if (l->spool.file) {
-        spool_bytes(&l->spool, &l->base.pickup.heard, sizeof l->base.pickup.heard);
+        spool_bytes(&l->spool, &l->base.selection.heard, sizeof l->base.selection.heard);
         spool_bytes(&l->spool, l->cluster, sizeof l->cluster);
-        spool_inference(&l->spool, tape, l->base.pickup.heard.count, &l->inference);
+        spool_inference(&l->spool, tape, l->base.selection.heard.count, &l->inference);
     }
     if (emits(l) && !l->spool.failed) {
         gather_objects(tape, l);
-        prepare_stems(tape, &l->emitter, &l->inference, &l->base.pickup.heard, l->span);
+        prepare_stems(tape, &l->emitter, &l->inference, &l->base.selection.heard, l->span);
     }
 }
 
@@ -149,7 +150,7 @@ static tyto_status number_objects(struct chunk_linker *l, int *numbers) {
         const struct cluster *cluster = cluster_at(&l->clusters, l->cluster[i]);
         numbers[i] = cluster->number;
         if (cluster->number > 0) {
-            object_table_record(&l->base.table, cluster->number)->naming =
+            object_table_record(&l->base.table, cluster->number)->classification =
                 name_profile(l->base.settings.priors, &cluster->profile);
         }
     }
@@ -178,7 +179,7 @@ static tyto_status tune(struct chunk_linker *l, int first, int end, bool tentati
                                .count = filled_between(&l->chunker, first, end),
                                .start_s = (double)first / FRAME_RATE,
                                .tentative = tentative};
-    return l->base.settings.tune(l->base.settings.tuner, &chunk, &l->base.pickup);
+    return l->base.settings.tune(l->base.settings.selector, &chunk, &l->base.selection);
 }
 
 static tyto_status on_chunk(void *user, struct chunk_span span) {
@@ -197,10 +198,10 @@ static tyto_status on_chunk(void *user, struct chunk_span span) {
 
 static void take_preview(struct tape *tape, void *data) {
     struct chunk_linker *l = data;
-    int end = l->hint.end, first = max_int(end - PREVIEW_FRAMES, l->chunker.base);
+    int end = l->hint.end, first = max_int(end - HINT_SPAN_FRAMES, l->chunker.base);
     l->hint.count =
-        preview(tape, &l->base.pickup.front_end, model_input(tape, l, first, end - first),
-                end - first, HINT_FRAMES, l->hint.direction);
+        find_hint(tape, &l->base.selection.front_end, model_input(tape, l, first, end - first),
+                  end - first, HINT_FRAMES, l->hint.direction);
     for (int i = 0; i < l->hint.count; i++) {
         l->hint.direction[i] =
             rotate(frame_rotation(l->base.settings.priors, end - 1), l->hint.direction[i]);
@@ -214,7 +215,7 @@ static tyto_status on_hint(void *user, int end) {
     l->hint.count = 0;
     if (infers(l)) {
         TRY(l->chunker.done == 0 ? tune(l, 0, end, true) : TYTO_OK);
-        if (l->base.pickup.state == PICKUP_WHOLE && !tape_run(&l->hint_tape, take_preview, l)) {
+        if (l->base.selection.state == ARRAY_WHOLE && !tape_run(&l->hint_tape, take_preview, l)) {
             return TYTO_NO_MEMORY;
         }
     }
@@ -259,9 +260,9 @@ struct linker *chunk_linker_create(struct arena *arena, const struct linker_sett
     if (!l || !arena_own(arena, release, l)) {
         return NULL;
     }
-    const struct scene_model *model = settings->pickup.front_end.model;
+    const struct scene_model *model = settings->selection.front_end.model;
     l->base = (struct linker){
-        .push = push, .finish = finish, .settings = *settings, .pickup = settings->pickup};
+        .push = push, .finish = finish, .settings = *settings, .selection = settings->selection};
     l->tape.weights = model->weights.value;
     l->hint_tape.weights = model->weights.value;
     l->spool.file = settings->spool;
@@ -276,7 +277,7 @@ struct linker *chunk_linker_create(struct arena *arena, const struct linker_sett
                                   .on_hint = settings->sink.hint ? on_hint : NULL,
                                   .user = l};
     chunker_start(&l->chunker, arena);
-    l->seam = seam_create(arena, l->chunker.overlap);
+    l->chunk_overlap = chunk_overlap_create(arena, l->chunker.overlap);
     l->emitter = (struct emitter){
         .chunker = &l->chunker, .sink = &l->base.settings.sink, .table = &l->base.table};
     emitter_start(&l->emitter, arena);

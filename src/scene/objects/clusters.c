@@ -16,20 +16,20 @@ int root_cluster(const struct clusters *clusters, int index) {
     return index;
 }
 
-/* Each chunk is another chance for a phantom, but a longer recording has few more sources. */
-double object_odds(const struct clusters *clusters, const struct profile *profile) {
+/* Each chunk is another chance for a false alarm, but a longer recording has few more sources. */
+double object_log_odds(const struct clusters *clusters, const struct profile *profile) {
     return profile->anchor > 0
                ? CERTAIN + profile->presence
-               : profile->presence + familiarity_odds(clusters->priors, profile) -
-                     PHANTOM_COST * log(fmin(clusters->chunks, MOST_PHANTOM_CHUNKS));
+               : profile->presence + familiarity_log_odds(clusters->priors, profile) -
+                     FALSE_ALARM_COST * log(fmin(clusters->chunks, MOST_FALSE_ALARM_CHUNKS));
 }
 
-static double overlap_odds(double likeness) {
+static double overlap_log_odds(double likeness) {
     return isnan(likeness) ? 0 : fmax(LIKENESS_WEIGHT * (likeness - EVEN_LIKENESS), -UNLIKE_COST);
 }
 
 /* One source seldom makes two fragments that sound at once. */
-static double rivalry_odds(const struct inference *inference, int first, int second) {
+static double rivalry_log_odds(const struct inference *inference, int first, int second) {
     int together = 0;
     for (int frame = 0; frame < inference->frames; frame++) {
         together +=
@@ -47,36 +47,37 @@ struct arrival {
     int chosen[MAX_SLOTS];
 };
 
-static double bond_odds(const struct arrival *a, int fragment, int cluster) {
+static double bond_log_odds(const struct arrival *a, int fragment, int cluster) {
     double likest = NAN;
     for (int i = 0; i < a->clusters->earlier_count; i++) {
         likest = a->clusters->earlier[i] == cluster ? fmax(likest, a->likeness->value[fragment][i])
                                                     : likest;
     }
-    double odds = overlap_odds(likest);
+    double log_odds = overlap_log_odds(likest);
     for (int i = 0; i < a->inference->objects; i++) {
         if (i != fragment && a->placed[i] && a->chosen[i] == cluster) {
-            odds += rivalry_odds(a->inference, fragment, i);
+            log_odds += rivalry_log_odds(a->inference, fragment, i);
         }
     }
-    return odds;
+    return log_odds;
 }
 
 struct link {
     int fragment, cluster;
-    double odds;
+    double log_odds;
 };
 
 static struct link best_link(const struct arrival *a, int fragment, bool only_objects) {
     const struct clusters *clusters = a->clusters;
-    struct link best = {.fragment = fragment, .cluster = NO_CLUSTER, .odds = -INFINITY};
+    struct link best = {.fragment = fragment, .cluster = NO_CLUSTER, .log_odds = -INFINITY};
     for (int i = 0; i < clusters->clusters.count; i++) {
         const struct cluster *cluster = cluster_at(clusters, i);
         if (cluster->parent == i && (cluster->is_object || !only_objects)) {
-            double odds = link_odds(clusters->priors, &cluster->profile, &a->profile[fragment]) +
-                          bond_odds(a, fragment, i);
-            best = odds > best.odds
-                       ? (struct link){.fragment = fragment, .cluster = i, .odds = odds}
+            double log_odds =
+                link_log_odds(clusters->priors, &cluster->profile, &a->profile[fragment]) +
+                bond_log_odds(a, fragment, i);
+            best = log_odds > best.log_odds
+                       ? (struct link){.fragment = fragment, .cluster = i, .log_odds = log_odds}
                        : best;
         }
     }
@@ -116,7 +117,7 @@ static void place(struct arrival *a, struct link link) {
         link = best_link(a, link.fragment, true);
         least = FORCED_LINK;
     }
-    if (link.odds > least) {
+    if (link.log_odds > least) {
         join_profiles(priors->classes, profile, &cluster_at(clusters, link.cluster)->profile);
     } else {
         link.cluster = found_cluster(clusters, profile);
@@ -125,7 +126,7 @@ static void place(struct arrival *a, struct link link) {
     a->chosen[link.fragment] = link.cluster;
     if (clusters->is_live && link.cluster != NO_CLUSTER) {
         struct cluster *cluster = cluster_at(clusters, link.cluster);
-        cluster->is_object |= object_odds(clusters, &cluster->profile) > 0 &&
+        cluster->is_object |= object_log_odds(clusters, &cluster->profile) > 0 &&
                               has_room(clusters, &cluster->profile) &&
                               priors->wanted[name_profile(priors, &cluster->profile).class_index];
     }
@@ -138,7 +139,7 @@ static struct link next_link(const struct arrival *a) {
     for (int i = 0; i < a->inference->objects; i++) {
         if (!a->placed[i]) {
             struct link link = best_link(a, i, false);
-            double rank = link.odds > 0 ? link.odds : a->profile[i].presence - CERTAIN;
+            double rank = link.log_odds > 0 ? link.log_odds : a->profile[i].presence - CERTAIN;
             next = rank > highest || highest == -INFINITY ? link : next;
             highest = fmax(rank, highest);
         }
@@ -146,16 +147,16 @@ static struct link next_link(const struct arrival *a) {
     return next;
 }
 
-static void add_bond(struct clusters *clusters, int first, int second, double odds) {
-    if (first == second || odds == 0) {
+static void add_bond(struct clusters *clusters, int first, int second, double log_odds) {
+    if (first == second || log_odds == 0) {
         return;
     }
     struct bond bond = {
-        .first = min_int(first, second), .second = max_int(first, second), .odds = odds};
+        .first = min_int(first, second), .second = max_int(first, second), .log_odds = log_odds};
     for (int i = clusters->bonds.count - 1; i >= 0; i--) {
         struct bond *known = (struct bond *)clusters->bonds.items + i;
         if (known->first == bond.first && known->second == bond.second) {
-            known->odds += odds;
+            known->log_odds += log_odds;
             return;
         }
     }
@@ -166,11 +167,11 @@ static void keep_bonds(const struct arrival *a) {
     struct clusters *clusters = a->clusters;
     for (int i = 0; i < a->inference->objects; i++) {
         for (int j = 0; j < i; j++) {
-            add_bond(clusters, a->chosen[i], a->chosen[j], rivalry_odds(a->inference, i, j));
+            add_bond(clusters, a->chosen[i], a->chosen[j], rivalry_log_odds(a->inference, i, j));
         }
         for (int j = 0; j < clusters->earlier_count; j++) {
             add_bond(clusters, a->chosen[i], clusters->earlier[j],
-                     fmax(overlap_odds(a->likeness->value[i][j]), 0));
+                     fmax(overlap_log_odds(a->likeness->value[i][j]), 0));
         }
     }
 }
@@ -238,7 +239,7 @@ void unfold_fragments(const struct clusters *clusters, const struct receiver *fl
         double nearest = UNFOLDED_DEG, side = 0;
         for (int j = 0; j < clusters->clusters.count; j++) {
             const struct cluster *known = cluster_at(clusters, j);
-            if (known->parent == j && object_odds(clusters, &known->profile) > 0) {
+            if (known->parent == j && object_log_odds(clusters, &known->profile) > 0) {
                 tyto_point mean = point_unit(known->profile.direction_sum);
                 double apart = angle_deg(point_unit(heard), fold_direction(flat, mean));
                 side = apart < nearest ? copysign(1, point_dot(mean, flat->normal)) : side;

@@ -17,7 +17,7 @@ enum { NO_CLUSTER = -1 };
 /* Evidence for or against a link that the profiles do not hold. */
 struct bond {
     int first, second;
-    double odds;
+    double log_odds;
 };
 
 /* Set `priors` and `is_live`, and release it at the end. A live one decides at once, and has a
@@ -63,7 +63,7 @@ int forget_cluster(struct clusters *clusters, int frame);
 void unfold_fragments(const struct clusters *clusters, const struct receiver *flat,
                       struct inference *inference);
 
-/* The log odds that the cluster is an object. */
-double object_odds(const struct clusters *clusters, const struct profile *profile);
+/* The log-odds that the cluster is an object. */
+double object_log_odds(const struct clusters *clusters, const struct profile *profile);
 
 #endif

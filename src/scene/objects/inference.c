@@ -3,7 +3,7 @@
 #include "scene/locate/tuning.h"
 #include "scene/network/losses.h"
 #include "scene/objects/anchors.h"
-#include "scene/objects/parting.h"
+#include "scene/objects/track_splitting.h"
 #include "scene/objects/tuning.h"
 #include "scene/simulate/sounds.h"
 
@@ -47,9 +47,9 @@ static void infer_blind(struct tape *tape, const struct front_end *front_end, fl
             object.direction[frame] = fold_direction(&model->receiver, point_unit(vector));
             object.active[frame] = point_length(vector) > BLIND_ACTIVITY;
             if (object.active[frame]) {
-                float chances[MAX_CLASSES];
-                softmax(classes, tensor_row(outputs.classes, slot * frames + frame), chances);
-                row_kernels()->add(classes, chances, object.class_logits);
+                float probabilities[MAX_CLASSES];
+                softmax(classes, tensor_row(outputs.classes, slot * frames + frame), probabilities);
+                row_kernels()->add(classes, probabilities, object.class_logits);
                 count++;
             }
         }
@@ -188,7 +188,7 @@ static void place_in_room(const struct chunk_task *task, int frames,
                                           object->direction[frame]);
     }
     object->anchor = nearest_anchor(task->priors, task->first_frame, frames, object);
-    object->presence += object->anchor > 0 ? ANCHOR_ODDS : 0;
+    object->presence += object->anchor > 0 ? ANCHOR_LOG_ODDS : 0;
 }
 
 static void infer_steered(struct tape *tape, const struct chunk_task *task, const float *mixture,
@@ -239,8 +239,8 @@ struct inference infer(struct tape *tape, struct front_end *front_end, const str
     return inference;
 }
 
-int preview(struct tape *tape, const struct front_end *front_end, float *mixture, int frames,
-            int latest, tyto_point *directions) {
+int find_hint(struct tape *tape, const struct front_end *front_end, float *mixture, int frames,
+              int latest, tyto_point *directions) {
     if (front_end->baffles == 0 || set_unit_power(mixture, front_end->channels, frames) == 0) {
         return 0;
     }
@@ -255,7 +255,7 @@ int preview(struct tape *tape, const struct front_end *front_end, float *mixture
             best = track[frame].confidence > best->confidence ? &track[frame] : best;
         }
         directions[count] = best->direction;
-        count += best->confidence > PREVIEW_CONFIDENCE;
+        count += best->confidence > HINT_CONFIDENCE;
     }
     return count;
 }

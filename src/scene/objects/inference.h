@@ -23,7 +23,7 @@ static inline int likeliest_baffle(const struct front_end *front_end) {
 struct inferred_object {
     bool *active;          /* [frames]; at least one is */
     tyto_point *direction; /* [frames], in the room */
-    double presence;       /* the log odds that it is a source */
+    double presence;       /* the log-odds that it is a source */
     double power;          /* while it is active */
     int anchor;            /* counted from 1; 0 for none */
     float *class_logits;
@@ -47,7 +47,7 @@ void merge_objects(const struct inference *inference, int channels,
                    const struct inferred_object *other, struct inferred_object *object);
 
 /* The locator's word alone: the directions[MAX_SLOTS] that sound in the last `latest` frames. */
-int preview(struct tape *tape, const struct front_end *front_end, float *mixture, int frames,
-            int latest, tyto_point *directions);
+int find_hint(struct tape *tape, const struct front_end *front_end, float *mixture, int frames,
+              int latest, tyto_point *directions);
 
 #endif

@@ -4,8 +4,8 @@
 #define TYTO_SCENE_OBJECTS_LINKER_H
 
 #include "base/context.h"
+#include "scene/objects/channel_selection.h"
 #include "scene/objects/object_table.h"
-#include "scene/objects/pickup.h"
 
 #include <stdio.h>
 
@@ -27,10 +27,11 @@ struct linker_sink {
 };
 
 struct linker_settings {
-    struct pickup pickup;
-    /* Is shown the sound every few seconds, and may change the pickup. */
-    tyto_status (*tune)(void *tuner, const struct chunk_view *chunk, struct pickup *pickup);
-    void *tuner;
+    struct channel_selection selection;
+    /* Is shown the sound every few seconds, and may change the channel selection. */
+    tyto_status (*tune)(void *selector, const struct chunk_view *chunk,
+                        struct channel_selection *selection);
+    void *selector;
     double rate;
     int channels;
     const int *column; /* of each channel in the blocks that are pushed */
@@ -47,7 +48,7 @@ struct linker {
     tyto_status (*push)(struct linker *linker, const float *samples, int count);
     tyto_status (*finish)(struct linker *linker);
     struct linker_settings settings;
-    struct pickup pickup;
+    struct channel_selection selection;
     struct object_table table;
     bool spool_failed;
 };
@@ -71,7 +72,7 @@ static inline tyto_status give_event(const struct object_table *table,
     record->active_frames++;
     record->direction_sum = point_plus(record->direction_sum, event.direction);
     record->power_sum += power;
-    event.class_index = record->naming.class_index;
+    event.class_index = record->classification.class_index;
     return sink->event ? sink->event(sink->user, &event, power) : TYTO_OK;
 }
 

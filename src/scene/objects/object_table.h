@@ -10,7 +10,7 @@
 /* Objects are numbered from 1. */
 struct object_record {
     int first_frame, last_frame, active_frames;
-    struct naming naming;
+    struct classification classification;
     tyto_point direction_sum;
     double power_sum; /* of the first channel, over the active frames */
     bool has_ended;

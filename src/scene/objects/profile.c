@@ -69,7 +69,8 @@ static double heard_distance_deg(const struct priors *priors, tyto_point a, tyto
 }
 
 /* Student's distribution of this scale, against one that is even over all directions. */
-static double nearness_odds(const struct priors *priors, double distance_deg, double scale_deg) {
+static double nearness_log_odds(const struct priors *priors, double distance_deg,
+                                double scale_deg) {
     double freedom = priors->receiver.dimensions == 1 ? 1 : 2;
     return freedom * log(EVEN_SCALE_DEG / scale_deg) -
            (PLACE_TAILS + freedom) / 2 * log1p(square(distance_deg / scale_deg) / PLACE_TAILS);
@@ -83,12 +84,13 @@ static double range_deg(const struct profile *p) {
     return DEGREES * sqrt(fmax(1 - square(point_length(p->direction_sum) / p->frames), 0));
 }
 
-double place_odds(const struct priors *priors, const struct profile *a, const struct profile *b) {
+double place_log_odds(const struct priors *priors, const struct profile *a,
+                      const struct profile *b) {
     double scale = square(STILL_DEG) +
                    square(FRAME_ERROR_DEG) * (1.0 / a->frames + 1.0 / b->frames) +
                    RANGE_SHARE * (square(range_deg(a)) + square(range_deg(b))) /
                        (1 + min_int(a->frames, b->frames) / RANGE_FRAMES);
-    double stayed = nearness_odds(
+    double stayed = nearness_log_odds(
         priors,
         heard_distance_deg(priors, point_unit(a->direction_sum), point_unit(b->direction_sum)),
         sqrt(scale));
@@ -97,7 +99,7 @@ double place_odds(const struct priors *priors, const struct profile *a, const st
     double gap = fabs((double)later->first_frame - earlier->last_frame) / FRAME_RATE;
     double drift =
         (LEAST_DRIFT_DEG + DRIFT_BY_UNREST * fmax(unrest_deg(a), unrest_deg(b))) * sqrt(gap);
-    double went_on = nearness_odds(
+    double went_on = nearness_log_odds(
         priors, heard_distance_deg(priors, earlier->last_direction, later->first_direction),
         fmin(hypot(END_ERROR_DEG, drift), EVEN_SCALE_DEG));
     return fmax(stayed,
@@ -111,7 +113,7 @@ static double trust(const struct profile *a, const struct profile *b) {
     return frames / (frames + TELLING_FRAMES);
 }
 
-static double voice_odds(const struct profile *a, const struct profile *b) {
+static double voice_log_odds(const struct profile *a, const struct profile *b) {
     const struct row_kernels *kernels = row_kernels();
     double lengths = sqrt((double)kernels->dot(EMBEDDING, a->voice, a->voice) *
                           kernels->dot(EMBEDDING, b->voice, b->voice));
@@ -122,61 +124,63 @@ static double voice_odds(const struct profile *a, const struct profile *b) {
                        : 0;
 }
 
-/* More sound makes for surer chances. */
-static void class_chances(const struct priors *priors, const struct profile *p, float *chance) {
+/* More sound makes for surer probabilities. */
+static void class_probabilities(const struct priors *priors, const struct profile *p,
+                                float *probability) {
     double sharpness =
         CLASS_SHARPNESS * pow(fmin(p->frames, SHARPEST_FRAMES) / FRAME_RATE, SHARPENING);
     for (int i = 0; i < priors->classes; i++) {
-        chance[i] = (float)(p->class_logits[i] * sharpness / p->weight);
+        probability[i] = (float)(p->class_logits[i] * sharpness / p->weight);
     }
-    softmax(priors->classes, chance, chance);
+    softmax(priors->classes, probability, probability);
 }
 
-static double speech_chance(const struct priors *priors, const float *chance) {
+static double speech_probability(const struct priors *priors, const float *probability) {
     double sum = 0;
     for (int i = 0; i < priors->classes; i++) {
-        sum += priors->speech[i] * chance[i];
+        sum += priors->speech[i] * probability[i];
     }
     return sum;
 }
 
-double familiarity_odds(const struct priors *priors, const struct profile *profile) {
-    float chance[MAX_CLASSES];
-    class_chances(priors, profile, chance);
-    double best = speech_chance(priors, chance);
+double familiarity_log_odds(const struct priors *priors, const struct profile *profile) {
+    float probability[MAX_CLASSES];
+    class_probabilities(priors, profile, probability);
+    double best = speech_probability(priors, probability);
     for (int i = 0; i < priors->classes; i++) {
-        best = fmax(best, chance[i]);
+        best = fmax(best, probability[i]);
     }
-    return FAMILIARITY_WEIGHT * fmin(log(best / EVEN_CLASS_CHANCE), 0);
+    return FAMILIARITY_WEIGHT * fmin(log(best / EVEN_CLASS_PROBABILITY), 0);
 }
 
-static double class_odds(const struct priors *priors, const struct profile *a,
-                         const struct profile *b) {
+static double class_log_odds(const struct priors *priors, const struct profile *a,
+                             const struct profile *b) {
     float first[MAX_CLASSES], second[MAX_CLASSES];
-    class_chances(priors, a, first);
-    class_chances(priors, b, second);
+    class_probabilities(priors, a, first);
+    class_probabilities(priors, b, second);
     double same = 0;
     for (int i = 0; i < priors->classes; i++) {
         same += priors->speech[i] ? 0 : sqrtf(first[i] * second[i]);
     }
-    double talk = sqrt(speech_chance(priors, first) * speech_chance(priors, second));
+    double talk = sqrt(speech_probability(priors, first) * speech_probability(priors, second));
     return CLASS_LINK_WEIGHT * (same + talk - EVEN_CLASS_OVERLAP) - TALK_COST * talk -
            CLASH_COST * exp(-(same + talk) / CLASH_OVERLAP);
 }
 
-double link_odds(const struct priors *priors, const struct profile *a, const struct profile *b) {
+double link_log_odds(const struct priors *priors, const struct profile *a,
+                     const struct profile *b) {
     if (a->anchor > 0 && b->anchor > 0) {
         return a->anchor == b->anchor ? CERTAIN : -CERTAIN;
     }
-    return LINK_PRIOR + place_odds(priors, a, b) +
-           trust(a, b) * (voice_odds(a, b) + class_odds(priors, a, b));
+    return LINK_PRIOR + place_log_odds(priors, a, b) +
+           trust(a, b) * (voice_log_odds(a, b) + class_log_odds(priors, a, b));
 }
 
-static int likeliest(const struct priors *priors, const float *chance, bool speech) {
+static int likeliest(const struct priors *priors, const float *probability, bool speech) {
     int best = -1;
     for (int i = 0; i < priors->classes; i++) {
         if (priors->possible[i] && priors->speech[i] == speech &&
-            (best < 0 || chance[i] > chance[best])) {
+            (best < 0 || probability[i] > probability[best])) {
             best = i;
         }
     }
@@ -185,21 +189,21 @@ static int likeliest(const struct priors *priors, const float *chance, bool spee
 
 /* Speech is first told from the rest as a whole, so that doubt about the talker makes no laughter.
  */
-struct naming name_profile(const struct priors *priors, const struct profile *profile) {
-    float chance[MAX_CLASSES] = {0};
-    class_chances(priors, profile, chance);
-    int voice = likeliest(priors, chance, true), best = likeliest(priors, chance, false);
-    if (best < 0 || (voice >= 0 && speech_chance(priors, chance) > chance[best])) {
+struct classification name_profile(const struct priors *priors, const struct profile *profile) {
+    float probability[MAX_CLASSES] = {0};
+    class_probabilities(priors, profile, probability);
+    int voice = likeliest(priors, probability, true), best = likeliest(priors, probability, false);
+    if (best < 0 || (voice >= 0 && speech_probability(priors, probability) > probability[best])) {
         best = max_int(voice, 0);
     }
-    double own = chance[best], all = 1e-30;
+    double own = probability[best], all = 1e-30;
     for (int i = 0; i < priors->classes; i++) {
         bool joins_voice = priors->speech[i] && !priors->possible[i] && voice >= 0;
-        own += joins_voice && best == voice ? chance[i] : 0;
-        all += priors->possible[i] || joins_voice ? chance[i] : 0;
+        own += joins_voice && best == voice ? probability[i] : 0;
+        all += priors->possible[i] || joins_voice ? probability[i] : 0;
     }
-    return (struct naming){.class_index = best,
-                           .confidence = fmin(own / all, 1),
-                           .adult_index =
-                               best > 1 && priors->speech[best] ? chance[1] > chance[0] : best};
+    return (struct classification){
+        .class_index = best,
+        .confidence = fmin(own / all, 1),
+        .adult_index = best > 1 && priors->speech[best] ? probability[1] > probability[0] : best};
 }

@@ -9,7 +9,7 @@ struct profile {
     int frames; /* in which it sounds */
     tyto_point direction_sum, first_direction, last_direction;
     double scatter;  /* the sum of its directions' squared distances from their fragments' means */
-    double presence; /* the evidence that it is an object, in log odds */
+    double presence; /* the evidence that it is an object, in log-odds */
     int anchor;      /* counted from 1; 0 for none */
     double weight;   /* of these two sums: */
     float class_logits[MAX_CLASSES];
@@ -27,21 +27,22 @@ void join_profiles(int classes, const struct profile *other, struct profile *pro
 
 /* By their places alone: either it has kept to one, or the later goes on from where the earlier
  * ended. */
-double place_odds(const struct priors *priors, const struct profile *a, const struct profile *b);
-/* The log odds that the two are one source, by their places, voices and classes. */
-double link_odds(const struct priors *priors, const struct profile *a, const struct profile *b);
+double place_log_odds(const struct priors *priors, const struct profile *a,
+                      const struct profile *b);
+/* The log-odds that the two are one source, by their places, voices and classes. */
+double link_log_odds(const struct priors *priors, const struct profile *a, const struct profile *b);
 
-struct naming {
+struct classification {
     int class_index;
     double confidence;
     int adult_index; /* the class, unless that is a third kind of speech: then the likelier of the
                         first two */
 };
 
-struct naming name_profile(const struct priors *priors, const struct profile *profile);
+struct classification name_profile(const struct priors *priors, const struct profile *profile);
 
 /* Against its being a source, if it is like no class, as a room's own noise is. A plain class says
  * nothing, since an echo has one too. */
-double familiarity_odds(const struct priors *priors, const struct profile *profile);
+double familiarity_log_odds(const struct priors *priors, const struct profile *profile);
 
 #endif

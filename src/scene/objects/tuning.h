@@ -1,12 +1,12 @@
 /* The tuned constants that turn a model's outputs into objects. They were set on scenes of the
  * validation sounds, in simulated rooms and the training set's measured ones. A frame is 100 ms,
- * and odds and costs are natural logarithms. */
+ * and log-odds and costs are natural logarithms. */
 #ifndef TYTO_SCENE_OBJECTS_TUNING_H
 #define TYTO_SCENE_OBJECTS_TUNING_H
 
 #include "base/common.h"
 
-/* Odds that nothing outweighs. */
+/* Log-odds that nothing outweighs. */
 #define CERTAIN 100.0
 
 /* The lead in direct fit that settles whether the array is open or rigid: ten times the largest
@@ -15,9 +15,9 @@
 
 /* Fragments */
 
-/* The odds from which a track is a fragment. They are low, as its cluster decides. */
+/* The log-odds from which a track is a fragment. They are low, as its cluster decides. */
 #define LEAST_PRESENCE 0.5
-/* The chance from which it sounds in a frame. */
+/* The probability from which it sounds in a frame. */
 #define LEAST_ACTIVITY 0.5
 /* Of its highest activity, in its place, so that a fragment that is never sure has frames. */
 #define LEAST_SHARE_OF_PEAK 0.7
@@ -25,42 +25,42 @@
 #define LEAST_KEPT_SHARE 0.1F
 /* The length of a blind model's direction vector from which it sounds, as in the paper. */
 #define BLIND_ACTIVITY 0.5
-/* The odds of such a fragment, for which the model gives none: enough for an object. */
+/* The log-odds of such a fragment, for which the model gives none: enough for an object. */
 #define BLIND_PRESENCE 5.0
 /* Frames of a pause after which a track may hold another source; shorter gaps occur within speech.
  */
-enum { PARTING_PAUSE = 3 };
+enum { SPLIT_PAUSE = 3 };
 /* A step of its direction that says as much. */
-#define PARTING_DEG 8.0
+#define SPLIT_DEG 8.0
 /* Frames on each side, for a class to be told. */
 enum { LEAST_PART = 3 };
-/* The odds of one source, below which the track is parted there. */
-#define PARTING_ODDS (-0.5)
+/* The log-odds of one source, below which the track is parted there. */
+#define SPLIT_LOG_ODDS (-0.5)
 /* Within which a fragment is at a direction that the user gives: about a track's own claim. */
 #define ANCHOR_DEG 15.0
-/* What that adds to its odds. */
-#define ANCHOR_ODDS 1.0
+/* What that adds to its log-odds. */
+#define ANCHOR_LOG_ODDS 1.0
 /* Within which an array that has lost its depth takes a fragment for a known object. */
 #define UNFOLDED_DEG 25.0
 
 /* Objects */
 
-/* The most odds that one fragment lends its cluster. */
+/* The most log-odds that one fragment lends its cluster. */
 #define SUREST_PRESENCE 5.0
 /* What the model overstates them by. */
 #define PRESENCE_BIAS 0.4
-/* The odds for each factor of e in the chance of its likeliest class, */
+/* The log-odds for each factor of e in the probability of its likeliest class, */
 #define FAMILIARITY_WEIGHT 1.2
 /* below this. */
-#define EVEN_CLASS_CHANCE 0.4
+#define EVEN_CLASS_PROBABILITY 0.4
 /* What an object must outweigh, for each factor of e in the number of chunks, */
-#define PHANTOM_COST 1.0
+#define FALSE_ALARM_COST 1.0
 /* up to this many. */
-#define MOST_PHANTOM_CHUNKS 20.0
+#define MOST_FALSE_ALARM_CHUNKS 20.0
 
 /* Links: places */
 
-/* The odds of one source before any evidence. */
+/* The log-odds of one source before any evidence. */
 #define LINK_PRIOR (-1.0)
 /* The scale of distances between unrelated sources. */
 #define EVEN_SCALE_DEG 60.0
@@ -91,7 +91,7 @@ enum { LEAST_PART = 3 };
 
 /* At which a voice and a class count half. */
 #define TELLING_FRAMES 5.6
-/* The odds for each unit of the embeddings' cosine, */
+/* The log-odds for each unit of the embeddings' cosine, */
 #define VOICE_WEIGHT 6.0
 /* counted from here. */
 #define EVEN_COSINE 0.45
@@ -99,7 +99,7 @@ enum { LEAST_PART = 3 };
  */
 #define VOICE_GROWTH 0.2
 #define COSINE_GROWTH 0.05
-/* The odds for each unit of Bhattacharyya's coefficient of the classes' chances, */
+/* The log-odds for each unit of Bhattacharyya's coefficient of the classes' probabilities, */
 #define CLASS_LINK_WEIGHT 4.0
 /* counted from here. */
 #define EVEN_CLASS_OVERLAP 0.6
@@ -108,7 +108,7 @@ enum { LEAST_PART = 3 };
 #define CLASH_OVERLAP 0.15
 /* Where both are speech, which says less, as talkers come together. */
 #define TALK_COST 0.5
-/* The odds for each unit of the correlation where two chunks overlap, */
+/* The log-odds for each unit of the correlation where two chunks overlap, */
 #define LIKENESS_WEIGHT 5.7
 /* counted from here, */
 #define EVEN_LIKENESS 0.43
@@ -122,16 +122,16 @@ enum { LEAST_PART = 3 };
 #define OVERLAP_COST 0.71
 /* and the most of that between two clusters, since one source may be split again and again. */
 #define STRONGEST_RIVALRY 10.0
-/* The odds at which a file's fragment joins a cluster at once, and not in the review. */
+/* The log-odds at which a file's fragment joins a cluster at once, and not in the review. */
 #define SURE_LINK 2.0
-/* The odds at which a sound joins an object, where the user allows no more objects. */
+/* The log-odds at which a sound joins an object, where the user allows no more objects. */
 #define FORCED_LINK (-4.0)
 
 /* Classes */
 
 /* A fragment counts as its power to this exponent, since faint ones hold much that has leaked. */
 #define LOUDNESS_WEIGHT 0.05
-/* The factor on the mean logits of 1 s of sound that makes their chances true. */
+/* The factor on the mean logits of 1 s of sound that makes their probabilities true. */
 #define CLASS_SHARPNESS 1.0
 /* It grows as the length to this exponent, */
 #define SHARPENING 0.02
@@ -161,10 +161,10 @@ enum { WPE_PASSES = 2, WPE_WEIGHTS = 24, WPE_FRAMES_PER_WEIGHT = 5, WPE_MOST_TAP
 /* Hints */
 
 /* The map's value for a hint. It is high, as no separator checks those. */
-#define PREVIEW_CONFIDENCE 0.4F
-/* Between hints: the pace of a syllable. */
+#define HINT_CONFIDENCE 0.4F
+/* Between hints: the rate of a syllable. */
 enum { HINT_FRAMES = 3 };
 /* That a hint looks back on, as the locator needs context. */
-enum { PREVIEW_FRAMES = 15 };
+enum { HINT_SPAN_FRAMES = 15 };
 
 #endif

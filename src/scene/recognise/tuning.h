@@ -6,7 +6,7 @@
 #define LEVEL_FLOOR 3e-5F
 /* The share of a label that is spread over all classes, against overconfidence on few clips. */
 #define LABEL_SMOOTHING 0.05
-/* The log odds that two sounds have one origin are this times their embeddings' cosine, */
+/* The log-odds that two sounds have one origin are this times their embeddings' cosine, */
 #define COSINE_SCALE 10.0
 /* counted from here. */
 #define NEUTRAL_COSINE 0.5

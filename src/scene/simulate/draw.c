@@ -39,23 +39,23 @@ struct room_setup draw_room(const struct scene_plan *plan, double seconds, struc
         .taps = max_int((int)(RESPONSE_SHARE * seconds * SCENE_RATE), PIECE_HOP / 2)};
 }
 
-/* A moving source sways along each axis at its own pace. False if it comes too near the array. */
+/* A moving source sways along each axis at its own speed. False if it comes too near the array. */
 static bool draw_path(const struct room_setup *setup, bool moves, int frames, struct random *random,
                       tyto_point *path) {
     const struct room *room = &setup->room;
     double size[] = {room->size.x, room->size.y, room->size.z};
-    double middle[3], reach[3], pace[3], phase[3];
+    double middle[3], reach[3], tempo[3], phase[3];
     for (int i = 0; i < 3; i++) {
         middle[i] = random_uniform(random, WALL_GAP, size[i] - WALL_GAP);
         double free = fmin(middle[i], size[i] - middle[i]) - WALL_GAP;
         reach[i] = moves ? random_uniform(random, 0, fmin(free, LONGEST_SWAY)) : 0;
-        pace[i] = 2 * PI * random_uniform(random, 0, FASTEST_SWAY_HZ) * FRAME_SAMPLES / SCENE_RATE;
+        tempo[i] = 2 * PI * random_uniform(random, 0, FASTEST_SWAY_HZ) * FRAME_SAMPLES / SCENE_RATE;
         phase[i] = random_uniform(random, 0, 2 * PI);
     }
     for (int frame = 0; frame <= frames; frame++) {
         double at[3];
         for (int i = 0; i < 3; i++) {
-            at[i] = middle[i] + reach[i] * sin(pace[i] * frame + phase[i]);
+            at[i] = middle[i] + reach[i] * sin(tempo[i] * frame + phase[i]);
         }
         path[frame] = (tyto_point){at[0], at[1], at[2]};
         if (point_distance(path[frame], room->centre) <

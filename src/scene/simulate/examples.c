@@ -8,7 +8,7 @@
 #define PAIRED_SHARE 0.4 /* of the examples come in twos of one origin */
 #define VOICE_SHARE 0.75 /* of those are all speech, whose origins are hardest to tell apart */
 #define MIXUP_SHARE 0.4  /* of the others are blends of two */
-#define VARIED_SHARE 0.8 /* of the others differ in pace and dynamics */
+#define VARIED_SHARE 0.8 /* of the others differ in tempo and dynamics */
 #define HIDDEN_SHARE 0.5 /* have gaps in their masks */
 enum { SHORTEST = 12, LONGEST = 32 }; /* frames */
 enum { RESPONSES = 4, RESPONSE_TAPS = EXAMPLE_FFT - LONGEST * FRAME_SAMPLES, REFLECTIONS = 8 };
@@ -63,7 +63,7 @@ static void draw_sounds(const struct examples *e, float *time) {
     const struct example_plan *plan = e->plan;
     struct random *random = e->random;
     int samples = e->frames * FRAME_SAMPLES;
-    bool voices = random_chance(random, VOICE_SHARE);
+    bool voices = random_bernoulli(random, VOICE_SHARE);
     const struct sound_class *class = NULL;
     struct playback playback = {0};
     for (int i = 0; i < plan->count; i++) {
@@ -129,10 +129,10 @@ static void spoil_mask(struct random *random, int cells, float *own, float *rest
 static void vary_example(const struct examples *e, int index, struct masked_sound sound) {
     bool vary = e->plan->vary_sounds;
     colour_cells(e->tape, e->random, vary ? random_uniform(e->random, 0, 0.1) : 0, sound.power);
-    if (vary && index >= e->paired && random_chance(e->random, VARIED_SHARE)) {
+    if (vary && index >= e->paired && random_bernoulli(e->random, VARIED_SHARE)) {
         vary_performance(e->tape, e->random, sound);
     }
-    if (vary && random_chance(e->random, HIDDEN_SHARE)) {
+    if (vary && random_bernoulli(e->random, HIDDEN_SHARE)) {
         hide_cells(e->tape, e->random, sound);
     }
 }
@@ -176,7 +176,7 @@ static void blend(size_t count, float share, const float *other, float *own) {
 static void mix_up(const struct examples *e) {
     size_t rows = (size_t)SUBBANDS * e->steps;
     for (int i = e->paired; i + 1 < e->plan->count; i++) {
-        if (random_chance(e->random, MIXUP_SHARE)) {
+        if (random_bernoulli(e->random, MIXUP_SHARE)) {
             float share = (float)random_uniform(e->random, 0, 0.5);
             blend(rows * SOUND_FEATURES, share, tensor_row(e->features, (i + 1) * rows),
                   tensor_row(e->features, i * rows));

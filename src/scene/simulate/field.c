@@ -58,14 +58,15 @@ static void furnish(struct field *f) {
     f->critical_m = 0.057 * sqrt(room->size.x * room->size.y * room->size.z / seconds);
     room->centre.z = random_uniform(random, 0.6, 1.8);
     room->dulling = random_uniform(random, 0, 5) / seconds;
-    if (random_chance(random, TABLE_SHARE)) {
+    if (random_bernoulli(random, TABLE_SHARE)) {
         for (int i = 0; i < plan->listener->receiver.count; i++) {
             room->table_depth = fmax(room->table_depth, -plan->listener->receiver.position[i].z);
         }
         room->table_depth += random_log_uniform(random, 0.005, 0.25);
         room->table_reflection = random_uniform(random, 0.3, 0.9);
     }
-    f->setup.scatter = random_chance(random, SCATTER_SHARE) ? random_uniform(random, 0, 0.06) : 0;
+    f->setup.scatter =
+        random_bernoulli(random, SCATTER_SHARE) ? random_uniform(random, 0, 0.06) : 0;
 }
 
 static bool is_free(const struct field *f, tyto_point place) {
@@ -92,11 +93,11 @@ static bool draw_path(const struct field *f, tyto_point start, bool moves, tyto_
     tyto_point heading = random_direction(random);
     heading.z *= 0.3;
     double reach = moves ? random_log_uniform(random, 0.05, 2) : 0;
-    double pace = random_uniform(random, 0.1, 1.3) / fmax(reach, 0.5) / FRAME_RATE;
+    double tempo = random_uniform(random, 0.1, 1.3) / fmax(reach, 0.5) / FRAME_RATE;
     double phase = random_uniform(random, 0, 2 * PI);
     bool free = true;
     for (int frame = 0; frame <= f->frames; frame++) {
-        path[frame] = point_plus(start, point_scaled(heading, reach * sin(pace * frame + phase)));
+        path[frame] = point_plus(start, point_scaled(heading, reach * sin(tempo * frame + phase)));
         free &= is_free(f, path[frame]);
     }
     return free;
@@ -106,12 +107,13 @@ static bool draw_path(const struct field *f, tyto_point start, bool moves, tyto_
 static double place_in_room(struct field *f, bool still) {
     struct random *random = f->random;
     tyto_point *path = TAPE_NEW(f->tape, tyto_point, f->frames + 1), heading;
-    bool moves = !still && random_chance(random, f->plan->ranges.moving);
+    bool moves = !still && random_bernoulli(random, f->plan->ranges.moving);
     double distance = 0;
     for (int try = 0;; try++) {
-        heading = random_chance(random, LEVEL_SHARE) ? direction_of(random_uniform(random, 0, 360),
-                                                                    random_uniform(random, -15, 35))
-                                                     : random_direction(random);
+        heading =
+            random_bernoulli(random, LEVEL_SHARE)
+                ? direction_of(random_uniform(random, 0, 360), random_uniform(random, -15, 35))
+                : random_direction(random);
         distance = random_log_uniform(random, NEAREST_M, FARTHEST_M);
         distance = fmax(distance, random_log_uniform(random, NEAREST_M, FARTHEST_M));
         tyto_point start = point_plus(f->setup.room.centre, point_scaled(heading, distance));
@@ -119,7 +121,7 @@ static double place_in_room(struct field *f, bool still) {
             break;
         }
     }
-    double shadow = random_chance(random, SHADOW_SHARE) ? random_uniform(random, 0, 0.35) : 0;
+    double shadow = random_bernoulli(random, SHADOW_SHARE) ? random_uniform(random, 0, 0.35) : 0;
     f->heading[f->count] = heading;
     f->source[f->count++] = (struct moving_source){.path = path, .moves = moves, .shadow = shadow};
     return 1 / hypot((1 - shadow) / distance, 1 / f->critical_m);
@@ -191,9 +193,9 @@ static float *draw_turn(const struct field *f, const struct sound_class *class, 
 
 static float *draw_sound(const struct field *f, const struct sound_class *class) {
     int edge = random_frame(f, LEAD_FRAMES + 2, f->frames - 2);
-    return !random_chance(f->random, BRIEF_SHARE) ? draw_stretch(f, class, 0, f->frames)
-           : random_chance(f->random, 0.5)        ? draw_stretch(f, class, 0, edge)
-                                                  : draw_stretch(f, class, edge, f->frames);
+    return !random_bernoulli(f->random, BRIEF_SHARE) ? draw_stretch(f, class, 0, f->frames)
+           : random_bernoulli(f->random, 0.5)        ? draw_stretch(f, class, 0, edge)
+                                                     : draw_stretch(f, class, edge, f->frames);
 }
 
 static void label(const struct field *f, const bool *active, tyto_point *direction) {
@@ -212,12 +214,13 @@ static void label(const struct field *f, const bool *active, tyto_point *directi
 static void add_labelled(struct field *f, struct labelled_scene *scene) {
     struct random *random = f->random;
     const struct sound_bank *sounds = f->plan->sounds;
-    bool meeting = random_chance(random, MEETING_SHARE),
+    bool meeting = random_bernoulli(random, MEETING_SHARE),
          *active = TAPE_NEW(f->tape, bool, f->frames);
     for (int s = 0; s < scene->sources; s++) {
-        const struct sound_class *class = meeting || (s == 0 && random_chance(random, TALKER_SHARE))
-                                              ? draw_voice(sounds, random)
-                                              : draw_class(sounds, 0.3, random);
+        const struct sound_class *class =
+            meeting || (s == 0 && random_bernoulli(random, TALKER_SHARE))
+                ? draw_voice(sounds, random)
+                : draw_class(sounds, 0.3, random);
         float *dry = NULL;
         for (int try = 0, heard = 0; try < MOST_TRIES && heard == 0; try++) {
             dry = meeting ? draw_turn(f, class, s, scene->sources) : draw_sound(f, class);
@@ -226,7 +229,7 @@ static void add_labelled(struct field *f, struct labelled_scene *scene) {
                 heard += active[frame];
             }
         }
-        double level_db = s == 1 && random_chance(random, FAINT_SHARE)
+        double level_db = s == 1 && random_bernoulli(random, FAINT_SHARE)
                               ? random_uniform(random, -18, -10)
                               : random_uniform(random, -LEVEL_SPREAD_DB, LEVEL_SPREAD_DB);
         if (!add_source(f, dry, level_db, false)) {
@@ -242,11 +245,11 @@ static void add_labelled(struct field *f, struct labelled_scene *scene) {
 static void add_unlabelled(struct field *f) {
     struct random *random = f->random;
     const struct sound_bank *sounds = f->plan->sounds;
-    if (random_chance(random, TAIL_SHARE)) {
+    if (random_bernoulli(random, TAIL_SHARE)) {
         add_source(f, draw_stretch(f, draw_class(sounds, 1, random), 0, LEAD_FRAMES - 1),
                    random_uniform(random, -5, 8), true);
     }
-    if (!f->plan->measured && f->count > 0 && random_chance(random, DRONE_SHARE)) {
+    if (!f->plan->measured && f->count > 0 && random_bernoulli(random, DRONE_SHARE)) {
         int samples = f->frames * FRAME_SAMPLES;
         float *dry = TAPE_NEW(f->tape, float, samples);
         draw_noise(&sounds->noise, random, 1, samples, dry);
@@ -295,7 +298,7 @@ void draw_field_scene(struct tape *tape, const struct scene_plan *plan, struct r
         set_peak(100, scene);
     }
     double level = add_noise(tape, plan, random, scene);
-    if (random_chance(random, BABBLE_SHARE)) {
+    if (random_bernoulli(random, BABBLE_SHARE)) {
         add_babble(&f, level * random_uniform(random, 0.3, 1), scene);
         tape->top = mark;
     }

@@ -61,10 +61,10 @@ static void low_pass(double corner_hz, int samples, float *signal) {
 /* Frame by frame, the gain heads for one that halves the range of levels in decibels. */
 static void control_gain(struct random *random, struct labelled_scene *scene) {
     double usual = active_level(scene->mixture, scene->frames, NULL) + 1e-20, gain = 1;
-    double pace = random_uniform(random, 0.1, 0.6);
+    double tempo = random_uniform(random, 0.1, 0.6);
     for (int at = 0; at < count_samples(scene); at += FRAME_SAMPLES) {
         double wanted = 1 / sqrt(active_level(scene->mixture + at, 1, NULL) / usual + 0.1);
-        double step = pace * (wanted - gain) / FRAME_SAMPLES;
+        double step = tempo * (wanted - gain) / FRAME_SAMPLES;
         for (int channel = 0; channel < scene->channels; channel++) {
             for (int row = 0; row < count_rows(scene, channel); row++) {
                 float *signal = row_of(scene, channel, row) + at;
@@ -98,7 +98,7 @@ void add_flaws(struct random *random, double noise_level, struct labelled_scene 
         scene->mixture[i] += (float)random_uniform(random, -hiss, hiss);
     }
     mismatch(random, scene);
-    if (random_chance(random, LOW_PASS_SHARE)) {
+    if (random_bernoulli(random, LOW_PASS_SHARE)) {
         double corner_hz = random_uniform(random, 3200, 7000);
         for (int channel = 0; channel < scene->channels; channel++) {
             for (int row = 0; row < count_rows(scene, channel); row++) {
@@ -106,16 +106,16 @@ void add_flaws(struct random *random, double noise_level, struct labelled_scene 
             }
         }
     }
-    if (random_chance(random, GAIN_CONTROL_SHARE)) {
+    if (random_bernoulli(random, GAIN_CONTROL_SHARE)) {
         control_gain(random, scene);
     }
-    if (random_chance(random, CODEC_SHARE)) {
+    if (random_bernoulli(random, CODEC_SHARE)) {
         double share = random_log_uniform(random, 0.03, 0.15);
         for (int channel = 0; channel < scene->channels; channel++) {
             add_coding_noise(random, share, samples, row_of(scene, channel, 0));
         }
     }
-    if (random_chance(random, CLIPPING_SHARE)) {
+    if (random_bernoulli(random, CLIPPING_SHARE)) {
         float limit = (float)(random_uniform(random, 2, 4) *
                               active_level(scene->mixture, scene->frames, NULL));
         for (size_t i = 0; i < (size_t)scene->channels * samples; i++) {

@@ -148,8 +148,8 @@ tyto_point random_direction(struct random *random) {
 }
 
 /* A low-pass that closes as time passes. */
-static void dull(double pace, int taps, float *response) {
-    float low = 0, step = (float)(pace / SCENE_RATE);
+static void dull(double tempo, int taps, float *response) {
+    float low = 0, step = (float)(tempo / SCENE_RATE);
     for (int tap = 0; tap < taps; tap++) {
         low += (response[tap] + 1e-20F - low) / (1 + step * (float)tap);
         response[tap] = low;

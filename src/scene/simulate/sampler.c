@@ -119,7 +119,7 @@ static void prepare_device(void *data, int index, int worker) {
 
 static int draw_device(const struct simulation *simulation, bool in_field, struct random *random) {
     int rooms = simulation->plan.rooms.rooms;
-    if (in_field && rooms > 0 && random_chance(random, MEASURED_SHARE)) {
+    if (in_field && rooms > 0 && random_bernoulli(random, MEASURED_SHARE)) {
         return simulation->devices + random_below(random, rooms);
     }
     if (simulation->plan.receiver) {
@@ -154,7 +154,7 @@ static const struct manifold *draw(const void *source, struct tape *tape,
         *random = random_create(0, random_below(random, sampler->scenes));
     }
     bool varied = sampler->scenes == 0;
-    bool in_field = varied && random_chance(random, sampler->model->design.field_share);
+    bool in_field = varied && random_bernoulli(random, sampler->model->design.field_share);
     int index = draw_device(simulation, in_field, random);
     const struct device *device = &simulation->device[index];
     struct scene_plan plan = {
@@ -167,7 +167,7 @@ static const struct manifold *draw(const void *source, struct tape *tape,
         .frames = order->frames,
         .image_channels = order->images,
     };
-    if (varied && random_chance(random, SHORT_SHARE)) {
+    if (varied && random_bernoulli(random, SHORT_SHARE)) {
         plan.frames = LEAST_FRAMES + random_below(random, order->frames - LEAST_FRAMES + 1);
     }
     plan.ranges.vary_sounds = varied && !order->validation;

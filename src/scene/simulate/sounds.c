@@ -116,7 +116,7 @@ struct playback draw_playback(const struct sound_class *class, bool vary, struct
                                 .coloured = vary};
     double octaves = !vary ? 0 : class->is_speech ? 0.13 : 0.35;
     playback.speed = pow(2, random_uniform(random, -octaves, octaves));
-    if (vary && class->is_speech && random_chance(random, SWAYING_SHARE)) {
+    if (vary && class->is_speech && random_bernoulli(random, SWAYING_SHARE)) {
         playback.sway = random_uniform(random, 0, 0.2);
     }
     return playback;
@@ -170,7 +170,7 @@ void draw_event(const struct sound_class *class, bool vary, struct random *rando
 
 bool add_chorus(const struct sound_class *class, struct random *random, int frames, float *spare,
                 float *event) {
-    if (class->is_speech || !random_chance(random, CHORUS_SHARE)) {
+    if (class->is_speech || !random_bernoulli(random, CHORUS_SHARE)) {
         return false;
     }
     draw_event(class, true, random, frames, spare);

@@ -25,7 +25,7 @@ struct sound_bank {
     struct sound_class noise; /* may have no clips */
 };
 
-/* With a chance that grows as the class's number of clips to this power. */
+/* With a probability that grows as the class's number of clips to this power. */
 const struct sound_class *draw_class(const struct sound_bank *bank, double power,
                                      struct random *random);
 /* A class of speech, if there is one. */

@@ -4,7 +4,7 @@
 #include "scene/spatial_kernels.h"
 
 #define NARROW_SHARE 0.1 /* have lost their highest bands, as a telephone's have */
-#define PACE_OCTAVES 0.55
+#define TEMPO_OCTAVES 0.55
 #define CONTRAST_OCTAVES 0.35 /* of the factor on levels in decibels */
 #define SWELL_NEPERS 0.9      /* of power, at knots that are about half a second apart */
 enum { KNOT_HOPS = 32, KNOT_SUBBANDS = 24, WIDEST_GAP = 18, LONGEST_GAP = 30 };
@@ -12,7 +12,7 @@ enum { KNOT_HOPS = 32, KNOT_SUBBANDS = 24, WIDEST_GAP = 18, LONGEST_GAP = 30 };
 void colour_cells(struct tape *tape, struct random *random, double roughness,
                   struct cell_layer power) {
     double level = 0, slope = 0;
-    int edge = random_chance(random, NARROW_SHARE) ? 74 + random_below(random, 18) : SUBBANDS;
+    int edge = random_bernoulli(random, NARROW_SHARE) ? 74 + random_below(random, 18) : SUBBANDS;
     float *hops = TAPE_NEW(tape, float, power.steps *STEP_HOPS);
     for (int subband = 0; subband < SUBBANDS; subband++) {
         slope = 0.8 * slope + roughness * random_normal(random);
@@ -41,11 +41,11 @@ static int loudest_hop(struct tape *tape, struct masked_sound sound) {
 }
 
 /* About `pivot`, and round the ends. Whole hops keep noise as rough as it was. */
-static void stretch(struct tape *tape, double pace, int pivot, struct cell_layer layer) {
+static void stretch(struct tape *tape, double tempo, int pivot, struct cell_layer layer) {
     int count = layer.steps * STEP_HOPS, *source = TAPE_NEW(tape, int, count);
     float *before = TAPE_NEW(tape, float, 2 * count), *after = before + count;
     for (int hop = 0; hop < count; hop++) {
-        source[hop] = (pivot + (int)lrint((hop - pivot) * pace) + 2 * count) % count;
+        source[hop] = (pivot + (int)lrint((hop - pivot) * tempo) + 2 * count) % count;
     }
     for (int subband = 0; subband < SUBBANDS; subband++) {
         get_subband(layer, subband, before);
@@ -72,10 +72,10 @@ static float *draw_swells(struct tape *tape, struct random *random, int lines, i
 
 void vary_performance(struct tape *tape, struct random *random, struct masked_sound sound) {
     int count = sound.power.steps * STEP_HOPS, pivot = loudest_hop(tape, sound);
-    double pace =
-        exp2(PACE_OCTAVES * (random_uniform(random, -1, 0) + random_uniform(random, 0, 1)));
-    stretch(tape, pace, pivot, sound.power);
-    stretch(tape, pace, pivot, sound.mask);
+    double tempo =
+        exp2(TEMPO_OCTAVES * (random_uniform(random, -1, 0) + random_uniform(random, 0, 1)));
+    stretch(tape, tempo, pivot, sound.power);
+    stretch(tape, tempo, pivot, sound.mask);
     float contrast = (float)exp2(CONTRAST_OCTAVES * random_uniform(random, -1, 1));
     const float *swells = draw_swells(tape, random, SUBBANDS / KNOT_SUBBANDS + 1, count);
     float *hops = TAPE_NEW(tape, float, count);

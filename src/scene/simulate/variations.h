@@ -12,7 +12,7 @@ struct masked_sound {
 void colour_cells(struct tape *tape, struct random *random, double roughness,
                   struct cell_layer power);
 
-/* Another pace at the same pitch, and other dynamics. */
+/* Another tempo at the same pitch, and other dynamics. */
 void vary_performance(struct tape *tape, struct random *random, struct masked_sound sound);
 
 /* Closes the mask over some bands and times, as a louder sound would. */

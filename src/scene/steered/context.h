@@ -30,7 +30,7 @@ tyto_point corrected_direction(const struct receiver *receiver, const float *tra
 
 /* Logits, and shifts from the track in units of SHIFT_UNIT. In a chunk, an object's presence is the
  * mean over its frames. */
-enum course_column { ACTIVITY, SHIFT_LEFT, SHIFT_UP, PRESENCE, COURSE_COLUMNS };
+enum course_column { ACTIVITY, SHIFT_LEFT, SHIFT_UP, PRESENCE, TRACK_COLUMNS };
 #define SHIFT_UNIT 0.1
 
 #endif

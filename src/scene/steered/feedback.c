@@ -1,7 +1,7 @@
 #include "scene/steered/feedback.h"
 
 #include "scene/spatial_kernels.h"
-#include "scene/steered/kinship.h"
+#include "scene/steered/covariance_similarity.h"
 #include "scene/steered/tuning.h"
 
 #include <string.h>
@@ -28,7 +28,7 @@ struct tensor *describe_masks(struct tape *tape, const struct steered_input *inp
     struct tensor *features =
         new_constant(tape, input->objects * tokens, FEEDBACK_FEATURES * TOKEN_CELLS);
     struct tape_mark mark = tape->top;
-    put_kinship(tape, input, masks, features);
+    put_covariance_similarity(tape, input, masks, features);
     float *level = TAPE_NEW(tape, float, masks->columns);
     for (int object = 0; object < input->objects; object++) {
         const float *mask = tensor_row(masks, object);

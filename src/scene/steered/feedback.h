@@ -4,7 +4,7 @@
 
 #include "scene/steered/features.h"
 
-enum feedback_feature { KINSHIP, RECENT_KINSHIP, MASK, MASKED_LEVEL, FEEDBACK_FEATURES };
+enum feedback_feature { SIMILARITY, RECENT_SIMILARITY, MASK, MASKED_LEVEL, FEEDBACK_FEATURES };
 
 enum { LOUDNESS_CUES = 4, TIMBRE_FEATURES = 2 * STEP_HOPS };
 

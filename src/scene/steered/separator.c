@@ -36,7 +36,7 @@ void declare_separator(struct weights *w, const struct scene_design *design, str
     s->draft = declare_mask_head(w, "draft", width, CONTEXT);
     s->final = declare_mask_head(w, "final", width, FEEDBACK_FEATURES + CONTEXT);
     if (design->causal) {
-        s->courses = declare_course_head(w, design);
+        s->courses = declare_track_head(w, design);
         return;
     }
     s->directions = declare_decoder(w, "direction",
@@ -46,7 +46,7 @@ void declare_separator(struct weights *w, const struct scene_design *design, str
                                                            .width = design->direction_width,
                                                            .extras = TRACK_CUES + LOUDNESS_CUES,
                                                            .hidden = 2 * design->direction_width,
-                                                           .outputs = COURSE_COLUMNS});
+                                                           .outputs = TRACK_COLUMNS});
     s->tells_classes = design->recogniser_width == 0;
     if (!s->tells_classes) {
         return;
@@ -110,7 +110,7 @@ struct steered_outputs run_separator(struct tape *tape, const struct separator *
     x = normalise(tape, &s->final.norm, x);
     outputs.masks = make_masks(tape, &s->final, x, join(tape, feedback, input->features), cells);
     if (input->ages) {
-        outputs.courses = run_course_head(tape, &s->courses, input, x, outputs.masks);
+        outputs.courses = run_track_head(tape, &s->courses, input, x, outputs.masks);
         return outputs;
     }
     struct tensor *cues = join(tape, input->cues, describe_loudness(tape, input, outputs.masks));

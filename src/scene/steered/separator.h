@@ -3,7 +3,7 @@
 #define TYTO_SCENE_STEERED_SEPARATOR_H
 
 #include "scene/network/hybrid.h"
-#include "scene/steered/course_head.h"
+#include "scene/steered/track_head.h"
 
 struct steered_block {
     struct hybrid along_frequency, along_time;
@@ -24,8 +24,8 @@ struct separator {
     struct steered_block block[MAX_BLOCKS];
     struct mask_head draft, final;
     struct decoder directions, classes;
-    struct course_head courses; /* of a causal one, in place of `directions` */
-    bool tells_classes;         /* or else a recogniser does */
+    struct track_head courses; /* of a causal one, in place of `directions` */
+    bool tells_classes;        /* or else a recogniser does */
 };
 
 void declare_separator(struct weights *weights, const struct scene_design *design,

@@ -79,7 +79,7 @@ static double course_loss(const struct pairing *p, int object, int source) {
     double loss = binary_cross_entropy(presence_logit(p->outputs, object), source >= 0,
                                        OBJECT_WEIGHT * PRESENCE_WEIGHT, &d_presence);
     for (int frame = 0; frame < frames; frame++) {
-        float unused[COURSE_COLUMNS] = {0},
+        float unused[TRACK_COLUMNS] = {0},
               *gradient = gradient_row(p->tape, courses, object * frames + frame);
         gradient = gradient ? gradient : unused;
         gradient[PRESENCE] += d_presence / (float)frames;

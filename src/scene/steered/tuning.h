@@ -9,8 +9,8 @@
 #define PRIOR_WEIGHT 2.0F
 /* Of the adjacent blocks of time, which smooths a pattern and still lets it move. */
 #define NEIGHBOUR_WEIGHT 0.5F
-/* Brings the differences of nearness between objects to about unit size. */
-#define KINSHIP_SCALE 6.0F
+/* Brings the differences of inverse range between objects to about unit size. */
+#define SIMILARITY_SCALE 6.0F
 /* Of an object's mean cell: the floor of its logarithmic level, -30 dB. */
 #define QUIETEST 1e-3F
 /* The inverse of the mean cell of a usual object, which has a third of the mixture's power. */

@@ -1,4 +1,4 @@
-#include "map/emitter.h"
+#include "map/source_signal.h"
 
 #include <math.h>
 
@@ -21,14 +21,15 @@ static void put_noise(uint64_t seed, int64_t first, int count, float *signal) {
     }
 }
 
-static void put_carrier(const struct emitter *emitter, double rate, int64_t first, int count,
-                        float *signal) {
-    if (emitter->tone == 0) {
-        put_noise(emitter->seed, first, count, signal);
+static void put_carrier(const struct source_signal *source_signal, double rate, int64_t first,
+                        int count, float *signal) {
+    if (source_signal->tone == 0) {
+        put_noise(source_signal->seed, first, count, signal);
         return;
     }
     for (int t = 0; t < count; t++) {
-        signal[t] = (float)(M_SQRT2 * sin(2 * PI * emitter->tone / rate * (double)(first + t)));
+        signal[t] =
+            (float)(M_SQRT2 * sin(2 * PI * source_signal->tone / rate * (double)(first + t)));
     }
 }
 
@@ -38,11 +39,11 @@ static double envelope(double since_s) {
 }
 
 /* A knock is too short for its noise to have the mean energy. */
-static double knock_energy(const struct emitter *emitter, double rate, int64_t onset) {
+static double knock_energy(const struct source_signal *source_signal, double rate, int64_t onset) {
     double energy = 0;
     float carrier[PAGE] = {0};
     for (int at = 0; at < KNOCK_DECAYS * KNOCK_DECAY_S * rate; at += PAGE) {
-        put_carrier(emitter, rate, onset + at, PAGE, carrier);
+        put_carrier(source_signal, rate, onset + at, PAGE, carrier);
         for (int t = 0; t < PAGE; t++) {
             energy += square(carrier[t] * envelope((at + t) / rate)) / rate;
         }
@@ -50,11 +51,13 @@ static double knock_energy(const struct emitter *emitter, double rate, int64_t o
     return energy;
 }
 
-void emit(const struct emitter *emitter, double rate, int64_t first, int count, float *signal) {
-    bool knocks = emitter->knock_s > 0;
-    int64_t onset = llround(emitter->knock_s * rate);
-    double amplitude = sqrt(emitter->power / (knocks ? knock_energy(emitter, rate, onset) : 1));
-    put_carrier(emitter, rate, first, count, signal);
+void read_source_signal(const struct source_signal *source_signal, double rate, int64_t first,
+                        int count, float *signal) {
+    bool knocks = source_signal->knock_s > 0;
+    int64_t onset = llround(source_signal->knock_s * rate);
+    double amplitude =
+        sqrt(source_signal->power / (knocks ? knock_energy(source_signal, rate, onset) : 1));
+    put_carrier(source_signal, rate, first, count, signal);
     for (int t = 0; t < count; t++) {
         signal[t] *=
             (float)(amplitude * (knocks ? envelope((double)(first + t - onset) / rate) : 1));

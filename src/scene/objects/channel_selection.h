@@ -1,16 +1,16 @@
 /* Which channels the model gets of a chunk, and how. */
-#ifndef TYTO_SCENE_OBJECTS_PICKUP_H
-#define TYTO_SCENE_OBJECTS_PICKUP_H
+#ifndef TYTO_SCENE_OBJECTS_CHANNEL_SELECTION_H
+#define TYTO_SCENE_OBJECTS_CHANNEL_SELECTION_H
 
 #include "scene/objects/inference.h"
 
-struct pickup {
+struct channel_selection {
     struct front_end front_end;
     struct heard_channels heard;
     enum {
-        PICKUP_WHOLE,
-        PICKUP_FLATTENED, /* a solid array has lost its depth, so only known objects are followed */
-        PICKUP_DEAF
+        ARRAY_WHOLE,
+        ARRAY_FLATTENED, /* a solid array has lost its depth, so only known objects are followed */
+        ARRAY_UNUSABLE
     } state;
 };
 

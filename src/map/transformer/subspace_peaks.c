@@ -1,4 +1,4 @@
-#include "map/transformer/anchors.h"
+#include "map/transformer/subspace_peaks.h"
 
 #include "base/beam_kernels.h"
 #include "map/transformer/tuning.h"
@@ -23,7 +23,7 @@ struct points {
     int count; /* whole tiles */
     float *x, *y;
     float *part;   /* [2 rank][count]: each steering vector's part in the subspace */
-    float *inside; /* its squared length, less what the earlier anchors explain */
+    float *inside; /* its squared length, less what the earlier peaks explain */
     float *weight; /* one over the squared length of the part outside */
     float *along;  /* [2 rank][count] */
 };
@@ -35,7 +35,7 @@ static void put_adjoint(float *rows, int stride, int column, double complex valu
 }
 
 static void scan_create(struct tape *tape, const struct observation *seen, struct scan *scan) {
-    int m = seen->array->count, rank = anchor_count(seen);
+    int m = seen->array->count, rank = peak_count(seen);
     scan->microphones = m;
     scan->rank = rank;
     scan->taken = 0;
@@ -143,7 +143,7 @@ static void lay_out(const struct points *points, int nx, int ny, double x, doubl
     }
 }
 
-void find_anchors(struct tape *tape, const struct observation *seen, tyto_point *anchors) {
+void find_subspace_peaks(struct tape *tape, const struct observation *seen, tyto_point *peaks) {
     const struct model_domain *domain = seen->domain;
     struct scan scan;
     scan_create(tape, seen, &scan);
@@ -163,7 +163,7 @@ void find_anchors(struct tape *tape, const struct observation *seen, tyto_point 
             x = zoom.x[best];
             y = zoom.y[best];
         }
-        anchors[k] = (tyto_point){domain->centre.x + x, domain->centre.y + y, domain->centre.z};
+        peaks[k] = (tyto_point){domain->centre.x + x, domain->centre.y + y, domain->centre.z};
         take(&scan, &zoom, best);
         take_out(&scan, k, &grid);
     }

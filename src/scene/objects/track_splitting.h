@@ -1,6 +1,6 @@
 /* Names a steered model's fragments, and parts those that hold one source and then another. */
-#ifndef TYTO_SCENE_OBJECTS_PARTING_H
-#define TYTO_SCENE_OBJECTS_PARTING_H
+#ifndef TYTO_SCENE_OBJECTS_TRACK_SPLITTING_H
+#define TYTO_SCENE_OBJECTS_TRACK_SPLITTING_H
 
 #include "scene/objects/inference.h"
 

@@ -1,11 +1,11 @@
 /* Lets the recogniser hear the last seconds of each track's sound, again and again. */
-#ifndef TYTO_SCENE_CAUSAL_NAMING_H
-#define TYTO_SCENE_CAUSAL_NAMING_H
+#ifndef TYTO_SCENE_CAUSAL_CLASSIFICATION_H
+#define TYTO_SCENE_CAUSAL_CLASSIFICATION_H
 
 #include "scene/causal/association.h"
 #include "scene/causal/tuning.h"
 
-enum { REMEMBERED_CELLS = BANDS * NAMING_STEPS * TOKEN_CELLS };
+enum { REMEMBERED_CELLS = BANDS * CLASSIFIED_STEPS * TOKEN_CELLS };
 
 /* Layers of cells, which end with the newest block. All zero is silence. */
 struct recent_cells {
@@ -19,7 +19,7 @@ void remember_cells(struct recent_cells *recent, const struct association *assoc
                     const struct tensor *power, float power_gain, const struct tensor *masks);
 
 /* Adds to the classes of the sounds that are due. Every real one then has some. */
-void name_sounds(struct tape *tape, const struct scene_model *model,
-                 const struct recent_cells *recent, struct association *association, int frame);
+void classify_sounds(struct tape *tape, const struct scene_model *model,
+                     const struct recent_cells *recent, struct association *association, int frame);
 
 #endif

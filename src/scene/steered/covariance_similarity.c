@@ -1,22 +1,22 @@
-#include "scene/steered/kinship.h"
+#include "scene/steered/covariance_similarity.h"
 
 #include "scene/spatial_kernels.h"
 #include "scene/steered/tuning.h"
 
 enum { MOST_TERMS = MAX_STEERED_CHANNELS * MAX_STEERED_CHANNELS };
 
-struct kinship {
+struct covariance_similarity {
     const struct steered_input *input;
     int channels, terms, stride, blocks;
     float diffuse[MOST_TERMS];
-    float *weights;  /* [objects][stride] */
-    float *patterns; /* [terms][stride]: x x^H */
-    float *sums;     /* [blocks][terms + 1] */
-    float *centres;  /* the same */
-    float *nearness; /* [2][objects][stride] */
-    float *kin;      /* the same */
-    float *rival;    /* [stride] */
-    float *memory;   /* of a causal model: [STFT_BINS][objects][2][terms + 1]; or NULL */
+    float *weights;    /* [objects][stride] */
+    float *patterns;   /* [terms][stride]: x x^H */
+    float *sums;       /* [blocks][terms + 1] */
+    float *centres;    /* the same */
+    float *nearness;   /* [2][objects][stride] */
+    float *similarity; /* the same */
+    float *rival;      /* [stride] */
+    float *memory;     /* of a causal model: [STFT_BINS][objects][2][terms + 1]; or NULL */
 };
 
 /* The weighted mean pattern, drawn towards `prior`. A sum ends in its weight. */
@@ -39,8 +39,8 @@ static void to_nearness_form(int terms, float *centre) {
 
 /* Both write the recent patterns to the centres, and the lasting one to `whole`. */
 
-static void remember_patterns(const struct kinship *k, int bin, int object, const float *diffuse,
-                              float *whole) {
+static void remember_patterns(const struct covariance_similarity *k, int bin, int object,
+                              const float *diffuse, float *whole) {
     int each = k->terms + 1;
     float *lasting = k->memory + (bin * k->input->objects + object) * 2 * each,
           *recent = lasting + each;
@@ -55,7 +55,8 @@ static void remember_patterns(const struct kinship *k, int bin, int object, cons
     to_nearness_form(k->terms, k->centres);
 }
 
-static void gather_patterns(const struct kinship *k, const float *diffuse, float *whole) {
+static void gather_patterns(const struct covariance_similarity *k, const float *diffuse,
+                            float *whole) {
     int terms = k->terms, each = terms + 1;
     float sum[MOST_TERMS + 1] = {0};
     for (int block = 0; block < k->blocks; block++) {
@@ -76,7 +77,7 @@ static void gather_patterns(const struct kinship *k, const float *diffuse, float
     }
 }
 
-static void measure_nearness(const struct kinship *k, int bin, int object) {
+static void measure_nearness(const struct covariance_similarity *k, int bin, int object) {
     int terms = k->terms, each = terms + 1;
     float whole[MOST_TERMS + 1];
     spatial_kernels()->block_sums(terms, k->stride, k->patterns, k->weights + object * k->stride,
@@ -94,7 +95,7 @@ static void measure_nearness(const struct kinship *k, int bin, int object) {
 }
 
 /* A diffuse field is every object's rival. */
-static void add_kinship(const struct kinship *k, int bin, int row) {
+static void add_similarity(const struct covariance_similarity *k, int bin, int row) {
     int objects = k->input->objects, stride = k->stride, first = row - row % objects;
     float *restrict rival = k->rival;
     for (int t = 0; t < stride; t++) {
@@ -107,19 +108,19 @@ static void add_kinship(const struct kinship *k, int bin, int row) {
         }
     }
     for (int t = 0; t < stride; t++) {
-        rival[t] = KINSHIP_SCALE * (k->nearness[row * stride + t] - rival[t]);
+        rival[t] = SIMILARITY_SCALE * (k->nearness[row * stride + t] - rival[t]);
     }
-    row_kernels()->times(stride, rival, tensor_row(k->input->shares, bin), k->kin + row * stride,
-                         true);
+    row_kernels()->times(stride, rival, tensor_row(k->input->shares, bin),
+                         k->similarity + row * stride, true);
 }
 
 static void compare_cells(struct tape *tape, const struct steered_input *input,
                           const struct tensor *masks, float *memory, struct tensor *features) {
     int objects = input->objects, stride = input->shares->columns;
-    struct kinship k = {.input = input,
-                        .channels = input->unit->rows / (2 * STFT_BINS),
-                        .stride = stride,
-                        .blocks = max_int(stride / PATTERN_BLOCK, 1)};
+    struct covariance_similarity k = {.input = input,
+                                      .channels = input->unit->rows / (2 * STFT_BINS),
+                                      .stride = stride,
+                                      .blocks = max_int(stride / PATTERN_BLOCK, 1)};
     k.memory = memory;
     k.terms = k.channels * k.channels;
     for (int i = 0; i < k.terms; i += k.channels + 1) {
@@ -130,14 +131,14 @@ static void compare_cells(struct tape *tape, const struct steered_input *input,
     k.sums = tape_zeros(tape, (k.blocks + 2) * (k.terms + 1)) + k.terms + 1;
     k.centres = TAPE_NEW(tape, float, k.blocks *(k.terms + 1));
     k.nearness = TAPE_NEW(tape, float, 2 * objects * stride);
-    k.kin = TAPE_NEW(tape, float, 2 * objects * stride);
+    k.similarity = TAPE_NEW(tape, float, 2 * objects * stride);
     k.rival = TAPE_NEW(tape, float, stride);
     for (int subband = 0; subband < SUBBANDS; subband++) {
         for (int object = 0; object < objects; object++) {
             get_subband(row_as_layer(masks, object), subband, k.weights + object * stride);
         }
         row_kernels()->times(objects * stride, k.weights, k.weights, k.weights, false);
-        memset(k.kin, 0, sizeof(float) * 2 * objects * stride);
+        memset(k.similarity, 0, sizeof(float) * 2 * objects * stride);
         for (int bin = first_bin(subband); bin < first_bin(subband + 1); bin++) {
             spatial_kernels()->outer(k.channels, stride,
                                      tensor_row(input->unit, bin * 2 * k.channels), k.patterns);
@@ -145,12 +146,12 @@ static void compare_cells(struct tape *tape, const struct steered_input *input,
                 measure_nearness(&k, bin, object);
             }
             for (int row = 0; row < 2 * objects; row++) {
-                add_kinship(&k, bin, row);
+                add_similarity(&k, bin, row);
             }
         }
         for (int row = 0; row < 2 * objects; row++) {
             put_subband(layer_of(features, input->steps, row % objects, row / objects), subband,
-                        k.kin + row * stride);
+                        k.similarity + row * stride);
         }
     }
 }
@@ -161,8 +162,8 @@ static struct tensor rows_of_block(const struct tensor *whole, int blocks, int b
         .rows = rows, .columns = whole->columns, .value = tensor_row(whole, (size_t)block * rows)};
 }
 
-void put_kinship(struct tape *tape, const struct steered_input *input, const struct tensor *masks,
-                 struct tensor *features) {
+void put_covariance_similarity(struct tape *tape, const struct steered_input *input,
+                               const struct tensor *masks, struct tensor *features) {
     if (!input->ages) {
         compare_cells(tape, input, masks, NULL, features);
         return;

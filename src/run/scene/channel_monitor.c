@@ -1,4 +1,4 @@
-#include "run/scene/tuner.h"
+#include "run/scene/channel_monitor.h"
 
 #include "array/health/tuning.h"
 #include "array/thinning.h"
@@ -11,20 +11,20 @@ static void release_front_end(void *resource) {
     arena_release(resource);
 }
 
-static int count_channels(const struct scene_tuner *t) {
+static int count_channels(const struct channel_monitor *t) {
     return t->whole.receiver[0].count;
 }
 
 /* A steered model hears a large array through some of its microphones. */
-static int thin(const struct scene_tuner *t, int *heard, int count) {
+static int thin(const struct channel_monitor *t, int *heard, int count) {
     return t->whole.baffles > 0
                ? thin_channels(&t->whole.receiver[0], heard, count, MAX_STEERED_CHANNELS)
                : count;
 }
 
-static void pick_all(const struct scene_tuner *t, struct pickup *pickup) {
-    struct heard_channels *heard = &pickup->heard;
-    pickup->state = PICKUP_WHOLE;
+static void pick_all(const struct channel_monitor *t, struct channel_selection *selection) {
+    struct heard_channels *heard = &selection->heard;
+    selection->state = ARRAY_WHOLE;
     for (int i = 0; i < count_channels(t); i++) {
         heard->channel[i] = t->is_ambisonic ? t->b_format.place[i] : i;
         heard->gain[i] = t->is_ambisonic ? (float)t->b_format.weight[heard->channel[i]] : 1;
@@ -32,42 +32,44 @@ static void pick_all(const struct scene_tuner *t, struct pickup *pickup) {
     heard->count = thin(t, heard->channel, count_channels(t));
 }
 
-static tyto_status choose_front_end(struct scene_tuner *t, bool is_usual, struct pickup *pickup) {
+static tyto_status choose_front_end(struct channel_monitor *t, bool is_usual,
+                                    struct channel_selection *selection) {
     struct front_end_cache *cache = is_usual ? t->usual : &t->reduced;
-    if (!prepare_front_end(&t->whole, pickup->heard.channel, pickup->heard.count, cache)) {
+    if (!prepare_front_end(&t->whole, selection->heard.channel, selection->heard.count, cache)) {
         return NO_MEMORY(t->context);
     }
     struct front_end front_end = cache->front_end;
-    memcpy(front_end.evidence, pickup->front_end.evidence, sizeof front_end.evidence);
-    pickup->front_end = front_end;
+    memcpy(front_end.evidence, selection->front_end.evidence, sizeof front_end.evidence);
+    selection->front_end = front_end;
     return TYTO_OK;
 }
 
-tyto_status tuner_start(struct scene_tuner *t, struct arena *arena, struct pickup *pickup) {
+tyto_status channel_monitor_start(struct channel_monitor *t, struct arena *arena,
+                                  struct channel_selection *selection) {
     t->monitor = monitor_create(arena, &(struct monitor_settings){.array = &t->array,
                                                                   .rate = t->rate,
                                                                   .speed = t->speed,
                                                                   .full_scale = 1,
                                                                   .frames = ENDLESS,
                                                                   .capacity = CHUNK_BLOCKS});
-    pick_all(t, pickup);
+    pick_all(t, selection);
     return t->monitor && arena_own(arena, release_front_end, &t->reduced.arena)
-               ? choose_front_end(t, true, pickup)
+               ? choose_front_end(t, true, selection)
                : NO_MEMORY(t->context);
 }
 
-static int state_of(const struct scene_tuner *t, const int *heard, int count) {
+static int state_of(const struct channel_monitor *t, const int *heard, int count) {
     if (count == count_channels(t)) {
-        return PICKUP_WHOLE;
+        return ARRAY_WHOLE;
     }
     if (count < MIN_STEERED_CHANNELS || t->whole.baffles == 0) {
-        return PICKUP_DEAF;
+        return ARRAY_UNUSABLE;
     }
     const struct receiver *whole = &t->whole.receiver[0];
     int dimensions = receiver_part(whole, heard, count).dimensions;
-    return dimensions == whole->dimensions ? PICKUP_WHOLE
-           : dimensions == 2               ? PICKUP_FLATTENED
-                                           : PICKUP_DEAF;
+    return dimensions == whole->dimensions ? ARRAY_WHOLE
+           : dimensions == 2               ? ARRAY_FLATTENED
+                                           : ARRAY_UNUSABLE;
 }
 
 static int list_heard(const double *factor, int channels, int *heard) {
@@ -81,42 +83,44 @@ static int list_heard(const double *factor, int channels, int *heard) {
 
 /* Writes each channel's factor. Wind spoils only low frequencies, so it beats losing a dimension.
  */
-static tyto_status choose_channels(struct scene_tuner *t, const tyto_channel_health *health,
-                                   const double *level_db, double *factor, struct pickup *pickup) {
+static tyto_status choose_channels(struct channel_monitor *t, const tyto_channel_health *health,
+                                   const double *level_db, double *factor,
+                                   struct channel_selection *selection) {
     int channels = count_channels(t), heard[MAX_RECEIVER_CHANNELS] = {0};
     for (int i = 0; i < channels; i++) {
-        factor[i] = t->trusts_channels || t->is_ambisonic ? 1 : mending_factor(&health[i]);
+        factor[i] = t->trusts_channels || t->is_ambisonic ? 1 : correction_factor(&health[i]);
     }
     if (t->is_ambisonic) {
         return TYTO_OK;
     }
-    if (state_of(t, heard, list_heard(factor, channels, heard)) != PICKUP_WHOLE) {
+    if (state_of(t, heard, list_heard(factor, channels, heard)) != ARRAY_WHOLE) {
         for (int i = 0; i < channels; i++) {
             factor[i] = health[i].fault == TYTO_FAULT_NOISY ? 1 : factor[i];
         }
     }
     int count = list_heard(factor, channels, heard);
-    pickup->state = state_of(t, heard, count);
-    if (pickup->state == PICKUP_DEAF) {
+    selection->state = state_of(t, heard, count);
+    if (selection->state == ARRAY_UNUSABLE) {
         return TYTO_OK;
     }
-    /* A small array that is mended or thinned out makes ghosts of half a decibel, so it is trimmed.
+    /* A small array that is corrected or thinned out makes ghosts of half a decibel, so it is
+     * trimmed.
      */
     bool trims = false;
     for (int i = 0; i < channels; i++) {
         trims |= factor[i] != 1;
     }
-    pickup->heard.count = thin(t, heard, count);
-    for (int i = 0; i < pickup->heard.count; i++) {
+    selection->heard.count = thin(t, heard, count);
+    for (int i = 0; i < selection->heard.count; i++) {
         double gain = factor[heard[i]], own_db = level_db[heard[i]];
-        pickup->heard.channel[i] = heard[i];
-        pickup->heard.gain[i] =
+        selection->heard.channel[i] = heard[i];
+        selection->heard.gain[i] =
             (float)(trims && !isnan(own_db) ? copysign(pow(10, -own_db / 20), gain) : gain);
     }
-    return choose_front_end(t, count == channels, pickup);
+    return choose_front_end(t, count == channels, selection);
 }
 
-static void tell_changes(struct scene_tuner *t, const tyto_channel_health *health,
+static void tell_changes(struct channel_monitor *t, const tyto_channel_health *health,
                          const double *factor, double start_s) {
     for (int i = 0; i < count_channels(t); i++) {
         tyto_channel_health now = health[i];
@@ -133,50 +137,51 @@ static void tell_changes(struct scene_tuner *t, const tyto_channel_health *healt
     }
 }
 
-static void note_lameness(struct scene_tuner *t, const double *factor, const struct pickup *pickup,
-                          double start_s) {
-    bool is_lamed = pickup->state != PICKUP_WHOLE;
-    if (is_lamed && !t->is_lamed) {
-        context_warn(
-            t->context, "%s: after %.0f s too few channels are left to tell directions, so %s",
-            t->name, floor(start_s),
-            pickup->state == PICKUP_DEAF ? "all sound stays in the residual"
-                                         : "only objects that are already known are followed");
+static void note_degradation(struct channel_monitor *t, const double *factor,
+                             const struct channel_selection *selection, double start_s) {
+    bool is_degraded = selection->state != ARRAY_WHOLE;
+    if (is_degraded && !t->is_degraded) {
+        context_warn(t->context,
+                     "%s: after %.0f s too few channels are left to tell directions, so %s",
+                     t->name, floor(start_s),
+                     selection->state == ARRAY_UNUSABLE
+                         ? "all sound stays in the residual"
+                         : "only objects that are already known are followed");
     }
-    for (int i = 0; is_lamed && t->lamed_chunks == 0 && i < count_channels(t); i++) {
+    for (int i = 0; is_degraded && t->degraded_chunks == 0 && i < count_channels(t); i++) {
         size_t used = strlen(t->loss);
         if (factor[i] == 0) {
             format_into(t->loss + used, sizeof t->loss - used, "%s%d", used > 0 ? "," : "",
                         t->health[i].channel);
         }
     }
-    t->lamed_chunks += is_lamed;
-    t->is_lamed = is_lamed;
+    t->degraded_chunks += is_degraded;
+    t->is_degraded = is_degraded;
 }
 
-static tyto_status check_b_format(const struct scene_tuner *t) {
+static tyto_status check_b_format(const struct channel_monitor *t) {
     char why[MESSAGE_SIZE];
     return fits_b_format(&t->b_format, &t->ambisonics, why)
                ? TYTO_OK
                : BAD_INPUT(t->context, "%s: %s", t->name, why);
 }
 
-static tyto_status test_b_format(struct scene_tuner *t, struct pickup *pickup) {
+static tyto_status test_b_format(struct channel_monitor *t, struct channel_selection *selection) {
     struct field_sample sample = monitor_sample(t->monitor);
     tally_ambisonics(&sample, t->b_format.weight, &t->ambisonics);
-    pick_all(t, pickup);
+    pick_all(t, selection);
     if (is_n3d(&t->b_format, &t->ambisonics)) {
         context_warn(t->context, "%s has the levels of N3D, and is scaled to SN3D for the analysis",
                      t->name);
         for (int i = 1; i < count_channels(t); i++) {
-            pickup->heard.gain[i] /= sqrtf(3);
+            selection->heard.gain[i] /= sqrtf(3);
         }
     }
     t->is_b_format = t->ambisonics.cells > SURE_AMBISONIC_CELLS;
     return t->is_b_format ? check_b_format(t) : TYTO_OK;
 }
 
-static void show_chunk(const struct scene_tuner *t, const struct chunk_view *chunk) {
+static void show_chunk(const struct channel_monitor *t, const struct chunk_view *chunk) {
     int offset[MAX_RECEIVER_CHANNELS], block = monitor_block(t->monitor),
                                        room = chunk->count - block;
     int blocks = room < 0 ? 0 : min_int(CHUNK_BLOCKS, 1 + room / block);
@@ -190,8 +195,9 @@ static void show_chunk(const struct scene_tuner *t, const struct chunk_view *chu
     }
 }
 
-tyto_status tune_pickup(void *tuner, const struct chunk_view *chunk, struct pickup *pickup) {
-    struct scene_tuner *t = tuner;
+tyto_status select_channels(void *selector, const struct chunk_view *chunk,
+                            struct channel_selection *selection) {
+    struct channel_monitor *t = selector;
     tyto_channel_health health[MAX_RECEIVER_CHANNELS];
     double factor[MAX_RECEIVER_CHANNELS];
     struct diagnosis diagnosis = {.health = health,
@@ -209,27 +215,27 @@ tyto_status tune_pickup(void *tuner, const struct chunk_view *chunk, struct pick
             health[i] = t->health[i];
         }
     }
-    TRY(choose_channels(t, health, diagnosis.sensitivity_db, factor, pickup));
+    TRY(choose_channels(t, health, diagnosis.sensitivity_db, factor, selection));
     if (chunk->tentative) {
         return TYTO_OK;
     }
     tell_changes(t, health, factor, chunk->start_s);
-    note_lameness(t, factor, pickup, chunk->start_s);
-    t->whole_chunks += diagnosis.has_sound && !t->is_lamed;
+    note_degradation(t, factor, selection, chunk->start_s);
+    t->whole_chunks += diagnosis.has_sound && !t->is_degraded;
     t->geometry_tests += !isnan(diagnosis.geometry_fit);
     t->geometry_misfits += diagnosis.geometry_fit < LEAST_GEOMETRY_FIT;
     if (t->geometry_misfits == GEOMETRY_TESTS) {
         context_warn(t->context, "%s: " GEOMETRY_MISFIT, t->name);
     }
-    return t->is_ambisonic && !t->trusts_channels && !t->is_b_format ? test_b_format(t, pickup)
+    return t->is_ambisonic && !t->trusts_channels && !t->is_b_format ? test_b_format(t, selection)
                                                                      : TYTO_OK;
 }
 
-tyto_status tuner_finish(struct scene_tuner *t) {
+tyto_status channel_monitor_finish(struct channel_monitor *t) {
     if (t->geometry_tests > 0 && t->geometry_misfits == t->geometry_tests) {
         context_warn(t->context, "%s: " GEOMETRY_MISFIT, t->name);
     }
-    if (t->lamed_chunks > 0 && t->whole_chunks == 0) {
+    if (t->degraded_chunks > 0 && t->whole_chunks == 0) {
         return BAD_INPUT(
             t->context,
             "%s: without its faulty channels (%s) the array cannot tell directions; give "

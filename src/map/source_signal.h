@@ -1,10 +1,10 @@
 /* The signal of a simulated source, which can be read at any time. */
-#ifndef TYTO_MAP_EMITTER_H
-#define TYTO_MAP_EMITTER_H
+#ifndef TYTO_MAP_SOURCE_SIGNAL_H
+#define TYTO_MAP_SOURCE_SIGNAL_H
 
 #include "base/random.h"
 
-struct emitter {
+struct source_signal {
     double power;   /* its mean square or, for a knock, that times seconds */
     double tone;    /* Hz; 0 for white noise */
     double knock_s; /* 0 for a steady sound */
@@ -12,6 +12,7 @@ struct emitter {
     uint64_t seed;
 };
 
-void emit(const struct emitter *emitter, double rate, int64_t first, int count, float *signal);
+void read_source_signal(const struct source_signal *source_signal, double rate, int64_t first,
+                        int count, float *signal);
 
 #endif

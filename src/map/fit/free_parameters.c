@@ -1,4 +1,4 @@
-#include "map/fit/traits.h"
+#include "map/fit/free_parameters.h"
 
 #include "dsp/linalg.h"
 #include "map/fit/evidence.h"
@@ -6,11 +6,11 @@
 
 #include <string.h>
 
-static const unsigned TRAITS[] = {TRAIT_DEPTH, TRAIT_DIPOLE, TRAIT_BEAMING};
+static const unsigned FREE_KINDS[] = {FREE_DEPTH, FREE_DIPOLE, FREE_BEAMING};
 
-/* Of a trait's chi-square. */
-static double threshold(unsigned trait) {
-    return 2 * SURE_GAIN + 3 * (count_axes(trait) - 1);
+/* Of a free parameter's chi-square. */
+static double threshold(unsigned parameter) {
+    return 2 * SURE_GAIN + 3 * (count_axes(parameter) - 1);
 }
 
 /* Traits mean nothing for a point in a crowd, or for a faint one that is not listed. */
@@ -29,31 +29,31 @@ static bool is_distinct(const struct fit_problem *problem, const struct fit_mode
 }
 
 /* Rao's score test. It ignores that neighbours could give way, so it is wary in a crowd. */
-bool gain_traits(struct refiner *refiner, struct fit_model *model, int point) {
+bool free_parameters(struct refiner *refiner, struct fit_model *model, int point) {
     const struct unknowns *unknowns = &refiner->unknowns;
     const struct fit_problem *problem = refiner->likelihood->problem;
     unsigned lacking[FIT_MAX_POINTS];
     for (int j = 0; j < model->count; j++) {
         bool tested = point < 0 ? is_distinct(problem, model, j) : point == j;
-        lacking[j] = tested ? ~model->point[j].traits & visible_axes(problem) : 0;
+        lacking[j] = tested ? ~model->point[j].freed & visible_axes(problem) : 0;
     }
     refiner_free(refiner, model->count, lacking);
     if (!refiner_measure(refiner, model)) {
         return false;
     }
     bool gained = false;
-    for (int t = 0; t < COUNT_OF(TRAITS); t++) {
+    for (int t = 0; t < COUNT_OF(FREE_KINDS); t++) {
         double chi_square[FIT_MAX_POINTS] = {0};
         for (int a = 0; a < unknowns->count; a++) {
             int i = unknowns->move[a];
-            if (TRAITS[t] >> unknowns->axis[a] & 1) {
+            if (FREE_KINDS[t] >> unknowns->axis[a] & 1) {
                 chi_square[unknowns->point[a]] += square(refiner->moves.descent[i]) /
                                                   refiner->moves.fisher[i * unknowns->moves + i];
             }
         }
         for (int j = 0; j < model->count; j++) {
-            if (chi_square[j] > threshold(TRAITS[t])) {
-                model->point[j].traits |= TRAITS[t];
+            if (chi_square[j] > threshold(FREE_KINDS[t])) {
+                model->point[j].freed |= FREE_KINDS[t];
                 gained = true;
             }
         }
@@ -87,13 +87,14 @@ static void add_speed_error(const struct fit_problem *problem, const struct fit_
                             struct point_variance *variance) {
     const struct map_task *task = problem->task;
     tyto_point line = point_minus(point_on_plane(problem, point), problem->centre);
-    double error = task->speed_stated ? 0 : SPEED_DEVIATION, nearness = point->value[AXIS_NEARNESS];
+    double error = task->speed_stated ? 0 : SPEED_DEVIATION,
+           inverse_range = point->value[AXIS_INVERSE_RANGE];
     /* Close to the array, the paths lean more than the direction from its centre does. */
-    double range2 = point_dot(line, line) + square(nearness * problem->aperture / 3);
+    double range2 = point_dot(line, line) + square(inverse_range * problem->aperture / 3);
     double secant2 = fmin(range2 / square(line.z), 100);
     variance->of[AXIS_X] += square(error * secant2 * line.x);
     variance->of[AXIS_Y] += square(error * secant2 * line.y);
-    variance->of[AXIS_NEARNESS] += square(error * (2 * secant2 - 1) * nearness);
+    variance->of[AXIS_INVERSE_RANGE] += square(error * (2 * secant2 - 1) * inverse_range);
 }
 
 /* The Fisher matrix counts the bins as redundant. For a position, they are that only as far as
@@ -118,8 +119,8 @@ static void add_depth_steps(struct refiner *refiner, const struct fit_model *mod
                     refiner->moves.descent);
     for (int a = 0; a < unknowns->count; a++) {
         int point = unknowns->point[a];
-        if (unknowns->axis[a] == AXIS_NEARNESS && !(model->point[point].traits & TRAIT_DEPTH)) {
-            variances[point].nearness += refiner->moves.descent[unknowns->move[a]];
+        if (unknowns->axis[a] == AXIS_INVERSE_RANGE && !(model->point[point].freed & FREE_DEPTH)) {
+            variances[point].inverse_range += refiner->moves.descent[unknowns->move[a]];
         }
     }
 }
@@ -132,7 +133,7 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
     const struct unknowns *unknowns = &refiner->unknowns;
     unsigned axes[FIT_MAX_POINTS];
     for (int j = 0; j < model->count; j++) {
-        axes[j] = (model->point[j].traits | TRAIT_DEPTH) & visible_axes(problem);
+        axes[j] = (model->point[j].freed | FREE_DEPTH) & visible_axes(problem);
     }
     refiner_free(refiner, model->count, axes);
     int m = problem->microphones, moves = unknowns->moves;
@@ -146,7 +147,8 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
     /* The fit has bent towards each microphone's error, so its residuals are too small. */
     double unbiased = m / fmax(m - LEVERAGE_MICROPHONES - moves / 4.0, m / 4.0);
     for (int j = 0; j < model->count; j++) {
-        variances[j] = (struct point_variance){.nearness = model->point[j].value[AXIS_NEARNESS]};
+        variances[j] =
+            (struct point_variance){.inverse_range = model->point[j].value[AXIS_INVERSE_RANGE]};
     }
     if (bounded) {
         add_depth_steps(refiner, model, variances);
@@ -164,11 +166,11 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
         double random = bounded ? echo_factor(problem, model, point) *
                                       inverse_entry(moves, fisher, move, refiner->moves.descent)
                                 : INFINITY;
-        if (unknowns->axis[a] == AXIS_NEARNESS) {
+        if (unknowns->axis[a] == AXIS_INVERSE_RANGE) {
             double fitted = random / echo_factor(problem, model, point),
-                   informed = fmax(1 - fitted * prior_precision(refiner, AXIS_NEARNESS), 1e-3);
-            variances[point].nearness = 1 + (variances[point].nearness - 1) / informed;
-            variances[point].of_nearness = (random / informed + shared) / informed;
+                   informed = fmax(1 - fitted * prior_precision(refiner, AXIS_INVERSE_RANGE), 1e-3);
+            variances[point].inverse_range = 1 + (variances[point].inverse_range - 1) / informed;
+            variances[point].of_inverse_range = (random / informed + shared) / informed;
         }
         /* In one bin, both measure the same errors. */
         variances[point].of[unknowns->axis[a]] =
@@ -179,31 +181,32 @@ void measure_variances(struct arena *arena, struct refiner *refiner, const struc
     }
 }
 
-bool drop_traits(const struct fit_problem *problem, const struct point_variance *variances,
-                 struct fit_model *model) {
+bool fix_parameters(const struct fit_problem *problem, const struct point_variance *variances,
+                    struct fit_model *model) {
     bool dropped = false;
     for (int j = 0; j < model->count; j++) {
         struct fit_point *point = &model->point[j];
-        for (int t = 0; t < COUNT_OF(TRAITS); t++) {
-            bool needed = TRAITS[t] == TRAIT_DEPTH &&
+        for (int t = 0; t < COUNT_OF(FREE_KINDS); t++) {
+            bool needed = FREE_KINDS[t] == FREE_DEPTH &&
                           (problem->task->free_range || !point_in_region(problem, point));
-            unsigned trait = needed ? 0 : point->traits & TRAITS[t];
+            unsigned parameter = needed ? 0 : point->freed & FREE_KINDS[t];
             double chi_square = 0;
             for (int axis = 0; axis < POINT_AXES; axis++) {
-                if (trait >> axis & 1) {
+                if (parameter >> axis & 1) {
                     chi_square +=
                         square(point->value[axis] - plain_value(axis)) / variances[j].of[axis];
                 }
             }
             /* Real echoes mimic a directivity, so that needs twice the evidence. */
-            double needed_chi_square = threshold(trait) * (trait == TRAIT_DEPTH ? 1 : 2);
-            if (trait == 0 || chi_square > needed_chi_square || isinf(variances[j].of[AXIS_X])) {
+            double needed_chi_square = threshold(parameter) * (parameter == FREE_DEPTH ? 1 : 2);
+            if (parameter == 0 || chi_square > needed_chi_square ||
+                isinf(variances[j].of[AXIS_X])) {
                 continue;
             }
             for (int axis = 0; axis < POINT_AXES; axis++) {
-                point->value[axis] = trait >> axis & 1 ? plain_value(axis) : point->value[axis];
+                point->value[axis] = parameter >> axis & 1 ? plain_value(axis) : point->value[axis];
             }
-            point->traits &= ~trait;
+            point->freed &= ~parameter;
             dropped = true;
         }
     }

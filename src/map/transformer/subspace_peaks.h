@@ -1,7 +1,7 @@
-/* Anchors: one peak of the subspace map for each eigenvalue that stands out from the noise. Each
+/* Peaks: one peak of the subspace map for each eigenvalue that stands out from the noise. Each
  * peak is taken out of the subspace before the next is sought (recursive MUSIC). */
-#ifndef TYTO_MAP_TRANSFORMER_ANCHORS_H
-#define TYTO_MAP_TRANSFORMER_ANCHORS_H
+#ifndef TYTO_MAP_TRANSFORMER_SUBSPACE_PEAKS_H
+#define TYTO_MAP_TRANSFORMER_SUBSPACE_PEAKS_H
 
 #include "dsp/eigenmodes.h"
 #include "map/transformer/design.h"
@@ -19,10 +19,10 @@ struct observation {
 };
 
 /* At least one, even for noise alone. */
-static inline int anchor_count(const struct observation *seen) {
+static inline int peak_count(const struct observation *seen) {
     return max_int(seen->modes.signal.rank, 1);
 }
 
-void find_anchors(struct tape *tape, const struct observation *seen, tyto_point *anchors);
+void find_subspace_peaks(struct tape *tape, const struct observation *seen, tyto_point *peaks);
 
 #endif

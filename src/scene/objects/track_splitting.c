@@ -1,4 +1,4 @@
-#include "scene/objects/parting.h"
+#include "scene/objects/track_splitting.h"
 
 #include "scene/objects/anchors.h"
 #include "scene/objects/profile.h"
@@ -6,7 +6,7 @@
 #include "scene/simulate/sounds.h"
 #include "scene/steered/feedback.h"
 
-struct naming_task {
+struct classification_task {
     struct tape *tape;
     const struct scene_model *model;
     const struct steered_input *input;
@@ -20,7 +20,7 @@ static int count_active(const struct inferred_object *object, int frames) {
     return count;
 }
 
-static void run_class_decoder(const struct naming_task *n, struct inferred_object *object) {
+static void run_class_decoder(const struct classification_task *n, struct inferred_object *object) {
     int frames = n->input->frames, classes = n->model->design.classes;
     struct tensor mask = {.rows = 1, .columns = n->input->power->columns, .value = object->mask};
     const struct tensor *logits =
@@ -34,7 +34,8 @@ static void run_class_decoder(const struct naming_task *n, struct inferred_objec
     scale_signal(object->class_logits, classes, 1.0 / count_active(object, frames));
 }
 
-static void run_own_recogniser(const struct naming_task *n, struct inferred_object *object) {
+static void run_own_recogniser(const struct classification_task *n,
+                               struct inferred_object *object) {
     struct tensor *features = new_constant(n->tape, SUBBANDS * n->input->steps, SOUND_FEATURES);
     describe_sound(n->tape, n->input->power->value, object->mask, n->input->steps, features, 0);
     struct recognition found = run_recogniser(n->tape, &n->model->recogniser, features, 1);
@@ -44,7 +45,7 @@ static void run_own_recogniser(const struct naming_task *n, struct inferred_obje
                  1 / sqrt(row_kernels()->dot(EMBEDDING, object->voice, object->voice) + 1e-12));
 }
 
-static void recognise(const struct naming_task *n, struct inferred_object *object) {
+static void recognise(const struct classification_task *n, struct inferred_object *object) {
     const struct tensor *power = n->input->power;
     double energy = 0;
     for (int cell = 0; cell < power->columns; cell++) {
@@ -60,7 +61,7 @@ static void recognise(const struct naming_task *n, struct inferred_object *objec
 }
 
 /* Where a second source most likely begins, or 0: after a pause, or where the direction steps. */
-static int parting_frame(const struct inferred_object *object, int frames) {
+static int split_frame(const struct inferred_object *object, int frames) {
     int total = count_active(object, frames), before = 0, pause = 0, found = 0;
     tyto_point all = {0}, earlier = {0};
     for (int frame = 0; frame < frames; frame++) {
@@ -71,7 +72,7 @@ static int parting_frame(const struct inferred_object *object, int frames) {
         if (object->active[frame] && before >= LEAST_PART && total - before >= LEAST_PART) {
             double step = angle_deg(point_unit(earlier), point_unit(point_minus(all, earlier))) *
                           2 * sqrt((double)before * (total - before)) / total;
-            double promise = (double)pause / PARTING_PAUSE + step / PARTING_DEG;
+            double promise = (double)pause / SPLIT_PAUSE + step / SPLIT_DEG;
             found = promise >= best ? frame - (pause > 0) : found;
             best = fmax(promise, best);
         }
@@ -83,7 +84,7 @@ static int parting_frame(const struct inferred_object *object, int frames) {
     return found;
 }
 
-static struct inferred_object part_of(const struct naming_task *n,
+static struct inferred_object part_of(const struct classification_task *n,
                                       const struct inferred_object *object, int parting,
                                       bool later) {
     struct inferred_object part = *object;
@@ -106,11 +107,11 @@ static struct inferred_object part_of(const struct naming_task *n,
 void recognise_fragments(struct tape *tape, const struct scene_model *model,
                          const struct priors *priors, int first_frame,
                          const struct steered_input *input, struct inference *inference) {
-    struct naming_task n = {.tape = tape, .model = model, .input = input};
+    struct classification_task n = {.tape = tape, .model = model, .input = input};
     struct chunk_span span = {.frames = input->frames};
     for (int i = inference->objects - 1; i >= 0; i--) {
         struct inferred_object *object = &inference->object[i];
-        int parting = parting_frame(object, input->frames);
+        int parting = split_frame(object, input->frames);
         if (parting > 0 && inference->objects < MAX_SLOTS) {
             struct inferred_object first = part_of(&n, object, parting, false),
                                    second = part_of(&n, object, parting, true);
@@ -118,7 +119,7 @@ void recognise_fragments(struct tape *tape, const struct scene_model *model,
             second.anchor = nearest_anchor(priors, first_frame, input->frames, &second);
             struct profile a = profile_of(priors, &first, span),
                            b = profile_of(priors, &second, span);
-            if (link_odds(priors, &a, &b) < PARTING_ODDS) {
+            if (link_log_odds(priors, &a, &b) < SPLIT_LOG_ODDS) {
                 *object = first;
                 inference->object[inference->objects++] = second;
                 continue;

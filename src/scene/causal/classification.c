@@ -1,8 +1,8 @@
-#include "scene/causal/naming.h"
+#include "scene/causal/classification.h"
 
 #include "scene/objects/tuning.h"
 
-enum { BAND_CELLS = NAMING_STEPS * TOKEN_CELLS, BLOCK_CELLS = BLOCK_STEPS * TOKEN_CELLS };
+enum { BAND_CELLS = CLASSIFIED_STEPS * TOKEN_CELLS, BLOCK_CELLS = BLOCK_STEPS * TOKEN_CELLS };
 
 /* Of what it had, it keeps the last `kept` cells of each band. */
 static void append_block(float *layer, int kept, const float *block, float scale) {
@@ -37,8 +37,8 @@ static void recognise(struct tape *tape, const struct scene_model *model, const 
     for (int i = 0; i < REMEMBERED_CELLS; i++) {
         scaled[i] = (float)fmin(power[i] / energy, 1e20);
     }
-    struct tensor *features = new_constant(tape, SUBBANDS * NAMING_STEPS, SOUND_FEATURES);
-    describe_sound(tape, scaled, mask, NAMING_STEPS, features, 0);
+    struct tensor *features = new_constant(tape, SUBBANDS * CLASSIFIED_STEPS, SOUND_FEATURES);
+    describe_sound(tape, scaled, mask, CLASSIFIED_STEPS, features, 0);
     const struct tensor *logits = run_recogniser(tape, &model->recogniser, features, 1).classes;
     /* The first runs have heard little, and count for little. */
     double weight = max_int(sound->unnamed_frames, 1) *
@@ -51,8 +51,9 @@ static void recognise(struct tape *tape, const struct scene_model *model, const 
     tape->top = mark;
 }
 
-void name_sounds(struct tape *tape, const struct scene_model *model,
-                 const struct recent_cells *recent, struct association *association, int frame) {
+void classify_sounds(struct tape *tape, const struct scene_model *model,
+                     const struct recent_cells *recent, struct association *association,
+                     int frame) {
     bool has_run = false; /* once a block is enough, but for new sounds */
     for (int slot = 0; slot < model->design.slots; slot++) {
         struct known_sound *sound = association->slot[slot].sound;
@@ -61,7 +62,7 @@ void name_sounds(struct tape *tape, const struct scene_model *model,
         }
         int due = frame - sound->profile.last_frame > SHORT_PAUSE
                       ? 1
-                      : min_int(1 + sound->profile.frames / 3, NAMING_FRAMES);
+                      : min_int(1 + sound->profile.frames / 3, CLASSIFIED_FRAMES);
         if (sound->profile.weight == 0 || (!has_run && sound->unnamed_frames >= due)) {
             recognise(tape, model, recent->power, recent->mask[slot], sound);
             has_run = true;
