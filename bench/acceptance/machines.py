@@ -14,14 +14,13 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import soundfile as sf
 from scipy import fft
 from scipy.spatial.distance import cdist, pdist
 
-from acceptance.mapping import read_array
+from acceptance.mapping import Record, read_array
 
 RATE, SPEED = 24000, 343.0
 LENGTH = 3 * RATE
@@ -32,7 +31,6 @@ HALF_WIDTH = 0.42  # within which sources lie, in distances; the default region 
 LOUD_DB, FAINT_DB = 10, 18
 KINDS = {"noise": 0.3, "hump": 0.2, "tones": 0.3, "line": 0.1, "copy": 0.1}
 ARRAYS = ("vogel64", "spiral", "ring48")
-Record = dict[str, Any]
 PLACES = ("open", "floor", "room", "hall", "tunnel")
 
 

@@ -17,11 +17,14 @@ import xml.etree.ElementTree as ET
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist, pdist
+
+Record = dict[str, Any]
 
 DOMAINS = ("paper", "mismatch", "ground")
 SPEED_OF_SOUND = 343.0

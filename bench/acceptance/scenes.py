@@ -48,7 +48,7 @@ Frames = dict[int, list[np.ndarray]]  # each frame's unit vectors
 Segments = dict[tuple[int, int], Frames]
 
 
-def unit(azimuth: np.ndarray, elevation: np.ndarray) -> np.ndarray:
+def unit(azimuth: np.ndarray | float, elevation: np.ndarray | float) -> np.ndarray:
     az, el = np.radians(azimuth), np.radians(elevation)
     return np.stack([np.cos(az) * np.cos(el), np.sin(az) * np.cos(el), np.sin(el)], axis=-1)
 
