@@ -2,7 +2,6 @@
 
 #include <stddef.h>
 
-const char *const tyto_method_names[] = {"auto", "fit", "clean-sc", "das", "transformer", NULL};
 const char *const tyto_unit_names[] = {"auto", "m", "cm", "mm", NULL};
 const char *const tyto_band_names[] = {"auto", "narrow", "third", "octave", NULL};
 const char *const tyto_window_names[] = {"hann", "hamming", "blackman", "rectangular", NULL};

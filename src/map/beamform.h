@@ -1,4 +1,5 @@
-/* The methods that work on a grid. Each returns false if memory runs out. */
+/* Beams towards the points of a grid, and the rows of a map. Each call returns false if memory runs
+ * out. */
 #ifndef TYTO_MAP_BEAMFORM_H
 #define TYTO_MAP_BEAMFORM_H
 
@@ -22,11 +23,10 @@ static inline double beamformer_correction(const struct beamformer *beamformer) 
     return beamformer->keep_diagonal ? 1 : count / (count - 1);
 }
 
-/* Both write map[grid points]: the band's mean squared pressure at the reference. */
+/* Writes map[grid points]: the band's mean squared pressure at the reference. */
 bool delay_and_sum(const struct map_task *task, const struct beamformer *beamformer, double *map);
-bool clean_sc(const struct map_task *task, const struct beamformer *beamformer, double *map);
 
-/* A delay-and-sum map's peaks within 10 dB of its highest. */
+/* A map's peaks within 10 dB of its highest. */
 bool list_peaks(struct arena *arena, const struct grid *grid, const double *map,
                 struct source_list *sources);
 bool list_nonzero_points(struct arena *arena, const struct grid *grid, const double *map,

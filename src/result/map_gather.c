@@ -23,7 +23,7 @@ static void carry_case(struct message *message, struct case_record *record) {
         CARRY(message, record->band[i].rows, record->band[i].band.source_count);
         record->band[i].band.sources = record->band[i].rows;
         CARRY(message, record->band[i].das, points);
-        CARRY(message, record->band[i].points, points);
+        CARRY(message, record->band[i].map, points);
     }
 }
 

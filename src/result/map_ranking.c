@@ -149,7 +149,7 @@ static tyto_ranked_source summarise(const tyto_map_result *result, const struct 
                                     const struct tally *tally, double total) {
     double unit = case_unit_power(record);
     tyto_source overall = *tally->strongest;
-    if (overall.extended || record->band[0].method != TYTO_METHOD_FIT) {
+    if (overall.extended || !is_fit(result->method)) {
         overall.position = point_scaled(tally->moment, 1 / tally->loudness);
         overall.uncertainty = (tyto_point){NAN, NAN, NAN};
         set_direction(record, result->options.find_distance, &overall);
@@ -269,7 +269,7 @@ static void rank_in(struct arena *scratch, tyto_map_result *result, struct case_
     if (scratch->failed) {
         return;
     }
-    if (record->band[0].method != TYTO_METHOD_FIT) {
+    if (!is_fit(result->method)) {
         link_rows(record, rows, count, places);
     }
     struct numbering numbers = {0};

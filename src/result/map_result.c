@@ -95,7 +95,7 @@ bool sum_extended_rows(const tyto_band *band, int row, tyto_source *sum) {
 void drop_passing_maps(tyto_map_result *result) {
     for (int i = 0; i < result->last->bands && !result->last->keeps_maps; i++) {
         result->last->band[i].das = NULL;
-        result->last->band[i].points = NULL;
+        result->last->band[i].map = NULL;
     }
     arena_release(&result->passing);
 }

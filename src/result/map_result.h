@@ -8,7 +8,7 @@
 #include "dsp/sonogram.h"
 #include "io/json.h"
 #include "map/fit.h"
-#include "map/grid.h"
+#include "map/methods/table.h"
 #include "result/movement.h"
 #include "result/origin.h"
 
@@ -16,15 +16,13 @@
 
 struct band_record {
     tyto_band band;
-    tyto_source *rows;  /* the band's sources, to write to */
-    tyto_method method; /* never AUTO */
+    tyto_source *rows; /* the band's sources, to write to */
     struct fit_summary summary;
     double a_weighting_db; /* of the microphones' mean spectrum */
     double centre_hz;      /* of the power of that spectrum */
     struct sound_parts parts;
-    bool on_grid;  /* the sources are many grid points */
-    float *das;    /* [grid points], or NULL */
-    float *points; /* the same, for those */
+    float *das; /* [grid points], or NULL if the case draws no maps */
+    float *map; /* This is the same of a method that works on the grid. */
 };
 
 struct case_record {
@@ -37,6 +35,7 @@ struct case_record {
     struct csm csm; /* if the matrices are kept */
     int *channel;   /* of each of them */
     double aperture;
+    tyto_method method; /* never AUTO */
     struct grid grid;
     bool calibrated;
     tyto_band_width width;
@@ -62,6 +61,7 @@ struct tyto_map_result {
     struct arena findings;    /* the cases */
     struct arena passing;     /* maps that last only until their case has been shown */
     tyto_map_options options; /* without its pointers, but for a copy of the sums */
+    const struct map_method *method;
     const char *array_name, *calibration, *model, *background; /* valid UTF-8, or NULL */
     const char **files;                                        /* all that were read */
     int file_count, input_count;
@@ -78,6 +78,10 @@ struct tyto_map_result {
     const char **warning, **caveat;
     int warnings;
 };
+
+static inline const struct map_method *case_method(const struct case_record *record) {
+    return method_row(record->method);
+}
 
 static inline double case_unit_power(const struct case_record *record) {
     return record->calibrated ? PASCAL2_AT_0_DB : 1;

@@ -34,7 +34,7 @@ double band_power(const tyto_band *band, const tyto_named_region *shape) {
 }
 
 int count_spectra(const tyto_map_result *result) {
-    return result->options.method == TYTO_METHOD_DAS ? 0 : 1 + result->options.sum_count;
+    return rows_add_up(result->method) ? 1 + result->options.sum_count : 0;
 }
 
 const char *spectrum_name(const tyto_map_result *result, int spectrum) {

@@ -21,7 +21,7 @@ static struct worst_band find_worst(const tyto_map_result *result,
     for (const struct case_record *parent = result->first; parent; parent = parent->next) {
         for (const struct band_record *record = parent->band; record < parent->band + parent->bands;
              record++) {
-            double own = record->method == TYTO_METHOD_FIT ? size(parent, record) : 0;
+            double own = is_fit(result->method) ? size(parent, record) : 0;
             worst = own > worst.size ? (struct worst_band){.count = worst.count,
                                                            .size = own,
                                                            .parent = parent,

@@ -84,7 +84,7 @@ static json_t *overall_bands_json(const struct case_record *record) {
     return names;
 }
 
-static json_t *band_json(const struct band_record *record) {
+static json_t *band_json(tyto_method method, const struct band_record *record) {
     static const char *const states[] = {"mapped", "no-bin", "above-nyquist", "beyond-model"};
     const tyto_band *band = &record->band;
     json_t *sources = json_array();
@@ -93,11 +93,10 @@ static json_t *band_json(const struct band_record *record) {
     }
     return json_pack("{sfsfsfsssssososbsososo}", "frequency_hz", band->frequency_hz, "low_hz",
                      band->low_hz, "high_hz", band->high_hz, "state", states[band->state], "method",
-                     tyto_method_names[record->method], "mean_level_db",
-                     json_finite(band->mean_level_db), "unexplained",
-                     json_finite(band->unexplained), "extended", band->extended, "reflection",
-                     json_finite(band->reflection), "ground_y_m", json_finite(band->ground_y_m),
-                     "sources", sources);
+                     tyto_method_names[method], "mean_level_db", json_finite(band->mean_level_db),
+                     "unexplained", json_finite(band->unexplained), "extended", band->extended,
+                     "reflection", json_finite(band->reflection), "ground_y_m",
+                     json_finite(band->ground_y_m), "sources", sources);
 }
 
 static json_t *situation_json(const struct case_record *record) {
@@ -129,7 +128,7 @@ static json_t *setup_json(const struct case_record *record) {
 json_t *case_json(const tyto_map_result *result, const struct case_record *record) {
     json_t *bands = json_array();
     for (int i = 0; i < record->bands; i++) {
-        bands = json_appended(bands, band_json(&record->band[i]));
+        bands = json_appended(bands, band_json(record->method, &record->band[i]));
     }
     char covers[BANDS_NAME_SIZE];
     name_overall_bands(record, covers);

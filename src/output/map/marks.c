@@ -8,17 +8,18 @@ int list_patches(const struct case_record *record, const struct band_record *ban
                  struct patch *patches) {
     const tyto_region *region = &record->grid.region;
     double side = fmax(region->x_max - region->x_min, region->y_max - region->y_min);
+    bool on_grid = case_method(record)->rows == ROWS_POINTS;
     int count = 0;
     for (int row = 0; row < band->band.source_count && count < most; row++) {
         const tyto_source *source = &band->band.sources[row];
-        if ((source->extended && !is_line(source)) || band->on_grid) {
+        if ((source->extended && !is_line(source)) || on_grid) {
             patches[count++] = (struct patch){.place = source_place(&record->grid, source),
                                               .level_db = source->level_db};
         }
     }
     /* Each reaches its nearest neighbour, so that they merge into one shape. */
     for (int i = 0; i < count; i++) {
-        double nearest = band->on_grid ? 0 : INFINITY;
+        double nearest = on_grid ? 0 : INFINITY;
         for (int j = 0; j < count; j++) {
             double apart = hypot(patches[i].place.x - patches[j].place.x,
                                  patches[i].place.y - patches[j].place.y);

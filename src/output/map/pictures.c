@@ -32,15 +32,18 @@ static void name_case(const struct case_record *parent, char *subtitle) {
                 numbered ? ", group " : "", numbered ? parent->group : "", when, where);
 }
 
+static const char *name_marks(struct arena *arena, const struct map_method *method,
+                              bool has_patches) {
+    if (!rows_add_up(method)) {
+        return "peaks of the map";
+    }
+    const char *blue = is_fit(method) ? "; blue: extended ones" : ", whose points are blue";
+    return arena_format(arena, "sources from %s%s", method->title, has_patches ? blue : "");
+}
+
 /* The picture has its title, its map, its sources and its patches. */
 static void draw_case(struct arena *arena, const struct case_record *parent,
                       const struct band_view *view, struct map_picture picture, struct text *png) {
-    static const char *const legends[] = {
-        [TYTO_METHOD_FIT] = "sources from the likelihood fit",
-        [TYTO_METHOD_CLEAN_SC] = "sources from CLEAN-SC, whose points are blue",
-        [TYTO_METHOD_DAS] = "peaks of the map",
-        [TYTO_METHOD_TRANSFORMER] = "sources from the Transformer",
-    };
     char subtitle[LINE];
     name_case(parent, subtitle);
     tyto_point *echoes = NEW(arena, tyto_point, parent->echoes);
@@ -48,7 +51,7 @@ static void draw_case(struct arena *arena, const struct case_record *parent,
         echoes[picture.echo_count] = echo_place(parent, &parent->echo[i]);
         picture.echo_count += in_region(&parent->grid.region, echoes[picture.echo_count]);
     }
-    tyto_method method = parent->band[0].method;
+
     picture.echoes = echoes;
     picture.subtitle = subtitle;
     picture.unit = case_level_unit(parent);
@@ -58,9 +61,7 @@ static void draw_case(struct arena *arena, const struct case_record *parent,
     picture.centre = geometry_centroid(&parent->field.array);
     picture.photo = view->photo.pixels ? &view->photo : NULL;
     picture.field_of_view_deg = view->field_of_view_deg;
-    picture.legend = method == TYTO_METHOD_FIT && picture.patch_count > 0
-                         ? "sources from the likelihood fit; blue: extended ones"
-                         : legends[method];
+    picture.legend = name_marks(arena, case_method(parent), picture.patch_count > 0);
     picture.mirror = view->mirror;
     picture.camera_has_x_left = camera_has_x_left(parent);
     png->failed |= arena->failed;
@@ -76,15 +77,16 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
     struct patch patches[MOST_PATCHES];
     char title[LINE];
     name_band(parent, &record->band, title);
-    draw_case(
-        &arena, parent, view,
-        (struct map_picture){.title = title,
-                             .power = record->das,
-                             .sources = record->band.sources,
-                             .source_count = record->on_grid ? 0 : record->band.source_count,
-                             .patches = patches,
-                             .patch_count = list_patches(parent, record, MOST_PATCHES, patches)},
-        png);
+    draw_case(&arena, parent, view,
+              (struct map_picture){
+                  .title = title,
+                  .power = record->das,
+                  .sources = record->band.sources,
+                  .source_count =
+                      case_method(parent)->rows == ROWS_POINTS ? 0 : record->band.source_count,
+                  .patches = patches,
+                  .patch_count = list_patches(parent, record, MOST_PATCHES, patches)},
+              png);
 }
 
 void draw_overall(const struct case_record *parent, const struct band_view *view,
@@ -123,10 +125,10 @@ void draw_spectra(const tyto_map_result *result, bool differences, struct text *
     const char *label = differences
                             ? "Level less that of case 0, dB"
                             : arena_format(&arena, "Level, %s", case_level_unit(result->first));
-    int count = 0, csm = count_spectra(result);
+    int count = 0, spectra = count_spectra(result);
     for (const struct case_record *record = differences ? result->first->next : result->first;
          record; record = record->next) {
-        for (int spectrum = 0; spectrum < csm && count < MAX_CURVES; spectrum++) {
+        for (int spectrum = 0; spectrum < spectra && count < MAX_CURVES; spectrum++) {
             const char *name = spectrum_name(result, spectrum);
             double *x = NEW(&arena, double, record->bands), *y = NEW(&arena, double, record->bands);
             for (int band = 0; !arena.failed && band < record->bands; band++) {

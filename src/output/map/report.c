@@ -16,11 +16,6 @@ static void report_setup(struct text *page, const tyto_map_result *result,
                          const struct case_record *record) {
     const struct sound_field *field = &record->field;
     const tyto_map_options *options = &result->options;
-    static const char *const methods[] = {
-        [TYTO_METHOD_FIT] = "a likelihood fit of sources, echoes and a diffuse field",
-        [TYTO_METHOD_CLEAN_SC] = "CLEAN-SC",
-        [TYTO_METHOD_DAS] = "the peaks of the maps",
-        [TYTO_METHOD_TRANSFORMER] = "a Transformer"};
     char line[LINE];
     format_into(line, LINE, "%d microphones, aperture %.4g m (%s)", field->array.count,
                 record->aperture,
@@ -63,7 +58,7 @@ static void report_setup(struct text *page, const tyto_map_result *result,
     }
     text_print(page,
                "<dt>Method<dd>%s\n<dt>Maps<dd>delay-and-sum, %s steering, diagonal %s\n</dl>\n",
-               methods[record->band[0].method], tyto_steering_names[options->steering],
+               result->method->title, tyto_steering_names[options->steering],
                options->keep_diagonal ? "kept" : "removed");
 }
 

@@ -34,7 +34,7 @@ static void write_layer(struct h5_file *file, const struct case_record *record, 
     char name[NAME_SIZE];
     format_into(name, sizeof name, "%d/%s", record->index, layer);
     for (int i = 0, row = 0; i < record->bands; i++) {
-        const float *map = strcmp(layer, "das") == 0 ? record->band[i].das : record->band[i].points;
+        const float *map = strcmp(layer, "das") == 0 ? record->band[i].das : record->band[i].map;
         if (map && !h5_has(file, name)) {
             h5_write(file, name, H5_FLOAT,
                      (struct h5_shape){3, {mapped, record->grid.nx, record->grid.ny}}, NULL);
@@ -84,7 +84,9 @@ static void write_case_maps(struct h5_file *file, const struct case_record *reco
         write_axis(file, record->index, "z_m", &(double){stated_z(record)}, 1);
         write_axis(file, record->index, "frequency_hz", frequency, mapped);
         write_layer(file, record, "das", mapped);
-        write_layer(file, record, "sources", mapped);
+        if (case_method(record)->rows == ROWS_POINTS) {
+            write_layer(file, record, "sources", mapped);
+        }
     }
     arena_release(&arena);
 }
@@ -204,11 +206,6 @@ static tyto_status save_pictures(struct output *output, const tyto_map_result *r
     return TYTO_OK;
 }
 
-static bool lists_tones(const tyto_map_result *result) {
-    tyto_method method = result->options.method;
-    return method == TYTO_METHOD_FIT || (method == TYTO_METHOD_AUTO && !result->model);
-}
-
 static bool draws_spectra(const tyto_map_result *result, int bands) {
     return count_spectra(result) > 0 && (bands > 1 || result->options.sum_count > 0);
 }
@@ -300,7 +297,7 @@ tyto_status map_saver_open(tyto_context *context, struct arena *arena,
     struct output *output = &saver->output;
     TRY(output_open(output));
     TRY(output_claim_all(output, names, COUNT_OF(names)));
-    if (lists_tones(result)) {
+    if (is_fit(result->method)) {
         TRY(output_claim(output, "tones.csv"));
     }
     TRY(count_spectra(result) > 0 ? output_claim(output, "spectra.csv") : TYTO_OK);
@@ -368,7 +365,7 @@ tyto_status map_saver_save(struct map_saver *saver) {
     TRY(save_printed(output, "sources.csv", result, print_map_csv));
     TRY(output_write_json(output, "sources.json", mapping_json(result)));
     TRY(save_printed(output, "ranking.csv", result, print_ranking_csv));
-    if (lists_tones(result)) {
+    if (is_fit(result->method)) {
         TRY(save_printed(output, "tones.csv", result, print_tones_csv));
     }
     TRY(save_maps(output, result));

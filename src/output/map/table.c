@@ -75,9 +75,9 @@ static void print_ranking(struct text *text, const struct case_record *record) {
     text_print(text, "\n");
 }
 
-static void print_band_rows(struct text *text, const struct band_record *record) {
+static void print_band_rows(struct text *text, bool on_grid, const struct band_record *record) {
     const tyto_band *band = &record->band;
-    int rows = record->on_grid ? min_int(band->source_count, MOST_GRID_ROWS) : band->source_count;
+    int rows = on_grid ? min_int(band->source_count, MOST_GRID_ROWS) : band->source_count;
     text_print(text, "%10.6g", band->frequency_hz);
     if (band->source_count == 0) {
         text_print(text, "  %s\n", empty_band_reason(band));
@@ -106,7 +106,7 @@ static void print_heading(struct text *text, const tyto_map_result *result,
     name_situation(result, record, situation);
     text_print(text, "%s\n%d microphones, aperture %.4g m; %s; method %s\n\n", record->input,
                record->field.array.count, record->aperture, situation,
-               tyto_method_names[record->band[0].method]);
+               tyto_method_names[record->method]);
 }
 
 /* One line for each source of each interval or impact. Gives the last case. */
@@ -162,9 +162,9 @@ void print_map_table(struct text *text, const tyto_map_result *result) {
         text_print(text, " band (Hz)  source %s %*slevel (%s)%s\n",
                    is_directions_only(record) ? " azimuth elevation" : "   x (m)    y (m)",
                    record->calibrated ? 1 : 3, "", case_level_unit(record),
-                   record->band[0].method == TYTO_METHOD_FIT ? "  unexplained" : "");
+                   is_fit(result->method) ? "  unexplained" : "");
         for (int i = 0; i < record->bands; i++) {
-            print_band_rows(text, &record->band[i]);
+            print_band_rows(text, result->method->rows == ROWS_POINTS, &record->band[i]);
         }
         print_spectra_table(text, result, record);
     }

@@ -68,8 +68,8 @@ static json_t *band_json(const struct case_record *record, const struct band_rec
                                                          rounded(patches[i].radius, 1e3),
                                                          rounded(patches[i].level_db, 10)));
     }
-    for (int i = 0; own->method == TYTO_METHOD_DAS && i < min_int(band->source_count, MOST_PEAKS);
-         i++) {
+    for (int i = 0;
+         !rows_add_up(case_method(record)) && i < min_int(band->source_count, MOST_PEAKS); i++) {
         peaks = json_appended(
             peaks, json_pack("[oo]", place_json(source_place(&record->grid, &band->sources[i])),
                              level(band->sources[i].level_db)));

@@ -90,25 +90,25 @@ void draw_history_picture(const struct history_picture *p, struct text *png) {
                            .height = HEIGHT,
                            .x_left = s->start_s,
                            .x_right = s->start_s + count_columns(s) * sonogram_column_s(s)};
-    struct frame csm = levels;
-    csm.top += HEIGHT + GAP;
-    csm.y_top = fmin(1.5 * p->high_hz, s->rate / 2) / 1000;
-    cairo_t *canvas = canvas_create(PAGE_WIDTH, (int)csm.top + HEIGHT + BOTTOM);
+    struct frame sonogram = levels;
+    sonogram.top += HEIGHT + GAP;
+    sonogram.y_top = fmin(1.5 * p->high_hz, s->rate / 2) / 1000;
+    cairo_t *canvas = canvas_create(PAGE_WIDTH, (int)sonogram.top + HEIGHT + BOTTOM);
     draw_text(canvas, LEFT, 30, (struct text_style){.size = 22, .bold = true, .colour = INK},
               p->title);
     draw_levels(canvas, p, &levels);
-    draw_sonogram(canvas, s, &csm);
+    draw_sonogram(canvas, s, &sonogram);
     set_colour(canvas, INK);
     cairo_set_line_width(canvas, 4);
-    double low = frame_y(&csm, p->low_hz / 1000),
-           high = fmax(frame_y(&csm, p->high_hz / 1000), csm.top);
+    double low = frame_y(&sonogram, p->low_hz / 1000),
+           high = fmax(frame_y(&sonogram, p->high_hz / 1000), sonogram.top);
     draw_line(canvas, LEFT + WIDTH + 8, low + 1, LEFT + WIDTH + 8, high - 1);
     draw_text(canvas, LEFT + WIDTH + 18, (low + high) / 2,
               (struct text_style){.size = 16, .colour = FAINT_INK}, "The bands");
     draw_border(canvas, &levels);
-    draw_border(canvas, &csm);
+    draw_border(canvas, &sonogram);
     draw_axis(canvas, &levels, SIDE_LEFT, p->label);
-    draw_axis(canvas, &csm, SIDE_LEFT, "Frequency, kHz");
-    draw_axis(canvas, &csm, SIDE_BOTTOM, "Time, s");
+    draw_axis(canvas, &sonogram, SIDE_LEFT, "Frequency, kHz");
+    draw_axis(canvas, &sonogram, SIDE_BOTTOM, "Time, s");
     canvas_finish(canvas, png);
 }

@@ -2,10 +2,10 @@
 
 #include "map/metrics.h"
 
-/* For the methods that know nothing of the ground. The Transformer hears a source with its echo,
+/* For the methods that know nothing of the ground. A network hears a source with its echo,
  * and a beam without. */
 static void add_ground(const struct map_task *task, const struct band_record *record,
-                       struct source_list *sources) {
+                       bool heard_whole, struct source_list *sources) {
     for (tyto_source *source = sources->source; source < sources->source + sources->count;
          source++) {
         double gain = 0, weight = 0;
@@ -15,7 +15,7 @@ static void add_ground(const struct map_task *task, const struct band_record *re
                                       source->position, task_wavelength(task, bin));
             weight += share;
         }
-        bool heard_whole = record->method == TYTO_METHOD_TRANSFORMER;
+
         source->direct_power = weight > 0 ? source->power * (heard_whole ? weight / gain : 1) : NAN;
         source->power *= weight > 0 && !heard_whole ? gain / weight : 1;
     }
@@ -44,60 +44,56 @@ static void complete_rows(const struct band_record *record, struct source_list *
     }
 }
 
-static bool fit(const struct map_task *task, const struct case_fit *fitted,
-                struct band_record *record, struct band_findings *findings) {
-    const struct fit_summary *summary = &record->summary;
-    if (!fit_band(&findings->arena, fitted, task, &findings->sources, &record->summary)) {
+static bool run_method(const struct map_method *method, const struct method_input *input,
+                       struct band_findings *findings) {
+    if (!works_on_grid(method)) {
+        return method->run(input, findings);
+    }
+    const struct grid *grid = &input->beamformer->grid;
+    findings->map = NEW(&findings->arena, double, grid_size(grid));
+    if (!findings->map || !method->run(input, findings)) {
         return false;
     }
-    record->band.reflection = summary->reflection;
-    record->band.ground_y_m = task->field->has_ground ? task->field->ground_y : NAN;
-    if (record->method == TYTO_METHOD_FIT) {
-        record->band.unexplained = summary->unexplained;
-        record->band.extended = summary->extended;
-        record->parts = fit_band_parts(fitted, task, summary);
+    if (method->rows == ROWS_PEAKS) {
+        return list_peaks(&findings->arena, grid, findings->map, &findings->sources);
     }
-    return true;
+    return list_nonzero_points(&findings->arena, grid, findings->map, &findings->sources);
 }
 
-static bool fill_grid(const struct map_task *task, const struct band_tools *tools,
-                      struct band_record *record, struct band_findings *findings) {
-    const struct grid *grid = &tools->parent->grid;
-    record->on_grid = true;
-    findings->points = NEW(&findings->arena, double, grid_size(grid));
-    return findings->points && clean_sc(task, tools->beamformer, findings->points) &&
-           list_nonzero_points(&findings->arena, grid, findings->points, &findings->sources);
-}
-
-bool analyse_band(const struct map_task *task, const struct band_tools *tools,
-                  struct band_record *record, struct band_findings *findings) {
-    struct arena *arena = &findings->arena;
-    const struct grid *grid = &tools->parent->grid;
-    describe_spectrum(task, case_unit_power(tools->parent), record);
-    if (draws_maps(tools->options, tools->parent) || record->method == TYTO_METHOD_DAS) {
-        findings->das = NEW(arena, double, grid_size(grid));
-        if (!findings->das || !delay_and_sum(task, tools->beamformer, findings->das)) {
+bool analyse_band(const tyto_map_options *options, const struct method_input *input,
+                  const struct case_record *parent, struct band_record *record,
+                  struct band_findings *findings) {
+    const struct map_task *task = input->task;
+    const struct map_method *method = case_method(parent);
+    describe_spectrum(task, case_unit_power(parent), record);
+    if (draws_maps(options, parent)) {
+        findings->das = NEW(&findings->arena, double, grid_size(&parent->grid));
+        if (!findings->das || !delay_and_sum(task, input->beamformer, findings->das)) {
             return false;
         }
     }
-    if (tools->fit && !fit(task, tools->fit, record, findings)) {
+    /* Only the fit can tell a ground's reflection, so the other methods take it from there. */
+    if (input->fit && !is_fit(method) && !fitted_rows(input, findings)) {
         return false;
     }
-    if (record->method == TYTO_METHOD_FIT) {
-        return true;
+    if (!run_method(method, input, findings)) {
+        return false;
     }
-    bool done = record->method == TYTO_METHOD_DAS
-                    ? list_peaks(arena, grid, findings->das, &findings->sources)
-                : record->method == TYTO_METHOD_TRANSFORMER
-                    ? transformer_sources(arena, task, tools->placement, &findings->sources)
-                    : fill_grid(task, tools, record, findings);
-    if (done) {
-        add_ground(task, record, &findings->sources);
+    record->summary = findings->summary;
+    if (task->field->has_ground) {
+        record->band.reflection = record->summary.reflection;
+        record->band.ground_y_m = task->field->ground_y;
+    }
+    if (is_fit(method)) {
+        record->band.unexplained = record->summary.unexplained;
+        record->band.extended = record->summary.extended;
+        record->parts = fit_band_parts(input->fit, task, &record->summary);
+    } else {
+        add_ground(task, record, method->rows == ROWS_ESTIMATED, &findings->sources);
         complete_rows(record, &findings->sources);
-        bool adds_up = record->method != TYTO_METHOD_DAS;
-        record->parts = parts_of_rows(task, adds_up ? &findings->sources : NULL);
+        record->parts = parts_of_rows(task, rows_add_up(method) ? &findings->sources : NULL);
     }
-    return done;
+    return true;
 }
 
 static float *keep_map(struct arena *arena, const double *map, int size) {
@@ -124,6 +120,6 @@ void keep_findings(tyto_map_result *result, const struct case_record *parent, in
     if (draws_maps(&result->options, parent)) {
         struct arena *arena = parent->keeps_maps ? &result->findings : &result->passing;
         record->das = keep_map(arena, findings->das, grid_size(&parent->grid));
-        record->points = keep_map(arena, findings->points, grid_size(&parent->grid));
+        record->map = keep_map(arena, findings->map, grid_size(&parent->grid));
     }
 }

@@ -119,6 +119,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
         .gain = loaded->rate > 0 ? COPY(arena, loaded->gain, loaded->wiring.count) : NULL,
         .field = input->field,
         .aperture = input->aperture,
+        .method = input->request->method->id,
         .calibrated = loaded->calibrated,
         .width = loaded->plan.width,
         .start = loaded->rate > 0 ? (double)loaded->start / loaded->rate : 0,
@@ -151,7 +152,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
     }
     for (int i = 0; i < record->bands; i++) {
         const struct band *band = &loaded->plan.band[i];
-        record->band[i].method = input->request->method;
+
         record->band[i].band = (tyto_band){
             .frequency_hz = band->name_hz,
             .low_hz = band->low_hz,
@@ -171,8 +172,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
 
 static bool find_beamformer(struct map_batch *batch, struct waiting_case *waiting) {
     const tyto_map_options *options = batch->request->options;
-    if (!draws_maps(options, waiting->record) && options->method != TYTO_METHOD_DAS &&
-        options->method != TYTO_METHOD_CLEAN_SC) {
+    if (!draws_maps(options, waiting->record) && !works_on_grid(batch->request->method)) {
         return true;
     }
     const struct case_record *record = waiting->record;
@@ -284,12 +284,12 @@ static void run_band(void *data, int index, int worker) {
     task.band = &waiting->loaded.plan.band[band];
     task.cancelled = is_cancelled;
     task.user = job;
-    struct band_tools tools = {.options = job->work->batch->request->options,
-                               .parent = waiting->record,
-                               .fit = job->fit,
-                               .beamformer = waiting->beamformer,
-                               .placement = &waiting->placement};
-    if (!analyse_band(&task, &tools, record, &job->findings[band])) {
+    struct method_input input = {.task = &task,
+                                 .beamformer = waiting->beamformer,
+                                 .fit = job->fit,
+                                 .placement = &waiting->placement};
+    if (!analyse_band(job->work->batch->request->options, &input, waiting->record, record,
+                      &job->findings[band])) {
         job->work->status = TYTO_NO_MEMORY;
     }
 }
@@ -317,7 +317,7 @@ static void sum_up(struct case_job *job, const struct map_task *task, struct are
         record->account.outside_bands = 0; /* All of the stored frequencies were read. */
     }
     record->account.case_index = record->index;
-    if (job->work->batch->request->method == TYTO_METHOD_FIT) {
+    if (is_fit(case_method(record))) {
         record->account.floor_dba = 10 * log10(fit_floor(job->fit) / case_unit_power(record));
         job->tones = fit_tones(&job->arena, job->fit, mapped, count);
     }
@@ -327,7 +327,7 @@ static void run_case(void *data, int index, int worker) {
     struct batch_work *work = data;
     struct case_job *job = &work->jobs[index];
     struct map_task task = job->waiting->task;
-    bool fitted = work->batch->request->method == TYTO_METHOD_FIT;
+    bool fitted = is_fit(work->batch->request->method);
     struct arena scratch = {0};
     job->worker = worker;
     task.cancelled = is_cancelled;

@@ -20,10 +20,8 @@
 static tyto_status choose_method(struct arena *arena, struct map_request *request) {
     tyto_context *context = request->context;
     const tyto_map_options *options = request->options;
-    request->method = options->method != TYTO_METHOD_AUTO ? options->method
-                      : options->model                    ? TYTO_METHOD_TRANSFORMER
-                                                          : TYTO_METHOD_FIT;
-    if (request->method != TYTO_METHOD_TRANSFORMER) {
+    request->method = chosen_method(options);
+    if (!request->method->needs_model) {
         return options->model || options->raw_estimates
                    ? BAD_ARGUMENT(context,
                                   "{@model} and {@raw_estimates} are for {@method=transformer}")

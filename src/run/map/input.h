@@ -8,14 +8,15 @@
 #include "io/array_file.h"
 #include "io/measurement.h"
 #include "map/grid.h"
+#include "map/methods/table.h"
 #include "run/map/options.h"
 
 /* The options, with the files that they name. */
 struct map_request {
     tyto_context *context;
     const tyto_map_options *options;
-    tyto_method method;            /* never AUTO */
-    const struct map_model *model; /* NULL unless that is the Transformer */
+    const struct map_method *method;
+    const struct map_model *model; /* NULL unless that needs one */
     const char *model_name;
     struct geometry array;          /* no microphones unless named */
     struct calibration calibration; /* no factors unless named */

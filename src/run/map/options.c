@@ -42,9 +42,10 @@ static bool is_shape(tyto_context *context, const tyto_named_region *sum) {
 
 static tyto_status check_sums(tyto_context *context, const tyto_map_options *o) {
     TRY(CHECK_BOUNDS(context, {"the number of {@sums} regions", o->sum_count, 0, MAX_SUMS, false}));
-    if ((o->sum_count > 0 || o->difference) && o->method == TYTO_METHOD_DAS) {
+    if ((o->sum_count > 0 || o->difference) && !rows_add_up(chosen_method(o))) {
         return BAD_ARGUMENT(
-            context, "the peaks of {@method=das} do not add up, as {@sums} and {@difference} need");
+            context, "the peaks of {@method=%s} do not add up, as {@sums} and {@difference} need",
+            tyto_method_names[o->method]);
     }
     for (int i = 0; i < o->sum_count; i++) {
         bool taken =
@@ -69,7 +70,7 @@ bool asks_for_motion(const tyto_map_options *o) {
 static tyto_status check_situation(tyto_context *context, const tyto_map_options *o) {
     bool moves = asks_for_motion(o), far = o->distance_m == INFINITY;
     bool turns = o->motion.rpm != 0 || o->find_rpm || o->tacho;
-    bool network = o->method == TYTO_METHOD_TRANSFORMER || o->model;
+    bool network = chosen_method(o)->needs_model || o->model;
     const struct {
         bool clashes;
         const char *message;
@@ -114,10 +115,13 @@ tyto_status check_map_options(tyto_context *context, const tyto_map_options *o) 
         {"{@grid_step_m}", o->grid_step_m, 1e-6, LONGEST_M, true},
         {"{@grid_step_m}", o->grid_points[0], 2, MAX_GRID_SIDE, o->grid_points[1] == 0},
         {"{@grid_step_m}", o->grid_points[1], 2, MAX_GRID_SIDE, o->grid_points[0] == 0},
-        {"{@method}", o->method, 0, TYTO_METHOD_TRANSFORMER, false},
+
         {"{@band}", o->band, 0, TYTO_BAND_OCTAVE, false},
         {"{@window}", o->window, 0, TYTO_WINDOW_RECTANGULAR, false},
         {"{@steering}", o->steering, 0, TYTO_STEERING_TRUE_LOCATION, false}));
+    if (!chosen_method(o)) {
+        return BAD_ARGUMENT(context, "{@method} is %d, which names no method", (int)o->method);
+    }
     TRY(check_region(context, o->region));
     if (o->reference && !(point_dot(*o->reference, *o->reference) < square(LONGEST_M))) {
         return BAD_ARGUMENT(context, "{@reference} must lie within %g m", LONGEST_M);

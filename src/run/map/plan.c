@@ -38,7 +38,7 @@ struct band_request recording_request(const struct map_input *input, double rate
         input, fmin(HIGHEST_HELMHOLTZ * lowest, fmax(HIGHEST_AUDIBLE_HZ, 4 * lowest)));
     struct band_request request =
         request_of_recording(input->request->options, lowest, highest, rate / 2);
-    if (input->request->method == TYTO_METHOD_FIT) {
+    if (is_fit(input->request->method)) {
         request.support_low = lowest;
         request.support_high = highest;
         request.support_bins = FIT_BINS;
@@ -77,7 +77,7 @@ static void drop_unmappable(const struct map_input *input, const struct band_req
     for (int i = 0; i < THIRDS; i++) {
         highest = fmax(highest, share[i] > 0 ? third_at(i).name_hz : 0);
     }
-    if (input->request->method != TYTO_METHOD_FIT && highest > usual->high) {
+    if (!is_fit(input->request->method) && highest > usual->high) {
         highest = highest_unambiguous(input, 1.01 * highest);
     }
     for (int i = 0; i < THIRDS; i++) {

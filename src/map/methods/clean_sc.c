@@ -1,5 +1,5 @@
 /* CLEAN-SC (Sijtsma 2007), bin by bin, with Acoular's default gain and stopping rule. */
-#include "map/beamform.h"
+#include "map/methods/method.h"
 
 #include "base/parallel.h"
 #include "dsp/linalg.h"
@@ -149,7 +149,9 @@ static void clean_bin(void *data, int bin, int worker) {
     }
 }
 
-bool clean_sc(const struct map_task *task, const struct beamformer *beamformer, double *map) {
+bool clean_sc(const struct method_input *input, struct band_findings *findings) {
+    const struct map_task *task = input->task;
+    const struct beamformer *beamformer = input->beamformer;
     const struct focus *focus = &beamformer->focus;
     int bins = task->band->count, workers = min_int(task->threads, bins);
     int max_steps = 2 * focus->microphones;
@@ -172,10 +174,10 @@ bool clean_sc(const struct map_task *task, const struct beamformer *beamformer, 
     bool allocated = !scratch.failed;
     if (allocated) {
         parallel_for(workers, bins, clean_bin, &cleaning);
-        memset(map, 0, focus->points * sizeof *map);
+
         for (int i = 0; i < bins * max_steps; i++) {
             const struct cleaned_point *step = &cleaning.steps[i];
-            map[step->index] += task_weight(task, i / max_steps) * step->power;
+            findings->map[step->index] += task_weight(task, i / max_steps) * step->power;
         }
     }
     arena_release(&scratch);
