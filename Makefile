@@ -3,7 +3,7 @@ PYTHON := .venv/bin/python
 PYTEST := $(PYTHON) -m pytest -q -n auto
 C_FILES = $(shell find include src cli tools bench tests examples -name '*.[ch]')
 
-.PHONY: all demo live papers testable test sanitize lint packages small wheel arm clean
+.PHONY: all demo live papers testable test sanitize lint reference packages small wheel arm clean
 all:
 	@scripts/install-packages build
 	@test -f build/build.ninja || cmake -S . -B build -G Ninja
@@ -57,6 +57,17 @@ lint: all .venv/ready
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
+
+# pdoc has an environment of its own, which spares a reader the tests' packages.
+REFERENCE_PYTHON := build/reference-venv/bin/python
+reference:
+	@scripts/install-packages reference
+	@test -d build/reference-venv || python3 -m venv build/reference-venv
+	@$(REFERENCE_PYTHON) -m pip install -q pdoc numpy
+	@mkdir -p build/reference
+	doxygen tools/reference/Doxyfile
+	PYTHONPATH=python $(REFERENCE_PYTHON) -m pdoc --no-show-source -o build/reference/python tyto
+	@echo "Open build/reference/c/index.html or build/reference/python/index.html"
 
 packages: demo
 	@scripts/install-packages test
