@@ -5,6 +5,10 @@ foreach(subject api bfloat16 clusters dsp fit gradients kernels tracker wiener)
   add_test(NAME ${subject} COMMAND test-${subject})
 endforeach()
 
+# tests/python/test_stored.py runs this on the stored models.
+add_executable(forward-pass c/forward_pass.c)
+target_link_libraries(forward-pass PRIVATE tyto_insides)
+
 # A locale with a decimal comma, whether or not the machine has one.
 add_test(NAME locale COMMAND localedef -i de_DE -f ISO-8859-1 ${CMAKE_CURRENT_BINARY_DIR}/de_DE)
 set_tests_properties(locale PROPERTIES FIXTURES_SETUP locale)

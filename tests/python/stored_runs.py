@@ -2,12 +2,14 @@
 
 import json
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+import soundfile
 from scene_support import write_sounds
-from support import mapped, parse_rows, run
+from support import BUILD, mapped, parse_rows, run
 
 MAP = "width=8,layers=1,heads=1,head_width=8,hidden=8"
 SCENE = "frames=10,slots=2,width=16,heads=1,head_width=8,mamba_width=16,mamba_state=8,hidden=8"
@@ -50,6 +52,20 @@ def resume(name: str, stored: Path, sounds: Path, copy: Path) -> float:
 def estimates(name: str, stored: Path) -> list[list[float]]:
     rows = mapped(stored / "cases.h5", "--model", stored / name / "model.safetensors", "--raw")
     return [[row["x_m"], row["y_m"], row["level_db"] / 100] for row in rows]
+
+
+def forward_pass(name: str, stored: Path, program=BUILD / "forward-pass") -> dict[str, list[float]]:
+    """A scene model's outputs for the stored mixture."""
+    samples = soundfile.read(stored / "scenes/mix/0000.wav", dtype="float32")[0]
+    command = [program, stored / name / "model.safetensors"]
+    lines = subprocess.check_output(command, input=samples.T.tobytes()).decode().splitlines()
+    return {key: list(map(float, values)) for key, *values in map(str.split, lines)}
+
+
+def store_forward_passes(folder: Path, program=BUILD / "forward-pass") -> None:
+    names = [name for name in RUNS if RUNS[name][0] == "scene" and (folder / name).exists()]
+    outputs = {name: forward_pass(name, folder, program) for name in names}
+    folder.with_name(f"{folder.name}-forward.json").write_text(json.dumps(outputs) + "\n")
 
 
 def store(folder: Path, scratch: Path) -> None:
@@ -95,6 +111,7 @@ def store(folder: Path, scratch: Path) -> None:
         if is_map:
             expected[name]["estimates"] = estimates(name, folder)
     (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+    store_forward_passes(folder)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
-from stored_runs import RUNS, estimates, resume
+from stored_runs import RUNS, estimates, forward_pass, resume
 from support import ROOT, as_json, mapped, places, run
 
 
@@ -31,9 +31,10 @@ def runs(*names):
 def test_a_checkpoint_resumes_with_its_moments_to_the_same_loss(name, stored, sounds):
     loss = resume(name, stored, sounds, Path("run"))
     # Version 1 was validated on other scenes than are drawn today. The tracks of `scene` follow the
-    # peaks of an untrained locator, which rounding decides.
-    same_cases = RUNS[name][0] == "map" or (stored.name != "version-1" and name != "scene")
-    assert loss == pytest.approx(expected(stored)[name]["loss"], rel=0.03 if same_cases else 0.2)
+    # peaks of an untrained locator, which rounding decides. Their forward passes are pinned below.
+    assert np.isfinite(loss)
+    if RUNS[name][0] == "map" or (stored.name != "version-1" and name != "scene"):
+        assert loss == pytest.approx(expected(stored)[name]["loss"], rel=0.03)
     shutil.copytree(stored / name, "step")
     data = ["--sounds", sounds, "--array", "tetra"] if RUNS[name][0] == "scene" else []
     run("train", RUNS[name][0], *data, "--resume", "--minutes", 0.001, "-o", "step")
@@ -48,6 +49,15 @@ def test_a_mapping_model_gives_the_same_estimates(name, stored):
     assert estimates(name, stored) == pytest.approx(
         np.array(expected(stored)[name]["estimates"]), abs=1e-3
     )
+
+
+@runs("scene", "scene-paper", "seldnet", "deft-mamba")
+def test_a_scene_model_gives_the_outputs_of_the_build_that_released_it(name, stored):
+    pinned = json.loads(stored.with_name(f"{stored.name}-forward.json").read_text())[name]
+    outputs = forward_pass(name, stored)
+    assert outputs.keys() == pinned.keys()
+    for key, values in pinned.items():
+        assert outputs[key] == pytest.approx(values, abs=2e-3 * np.std(values)), key
 
 
 @runs("scene", "scene-paper", "seldnet", "deft-mamba")
