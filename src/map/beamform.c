@@ -14,8 +14,10 @@ bool beamformer_create(struct arena *arena, const struct sound_field *field,
                        struct beamformer *beamformer) {
     *beamformer = (struct beamformer){.grid = *grid, .keep_diagonal = keep_diagonal};
     tyto_point *points = grid_points(arena, grid);
-    for (int i = 0; points && grid->coordinates == COORDINATES_DISC && i < grid_size(grid); i++) {
-        points[i] = point_distance(points[i], grid->centre) > 0 ? points[i] : field->reference;
+    for (int i = 0; points && i < grid_size(grid); i++) {
+        if (is_beyond_horizon(grid, grid_node(grid, i))) {
+            points[i] = field->reference; /* That gets a zero vector. */
+        }
     }
     return points &&
            focus_create(arena, field, points, grid_size(grid), steering, &beamformer->focus);

@@ -25,6 +25,16 @@ tyto_point angles_off_axis(tyto_point direction) {
                     : (tyto_point){angle, 0, 0};
 }
 
+bool is_beyond_horizon(const struct grid *grid, tyto_point node) {
+    return grid->coordinates == COORDINATES_DISC &&
+           hypot(node.x, node.y) > 90 * (1 + 2 * REGION_MARGIN);
+}
+
+double grid_beam_width(const struct grid *grid, double metres) {
+    return gives_directions(grid->coordinates) ? metres * (180 / PI / (grid->z - grid->centre.z))
+                                               : metres;
+}
+
 tyto_point grid_point(const struct grid *grid, int index) {
     tyto_point node = grid_node(grid, index);
     if (grid->coordinates == COORDINATES_PLANE) {
@@ -33,8 +43,7 @@ tyto_point grid_point(const struct grid *grid, int index) {
     tyto_point direction = grid->coordinates == COORDINATES_GLOBE
                                ? direction_of(node.x, node.y)
                                : direction_off_axis(node.x * PI / 180, node.y * PI / 180);
-    bool beyond = grid->coordinates == COORDINATES_DISC &&
-                  hypot(node.x, node.y) > 90 * (1 + 2 * REGION_MARGIN);
+    bool beyond = is_beyond_horizon(grid, node);
     return point_plus(grid->centre, point_scaled(direction, beyond ? 0 : grid->z - grid->centre.z));
 }
 

@@ -3,16 +3,10 @@
 #define TYTO_MAP_GRID_H
 
 #include "base/arena.h"
+#include "map/coordinates.h"
 #include "tyto/map.h"
 
 #include <math.h>
-
-/* What a region's x and y are. */
-enum coordinate_system {
-    COORDINATES_PLANE, /* metres */
-    COORDINATES_DISC,  /* degrees off the z axis, towards x and y: the half space */
-    COORDINATES_GLOBE  /* azimuth and elevation */
-};
 
 struct grid {
     tyto_region region;
@@ -30,11 +24,16 @@ static inline int grid_size(const struct grid *grid) {
 tyto_point grid_node(const struct grid *grid, int index);
 /* Its position. The corners of a disc have the centre's. */
 tyto_point grid_point(const struct grid *grid, int index);
+/* Whether it is no place at all, as the corners of a disc are. */
+bool is_beyond_horizon(const struct grid *grid, tyto_point node);
 /* NULL if memory runs out. */
 tyto_point *grid_points(struct arena *arena, const struct grid *grid);
 
 /* The x and y in the coordinate system at which the centre sees a position. */
 tyto_point grid_place(const struct grid *grid, tyto_point position);
+
+/* Turns the width of a beam from metres at the grid's z into its x and y. */
+double grid_beam_width(const struct grid *grid, double metres);
 
 static inline bool is_line(const tyto_source *source) {
     return !isnan(source->ends[0].x);

@@ -88,7 +88,7 @@ static inline double case_unit_power(const struct case_record *record) {
 }
 
 static inline bool is_directions_only(const struct case_record *record) {
-    return record->grid.coordinates != COORDINATES_PLANE;
+    return gives_directions(record->grid.coordinates);
 }
 
 static inline const char *case_level_unit(const struct case_record *record) {

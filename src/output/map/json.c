@@ -102,7 +102,7 @@ static json_t *band_json(tyto_method method, const struct band_record *record) {
 static json_t *situation_json(const struct case_record *record) {
     const struct movement *m = &record->movement;
     tyto_point hub = m->to_body.hub;
-    return json_pack("{ss sb so so so}", "chart", coordinates_name(record->grid.coordinates),
+    return json_pack("{ss sb so so so}", "chart", coordinates_row(record->grid.coordinates)->name,
                      "rigid_sphere", record->field.sphere.radius > 0, "velocity_m_per_s",
                      m->moves && !m->turns ? point_json(m->rate) : json_null(), "rpm",
                      json_finite(m->turns ? m->rate.x * 30 / PI : NAN), "hub_m",

@@ -32,8 +32,8 @@ int list_patches(const struct case_record *record, const struct band_record *ban
 
 tyto_point echo_place(const struct case_record *record, const tyto_echo *echo) {
     tyto_point direction = direction_of(echo->azimuth_deg, echo->elevation_deg);
-    bool is_behind = record->grid.coordinates == COORDINATES_PLANE &&
-                     direction.z * (record->grid.z - record->grid.centre.z) <= 0;
+    bool is_behind =
+        !is_directions_only(record) && direction.z * (record->grid.z - record->grid.centre.z) <= 0;
     return is_behind ? (tyto_point){NAN, NAN, 0}
                      : grid_place(&record->grid, point_plus(record->grid.centre, direction));
 }

@@ -107,9 +107,9 @@ void name_situation(const tyto_map_result *result, const struct case_record *rec
     const struct movement *m = &record->movement;
     if (is_directions_only(record)) {
         format_into(name, BANDS_NAME_SIZE, "directions %s",
-                    record->grid.coordinates == COORDINATES_DISC ? "in the half space"
-                    : record->field.sphere.radius > 0            ? "round a rigid sphere"
-                                                                 : "all round");
+                    record->field.sphere.radius > 0
+                        ? "round a rigid sphere"
+                        : coordinates_row(record->grid.coordinates)->extent);
         return;
     }
     format_into(name, BANDS_NAME_SIZE, "%s at z = %.4g m",
@@ -123,9 +123,4 @@ void name_situation(const tyto_map_result *result, const struct case_record *rec
         format_into(name + used, BANDS_NAME_SIZE - used, ", moving at (%.2f, %.2f, %.2f) m/s",
                     m->rate.x, m->rate.y, m->rate.z);
     }
-}
-
-const char *coordinates_name(enum coordinate_system coordinates) {
-    static const char *const names[] = {"plane", "half-space", "sphere"};
-    return names[coordinates];
 }

@@ -4,8 +4,6 @@
 
 #include "result/map_result.h"
 
-const char *coordinates_name(enum coordinate_system coordinates);
-
 /* A doubt as one word for programs, and as its reason for people. Both are NULL for none. */
 const char *doubt_name(tyto_doubt doubt);
 const char *doubt_reason(tyto_doubt doubt);

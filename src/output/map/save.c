@@ -77,10 +77,9 @@ static void write_case_maps(struct h5_file *file, const struct case_record *reco
                 frequency[mapped++] = record->band[i].band.frequency_hz;
             }
         }
-        static const char *const axes[][2] = {
-            {"x_m", "y_m"}, {"x_deg", "y_deg"}, {"azimuth_deg", "elevation_deg"}};
-        write_axis(file, record->index, axes[grid->coordinates][0], x, grid->nx);
-        write_axis(file, record->index, axes[grid->coordinates][1], y, grid->ny);
+        const char *const *axes = coordinates_row(grid->coordinates)->data_set;
+        write_axis(file, record->index, axes[0], x, grid->nx);
+        write_axis(file, record->index, axes[1], y, grid->ny);
         write_axis(file, record->index, "z_m", &(double){stated_z(record)}, 1);
         write_axis(file, record->index, "frequency_hz", frequency, mapped);
         write_layer(file, record, "das", mapped);

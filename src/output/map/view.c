@@ -166,7 +166,7 @@ json_t *view_json(const tyto_map_result *result, const struct case_record *recor
         : record->is_part ? "interval"
                           : "whole",
         "unit", case_level_unit(record), "covers", covers, "chart",
-        coordinates_name(grid->coordinates), "region", grid->region.x_min, grid->region.x_max,
+        coordinates_row(grid->coordinates)->name, "region", grid->region.x_min, grid->region.x_max,
         grid->region.y_min, grid->region.y_max, "centre", grid->centre.x, grid->centre.y,
         "distance", fabs(grid->z - grid->centre.z), "camera_x_left", camera_has_x_left(record),
         "peak_dba", level(10 * log10(peak / case_unit_power(record))), "bands", bands);

@@ -23,7 +23,7 @@ struct box {
 /* With x to the right and y up, z points at the viewer. A camera on the array looks the other way.
  */
 static bool x_runs_left(const struct map_picture *picture) {
-    return picture->mirror != (picture->grid->coordinates == COORDINATES_GLOBE ||
+    return picture->mirror != (coordinates_row(picture->grid->coordinates)->seen_from_within ||
                                (picture->photo && picture->camera_has_x_left));
 }
 
@@ -308,17 +308,15 @@ static void draw_captions(cairo_t *canvas, const struct map_picture *picture, do
     format_into(legend, sizeof legend, "%s%s%s", picture->legend, has_doubts ? "; ?: doubtful" : "",
                 picture->echo_count > 0 ? "; dashed: echoes" : "");
     draw_text(canvas, LEFT + (picture->source_count > 0 ? 26 : 0), bottom + 84, faint, legend);
-    bool faces_array = x_runs_left(picture) != picture->camera_has_x_left;
+    const struct coordinates_row *coordinates = coordinates_row(picture->grid->coordinates);
+    bool from_array =
+        x_runs_left(picture) == (coordinates->seen_from_within || picture->camera_has_x_left);
+    const char *side = from_array ? "from the array" : coordinates->far_side;
     char view[128];
-    const char *side = faces_array ? "from beyond the sources, looking at the array"
-                                   : "from the array, as its camera would";
-    if (picture->grid->coordinates == COORDINATES_PLANE) {
-        format_into(view, sizeof view, "Plane z = %.4g m, seen %s", picture->grid->z, side);
-    } else if (picture->grid->coordinates == COORDINATES_DISC) {
-        format_into(view, sizeof view, "The half space round the z axis, seen %s", side);
+    if (coordinates->extent) {
+        format_into(view, sizeof view, "Directions %s, seen %s", coordinates->extent, side);
     } else {
-        format_into(view, sizeof view, "All directions, seen from %s",
-                    x_runs_left(picture) ? "the array" : "outside");
+        format_into(view, sizeof view, "Plane z = %.4g m, seen %s", picture->grid->z, side);
     }
     draw_text(canvas, LEFT, bottom + 110, faint, view);
 }
@@ -352,16 +350,13 @@ void draw_map_picture(const struct map_picture *picture, struct text *png) {
     if (top_power > 0 && isfinite(top_power)) {
         draw_scale(canvas, picture, &frame, 10 * log10(top_power / picture->unit_power));
     }
-    if (picture->grid->coordinates == COORDINATES_DISC) {
+    const struct coordinates_row *coordinates = coordinates_row(picture->grid->coordinates);
+    if (coordinates->has_horizon) {
         draw_horizon(canvas, &frame);
     }
     draw_border(canvas, &frame);
-    static const char *const axes[][2] = {
-        {"x, m", "y, m"},
-        {"Degrees off the axis, towards x", "Degrees off the axis, towards y"},
-        {"Azimuth, degrees", "Elevation, degrees"}};
-    draw_axis(canvas, &frame, SIDE_BOTTOM, axes[picture->grid->coordinates][0]);
-    draw_axis(canvas, &frame, SIDE_LEFT, axes[picture->grid->coordinates][1]);
+    draw_axis(canvas, &frame, SIDE_BOTTOM, coordinates->axis[0]);
+    draw_axis(canvas, &frame, SIDE_LEFT, coordinates->axis[1]);
     draw_sources(canvas, picture, &frame);
     draw_captions(canvas, picture, frame.top + frame.height);
     canvas_finish(canvas, png);

@@ -10,7 +10,7 @@ static tyto_status load_background(const struct map_input *input, struct arena *
     struct map_input run;
     whole.start_s = whole.stop_s = whole.interval_s = 0;
     whole.find_distance = false;
-    whole.distance_m = input->coordinates == COORDINATES_PLANE ? input->z : INFINITY;
+    whole.distance_m = gives_directions(input->coordinates) ? INFINITY : input->z;
     whole.speed_of_sound = input->field.speed;
     whole.mach = &input->field.mach;
     request.options = &whole;

@@ -6,11 +6,12 @@
 #include "input/array_setup.h"
 #include "io/json.h"
 #include "map/baffle.h"
-#include "map/range.h"
+
 #include "output/map/save.h"
 #include "result/map_ranking.h"
 #include "run/map/background.h"
 #include "run/map/band.h"
+#include "run/map/grid_choice.h"
 #include "run/map/model_scope.h"
 #include "run/map/stretch.h"
 
@@ -18,16 +19,6 @@
 #include <string.h>
 
 #define BATCH_BYTES 16e6
-#define POINTS_PER_BEAM 5.0
-#define LIVE_SHARE 0.6       /* of those, for maps that come many times a second */
-#define MOST_GRID_VALUES 5e8 /* points times microphones */
-enum {
-    FEWEST_STEPS = 80,
-    MOST_STEPS = 300,
-    FEWEST_LIVE_STEPS = 20,
-    MOST_LIVE_STEPS = 100,
-    STEP_MULTIPLE = 20
-};
 
 struct waiting_case {
     struct waiting_case *older;
@@ -38,48 +29,6 @@ struct waiting_case {
     struct map_task task; /* without a band */
     bool has_common_signal;
 };
-
-static tyto_status choose_grid(const struct map_input *input, const struct sound_field *field,
-                               const struct loaded_case *loaded, struct grid *grid) {
-    const struct csm *csm = &loaded->csm;
-    int highest = csm->bins - 1;
-    while (!loaded->plan.asked[highest]) {
-        highest--;
-    }
-    const tyto_map_options *options = input->request->options;
-    double z = options->find_distance ? sharpest_plane(field, csm) : loaded->z;
-    tyto_region region = loaded->region;
-    tyto_point centre = geometry_centroid(&field->array);
-    TRY(isnan(z) ? NO_MEMORY(input->request->context) : TYTO_OK);
-    TRY(options->find_distance ? choose_region(input, z, &region) : TYTO_OK);
-    double width = region.x_max - region.x_min, height = region.y_max - region.y_min,
-           step = options->grid_step_m;
-    if (step == 0) {
-        double beam = beam_width(field, z, csm->frequency[highest]);
-        beam *= input->coordinates == COORDINATES_PLANE ? 1 : 180 / PI / (z - centre.z);
-        double steps = POINTS_PER_BEAM * fmax(width, height) / beam;
-        steps = options->average_s > 0
-                    ? clamp(steps * LIVE_SHARE, FEWEST_LIVE_STEPS, MOST_LIVE_STEPS)
-                    : clamp(steps, FEWEST_STEPS, MOST_STEPS);
-        step = fmax(width, height) / round_up((int)steps, STEP_MULTIPLE);
-    }
-    bool counted = options->grid_points[0] > 0;
-    double nx = counted ? options->grid_points[0] : fmax(round(width / step), 1) + 1;
-    double ny = counted ? options->grid_points[1] : fmax(round(height / step), 1) + 1;
-    if (nx * ny * csm->channels > MOST_GRID_VALUES) {
-        return BAD_ARGUMENT(input->request->context,
-                            "a grid of %.0f by %.0f points is too large; the limit for %d "
-                            "microphones is %.0f points",
-                            nx, ny, csm->channels, MOST_GRID_VALUES / csm->channels);
-    }
-    *grid = (struct grid){.region = region,
-                          .z = z,
-                          .nx = (int)nx,
-                          .ny = (int)ny,
-                          .coordinates = input->coordinates,
-                          .centre = centre};
-    return TYTO_OK;
-}
 
 /* The cases of a data set usually have the same microphones, and then share their positions. */
 static void record_microphones(tyto_map_result *result, const struct map_input *input, int index,
@@ -215,7 +164,7 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
         .coordinates = input->coordinates,
         .free_range =
             batch->request->options->find_distance ||
-            (input->coordinates != COORDINATES_PLANE && waiting->record->field.sphere.radius == 0),
+            (gives_directions(input->coordinates) && waiting->record->field.sphere.radius == 0),
         .speed_stated =
             batch->request->options->speed_of_sound > 0 || input->measurement.stated.speed != 0,
         .wanders = waiting->loaded.movement.moves || batch->request->options->average_s > 0,

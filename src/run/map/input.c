@@ -142,7 +142,7 @@ tyto_status choose_region(const struct map_input *input, double z, tyto_region *
 tyto_status check_region_size(const struct map_input *input, double frequency) {
     const tyto_map_options *options = input->request->options;
     const tyto_region *region = &input->region;
-    if (!options->region || input->coordinates != COORDINATES_PLANE || options->find_distance) {
+    if (!options->region || gives_directions(input->coordinates) || options->find_distance) {
         return TYTO_OK;
     }
     double side = fmax(region->x_max - region->x_min, region->y_max - region->y_min),
