@@ -1,8 +1,13 @@
 #include "map/shoebox.h"
 
-#define ARRIVALS_PER_S 4000.0 /* at which echoes sound like noise, and become random */
-#define RENDERED_DECAY 0.75   /* of the reverberation time: 45 dB */
-enum { EXACT_ORDER = 2 };     /* up to which images are exact, however late */
+/* Arrivals a second, at which echoes sound like noise. From there on they are drawn at random. */
+#define ARRIVALS_PER_S 4000.0
+/* A response lasts this share of the reverberation time, in which it falls by 45 dB. */
+#define RENDERED_DECAY 0.75
+/* Images of up to this many reflections are exact however late they come, since a map shows them.
+ */
+enum { EXACT_ORDER = 2 };
+/* This many reflections across an axis bound the work in a room that is very narrow. */
 enum { FARTHEST_IMAGE = 40 };
 
 static double side(const struct shoebox *room, int axis) {
@@ -25,22 +30,6 @@ bool shoebox_holds(const struct shoebox *room, tyto_point point) {
         inside &= place[axis] >= room->wall[axis][0] && place[axis] <= room->wall[axis][1];
     }
     return inside;
-}
-
-struct image image_in_cube(int reach, int index) {
-    int width = 2 * reach + 1;
-    return (struct image){
-        {index % width - reach, index / width % width - reach, index / width / width - reach}};
-}
-
-tyto_point image_place(const struct shoebox *room, struct image image, tyto_point point) {
-    double place[] = {point.x, point.y, point.z};
-    for (int axis = 0; axis < 3; axis++) {
-        double turned = room->wall[axis][0] + room->wall[axis][1] - place[axis];
-        place[axis] =
-            (image.count[axis] % 2 ? turned : place[axis]) + image.count[axis] * side(room, axis);
-    }
-    return (tyto_point){place[0], place[1], place[2]};
 }
 
 double image_gain(const struct shoebox *room, struct image image) {
@@ -79,9 +68,10 @@ static void trace_room(const struct tracing *t, const struct shoebox *room, tyto
                         t->direct + t->space->aperture);
     double narrowest = fmin(side(room, 0), fmin(side(room, 1), side(room, 2)));
     int reach = (int)clamp(mixed / narrowest + 1, EXACT_ORDER, FARTHEST_IMAGE);
-    for (int index = 0; index < cube_images(reach); index++) {
-        struct image image = image_in_cube(reach, index);
-        tyto_point place = image_place(room, image, source);
+    struct image_walk walk = {.reach = {reach, reach, reach}, .most_order = 3 * reach};
+    while (next_image(&walk)) {
+        struct image image = walk.image;
+        tyto_point place = image_place(room->wall, image, source);
         if (image_order(image) >= least_order &&
             (image_order(image) <= EXACT_ORDER || point_distance(place, reference) < mixed)) {
             add_arrival(t, place, image_gain(room, image));

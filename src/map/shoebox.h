@@ -3,9 +3,8 @@
 #ifndef TYTO_MAP_SHOEBOX_H
 #define TYTO_MAP_SHOEBOX_H
 
+#include "array/image_sources.h"
 #include "map/signals.h"
-
-#include <stdlib.h>
 
 struct shoebox {
     double wall[3][2]; /* the least and the greatest x, y and z */
@@ -14,22 +13,6 @@ struct shoebox {
 
 bool shoebox_holds(const struct shoebox *room, tyto_point point);
 
-/* The reflections across each axis, signed by the side on which the image lies. */
-struct image {
-    int count[3];
-};
-
-static inline int image_order(struct image image) {
-    return abs(image.count[0]) + abs(image.count[1]) + abs(image.count[2]);
-}
-
-/* Counts through the cube of images with up to `reach` reflections across each axis. */
-struct image image_in_cube(int reach, int index);
-static inline int cube_images(int reach) {
-    return (2 * reach + 1) * (2 * reach + 1) * (2 * reach + 1);
-}
-
-tyto_point image_place(const struct shoebox *room, struct image image, tyto_point point);
 /* Of pressure, by Eyring's formula. */
 double image_gain(const struct shoebox *room, struct image image);
 

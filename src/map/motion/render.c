@@ -34,16 +34,13 @@ bool add_moving_sound(const struct motion *motion, const struct shoebox *room, t
     field.array.position = places;
     mirrored.field = &field;
     bool done = true;
-    for (int index = 0; index < cube_images(MOVING_ORDER) && done; index++) {
-        struct image image = image_in_cube(MOVING_ORDER, index);
-        if (image_order(image) <= MOVING_ORDER) {
-            for (int i = 0; i < field.array.count; i++) {
-                places[i] = image_place(room, image, motion->field->array.position[i]);
-            }
-            field.reference = image_place(room, image, motion->field->reference);
-            done =
-                add_path(&mirrored, position, source_signal, gain * image_gain(room, image), block);
+    for (struct image_walk walk = images_up_to(MOVING_ORDER); done && next_image(&walk);) {
+        for (int i = 0; i < field.array.count; i++) {
+            places[i] = image_place(room->wall, walk.image, motion->field->array.position[i]);
         }
+        field.reference = image_place(room->wall, walk.image, motion->field->reference);
+        done = add_path(&mirrored, position, source_signal, gain * image_gain(room, walk.image),
+                        block);
     }
     return done;
 }

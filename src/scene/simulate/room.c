@@ -1,13 +1,20 @@
 #include "scene/simulate/room.h"
 
+#include "array/image_sources.h"
 #include "array/propagation.h"
 #include "dsp/linalg.h"
 
-#include <stdlib.h>
+#include <limits.h>
 
 #define SAMPLES_PER_METRE (SCENE_RATE / DEFAULT_SPEED_OF_SOUND)
-#define EXACT_METRES 28.0 /* longer paths are drawn at random */
-enum { EARLY_ORDER = 4, PULSE_CENTRE = PULSE_TAPS / 2 - 1, SPHERE_BINS = 64 };
+/* Paths of up to this many metres, about 80 ms, are exact. Longer ones are drawn at random. */
+#define EXACT_METRES 28.0
+/* Paths of up to this many reflections follow a source as it moves. */
+enum { EARLY_ORDER = 4 };
+/* A pulse without any delay peaks at this tap. */
+enum { PULSE_CENTRE = PULSE_TAPS / 2 - 1 };
+/* A sphere's response is summed over this many frequencies, twice as many as a pulse has taps. */
+enum { SPHERE_BINS = 64 };
 
 static double taper(double time) {
     return square(cos(PI * time / PULSE_TAPS));
@@ -97,37 +104,27 @@ static void add_arrival(const struct listener *listener, tyto_point image, doubl
     }
 }
 
-static double image_coordinate(double position, double size, int index) {
-    return index * size + (index % 2 == 0 ? position : size - position);
-}
-
+/* Adds the images of the walk that have at least `least_order` reflections and lie within `range`.
+ */
 static void add_images(const struct listener *listener, const struct room *room, tyto_point source,
-                       bool early, struct response_buffer buffer) {
-    const tyto_point size = room->size, kept = room->reflection;
-    int nx = early ? EARLY_ORDER : (int)(EXACT_METRES / size.x) + 1;
-    int ny = early ? EARLY_ORDER : (int)(EXACT_METRES / size.y) + 1;
-    int nz = (int)(EXACT_METRES / size.z) + 1;
-    for (int x = -nx; x <= nx; x++) {
-        for (int y = -ny; y <= ny; y++) {
-            int reach = early ? EARLY_ORDER - abs(x) - abs(y) : nz;
-            double walls = reach >= 0 ? pow(kept.x, abs(x)) * pow(kept.y, abs(y)) : 0;
-            for (int z = -reach; z <= reach; z++) {
-                tyto_point image = point_minus((tyto_point){image_coordinate(source.x, size.x, x),
-                                                            image_coordinate(source.y, size.y, y),
-                                                            image_coordinate(source.z, size.z, z)},
-                                               room->centre);
-                if (early || (abs(x) + abs(y) + abs(z) > EARLY_ORDER &&
-                              point_length(image) < EXACT_METRES)) {
-                    add_arrival(listener, image, walls * pow(kept.z, abs(z)), buffer);
-                }
-            }
+                       struct image_walk walk, int least_order, double range,
+                       struct response_buffer buffer) {
+    const double wall[3][2] = {{0, room->size.x}, {0, room->size.y}, {0, room->size.z}};
+    const tyto_point kept = room->reflection;
+    while (next_image(&walk)) {
+        const int *count = walk.image.count;
+        tyto_point image = point_minus(image_place(wall, walk.image, source), room->centre);
+        if (image_order(walk.image) >= least_order && point_length(image) < range) {
+            double strength = pow(kept.x, abs(count[0])) * pow(kept.y, abs(count[1])) *
+                              pow(kept.z, abs(count[2]));
+            add_arrival(listener, image, strength, buffer);
         }
     }
 }
 
 void add_early_response(const struct listener *listener, const struct room *room, tyto_point source,
                         double shadow, struct response_buffer buffer) {
-    add_images(listener, room, source, true, buffer);
+    add_images(listener, room, source, images_up_to(EARLY_ORDER), 0, INFINITY, buffer);
     tyto_point direct = point_minus(source, room->centre), mirrored = direct;
     add_arrival(listener, direct, -shadow, buffer);
     mirrored.z = -2 * room->table_depth - direct.z;
@@ -160,8 +157,12 @@ static void dull(double tempo, int taps, float *response) {
  * its shell, and has met the walls that lie in its direction. */
 void add_late_response(const struct listener *listener, const struct room *room, tyto_point source,
                        struct random *random, struct response_buffer buffer) {
-    add_images(listener, room, source, false, buffer);
     const tyto_point size = room->size, kept = room->reflection;
+    struct image_walk walk = {.reach = {(int)(EXACT_METRES / size.x) + 1,
+                                        (int)(EXACT_METRES / size.y) + 1,
+                                        (int)(EXACT_METRES / size.z) + 1},
+                              .most_order = INT_MAX};
+    add_images(listener, room, source, walk, EARLY_ORDER + 1, EXACT_METRES, buffer);
     tyto_point loss = {log(kept.x + 1e-9), log(kept.y + 1e-9), log(kept.z + 1e-9)};
     double shell = sqrt(4 * PI / (size.x * size.y * size.z * SAMPLES_PER_METRE));
     for (int tap = (int)(EXACT_METRES * SAMPLES_PER_METRE); tap < buffer.taps; tap++) {
