@@ -82,4 +82,10 @@ static inline double angle_deg(tyto_point a, tyto_point b) {
     return acos(clamp(point_dot(a, b), -1, 1)) * 180 / PI;
 }
 
+/* Picks a few microphones that tell directions nearly as well as many. It cuts the rising list
+ * channel[count] down to at most `most`, and gives its new length. The first stays. The others are
+ * chosen so that few pairs have the same spacing, since each spacing that repeats strengthens a
+ * grating lobe. */
+int thin_channels(const struct receiver *receiver, int *channel, int count, int most);
+
 #endif

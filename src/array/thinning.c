@@ -1,4 +1,5 @@
-#include "array/thinning.h"
+/* Picks a few microphones of many that tell directions nearly as well. */
+#include "array/receiver.h"
 
 #define ALIKE 0.2 /* of the radius: two spacings that differ by less say much the same */
 

@@ -5,14 +5,11 @@
 #include "io/aiaa.h"
 #include "io/audio.h"
 #include "io/audio_tracks.h"
-#include "io/audio_wavpack.h"
 #include "io/file.h"
 #include "io/folder.h"
 #include "io/h5_recording.h"
 #include "io/h5_setup.h"
-#include "io/joined.h"
-#include "io/media.h"
-#include "io/numeric/samples.h"
+#include "io/readers.h"
 #include "io/stream.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "input/room_folder.h"
 
 #include "array/presets.h"
-#include "array/thinning.h"
+#include "array/receiver.h"
 #include "input/array_setup.h"
 #include "input/excerpt.h"
 #include "io/folder.h"

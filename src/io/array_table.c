@@ -3,11 +3,10 @@
 #include "io/file.h"
 #include "io/file_kind.h"
 #include "io/headings.h"
-#include "io/json_table.h"
 #include "io/odas.h"
+#include "io/table.h"
 
 #ifndef TYTO_SMALL
-#include "io/numeric/small_table.h"
 #endif
 
 #include <ctype.h>

@@ -2,7 +2,7 @@
 
 #include "io/audio.h"
 #include "io/folder.h"
-#include "io/joined.h"
+#include "io/readers.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
-#include "io/audio_wavpack.h"
+/* WavPack, through its own library. */
+#include "io/readers.h"
 
 #include <string.h>
 #include <wavpack/wavpack.h>

@@ -1,4 +1,5 @@
-#include "io/joined.h"
+/* Consecutive parts of one recording. */
+#include "io/readers.h"
 
 struct joined {
     tyto_context *context;

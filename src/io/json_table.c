@@ -1,4 +1,5 @@
-#include "io/json_table.h"
+/* A list of microphones in JSON, rewritten as CSV so that its keys mean what headings do. */
+#include "io/table.h"
 
 #include "io/headings.h"
 #include "io/json.h"

@@ -1,4 +1,5 @@
-#include "io/media.h"
+/* The sound in video files and the like, which ffmpeg decodes into a temporary file. */
+#include "io/readers.h"
 
 #include "base/temporary.h"
 #include "io/audio.h"

@@ -2,6 +2,7 @@
 #ifndef TYTO_IO_SERIES_H
 #define TYTO_IO_SERIES_H
 
+#include "array/turning.h"
 #include "base/arena.h"
 #include "base/context.h"
 
@@ -26,5 +27,9 @@ struct series {
 
 tyto_status read_series(tyto_context *context, struct arena *arena, const char *path,
                         const struct series_layout *layout, struct series *series);
+
+/* Reads a table of an array's yaw, pitch and roll over time. */
+tyto_status read_turning(tyto_context *context, struct arena *arena, const char *path,
+                         struct turning *turning);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/context.h"
 #include "io/cells.h"
+#include "io/file_kind.h"
 
 struct number_table {
     int rows, columns;    /* columns of text are left out */
@@ -50,5 +51,17 @@ bool heading_has_any(const char *heading, const char *const *words);
 
 /* True if the column counts the rows, from 0 or from 1. */
 bool table_column_counts(const struct number_table *table, int column);
+
+/* Rewrites a list of microphones in JSON as CSV, so that its keys mean what headings do. The list
+ * may lie anywhere in the document. It holds rows of numbers or objects, or is an object of
+ * columns. Unless it `is_geometry`, plain numbers will do. */
+tyto_status json_as_table(tyto_context *context, struct arena *arena, const char *path,
+                          const char *text, bool is_geometry, const char **table);
+
+/* Reads a geometry or a calibration from a file of arrays. It gives the one array that has the
+ * shape for it: a matrix with an axis of 2 or 3 if it `is_geometry`, and otherwise a vector. Each
+ * row is then a microphone. */
+tyto_status read_small_table(tyto_context *context, struct arena *arena, const char *path,
+                             enum file_family family, bool is_geometry, struct number_table *table);
 
 #endif

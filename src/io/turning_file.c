@@ -1,5 +1,4 @@
-#include "io/turning_file.h"
-
+/* Tables of an array's yaw, pitch and roll over time. */
 #include "io/series.h"
 
 #define LATEST_START_S 600.0 /* a later one is a clock's time */

@@ -49,4 +49,7 @@ struct tensor *dropout(struct tape *tape, double rate, struct tensor *x);
 /* The same values in rows of another length. */
 struct tensor *reshape(struct tape *tape, struct tensor *x, int columns);
 
+/* The power of complex values: [rows][real, imaginary][width] -> [rows][width]. */
+struct tensor *complex_power(struct tape *tape, struct tensor *x);
+
 #endif

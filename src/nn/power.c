@@ -1,4 +1,5 @@
-#include "nn/power.h"
+/* The power of complex values, which does not depend on their phase. */
+#include "nn/layers.h"
 
 #include "nn/row_kernels.h"
 

@@ -2,7 +2,6 @@
 #include "input/array_setup.h"
 #include "input/bounds.h"
 #include "model/map_model.h"
-#include "train/run.h"
 #include "train/train.h"
 
 #include <string.h>

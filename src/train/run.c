@@ -1,4 +1,5 @@
-#include "train/run.h"
+/* A training run and its folder. */
+#include "train/train.h"
 
 #include "base/isa.h"
 #include "input/bounds.h"

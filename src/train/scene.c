@@ -2,7 +2,6 @@
 #include "input/room_folder.h"
 #include "scene/simulate/sampler.h"
 #include "train/recorded_scenes.h"
-#include "train/run.h"
 #include "train/scene_sources.h"
 #include "train/train.h"
 

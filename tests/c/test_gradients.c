@@ -2,7 +2,7 @@
 #include "check.h"
 #include "nn/gru.h"
 #include "nn/im2col.h"
-#include "nn/power.h"
+#include "nn/layers.h"
 #include "nn/spectral.h"
 #include "scene/network/hybrid.h"
 

@@ -1,7 +1,7 @@
 /* NumPy's arrays and archives, universal files and tables of samples. Other kinds would only test
  * the libraries that read them. */
-#include "io/numeric/samples.h"
 #include "harness.h"
+#include "io/readers.h"
 
 enum { MOST_FRAMES = 64 };
 

@@ -1,5 +1,5 @@
+#include "io/series.h"
 #include "harness.h"
-#include "io/turning_file.h"
 
 tyto_status read_fuzzed(tyto_context *context, struct arena *arena, const char *path) {
     struct turning turning;

@@ -1,4 +1,5 @@
-#include "io/numeric/samples.h"
+/* A recording in a file of arrays. */
+#include "io/readers.h"
 
 #include "io/numeric/choice.h"
 #include "io/numeric/formats.h"

@@ -1,4 +1,5 @@
-#include "io/numeric/small_table.h"
+/* A geometry or a calibration in a file of arrays. */
+#include "io/table.h"
 
 #include "io/headings.h"
 #include "io/numeric/choice.h"

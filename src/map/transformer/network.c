@@ -2,7 +2,7 @@
 
 #include "map/transformer/tokens.h"
 #include "nn/im2col.h"
-#include "nn/power.h"
+#include "nn/layers.h"
 
 #define NORM_EPSILON 1e-6F
 

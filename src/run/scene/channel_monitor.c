@@ -1,7 +1,7 @@
 #include "run/scene/channel_monitor.h"
 
 #include "array/health/tuning.h"
-#include "array/thinning.h"
+#include "array/receiver.h"
 
 #include <string.h>
 

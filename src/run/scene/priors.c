@@ -2,7 +2,7 @@
 
 #include "input/bounds.h"
 #include "input/sound_folder.h"
-#include "io/turning_file.h"
+#include "io/series.h"
 
 #include <strings.h>
 

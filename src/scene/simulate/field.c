@@ -1,7 +1,6 @@
 #include "scene/simulate/field.h"
 
 #include "nn/row_kernels.h"
-#include "scene/simulate/flaws.h"
 
 /* Of the scenes: */
 #define MEETING_SHARE 0.3 /* are talkers who take turns */

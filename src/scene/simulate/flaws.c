@@ -1,4 +1,5 @@
-#include "scene/simulate/flaws.h"
+/* What cheap recorders do to a scene. */
+#include "scene/simulate/field.h"
 
 #include "scene/simulate/sounds.h"
 

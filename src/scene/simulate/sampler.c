@@ -1,7 +1,7 @@
 #include "scene/simulate/sampler.h"
 
 #include "array/presets.h"
-#include "array/thinning.h"
+#include "array/receiver.h"
 #include "base/parallel.h"
 #include "scene/simulate/examples.h"
 #include "scene/simulate/field.h"
