@@ -60,13 +60,15 @@ lint: all .venv/ready
 
 # pdoc has an environment of its own, which spares a reader the tests' packages.
 REFERENCE_PYTHON := build/reference-venv/bin/python
-reference:
+reference: all
 	@scripts/install-packages reference
 	@test -d build/reference-venv || python3 -m venv build/reference-venv
 	@$(REFERENCE_PYTHON) -m pip install -q pdoc numpy
 	@mkdir -p build/reference
 	doxygen tools/reference/Doxyfile
-	PYTHONPATH=python $(REFERENCE_PYTHON) -m pdoc --no-show-source -o build/reference/python tyto
+	TYTO_LIBRARY=build/libtyto.so PYTHONPATH=python \
+	    $(REFERENCE_PYTHON) -c 'from tyto import *; from pdoc.__main__ import cli; cli()' \
+	    --no-show-source -o build/reference/python tyto
 	@echo "Open build/reference/c/index.html or build/reference/python/index.html"
 
 packages: demo

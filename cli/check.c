@@ -3,17 +3,7 @@
 #include <limits.h>
 
 static tyto_check_options options;
-static struct numbers source = {.least = 3, .most = 3};
-
-static const struct flag flags[] = {
-    {"source", "X,Y,Z", "where the one loud source was, well off the array's axis", read_numbers,
-     &source, NULL},
-    {"output", "DIR", "write the findings, the array's plot and the spectra there", read_string,
-     &options.folder, NULL},
-    {"speed-of-sound", "M/S", "default: what the input states, or 343", read_positive,
-     &options.speed_of_sound, NULL},
-    {0},
-};
+static const struct flags flags = {tyto_check_table, .target = &options};
 
 static const struct command command = {
     .name = "check",
@@ -21,14 +11,13 @@ static const struct command command = {
              "Describes the array and tests each channel. With a known source, it also tells "
              "whether the\n"
              "array is mirrored, turned or misordered, and names the option that corrects it.",
-    .tables = (const struct flag *const[]){array_flags, channel_flags, input_flags, flags,
-                                           format_flags, overwrite_flags, thread_flags, NULL},
+    .flags = (const struct flags *const[]){&flags, &input_flags, &join_flags, &format_flags,
+                                           &overwrite_flags, &thread_flags, NULL},
     .least_operands = 1,
     .most_operands = INT_MAX,
 };
 
 int run_check(int argc, char **argv) {
-    static tyto_point place;
     int count = parse_command_line(&command, argc, argv);
     tyto_format format = session.format;
     const tyto_input *input = describe_inputs(command.name, &count, argv);
@@ -37,8 +26,6 @@ int run_check(int argc, char **argv) {
                     "unexpected argument '%s'; --join takes the parts of one recording", argv[1]);
     }
     tyto_context *context = session_begin();
-    options.array = session.array;
-    options.source = point_of(&source, &place);
     tyto_check *check = NULL;
     tyto_status status = tyto_check_input(context, input, &options, &check);
     if (status == TYTO_OK) {

@@ -1,4 +1,4 @@
-/* Command-line options, from tables that also give the help text. */
+/* The command line, from tables of options: the library's, and the command's own. */
 #ifndef TYTO_CLI_OPTIONS_H
 #define TYTO_CLI_OPTIONS_H
 
@@ -7,60 +7,32 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { EXIT_USAGE = 2, MAX_LISTED = 1024 };
+enum { EXIT_USAGE = 2 };
 
-struct flag {
-    const char *name;
-    const char *value; /* its placeholder; NULL for a switch, and "" to list the choices */
-    const char *help;  /* only if it says that the flag may be "repeated" do its values add up */
-    bool (*read)(const struct flag *flag, const char *text);
+/* A table, and the structure that it fills. */
+struct flags {
+    const tyto_option *table;
     void *target;
-    const char *const *choices;
+    const char *heading; /* It stands above them in the help, unless it is NULL. */
 };
 
-/* A list of `least` to `most` numbers, separated by commas. */
-struct numbers {
-    int least, most, count;
-    double value[MAX_LISTED];
-};
-
-struct channel_list {
-    int count, channel[MAX_LISTED];
-};
-
-/* The values of an option that may be repeated. */
-struct strings {
-    int count;
-    const char *value[MAX_LISTED];
-};
-
-/* Each is named for the type of its target. */
-bool read_switch(const struct flag *flag, const char *text);
-bool read_string(const struct flag *flag, const char *text);
-bool read_strings(const struct flag *flag, const char *text);
-bool read_double(const struct flag *flag, const char *text);
-bool read_positive(const struct flag *flag, const char *text);
-bool read_count(const struct flag *flag, const char *text);
-bool read_seed(const struct flag *flag, const char *text);
-bool read_choice(const struct flag *flag, const char *text);
-bool read_numbers(const struct flag *flag, const char *text);
-bool read_channels(const struct flag *flag, const char *text);
-
-bool parse_numbers(const char *text, struct numbers *numbers);
-
-/* Fills the point, and returns it unless there are no numbers. */
-const tyto_point *point_of(const struct numbers *numbers, tyto_point *point);
-tyto_region region_of(const struct numbers *numbers);
+/* This is a table of the command's own, with these rows. */
+#define OWN_TABLE(...) ((const tyto_option[]){__VA_ARGS__, {.type = TYTO_OPTION_END}})
 
 struct command {
     const char *name;                 /* as typed after "tyto" */
     const char *usage;                /* what follows the name, then a description */
-    const struct flag *const *tables; /* each ends in an empty flag, and the list in NULL */
+    const struct flags *const *flags; /* The list ends in NULL. */
     int least_operands, most_operands;
 };
 
+/* The one context of the process, which is made on first use. It holds the options' values. */
+tyto_context *command_context(void);
+
 /* Exits after --help or bad usage. Returns the count of operands, which it moves to argv[0...]. */
 int parse_command_line(const struct command *command, int argc, char **argv);
+/* Gives the name of one of these flags that the command line had, or NULL. */
+const char *any_given(const struct flags *flags);
 
 /* Gives zeroed memory. */
 void *allocate_or_exit(size_t count, size_t size);

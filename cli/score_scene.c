@@ -1,12 +1,13 @@
 #include "session.h"
 
+#include <limits.h>
+
 static int classes;
 
-static const struct flag flags[] = {
-    {"classes", "N", "default: those in the reference's classes.txt, or 13", read_count, &classes,
-     NULL},
-    {0},
-};
+static const struct flags flags = {
+    OWN_TABLE({"classes", "N", "default: those in the reference's classes.txt, or 13",
+               .type = TYTO_OPTION_INTEGER, .low = 1, .high = INT_MAX}),
+    .target = &classes};
 
 static const struct command command = {
     .name = "score scene",
@@ -16,7 +17,7 @@ static const struct command command = {
         "signal-to-distortion ratio where the reference has the sources' images. The reference "
         "may\n"
         "be what 'simulate scene' wrote, ASA or STARSS; folds without any prediction are left out.",
-    .tables = (const struct flag *const[]){flags, format_flags, NULL},
+    .flags = (const struct flags *const[]){&flags, &format_flags, NULL},
     .least_operands = 2,
     .most_operands = 2,
 };

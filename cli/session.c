@@ -2,10 +2,10 @@
 
 #include "programs.h"
 #include "ranks.h"
-#include "spelling.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -25,54 +25,25 @@ static const char *const format_names[] = {"table", "csv", "json", NULL};
 
 static const char *const line_format_names[] = {"table", "csv", "json", "jsonl", NULL};
 
-static bool read_format(const struct flag *flag, const char *text) {
-    session.format_given = true;
-    return read_choice(flag, text);
+const struct flags line_format_flags = {
+    OWN_TABLE({"format", NULL, "that of standard output; default: table, or jsonl for a live input",
+               .type = TYTO_OPTION_CHOICE, .choices = line_format_names}),
+    &session.format, "The command:"};
+const struct flags format_flags = {OWN_TABLE({"format", NULL, "that of standard output",
+                                              .type = TYTO_OPTION_CHOICE, .choices = format_names}),
+                                   &session.format, "The command:"};
+const struct flags overwrite_flags = {
+    OWN_TABLE({"overwrite", NULL, "replace files that tyto did not write, or that have changed",
+               .type = TYTO_OPTION_SWITCH}),
+    .target = &session.overwrite};
+const struct flags thread_flags = {
+    OWN_TABLE({"threads", "N", "default: the cores available", .type = TYTO_OPTION_INTEGER,
+               .low = 1, .high = INT_MAX}),
+    .target = &session.threads};
+
+bool format_is_given(void) {
+    return any_given(&line_format_flags) != NULL;
 }
-
-const struct flag line_format_flags[] = {
-    {"format", "", "of standard output; default: table, or jsonl for a live input", read_format,
-     &session.format, line_format_names},
-    {0},
-};
-const struct flag array_flags[] = {
-    {"array", "NAME|FILE", "a preset (uma16, tetra, ...), or a geometry file", read_string,
-     &session.array.name, NULL},
-    {"unit", "", "of a geometry file", read_choice, &session.array.unit, tyto_unit_names},
-    {"aperture", "M", "rescale the array to this size", read_positive, &session.array.aperture_m,
-     NULL},
-    {"flip", "", "mirror it, by negating that coordinate", read_choice, &session.array.flip,
-     tyto_flip_names},
-    {"yaw", "DEG", "turn it counter-clockwise about z", read_double, &session.array.yaw_deg, NULL},
-    {0},
-};
-const struct flag baffle_flags[] = {
-    {"baffle", "", "whether the microphones sit on a rigid sphere", read_choice,
-     &session.array.baffle, tyto_baffle_names},
-    {0},
-};
-
-const struct flag channel_flags[] = {
-    {"channels", "N,N-N,...", "the channel, from 0, of each microphone", read_channels,
-     &session.channels, NULL},
-    {"trust-channels", NULL, "use channels that seem faulty too", read_switch,
-     &session.array.trust_channels, NULL},
-    {"exclude", "N,N-N,...", "channels to leave out", read_channels, &session.exclude, NULL},
-    {0},
-};
-const struct flag format_flags[] = {
-    {"format", "", "of standard output", read_choice, &session.format, format_names},
-    {0},
-};
-const struct flag overwrite_flags[] = {
-    {"overwrite", NULL, "replace files that tyto did not write, or that have changed", read_switch,
-     &session.overwrite, NULL},
-    {0},
-};
-const struct flag thread_flags[] = {
-    {"threads", "N", "default: the cores available", read_count, &session.threads, NULL},
-    {0},
-};
 
 static atomic_bool interrupted, stopping;
 static _Atomic double first_signal_s; /* 0 until there is one */
@@ -165,15 +136,7 @@ static bool on_progress(void *user, const char *stage, double done) {
 }
 
 tyto_context *session_begin(void) {
-    tyto_context *context = tyto_context_create();
-    if (!context) {
-        fputs("tyto: out of memory\n", stderr);
-        exit(EXIT_FAILURE);
-    }
-    session.array.channels = session.channels.channel;
-    session.array.channel_count = session.channels.count;
-    session.array.exclude = session.exclude.channel;
-    session.array.exclude_count = session.exclude.count;
+    tyto_context *context = command_context();
     mpi_join(context, session.shared);
     bar.wanted = isatty(STDERR_FILENO) && !session.live && mpi_is_root();
     bar.drawn = clock_seconds();
@@ -181,7 +144,6 @@ tyto_context *session_begin(void) {
     tyto_context_set_overwrite(context, session.overwrite);
     tyto_context_on_warning(context, on_warning, NULL);
     tyto_context_on_note(context, on_note, NULL);
-    tyto_context_on_spelling(context, spell_as_flag, NULL);
     tyto_context_on_progress(context, on_progress, NULL);
     tyto_context_on_program(context, run_program, NULL);
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};

@@ -9,18 +9,17 @@
 struct session {
     int threads;
     tyto_format format; /* or FORMAT_LINES */
-    bool format_given, overwrite;
+    bool overwrite;
     bool live;   /* the input is standard input or a device */
     bool shared; /* the command can share its work among processes */
-    tyto_array_options array;
-    struct channel_list channels, exclude;
 };
 
 extern struct session session;
-extern const struct flag array_flags[], baffle_flags[], channel_flags[], format_flags[],
-    line_format_flags[], overwrite_flags[], thread_flags[];
+extern const struct flags format_flags, line_format_flags, overwrite_flags, thread_flags;
 
-/* Call once the options are read. Exits if memory runs out. */
+bool format_is_given(void);
+
+/* Call once the options are read. It gives the command's context. */
 tyto_context *session_begin(void);
 /* Prints a result and frees it. */
 void session_print(char *text);

@@ -6,28 +6,7 @@
 #include <stdio.h>
 
 tyto_train_options train_options;
-
-const struct flag train_flags[] = {
-    {"output", "DIR", "for the model, the checkpoint and the log", read_string,
-     &train_options.folder, NULL},
-    {"preset", "NAME", "the design and its recipe", read_string, &train_options.preset, NULL},
-    {"set", "NAME=VALUE,...", "change the design's sizes and switches", read_string,
-     &train_options.settings, NULL},
-    {"from", "MODEL", "start from a file's weights, or a built-in model's such as shipped",
-     read_string, &train_options.from, NULL},
-    {"resume", NULL, "go on with the run in DIR", read_switch, &train_options.resume, NULL},
-    {"steps", "N", "the length of the run", read_count, &train_options.steps, NULL},
-    {"minutes", "M", "its length in time; with --steps or --resume, when to pause", read_positive,
-     &train_options.minutes, NULL},
-    {"batch", "N", "cases per step", read_count, &train_options.batch, NULL},
-    {"learning-rate", "RATE", "at its peak", read_positive, &train_options.learning_rate, NULL},
-    {"validation-cases", "N", "how many each validation takes", read_count,
-     &train_options.validation_cases, NULL},
-    {"seed", "N", "default: 0", read_seed, &train_options.seed, NULL},
-    {"single-precision", NULL, "use no bfloat16, even if the processor has it", read_switch,
-     &train_options.single_precision, NULL},
-    {0},
-};
+const struct flags train_flags = {tyto_train_table, &train_options, "The run:"};
 
 int training_end(tyto_context *context, const char *command, tyto_status status,
                  const tyto_train_summary *summary) {

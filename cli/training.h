@@ -5,7 +5,7 @@
 #include "session.h"
 
 extern tyto_train_options train_options;
-extern const struct flag train_flags[];
+extern const struct flags train_flags;
 
 /* Prints the summary, and ends the session. */
 int training_end(tyto_context *context, const char *command, tyto_status status,

@@ -15,6 +15,12 @@ if(SKBUILD)
   install(PROGRAMS python/launcher.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME tyto)
   set_target_properties(tyto tyto_shared PROPERTIES INSTALL_RPATH "${BLAS_LIBRARY_DIRS}")
   install(DIRECTORY ${third_party} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
+  # Editors learn the keywords and the columns from stubs, which follow from the library's tables.
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  add_custom_target(stubs ALL DEPENDS tyto_shared WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/python
+                    COMMAND ${CMAKE_COMMAND} -E env TYTO_LIBRARY=$<TARGET_FILE:tyto_shared>
+                            ${Python_EXECUTABLE} -B -m tyto._stubs ${PROJECT_BINARY_DIR}/stubs)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/stubs/ DESTINATION tyto)
   return()
 endif()
 

@@ -115,7 +115,7 @@ int run_devices(int argc, char **argv) {
         .name = "devices",
         .usage = "\n\nLists the ALSA devices that --device can capture from, and the arrays that "
                  "tyto knows.",
-        .tables = (const struct flag *const[]){NULL},
+        .flags = (const struct flags *const[]){NULL},
     };
     parse_command_line(&command, argc, argv);
     silence_alsa();

@@ -26,19 +26,19 @@ struct voice {
 
 static struct {
     const char *choice;
-    struct numbers direction;
+    const tyto_direction *direction; /* It is NULL for a class, and its elevation may be NAN. */
     double rate;
     int64_t blocks;
     struct voice voice[MOST_VOICES], *chosen;
     float *samples;
     int16_t *out;
-} play = {.direction = {.least = 1, .most = 2}};
+} play;
 
-const struct flag play_flags[] = {
-    {"play", "loudest|CLASS|AZ,EL", "write that sound, enhanced, to standard output as raw s16",
-     read_string, &play.choice, NULL},
-    {0},
-};
+const struct flags play_flags = {
+    OWN_TABLE({"play", "loudest|CLASS|AZ,EL",
+               "write that sound, enhanced, to standard output as raw s16",
+               .type = TYTO_OPTION_TEXT}),
+    .target = &play.choice};
 
 bool play_is_wanted(void) {
     return play.choice != NULL;
@@ -57,13 +57,15 @@ void play_check(tyto_context *context, const char *model_path) {
     if (isatty(STDOUT_FILENO)) {
         usage_error("scene", "--play writes samples, so pipe them into a player or a file");
     }
-    if (parse_numbers(play.choice, &play.direction)) {
-        if (fabs(play.direction.value[1]) > 90) {
+    const tyto_option *as_direction = OWN_TABLE(
+        {"play", "AZ,EL", .type = TYTO_OPTION_POINTER, .initial = NAN, .least = 1, .most = 2});
+    if (tyto_options_read(context, as_direction, &(tyto_setting){"play", play.choice}, 1,
+                          &play.direction) == TYTO_OK) {
+        if (fabs(play.direction->elevation_deg) > 90) {
             usage_error("scene", "the elevation of --play lies between -90 and 90");
         }
         return;
     }
-    play.direction.count = 0;
     tyto_scene_model *model = NULL;
     bool is_known = is_loudest() || tyto_scene_model_load(context, model_path, &model) != TYTO_OK;
     for (int i = 0; model && i < tyto_scene_class_count(model); i++) {
@@ -96,11 +98,10 @@ bool play_begin(double rate_hz) {
 /* With an azimuth alone, any elevation will do. */
 static double apart_deg(tyto_direction direction) {
     double radian = M_PI / 180, own = direction.elevation_deg * radian,
-           wanted = play.direction.value[1] * radian;
-    double across = cos((direction.azimuth_deg - play.direction.value[0]) * radian);
-    double cosine = play.direction.count == 1
-                        ? across
-                        : sin(own) * sin(wanted) + cos(own) * cos(wanted) * across;
+           wanted = play.direction->elevation_deg * radian;
+    double across = cos((direction.azimuth_deg - play.direction->azimuth_deg) * radian);
+    double cosine =
+        isnan(wanted) ? across : sin(own) * sin(wanted) + cos(own) * cos(wanted) * across;
     return acos(fmin(fmax(cosine, -1), 1)) / radian;
 }
 
@@ -114,9 +115,9 @@ void play_note_event(const tyto_event *event, const tyto_object *object) {
         *voice = (struct voice){.id = event->id, .samples = voice->samples};
     }
     voice->heard = play.blocks + 1;
-    voice->apart_deg = apart_deg(event->direction);
-    voice->matches = play.direction.count > 0 ? voice->apart_deg < WITHIN_DEG
-                                              : is_loudest() || names_class(object->class_name);
+    voice->apart_deg = play.direction ? apart_deg(event->direction) : 0;
+    voice->matches = play.direction ? voice->apart_deg < WITHIN_DEG
+                                    : is_loudest() || names_class(object->class_name);
 }
 
 void play_enhanced(int id, const float *samples, int count) {
@@ -129,8 +130,8 @@ void play_enhanced(int id, const float *samples, int count) {
 }
 
 static double claim_of(const struct voice *voice) {
-    return play.direction.count > 0 ? WITHIN_DEG - voice->apart_deg
-                                    : voice->power * (voice == play.chosen ? TAKEOVER_RATIO : 1);
+    return play.direction ? WITHIN_DEG - voice->apart_deg
+                          : voice->power * (voice == play.chosen ? TAKEOVER_RATIO : 1);
 }
 
 static void choose_voice(int count) {
@@ -152,7 +153,7 @@ static void choose_voice(int count) {
  */
 bool play_block(int count) {
     choose_voice(count);
-    bool takes_all = play.direction.count == 0 && !is_loudest();
+    bool takes_all = !play.direction && !is_loudest();
     for (int t = 0; t < count; t++) {
         double sum = 0;
         for (struct voice *voice = play.voice; voice < play.voice + MOST_VOICES; voice++) {

@@ -4,7 +4,7 @@
 
 #include "options.h"
 
-extern const struct flag play_flags[];
+extern const struct flags play_flags;
 
 bool play_is_wanted(void);
 /* Exits if the choice is no class of the model. A model that does not load is left to the run. */

@@ -40,8 +40,9 @@ static struct {
 } server = {.lines.lock = PTHREAD_MUTEX_INITIALIZER,
             .audio = {.lock = PTHREAD_MUTEX_INITIALIZER, .capacity = AUDIO_MESSAGES}};
 
-static bool read_address(const struct flag *flag, const char *text) {
-    (void)flag;
+static bool read_address(tyto_context *context, const tyto_option *option, const char *text,
+                         void *structure) {
+    (void)context, (void)option, (void)structure;
     const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text;
     int length = colon ? (int)(colon - text) : 0,
         brackets = length > 2 && text[0] == '[' && colon[-1] == ']';
@@ -54,11 +55,11 @@ static bool read_address(const struct flag *flag, const char *text) {
            strtol(port, NULL, 10) <= UINT16_MAX;
 }
 
-const struct flag serve_flags[] = {
-    {"serve", "[HOST:]PORT", "show the results live in a browser; port 0 takes a free one",
-     read_address, NULL, NULL},
-    {0},
-};
+const struct flags serve_flags = {
+    OWN_TABLE({"serve", "[HOST:]PORT",
+               "show the results live in a browser; port 0 takes a free one",
+               .type = TYTO_OPTION_TEXT, .read = read_address}),
+    .target = &server};
 
 bool server_is_wanted(void) {
     return server.wanted;

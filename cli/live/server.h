@@ -6,7 +6,7 @@
 
 enum live_page { MAP_PAGE, SCENE_PAGE };
 
-extern const struct flag serve_flags[];
+extern const struct flags serve_flags;
 
 bool server_is_wanted(void);
 /* Prints the URL, or exits. */

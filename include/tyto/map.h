@@ -147,6 +147,10 @@ typedef struct tyto_map_options {
     /* As `on_line`, but each line has what a page draws: the `Case` of web/map_data.js. */
     tyto_line_callback on_view;
     void *view_user;
+    /* This is told each case's start just before `on_view` is, and gets `view_user` too. */
+    void (*before_view)(void *user, double start_s);
+
+    const double *temperature_celsius; /* That of dry air gives the speed of sound, if that is 0. */
 } tyto_map_options;
 
 /* Why a source is doubtful. Its sound is there all the same, and counts in the totals. */

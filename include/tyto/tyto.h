@@ -8,6 +8,7 @@
 #include "tyto/context.h"
 #include "tyto/input.h"
 #include "tyto/map.h"
+#include "tyto/options.h"
 #include "tyto/scene.h"
 #include "tyto/score.h"
 #include "tyto/simulate.h"

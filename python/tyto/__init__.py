@@ -1,14 +1,33 @@
 """Where the sounds in a microphone-array recording come from, how loud and what they are."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from ._call import ArgumentError, InputError, TytoError, TytoWarning, WriteError
-from ._checking import check
 from ._inputs import Array, Matrices, Recording
-from ._mapping import Account, Echo, MapResult, RankedSource, Source, Tone, map
-from ._scenes import SceneResult, SoundObject, scene
 from ._scoring import score_map, score_scene
-from ._simulation import simulate_dataset, simulate_recording, simulate_scenes
-from ._streams import Block, Event, Findings, SceneStream
 from ._tables import Rows
+
+if TYPE_CHECKING:
+    from ._checking import check
+    from ._mapping import Account, Echo, MapResult, RankedSource, Source, Tone, map
+    from ._scenes import SceneResult, SoundObject, scene
+    from ._simulation import simulate_dataset, simulate_recording, simulate_scenes
+    from ._streams import Block, Event, Findings, SceneStream
+else:
+
+    def __getattr__(name: str) -> object:
+        """These modules read the library's tables, and the twins run where there is no library."""
+        if name not in __all__:
+            raise AttributeError(f"module 'tyto' has no attribute {name!r}")
+        for module in ("_checking", "_mapping", "_scenes", "_simulation", "_streams"):
+            members = vars(importlib.import_module(f"tyto.{module}"))
+            globals().update({each: members[each] for each in __all__ if each in members})
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "Account",

@@ -51,17 +51,6 @@ def encoded(path: PathName | None) -> bytes | None:
     return None if path is None else os.fsencode(path)
 
 
-def enum_value(kind: str, name: str) -> int:
-    """By the library's list tyto_KIND_names."""
-    first = ctypes.pointer(c_char_p.in_dll(library(), f"tyto_{kind}_names"))
-    listed, names = ctypes.cast(first, ctypes.POINTER(c_char_p)), list[str]()
-    while entry := listed[len(names)]:
-        names.append(entry.decode())
-    if name not in names:
-        raise ArgumentError(f"{kind} is {name!r}, but must be one of {', '.join(names)}")
-    return names.index(name)
-
-
 def spell(_: int, setting: bytes, value: bytes | None, text: int, size: int) -> None:
     spelled = spelling(os.fsdecode(setting), None if value is None else os.fsdecode(value))
     written = os.fsencode(spelled)[: size - 1] + b"\0"
@@ -88,24 +77,24 @@ on_program = ProgramCallback(run_program)
 
 
 class Call(AbstractContextManager["Call"]):
-    def __init__(self, threads: int = 0, *, overwrite: bool = False) -> None:
+    def __init__(self, threads: int | None = None, *, overwrite: bool = False) -> None:
         self._held: list[object] = []
         self._warnings: list[str] = []
         self._going = True
-        self._context = c_void_p(library().tyto_context_create())
-        if not self._context:
+        self.context = c_void_p(library().tyto_context_create())
+        if not self.context:
             raise MemoryError
         self._cleanup = ExitStack()
-        self._cleanup.callback(library().tyto_context_destroy, self._context)
+        self._cleanup.callback(library().tyto_context_destroy, self.context)
         on_warning = WarningCallback(lambda _, text: self._warnings.append(os.fsdecode(text)))
         on_progress = ProgressCallback(lambda *_: self._going)
         self._held += [on_warning, on_progress]
-        library().tyto_context_set_threads(self._context, threads)
-        library().tyto_context_set_overwrite(self._context, overwrite)
-        library().tyto_context_on_spelling(self._context, on_spelling, None)
-        library().tyto_context_on_program(self._context, on_program, None)
-        library().tyto_context_on_warning(self._context, on_warning, None)
-        library().tyto_context_on_progress(self._context, on_progress, None)
+        library().tyto_context_set_threads(self.context, threads or 0)
+        library().tyto_context_set_overwrite(self.context, overwrite)
+        library().tyto_context_on_spelling(self.context, on_spelling, None)
+        library().tyto_context_on_program(self.context, on_program, None)
+        library().tyto_context_on_warning(self.context, on_warning, None)
+        library().tyto_context_on_progress(self.context, on_progress, None)
 
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
@@ -116,22 +105,16 @@ class Call(AbstractContextManager["Call"]):
         for message in messages:
             warnings.warn(message, TytoWarning, stacklevel=4)
 
-    def hold(
-        self, values: ArrayLike | None, size: int | None = None, kind: DTypeLike = np.float64
-    ) -> int | None:
+    def hold(self, values: ArrayLike, kind: DTypeLike = np.float64) -> int:
         """The address of the values, which last as long as the call."""
-        if values is None:
-            return None
         array = np.ascontiguousarray(values, kind)
-        if size is not None and array.size != size:
-            raise ArgumentError(f"{values!r} must have {size} values")
         self._held.append(array)
-        return array.ctypes.data
+        return int(array.ctypes.data)
 
     def run(self, function: str, *arguments: object) -> None:
         # On a thread of its own, so that this one is free to take Ctrl-C and cancel it.
         with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(getattr(library(), function), self._context, *arguments)
+            running = thread.submit(getattr(library(), function), self.context, *arguments)
             try:
                 status = running.result()
             except BaseException:
@@ -141,7 +124,7 @@ class Call(AbstractContextManager["Call"]):
 
     def check(self, status: int) -> None:
         if status != 0:
-            message = os.fsdecode(library().tyto_context_error(self._context))
+            message = os.fsdecode(library().tyto_context_error(self.context))
             raise ERRORS.get(status, TytoError)(message)
 
     def create(self, function: str, kind: str, *arguments: object) -> c_void_p:

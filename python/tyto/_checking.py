@@ -1,34 +1,33 @@
 """Tests of an array and of its channels."""
 
-from ctypes import byref
 from typing import Any
 
-from numpy.typing import ArrayLike
-
-from . import _native
-from ._call import ArgumentError, Call, PathName, encoded
-from ._inputs import Geometry, Measurement, array_options, native_inputs
+from ._call import ArgumentError, Call
+from ._inputs import Measurement, native_inputs, read_keywords
+from ._options import with_keywords
 
 
+@with_keywords("check", "input")
 def check(
     input: Measurement,
     *more: Measurement,
-    array: Geometry = None,
-    source: ArrayLike | None = None,
-    speed_of_sound: float = 0,
-    output: PathName | None = None,
-    overwrite: bool = False,
-    rate: float = 0,
-    variable: str | None = None,
     join: bool = False,
+    overwrite: bool = False,
+    threads: int | None = None,
+    **options: Any,
 ) -> dict[str, Any]:
-    """What `tyto check --format json` prints."""
-    with Call(overwrite=overwrite) as call:
-        options = _native.CheckOptions(
-            array_options(call, array), call.hold(source, 3), speed_of_sound, encoded(output)
-        )
-        given = native_inputs(call, [input, *more], rate, variable, join)
+    """Tests an array and its channels, and gives what `tyto check --format json` prints.
+
+    Parameters
+    ----------
+    input
+        A path, a Recording or Matrices.
+    *more
+        The later parts of a recording to `join`.
+    """
+    with Call(threads, overwrite=overwrite) as call:
+        settings, of_files = read_keywords(call, options, "check", "input")
+        given = native_inputs(call, [input, *more], of_files, join)
         if len(given) > 1:
             raise ArgumentError("a check takes one input, or the parts of one with `join`")
-        findings = call.create("tyto_check_input", "check", given, byref(options))
-        return call.document("check", findings)
+        return call.document("check", call.create("tyto_check_input", "check", given, settings))

@@ -1,37 +1,58 @@
 """Arrays and measurements, from Python's forms to the library's."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from ctypes import Array as CArray
-from ctypes import Structure, c_char_p
+from ctypes import Structure, c_char_p, c_void_p
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._call import ArgumentError, Call, PathName, encoded, enum_value
+from ._call import ArgumentError, Call, PathName, encoded
+from ._options import Options, keywords_of
 
 
 @dataclass(frozen=True)
 class Array:
-    """A geometry with the adjustments that the command's options of the same names make."""
+    """A geometry with its adjustments.
+
+    Parameters
+    ----------
+    geometry
+        A preset's name, a geometry file, or positions in metres of shape (n, 3) or (3, n).
+    unit, aperture, yaw, flip, channels, exclude, trust_channels, baffle, speed_of_sound
+        These are the keywords of `scene` of the same names.
+    """
 
     geometry: PathName | ArrayLike | None = None
-    unit: str = "auto"
-    aperture: float = 0
-    yaw: float = 0
-    flip: str = "none"
+    unit: str | None = None
+    aperture: float | None = None
+    yaw: float | None = None
+    flip: str | None = None
     channels: Sequence[int] | None = None
     exclude: Sequence[int] | None = None
     trust_channels: bool = False
-    baffle: str = "auto"
-    speed_of_sound: float = 0
+    baffle: str | None = None
+    speed_of_sound: float | None = None
 
 
 @dataclass(frozen=True)
 class Recording:
-    """Samples of shape (samples, channels). Signed integers count from their type's full scale."""
+    """Samples in memory.
+
+    Parameters
+    ----------
+    samples
+        Floats or signed integers of shape (samples, channels). Integers count from their type's
+        full scale, and floats from 1.
+    rate
+        The rate of the samples, in Hz.
+    pascals
+        If true, the samples are pascals, and levels are dB SPL.
+    """
 
     samples: ArrayLike
     rate: float
@@ -40,11 +61,25 @@ class Recording:
 
 @dataclass(frozen=True)
 class Matrices:
-    """Cross-spectral matrices (bins, channels, channels), as Acoular's PowerSpectra.csm."""
+    """Cross-spectral matrices in memory.
+
+    Parameters
+    ----------
+    csm
+        Mean squares per bin, of shape (bins, channels, channels), as Acoular's PowerSpectra.csm.
+    frequencies
+        The frequency of each bin, in Hz.
+    snapshots
+        The number of blocks that were averaged, if it is known.
+    pascals
+        If true, the matrices are in Pa², and levels are dB SPL.
+    conjugate
+        If true, the matrices have the other sign of the phase.
+    """
 
     csm: ArrayLike
     frequencies: ArrayLike
-    snapshots: float = 0
+    snapshots: float | None = None
     pascals: bool = True
     conjugate: bool = False
 
@@ -68,42 +103,28 @@ def microphone_rows(positions: ArrayLike) -> NDArray[np.float64]:
     return points if by_rows else points.T
 
 
-def channel_numbers(name: str, channels: Sequence[int] | None) -> NDArray[np.intc]:
-    numbers = np.asarray([] if channels is None else channels)
-    if numbers.dtype.kind == "b":
-        raise ArgumentError(f"{name} is a mask, but must list channels: use np.flatnonzero")
-    if (
-        numbers.ndim != 1
-        or numbers.dtype.kind not in "iuf"
-        or any(numbers.astype(np.intc) != numbers)
-    ):
-        raise ArgumentError(f"{name} is {channels!r}, but must list whole channel numbers")
-    return numbers.astype(np.intc)
-
-
-def array_options(call: Call, geometry: Geometry) -> Structure:
+def put_array(call: Call, address: int, geometry: Geometry) -> None:
     array = geometry if isinstance(geometry, Array) else Array(geometry)
-    channels = channel_numbers("channels", array.channels)
-    exclude = channel_numbers("exclude", array.exclude)
-    options = _native.ArrayOptions(
-        unit=enum_value("unit", array.unit),
-        aperture_m=array.aperture,
-        yaw_deg=array.yaw,
-        channels=call.hold(channels, kind=np.intc),
-        channel_count=len(channels),
-        exclude=call.hold(exclude, kind=np.intc),
-        exclude_count=len(exclude),
-        flip=enum_value("flip", array.flip),
-        trust_channels=array.trust_channels,
-        baffle=enum_value("baffle", array.baffle),
-        speed_of_sound=array.speed_of_sound,
-    )
-    if isinstance(array.geometry, str | os.PathLike):
-        options.name = encoded(array.geometry)
-    elif array.geometry is not None:
+    options = Options(call, "array", address)
+    if array.geometry is None or isinstance(array.geometry, str | os.PathLike):
+        options.read(vars(array) | {"array": array.geometry})
+    else:
+        options.read(vars(array))
         points = microphone_rows(array.geometry)
-        options.positions, options.position_count = call.hold(points), len(points)
-    return options
+        options.put("position", c_void_p, call.hold(points), len(points))
+
+
+def read_keywords(call: Call, keywords: Mapping[str, Any], *tables: str) -> list[Options]:
+    """Gives each table's structure, with what the keywords say."""
+    for keyword in keywords:
+        if not any(keyword in keywords_of(table) for table in tables):
+            raise TypeError(f"got an unexpected keyword argument {keyword!r}")
+    structures = [Options(call, table) for table in tables]
+    for structure in structures:
+        if (row := structure.row("array")) is not None:
+            put_array(call, structure.address + row.base, keywords.get("array"))
+        structure.read({**keywords, "array": None})
+    return structures
 
 
 def recording_input(call: Call, recording: Recording) -> Structure:
@@ -139,32 +160,32 @@ def matrix_input(call: Call, matrices: Matrices) -> Structure:
         frequencies_hz=call.hold(matrices.frequencies),
         bins=bins,
         channels=csm.shape[-1],
-        snapshots=matrices.snapshots,
+        snapshots=matrices.snapshots or 0,
         in_pascals=matrices.pascals,
         conjugate=matrices.conjugate,
     )
 
 
-def native_input(call: Call, measurement: Measurement) -> Structure:
+def native_input(call: Call, measurement: Measurement, of_files: Options) -> Structure:
     if isinstance(measurement, Recording):
         return recording_input(call, measurement)
+    described = _native.Input.from_buffer_copy(_native.Input.from_address(of_files.address))
     if isinstance(measurement, Matrices):
-        return matrix_input(call, measurement)
+        matrices = matrix_input(call, measurement)
+        matrices.conjugate |= described.conjugate
+        return matrices
     if not isinstance(measurement, str | os.PathLike):
         raise TypeError(
             "an input is a path, tyto.Recording(samples, rate) or tyto.Matrices(csm, frequencies)"
         )
-    return _native.Input(path=encoded(measurement))
+    described.path = encoded(measurement)
+    return described
 
 
 def native_inputs(
-    call: Call, inputs: Sequence[Measurement], rate: float, variable: str | None, join: bool
+    call: Call, inputs: Sequence[Measurement], of_files: Options, join: bool
 ) -> "CArray[Structure]":
-    """`rate` and `variable` are for the files among them."""
-    listed = [native_input(call, each) for each in inputs]
-    for each in listed:
-        if each.path is not None:
-            each.rate_hz, each.variable = rate, encoded(variable)
+    listed = [native_input(call, each, of_files) for each in inputs]
     if join and listed:
         paths = [each.path for each in listed]
         if None in paths:
@@ -172,14 +193,3 @@ def native_inputs(
         listed[0].parts, listed[0].part_count = (c_char_p * len(paths))(*paths), len(paths)
         del listed[1:]
     return (_native.Input * len(listed))(*listed)
-
-
-def native_motion(
-    call: Call,
-    velocity: ArrayLike | None,
-    path: PathName | None,
-    rpm: float,
-    hub: Sequence[float] | None,
-) -> Structure:
-    axis = None if hub is None else [*hub, 0]
-    return _native.Motion(call.hold(velocity, 3), encoded(path), rpm, call.hold(axis, 3))

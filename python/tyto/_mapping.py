@@ -1,18 +1,14 @@
 """Source positions and levels."""
 
 import math
-from collections.abc import Mapping, Sequence
-from ctypes import Structure, byref, c_int, pointer
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from . import _native
-from ._call import ArgumentError, Call, PathName, encoded, enum_value
+from ._call import Call
 from ._drawing import draw_places
-from ._inputs import Geometry, Measurement, array_options, native_inputs, native_motion
+from ._inputs import Measurement, native_inputs, read_keywords
+from ._options import with_keywords
 from ._tables import Rows
 
 
@@ -236,123 +232,25 @@ def _result(document: dict[str, Any]) -> MapResult:
     return result
 
 
-def _named_region(call: Call, name: str, shape: ArrayLike) -> Structure:
-    numbers = np.ravel(shape).astype(float)
-    if len(numbers) == 4:
-        return _native.NamedRegion(encoded(name), tuple(numbers))
-    if len(numbers) < 3 or (len(numbers) > 3 and len(numbers) % 2):
-        raise ArgumentError(f"{name} is no rectangle, circle or polygon")
-    corners = [(x, y, 0) for x, y in zip(numbers[::2], numbers[1::2], strict=False)]
-    return _native.NamedRegion(
-        encoded(name), corners=call.hold(corners), corner_count=len(corners), radius=numbers[2]
-    )
-
-
+@with_keywords("map", "input")
 def map(
     *inputs: Measurement,
-    array: Geometry = None,
-    distance: float | Literal["auto"] = math.nan,
-    method: str = "auto",
-    model: PathName | None = None,
-    freq: ArrayLike | None = None,
-    range: tuple[float, float] = (0, 0),
-    band: str = "auto",
-    region: ArrayLike | None = None,
-    grid: float | tuple[int, int] = 0,
-    steering: str = "true-level",
-    keep_diagonal: bool = False,
-    sums: Mapping[str, ArrayLike] | None = None,
-    difference: bool = False,
-    speed_of_sound: float = 0,
-    mach: ArrayLike | None = None,
-    shear_layer_z: float | None = None,
-    ground_y: float | None = None,
-    background: PathName | None = None,
-    reference: ArrayLike | None = None,
-    calibration: PathName | None = None,
-    block: int = 0,
-    overlap: float = 50,
-    window: str = "hann",
-    start: float = 0,
-    stop: float = 0,
-    interval: float = 0,
-    average: float = 0,
-    transients: bool = False,
-    velocity: ArrayLike | Literal["auto"] | None = None,
-    path: PathName | None = None,
-    rpm: float | Literal["auto"] = 0,
-    tacho: int | tuple[int, int] | None = None,
-    hub: Sequence[float] | None = None,
-    output: PathName | None = None,
-    overwrite: bool = False,
-    report: bool = True,
-    title: str | None = None,
-    notes: str | None = None,
-    dynamic_range: float = 0,
-    audio: bool = True,
-    threads: int = 0,
-    rate: float = 0,
-    variable: str | None = None,
     join: bool = False,
+    overwrite: bool = False,
+    threads: int | None = None,
+    **options: Any,
 ) -> MapResult:
-    """Finds the sources in each band. The arguments are the options of `tyto map`.
+    """Finds the sources in each band. The keywords are the options of `tyto map`.
 
-    `model` is a file, or "eigenmodes" for the paper's Transformer.
     If some inputs fail, the others are saved in `output` before InputError is raised.
+
+    Parameters
+    ----------
+    *inputs
+        Each is a path, a Recording or Matrices.
     """
-    find_velocity = isinstance(velocity, str) and velocity == "auto"
-    channel, pulses = tacho if isinstance(tacho, tuple) else (tacho, 0)
     with Call(threads, overwrite=overwrite) as call:
-        named = [_named_region(call, name, shape) for name, shape in (sums or {}).items()]
-        options = _native.MapOptions(
-            array=array_options(call, array),
-            distance_m=math.nan if distance == "auto" else distance,
-            find_distance=distance == "auto",
-            method=enum_value("method", method),
-            model=encoded(model),
-            frequencies_hz=call.hold(freq),
-            frequency_count=0 if freq is None else np.size(freq),
-            range_hz=tuple(range),
-            band=enum_value("band", band),
-            region=call.hold(region, 4),
-            grid_step_m=0 if isinstance(grid, tuple) else grid,
-            grid_points=grid if isinstance(grid, tuple) else (0, 0),
-            steering=enum_value("steering", steering),
-            keep_diagonal=keep_diagonal,
-            sums=(_native.NamedRegion * len(named))(*named),
-            sum_count=len(named),
-            difference=difference,
-            speed_of_sound=speed_of_sound,
-            mach=call.hold(mach, 3),
-            shear_layer_z_m=call.hold(shear_layer_z, 1),
-            ground_y_m=call.hold(ground_y, 1),
-            background=encoded(background),
-            reference=call.hold(reference, 3),
-            calibration=encoded(calibration),
-            block=block,
-            overlap_percent=overlap,
-            window=enum_value("window", window),
-            start_s=start,
-            stop_s=stop,
-            interval_s=interval,
-            folder=encoded(output),
-            saving=_native.SaveOptions(
-                no_report=not report,
-                title=encoded(title),
-                notes=encoded(notes),
-                dynamic_range_db=dynamic_range,
-                no_audio=not audio,
-            ),
-            average_s=average,
-            transients=transients,
-            motion=native_motion(
-                call, None if find_velocity else velocity, path, 0 if rpm == "auto" else rpm, hub
-            ),
-            find_velocity=find_velocity,
-            find_rpm=rpm == "auto",
-            tacho=None if channel is None else pointer(c_int(channel)),
-            tacho_pulses=pulses,
-        )
-        listed = native_inputs(call, inputs, rate, variable, join)
-        result = call.create("tyto_map_inputs", "map", listed, len(listed), byref(options))
+        settings, of_files = read_keywords(call, options, "map", "input")
+        listed = native_inputs(call, inputs, of_files, join)
+        result = call.create("tyto_map_inputs", "map", listed, len(listed), settings)
         return _result(call.document("map", result))

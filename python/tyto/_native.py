@@ -1,5 +1,6 @@
 """The structures and functions of include/tyto, for ctypes. A test compares the layouts."""
 
+import enum
 import functools
 import os
 from ctypes import (
@@ -7,6 +8,7 @@ from ctypes import (
     CFUNCTYPE,
     POINTER,
     Structure,
+    addressof,
     c_bool,
     c_char_p,
     c_double,
@@ -14,7 +16,6 @@ from ctypes import (
     c_int,
     c_int64,
     c_size_t,
-    c_uint64,
     c_void_p,
 )
 from pathlib import Path
@@ -37,20 +38,36 @@ def _layout(name: str, *groups: tuple[type, str]) -> type[Structure]:
     return type(name, (Structure,), {"_fields_": members})
 
 
-ArrayOptions = _layout(
-    "tyto_array_options",
-    (c_char_p, "name"),
-    (c_void_p, "positions"),
-    (c_int, "position_count unit"),
-    (c_double, "aperture_m yaw_deg"),
-    (c_void_p, "channels"),
-    (c_int, "channel_count"),
-    (c_void_p, "exclude"),
-    (c_int, "exclude_count flip"),
-    (c_bool, "trust_channels"),
-    (c_int, "baffle"),
-    (c_double, "speed_of_sound"),
+OptionType = enum.IntEnum(
+    "OptionType",
+    "END GROUP SWITCH CHOICE INTEGER SEED NUMBER NUMBERS POINTER LIST CHANNELS TEXT INPUT OUTPUT "
+    "ADDRESS",
+    start=0,
 )
+Option = _layout(
+    "tyto_option",
+    (c_char_p, "name form help"),
+    (c_int, "type"),
+    (c_char_p, "member"),
+    (c_size_t, "offset"),
+    (c_double, "low high"),
+    (c_char_p, "unit"),
+    (c_double, "initial"),
+    (c_bool, "may_be_infinite"),
+    (POINTER(c_char_p), "choices"),
+    (c_int, "least most"),
+    (c_size_t, "item_size count_offset"),
+    (c_int, "most_items"),
+    (c_bool, "repeats"),
+    (c_char_p, "auto_member"),
+    (c_size_t, "auto_offset"),
+    (c_char_p, "needs excludes keyword"),
+    (c_bool, "hidden"),
+    (c_void_p, "read table"),
+    (c_char_p, "without"),
+    (c_size_t, "base"),
+)
+Setting = _layout("tyto_setting", (c_char_p, "name value"))
 Input = _layout(
     "tyto_input",
     (c_char_p, "path"),
@@ -65,68 +82,6 @@ Input = _layout(
     (c_char_p, "variable"),
     (POINTER(c_char_p), "parts"),
     (c_int, "part_count"),
-)
-NamedRegion = _layout(
-    "tyto_named_region",
-    (c_char_p, "name"),
-    (c_double * 4, "region"),
-    (c_void_p, "corners"),
-    (c_int, "corner_count"),
-    (c_double, "radius"),
-)
-Motion = _layout(
-    "tyto_motion", (c_void_p, "velocity"), (c_char_p, "path"), (c_double, "rpm"), (c_void_p, "hub")
-)
-SaveOptions = _layout(
-    "tyto_save_options",
-    (c_bool, "no_report mirror"),
-    (c_char_p, "photo"),
-    (c_double, "field_of_view_deg"),
-    (c_void_p, "listen"),
-    (c_int, "listen_count"),
-    (c_char_p, "title notes"),
-    (c_bool, "no_audio"),
-    (c_double, "dynamic_range_db"),
-)
-MapOptions = _layout(
-    "tyto_map_options",
-    (ArrayOptions, "array"),
-    (c_double, "distance_m"),
-    (c_bool, "find_distance"),
-    (c_int, "method"),
-    (c_char_p, "model"),
-    (c_bool, "raw_estimates"),
-    (c_void_p, "frequencies_hz"),
-    (c_int, "frequency_count"),
-    (c_double * 2, "range_hz"),
-    (c_int, "band"),
-    (c_void_p, "region"),
-    (c_double, "grid_step_m"),
-    (c_int * 2, "grid_points"),
-    (c_int, "steering"),
-    (c_bool, "keep_diagonal with_maps with_matrices"),
-    (POINTER(NamedRegion), "sums"),
-    (c_int, "sum_count"),
-    (c_bool, "difference"),
-    (c_double, "speed_of_sound"),
-    (c_void_p, "mach shear_layer_z_m ground_y_m"),
-    (c_char_p, "background"),
-    (c_void_p, "reference"),
-    (c_char_p, "calibration"),
-    (c_int, "block"),
-    (c_double, "overlap_percent"),
-    (c_int, "window"),
-    (c_double, "start_s stop_s interval_s"),
-    (c_void_p, "on_line line_user"),
-    (c_char_p, "folder"),
-    (SaveOptions, "saving"),
-    (c_bool, "transients"),
-    (Motion, "motion"),
-    (c_bool, "find_velocity find_rpm"),
-    (POINTER(c_int), "tacho"),
-    (c_int, "tacho_pulses"),
-    (c_double, "average_s"),
-    (c_void_p, "on_view view_user"),
 )
 Event = _layout(
     "tyto_event", (c_int, "frame id"), (c_double * 2, "direction"), (c_double, "level_db")
@@ -152,73 +107,10 @@ SceneCallbacks = _layout(
     (EnhancedCallback, "enhanced"),
     (BeganCallback, "began"),
 )
-ScenePriors = _layout(
-    "tyto_scene_priors",
-    (c_char_p, "classes only"),
-    (c_int, "sources"),
-    (c_void_p, "at"),
-    (c_int, "at_count"),
-    (c_char_p, "orientation"),
-)
-SceneOptions = _layout(
-    "tyto_scene_options",
-    (ArrayOptions, "array"),
-    (c_char_p, "model folder"),
-    (c_bool, "pad no_audio no_report cartesian"),
-    (POINTER(SceneCallbacks), "callbacks"),
-    (c_void_p, "on_line line_user"),
-    (ScenePriors, "priors"),
-    (c_bool, "enhance low_latency no_report_audio"),
-    (c_double, "start_s stop_s"),
-)
-CheckOptions = _layout(
-    "tyto_check_options",
-    (ArrayOptions, "array"),
-    (c_void_p, "source"),
-    (c_double, "speed_of_sound"),
-    (c_char_p, "folder"),
-)
-Simulation = _layout(
-    "tyto_simulation",
-    (ArrayOptions, "array"),
-    (c_char_p, "responses"),
-    (c_double, "distance_m speed_of_sound"),
-    (c_uint64, "seed"),
-)
-DatasetOptions = _layout(
-    "tyto_dataset_options",
-    (c_int, "mode domain cases"),
-    (c_void_p, "frequencies"),
-    (c_int, "frequency_count"),
-    (c_bool, "helmholtz"),
-)
-PlacedSource = _layout(
-    "tyto_placed_source", (c_double, "x_m y_m level_db tone_hz knock_s"), (c_bool, "fixed")
-)
-RecordingOptions = _layout(
-    "tyto_recording_options",
-    (POINTER(PlacedSource), "sources"),
-    (c_int, "source_count"),
-    (c_double, "noise_db seconds rate_hz"),
-    (Motion, "motion"),
-    (c_double, "last_rpm"),
-    (c_bool, "with_tacho"),
-    (c_void_p, "room"),
-    (c_double, "reverberation_s"),
-)
-SceneSimulation = _layout(
-    "tyto_scene_simulation",
-    (ArrayOptions, "array"),
-    (c_char_p, "sounds"),
-    (c_int, "scenes"),
-    (c_double, "seconds"),
-    (c_void_p, "sources reverberation_s snr_db"),
-    (c_bool, "still wide"),
-    (c_uint64, "seed"),
-)
 
 
 Handle, HandleOut, TextOut = c_void_p, POINTER(c_void_p), POINTER(c_char_p)
+Table, Options = c_void_p, c_void_p  # A table describes each structure of options.
 KINDS = ("map", "scene", "check", "map_score", "scene_score")
 
 # The result and the arguments of each function, after "tyto_".
@@ -233,35 +125,28 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "context_set_overwrite": (None, [Handle, c_bool]),
     "context_set_threads": (None, [Handle, c_int]),
     "text_free": (None, [c_char_p]),
-    "check_input": (c_int, [Handle, POINTER(Input), POINTER(CheckOptions), HandleOut]),
-    "map_inputs": (c_int, [Handle, POINTER(Input), c_int, POINTER(MapOptions), HandleOut]),
-    "scene_inputs": (c_int, [Handle, POINTER(Input), c_int, POINTER(SceneOptions), HandleOut]),
+    "option_at": (c_bool, [Table, c_int, POINTER(Option)]),
+    "option_find": (c_bool, [c_char_p, POINTER(Option)]),
+    "options_create": (Options, [Handle, Table]),
+    "options_read": (c_int, [Handle, Table, POINTER(Setting), c_int, Options]),
+    "check_input": (c_int, [Handle, POINTER(Input), Options, HandleOut]),
+    "map_inputs": (c_int, [Handle, POINTER(Input), c_int, Options, HandleOut]),
+    "scene_inputs": (c_int, [Handle, POINTER(Input), c_int, Options, HandleOut]),
     "scene_model_load": (c_int, [Handle, c_char_p, HandleOut]),
     "scene_model_destroy": (None, [Handle]),
     "scene_stream_create": (
         c_int,
-        [
-            Handle,
-            Handle,
-            POINTER(ArrayOptions),
-            c_double,
-            c_int,
-            POINTER(SceneCallbacks),
-            HandleOut,
-        ],
+        [Handle, Handle, Options, c_double, c_int, POINTER(SceneCallbacks), HandleOut],
     ),
     "scene_stream_destroy": (None, [Handle]),
-    "scene_stream_set_priors": (c_int, [Handle, POINTER(ScenePriors)]),
+    "scene_stream_set_priors": (c_int, [Handle, Options]),
     "scene_push": (c_int, [Handle, c_void_p, c_int]),
     "scene_finish": (c_int, [Handle]),
-    "score_map": (c_int, [Handle, c_char_p, c_char_p, POINTER(ArrayOptions), HandleOut]),
+    "score_map": (c_int, [Handle, c_char_p, c_char_p, Options, HandleOut]),
     "score_scene": (c_int, [Handle, c_char_p, c_char_p, c_int, HandleOut]),
-    "simulate_dataset": (c_int, [Handle, POINTER(Simulation), POINTER(DatasetOptions), c_char_p]),
-    "simulate_recording": (
-        c_int,
-        [Handle, POINTER(Simulation), POINTER(RecordingOptions), c_char_p],
-    ),
-    "simulate_scenes": (c_int, [Handle, POINTER(SceneSimulation), c_char_p]),
+    "simulate_dataset": (c_int, [Handle, Options, Options, c_char_p]),
+    "simulate_recording": (c_int, [Handle, Options, Options, c_char_p]),
+    "simulate_scenes": (c_int, [Handle, Options, c_char_p]),
     **{f"{kind}_destroy": (None, [Handle]) for kind in KINDS},
     **{f"{kind}_text": (c_int, [Handle, Handle, c_int, TextOut]) for kind in KINDS},
 }
@@ -279,3 +164,7 @@ def library() -> CDLL:
         function = getattr(loaded, f"tyto_{name}")
         function.restype, function.argtypes = result, arguments
     return loaded
+
+
+def table(name: str) -> int:
+    return addressof(c_char_p.in_dll(library(), f"tyto_{name}_table"))

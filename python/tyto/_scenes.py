@@ -2,7 +2,6 @@
 
 import ctypes
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._call import ArgumentError, Call, PathName, encoded
+from ._call import Call
 from ._drawing import draw_turns, player
-from ._inputs import Geometry, Measurement, array_options, native_inputs
+from ._inputs import Measurement, native_inputs, read_keywords
+from ._options import with_keywords
 from ._tables import MOST_SHOWN, Rows
 
 FRAME_RATE = 10
@@ -20,7 +20,6 @@ RESIDUAL = 0
 MOST_PLAYERS = 8
 OBJECT_COLUMNS = """name object class confidence doubtful start_s end_s active_s azimuth_deg
     elevation_deg level_dbfs"""
-Names = str | Sequence[str] | None
 Samples = NDArray[np.float32]
 
 
@@ -155,66 +154,27 @@ class Collector:
         return SceneResult(objects, document["rate_hz"], self.audio(RESIDUAL)[1], document)
 
 
-def listed(names: Names) -> bytes | None:
-    return encoded(names if names is None or isinstance(names, str) else ",".join(names))
-
-
-def native_priors(
-    call: Call,
-    classes: Names,
-    only: Names,
-    sources: int | None,
-    at: Sequence[tuple[float, float]],
-    orientation: PathName | None,
-) -> ctypes.Structure:
-    anchors = np.array(at, np.float64)
-    if anchors.size and anchors.shape[1:] != (2,):
-        raise ArgumentError("`at` is a list of pairs of azimuth and elevation")
-    if sources is not None and sources < 1:
-        raise ArgumentError("`sources` is at least 1")
-    return _native.ScenePriors(
-        classes=listed(classes),
-        only=listed(only),
-        sources=sources or 0,
-        at=call.hold(anchors),
-        at_count=len(anchors),
-        orientation=encoded(orientation),
-    )
-
-
+@with_keywords("scene", "input")
 def scene(
     input: Measurement,
     *more: Measurement,
-    array: Geometry = None,
-    model: PathName | None = None,
     audio: bool = True,
-    output: PathName | None = None,
-    overwrite: bool = False,
-    pad: bool = False,
-    cartesian: bool = False,
-    report: bool = True,
-    classes: Names = None,
-    only: Names = None,
-    sources: int | None = None,
-    at: Sequence[tuple[float, float]] = (),
-    orientation: PathName | None = None,
-    enhance: bool = False,
-    low_latency: bool = False,
-    save_audio: bool = True,
-    rate: float = 0,
-    variable: str | None = None,
     join: bool = False,
-    start: float = 0,
-    stop: float = 0,
+    overwrite: bool = False,
+    threads: int | None = None,
+    **options: Any,
 ) -> SceneResult:
-    """Separates, names and follows the sounds. The arguments are the options of `tyto scene`.
+    """Separates, names and follows the sounds. The keywords are the options of `tyto scene`.
 
-    `model` is a file, or "deft-mamba" for the paper's blind network.
-    The input may be the folder of a data set, whose mixtures are then analysed one by one.
-    So are `more` inputs, unless they are the later parts of a recording to `join`.
-    With `audio`, the result holds each object's samples, so its memory grows with the recording.
-    The report in `output` then holds the sound too. Audio files are written there either way,
-    unless `save_audio` is false, which is the command's --no-audio.
+    Parameters
+    ----------
+    input
+        A path or a Recording. The mixtures in the folder of a data set are analysed one by one.
+    *more
+        Further inputs, or the later parts of a recording to `join`.
+    audio
+        If true, the result holds each object's samples, so its memory grows with the recording,
+        and the report holds the sound too. `save_audio` decides on the audio files.
     """
     collector, earlier = Collector(), list[Collector]()
 
@@ -227,27 +187,14 @@ def scene(
     )
     if audio:
         callbacks.audio = _native.AudioCallback(collector.on_audio)
-    if audio and enhance:
+    if audio and options.get("enhance"):
         callbacks.enhanced = _native.EnhancedCallback(collector.on_enhanced)
-    with Call(overwrite=overwrite) as call:
-        options = _native.SceneOptions(
-            array=array_options(call, array),
-            model=encoded(model),
-            folder=encoded(output),
-            pad=pad,
-            no_report=not report,
-            cartesian=cartesian,
-            callbacks=ctypes.pointer(callbacks),
-            priors=native_priors(call, classes, only, sources, at, orientation),
-            enhance=enhance,
-            low_latency=low_latency,
-            no_audio=not save_audio,
-            no_report_audio=not audio,
-            start_s=start,
-            stop_s=stop,
-        )
-        given = native_inputs(call, [input, *more], rate, variable, join)
-        result = call.create("tyto_scene_inputs", "scene", given, len(given), ctypes.byref(options))
+    with Call(threads, overwrite=overwrite) as call:
+        settings, of_files = read_keywords(call, options, "scene", "input")
+        settings.put("callbacks", ctypes.c_void_p, ctypes.addressof(callbacks))
+        settings.put("no-report-audio", ctypes.c_bool, not audio)
+        given = native_inputs(call, [input, *more], of_files, join)
+        result = call.create("tyto_scene_inputs", "scene", given, len(given), settings)
         whole = call.document("scene", result)
     # Nothing had been told when the first recording began.
     scenes = tuple(map(Collector.result, [*earlier[1:], collector], whole["scenes"]))

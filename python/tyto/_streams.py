@@ -2,17 +2,18 @@
 
 import ctypes
 import os
-from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _native
 from ._call import ArgumentError, Call, PathName, encoded
-from ._inputs import Geometry, array_options
-from ._scenes import FRAME_RATE, Collector, Names, Samples, native_priors
+from ._inputs import Geometry, read_keywords
+from ._options import with_keywords
+from ._scenes import FRAME_RATE, Collector, Samples
 
 LOW_LATENCY_MODEL = "shipped-low-latency"
 
@@ -47,11 +48,9 @@ class Findings:
 
 
 class SceneStream(AbstractContextManager["SceneStream"]):
-    """Takes samples as they come, and gives what has been found since.
+    """Takes samples as they come, and gives what has been found since."""
 
-    With `low_latency`, that is at most 0.25 s behind. The other arguments are those of `scene`.
-    """
-
+    @with_keywords("priors")
     def __init__(
         self,
         array: Geometry,
@@ -62,11 +61,26 @@ class SceneStream(AbstractContextManager["SceneStream"]):
         model: PathName | None = None,
         audio: bool = True,
         enhance: bool = False,
-        classes: Names = None,
-        only: Names = None,
-        sources: int | None = None,
-        at: Sequence[tuple[float, float]] = (),
+        threads: int | None = None,
+        **options: Any,
     ) -> None:
+        """Starts a stream.
+
+        Parameters
+        ----------
+        rate
+            The rate of the samples, in Hz.
+        channels
+            The number of channels of each block.
+        low_latency
+            If true, findings are at most 0.25 s behind the samples.
+        model
+            A model from `tyto train scene`, in place of the shipped one.
+        audio
+            If true, the findings hold each object's samples.
+        enhance
+            If true, they also hold each object beamformed, with less reverberation.
+        """
         self._channels, self._collector, self._events = channels, Collector(), list[Event]()
         self._callbacks = _native.SceneCallbacks(event=_native.EventCallback(self._on_event))
         if audio:
@@ -74,22 +88,16 @@ class SceneStream(AbstractContextManager["SceneStream"]):
         if enhance:
             self._callbacks.enhanced = _native.EnhancedCallback(self._collector.on_enhanced)
         with ExitStack() as stack:
-            self._call = call = stack.enter_context(Call())
+            self._call = call = stack.enter_context(Call(threads))
             path = encoded(model or (LOW_LATENCY_MODEL if low_latency else None))
             network = call.create("tyto_scene_model_load", "scene_model", path)
-            setup = (
-                ctypes.byref(array_options(call, array)),
-                rate,
-                channels,
-                ctypes.byref(self._callbacks),
-            )
+            (geometry,) = read_keywords(call, {"array": array}, "array")
+            (priors,) = read_keywords(call, options, "priors")
+            setup = geometry, rate, channels, ctypes.byref(self._callbacks)
             self._stream: ctypes.c_void_p | None = call.create(
                 "tyto_scene_stream_create", "scene_stream", network, *setup
             )
-            priors = native_priors(call, classes, only, sources, at, None)
-            call.check(
-                _native.library().tyto_scene_stream_set_priors(self._stream, ctypes.byref(priors))
-            )
+            call.check(_native.library().tyto_scene_stream_set_priors(self._stream, priors))
             self._cleanup = stack.pop_all()
 
     def __exit__(self, *_: object) -> None:

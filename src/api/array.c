@@ -1,8 +1,10 @@
 #include "input/array_setup.h"
+#include "options/table.h"
 
 tyto_status tyto_array_channels(tyto_context *context, const tyto_array_options *options,
                                 int *channels) {
     context_begin(context);
+    TRY(check_options(context, tyto_array_table, options));
     struct arena arena = {0};
     struct geometry array = {0};
     tyto_status status = load_small_array(context, &arena, options, &array);

@@ -1,5 +1,6 @@
 #include "tyto/check.h"
 #include "api/text.h"
+#include "options/table.h"
 #include "output/check.h"
 #include "run/check.h"
 #include <stdlib.h>
@@ -7,6 +8,9 @@
 tyto_status tyto_check_input(tyto_context *context, const tyto_input *input,
                              const tyto_check_options *options, tyto_check **check) {
     context_begin(context);
+    *check = NULL;
+    TRY(check_options(context, tyto_check_table, options));
+    TRY(check_inputs(context, input, 1));
     *check = calloc(1, sizeof **check);
     tyto_status status = *check ? check_input(context, input, options, *check) : NO_MEMORY(context);
     if (status != TYTO_OK) {

@@ -1,11 +1,14 @@
 #include "tyto/map.h"
 #include "api/text.h"
+#include "options/table.h"
 #include "output/map/save.h"
 #include "output/map/text.h"
 #include "run/map/run.h"
 
 tyto_map_options tyto_map_defaults(void) {
-    return (tyto_map_options){.distance_m = NAN, .overlap_percent = 50};
+    tyto_map_options options = {0};
+    set_initial_options(tyto_map_table, &options);
+    return options;
 }
 
 tyto_status tyto_map_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
@@ -15,6 +18,8 @@ tyto_status tyto_map_inputs(tyto_context *context, const tyto_input *inputs, int
     if (input_count < 1) {
         return BAD_ARGUMENT(context, "there is no input to map");
     }
+    TRY(check_options(context, tyto_map_table, options));
+    TRY(check_inputs(context, inputs, input_count));
     return run_mapping(context, inputs, input_count, options, result);
 }
 
@@ -87,6 +92,7 @@ tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, 
     if (!result->options.with_maps) {
         return BAD_ARGUMENT(context, "a result that is to be saved must be made with_maps");
     }
+    TRY(check_options(context, tyto_save_table, options));
     struct arena arena = {0};
     struct map_saver saver;
     tyto_status status = map_saver_open(context, &arena, result, folder, options, &saver);

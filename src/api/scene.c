@@ -1,5 +1,6 @@
 #include "tyto/scene.h"
 #include "api/text.h"
+#include "options/table.h"
 #include "output/scene/text.h"
 #include "run/scene/run.h"
 #include <stdlib.h>
@@ -7,6 +8,9 @@
 tyto_status tyto_scene_inputs(tyto_context *context, const tyto_input *inputs, int input_count,
                               const tyto_scene_options *options, tyto_scene_result **result) {
     context_begin(context);
+    *result = NULL;
+    TRY(check_options(context, tyto_scene_table, options));
+    TRY(check_inputs(context, inputs, input_count));
     *result = calloc(1, sizeof **result);
     if (!*result) {
         return NO_MEMORY(context);

@@ -2,6 +2,7 @@
 #include "array/channel_shift.h"
 #include "input/array_setup.h"
 #include "input/bounds.h"
+#include "options/table.h"
 #include "run/scene/priors.h"
 #include "run/scene/setup.h"
 
@@ -21,6 +22,7 @@ static tyto_status start(tyto_context *context, const tyto_scene_model *model,
                          const tyto_array_options *array, tyto_scene_stream *stream) {
     TRY(CHECK_BOUNDS(context,
                      {"the number of channels", stream->input.channels, 1, MAX_CHANNELS, false}));
+    TRY(check_options(context, tyto_array_table, array));
     TRY(load_small_array(context, &stream->arena, array, &stream->input.geometry));
     if (stream->input.geometry.count == 0) {
         return BAD_ARGUMENT(context, "a stream needs its array");
@@ -73,6 +75,7 @@ tyto_status tyto_scene_stream_set_priors(tyto_scene_stream *stream,
     if (stream->frames > 0 || stream->closed) {
         return BAD_ARGUMENT(context, "a stream takes its priors before its first samples");
     }
+    TRY(check_options(context, tyto_priors_table, priors));
     struct priors read;
     TRY(read_priors(context, &stream->arena, stream->relay.model, priors, &read));
     read.receiver = stream->input.priors.receiver;

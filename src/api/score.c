@@ -1,5 +1,6 @@
 #include "tyto/score.h"
 #include "api/text.h"
+#include "options/table.h"
 #include "output/scores.h"
 #include "run/score/score.h"
 #include <stdlib.h>
@@ -7,6 +8,8 @@
 tyto_status tyto_score_map(tyto_context *context, const char *truth, const char *sources,
                            const tyto_array_options *array, tyto_map_score **score) {
     context_begin(context);
+    *score = NULL;
+    TRY(check_options(context, tyto_array_table, array));
     *score = calloc(1, sizeof **score);
     if (!*score) {
         return NO_MEMORY(context);

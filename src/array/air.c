@@ -8,6 +8,12 @@
 #define REFERENCE_KELVIN 293.15
 #define REFERENCE_SPEED 343.2
 #define TRIPLE_POINT_KELVIN 273.16
+#define ZERO_CELSIUS_KELVIN 273.15
+#define DRY_SPEED_AT_ZERO_CELSIUS 331.3 /* This is the speed of sound in m/s. */
+
+double speed_in_dry_air(double celsius) {
+    return DRY_SPEED_AT_ZERO_CELSIUS * sqrt(1 + celsius / ZERO_CELSIUS_KELVIN);
+}
 
 /* These are the standard's equations 3 to 5, and B.1 to B.3 for the water vapour. */
 double air_absorption_db(double frequency_hz, double speed) {

@@ -36,7 +36,10 @@ tyto_context *tyto_context_create(void) {
 }
 
 void tyto_context_destroy(tyto_context *context) {
-    free(context);
+    if (context) {
+        arena_release(&context->settings);
+        free(context);
+    }
 }
 
 void tyto_context_set_threads(tyto_context *context, int threads) {

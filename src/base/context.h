@@ -30,6 +30,7 @@ struct tyto_context {
     void *progress_user;
     tyto_program_callback run_program;
     void *program_user;
+    struct arena settings; /* It holds what options that were read from text point to. */
 };
 
 /* Every public call starts here. */

@@ -66,10 +66,6 @@ static tyto_status load_carried_array(tyto_context *context, struct arena *arena
 tyto_status load_named_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named) {
     *named = (struct geometry){0};
-    TRY(CHECK_BOUNDS(context, {"{@array.aperture_m}", options->aperture_m, 1e-4, LONGEST_M, true},
-                     {"{@array.yaw_deg}", options->yaw_deg, -720, 720, false},
-                     {"{@array.flip}", options->flip, TYTO_FLIP_NONE, TYTO_FLIP_Y, false},
-                     {"{@array.unit}", options->unit, TYTO_UNIT_AUTO, TYTO_UNIT_MM, false}));
     const char *name = options->name;
     if (options->positions) {
         TRY(CHECK_BOUNDS(context, {"the number of microphones", options->position_count, 1,
@@ -154,10 +150,6 @@ bool is_ambisonic(const tyto_array_options *options) {
 
 tyto_status load_small_array(tyto_context *context, struct arena *arena,
                              const tyto_array_options *options, struct geometry *named) {
-    TRY(CHECK_BOUNDS(
-        context, {"{@array.baffle}", options->baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false},
-        SPEED_BOUNDS(options->speed_of_sound),
-        {"{@array.yaw_deg}", options->yaw_deg, -720, 720, false}));
     if (!is_ambisonic(options)) {
         return load_named_array(context, arena, options, named);
     }

@@ -18,10 +18,15 @@ tyto_status check_bounds(tyto_context *context, const struct bounded *values, in
     check_bounds(context, (struct bounded[]){__VA_ARGS__},                                         \
                  COUNT_OF(((struct bounded[]){__VA_ARGS__})))
 
+/* Beyond these limits, a number is taken for a mistake. No method depends on them. */
 #define LONGEST_M 1e5
+#define LOWEST_HZ 0.01
 #define HIGHEST_HZ 1e8
-#define SPEED_BOUNDS(speed)                                                                        \
-    { "{@speed_of_sound}", speed, 10, 2e4, true }
+#define HIGHEST_RATE_HZ 1e8
+#define SLOWEST_SOUND 10.0
+#define FASTEST_SOUND 2e4
+#define FASTEST_RPM 1e7
+enum { MIN_BLOCK = 16, MAX_BLOCK = 1 << 17 };
 
 /* NULL is valid. */
 tyto_status check_region(tyto_context *context, const tyto_region *region);

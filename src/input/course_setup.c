@@ -1,6 +1,5 @@
 #include "input/course_setup.h"
 
-#include "input/bounds.h"
 #include "io/series.h"
 
 #define UNCOVERED_S 0.01 /* at either end of a path, over which it goes straight on */
@@ -36,10 +35,6 @@ tyto_status read_course(tyto_context *context, struct arena *arena, const tyto_m
         .turns = motion->rpm != 0,
         .hub = motion->hub ? (tyto_point){motion->hub->x, motion->hub->y, 0} : (tyto_point){0},
         .rate = motion->velocity ? *motion->velocity : (tyto_point){motion->rpm * PI / 30, 0, 0}};
-    TRY(CHECK_BOUNDS(
-        context, {"{@motion.rpm}", motion->rpm, -1e7, 1e7, false},
-        {"the size of {@motion.velocity}", point_length(course->rate), 0, 2e6, false},
-        {"the distance of {@motion.hub}", point_length(course->hub), 0, LONGEST_M, false}));
     return motion->path ? read_path(context, arena, motion->path, &course->knots) : TYTO_OK;
 }
 

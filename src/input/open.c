@@ -15,7 +15,6 @@
 #include <math.h>
 #include <string.h>
 
-#define HIGHEST_RATE 1e8
 enum { MOST_PARTS = 1000 };
 
 static tyto_status open_hdf5(tyto_context *context, struct arena *arena, const tyto_input *input,
@@ -122,9 +121,7 @@ static tyto_status check_description(tyto_context *context, const tyto_input *in
     if (!input->path && !is_in_memory(input)) {
         return BAD_ARGUMENT(context, "an input has neither a path nor values");
     }
-    return CHECK_BOUNDS(
-        context, {"{@input.rate_hz}", input->rate_hz, 1, HIGHEST_RATE, true},
-        {"{@input.channels}", is_in_memory(input) ? 0 : input->channels, 1, MAX_CHANNELS, true});
+    return TYTO_OK;
 }
 
 tyto_status measurement_open(tyto_context *context, struct arena *arena, const tyto_input *input,
@@ -146,7 +143,7 @@ tyto_status measurement_open(tyto_context *context, struct arena *arena, const t
     measurement->conjugate = input->conjugate;
     double stated = measurement->recording.rate,
            rate = input->rate_hz != 0 ? input->rate_hz : stated;
-    if (!measurement->open_case && !(rate >= 1 && rate <= HIGHEST_RATE)) {
+    if (!measurement->open_case && !(rate >= 1 && rate <= HIGHEST_RATE_HZ)) {
         return BAD_INPUT(context, "%s states no usable sample rate: give {@input.rate_hz}",
                          measurement->path);
     }

@@ -60,7 +60,7 @@ struct tyto_map_result {
     struct arena arena;
     struct arena findings;    /* the cases */
     struct arena passing;     /* maps that last only until their case has been shown */
-    tyto_map_options options; /* without its pointers, but for a copy of the sums */
+    tyto_map_options options; /* with copies of what it points to */
     const struct map_method *method;
     const char *array_name, *calibration, *model, *background; /* valid UTF-8, or NULL */
     const char **files;                                        /* all that were read */

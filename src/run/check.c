@@ -254,9 +254,6 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
     tyto_check *check = c->check;
     const tyto_check_options *options = c->options;
     struct arena *arena = &check->arena;
-    TRY(CHECK_BOUNDS(c->context, SPEED_BOUNDS(options->speed_of_sound),
-                     {"the distance of {@source}",
-                      options->source ? point_length(*options->source) : 0, 0, LONGEST_M, false}));
     add_to_origin(c->context, &check->origin, input);
     check->files[0] =
         is_in_memory(input) || !input->path ? NULL : arena_format(arena, "%s", input->path);

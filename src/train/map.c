@@ -111,8 +111,7 @@ static void set_usual_frequencies(struct model_domain *domain) {
 static tyto_status set_domain(tyto_context *context, struct arena *arena,
                               const tyto_map_training *training, struct model_domain *domain) {
     TRY(CHECK_BOUNDS(
-        context, SPEED_BOUNDS(training->speed_of_sound),
-        {"the size of {@distance_m}", fabs(training->distance_m), 1e-3, LONGEST_M, true}));
+        context, {"the size of {@distance_m}", fabs(training->distance_m), 1e-3, LONGEST_M, true}));
     TRY(check_region(context, training->region));
     struct geometry *array = &domain->array;
     TRY(load_named_array(context, arena, &training->array, array));

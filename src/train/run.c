@@ -246,11 +246,6 @@ static tyto_status prepare(struct run *run) {
     if (!options->folder) {
         return BAD_ARGUMENT(context, "give the folder for the model with {@folder}");
     }
-    TRY(CHECK_BOUNDS(context, {"{@steps}", options->steps, 1, 2e9, true},
-                     {"{@minutes}", options->minutes, 1e-3, 1e7, true},
-                     {"{@batch}", options->batch, 1, MAX_BATCH, true},
-                     {"{@validation_cases}", options->validation_cases, 1, 1e6, true},
-                     {"{@learning_rate}", options->learning_rate, 1e-9, 1, true}));
     const char *checkpoint = arena_format(run->arena, "%s/" CHECKPOINT_NAME, options->folder);
     const char *model = arena_format(run->arena, "%s/" MODEL_NAME, options->folder);
     if (run->arena->failed) {

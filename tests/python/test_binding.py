@@ -29,7 +29,9 @@ def test_layouts_are_those_of_the_compiler():
                 member = getattr(layout, name)
                 claims.append(f'_Static_assert(offsetof({kind}, {name}) == {member.offset}, "");')
                 claims.append(f'_Static_assert(sizeof(({kind} *)0)->{name} == {member.size}, "");')
-    assert len(claims) > 200
+    assert len(claims) > 100
+    for kind in _native.OptionType:
+        claims.append(f'_Static_assert(TYTO_OPTION_{kind.name} == {kind.value}, "");')
     compiler = ["cc", "-fsyntax-only", "-xc", "-", "-I", ROOT / "include"]
     subprocess.run(compiler, input="\n".join(claims), text=True, check=True)
 

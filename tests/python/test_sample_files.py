@@ -437,7 +437,7 @@ def test_the_library_starts_no_program_by_itself(source):
     library, result = _native.library(), ctypes.c_void_p()
     context = library.tyto_context_create()
     given = _native.Input(path=ffmpeg(*source, "-c:a", "pcm_s16le", "in.mov").encode())
-    options = _native.MapOptions(array=_native.ArrayOptions(name=b"uma16"), distance_m=0.5)
+    options = library.tyto_options_create(context, _native.table("map"))
     assert library.tyto_map_inputs(context, given, 1, options, result) != 0
     assert b"tyto_context_on_program" in library.tyto_context_error(context)
     library.tyto_context_destroy(context)

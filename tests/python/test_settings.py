@@ -21,15 +21,16 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.release
 def test_every_setting_is_in_the_headers_and_has_its_flag():
     headers = "".join(path.read_text() for path in (ROOT / "include/tyto").iterdir())
     assert len(SETTINGS) > 50
     assert [
         name for name in SETTINGS if not re.search(rf"\b{name.split('.')[-1]}\b", headers)
     ] == []
-    subprocess.run(
-        ["cc", "-shared", "-fPIC", "-o", "spelling.so", ROOT / "cli/spelling.c"], check=True
-    )
+    linked = ["-I", ROOT / "include", ROOT / "cli/spelling.c", BUILD / "libtyto.so"]
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", "spelling.so", *linked], check=True)
+    _native.library()
     spell, text = ctypes.CDLL("./spelling.so").spell_as_flag, ctypes.create_string_buffer(99)
     helps = "".join(run(*command.split(), "--help").stdout for command in COMMANDS)
     flags = set(re.findall(r"(?:^  |, )(--?[a-z-]+)", helps, re.MULTILINE))
@@ -48,7 +49,10 @@ def test_one_message_in_three_spellings():
         tyto.map(path, array=100 * np.random.default_rng(0).normal(size=(16, 3)))
     library = _native.library()
     context, result = library.tyto_context_create(), ctypes.c_void_p()
-    options = _native.MapOptions(array=_native.ArrayOptions(name=b"uma16"), distance_m=np.nan)
+    options = library.tyto_options_create(context, _native.table("map"))
+    library.tyto_options_read(
+        context, _native.table("map"), _native.Setting(b"array", b"uma16"), 1, options
+    )
     library.tyto_map_inputs(context, _native.Input(path=path.encode()), 1, options, result)
     assert library.tyto_context_error(context).endswith(b"give `distance_m`")
     library.tyto_context_destroy(context)

@@ -1,7 +1,6 @@
 #include "output/map/save.h"
 
 #include "base/parallel.h"
-#include "input/bounds.h"
 #include "io/aiaa.h"
 #include "io/file.h"
 #include "output/html.h"
@@ -18,7 +17,6 @@
 #define HISTORY_FILE "history-%d.%s"
 #define MATRIX_FILE "csm-%d.h5"
 #define USUAL_RANGE_DB 15.0
-#define MOST_RANGE_DB 40.0
 enum { MOST_PICTURES = 200, MOST_OVERALL = 50, OVERALL = -1, NAME_SIZE = 96 };
 
 static tyto_status save_printed(struct output *output, const char *name,
@@ -286,11 +284,10 @@ tyto_status map_saver_open(tyto_context *context, struct arena *arena,
                                            .input_count = result->file_count + 1},
                                 .result = result,
                                 .options = options};
-    TRY(CHECK_BOUNDS(context,
-                     {"{@dynamic_range_db}", options->dynamic_range_db, 1, MOST_RANGE_DB, true}));
+    if (options->photo && options->field_of_view_deg == 0) {
+        return BAD_ARGUMENT(context, "{@photo} needs its {@field_of_view_deg}");
+    }
     if (options->photo) {
-        TRY(CHECK_BOUNDS(context,
-                         {"{@field_of_view_deg}", options->field_of_view_deg, 1, 170, false}));
         TRY(read_photo(context, arena, options->photo, &saver->photo));
     }
     struct output *output = &saver->output;

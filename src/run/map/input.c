@@ -67,7 +67,7 @@ static tyto_status set_medium(struct map_input *input) {
     field->speed = options->speed_of_sound > 0 ? options->speed_of_sound
                    : stated->speed != 0        ? stated->speed
                                                : DEFAULT_SPEED_OF_SOUND;
-    if (!(field->speed >= 10 && field->speed <= 2e4)) {
+    if (!(field->speed >= SLOWEST_SOUND && field->speed <= FASTEST_SOUND)) {
         return BAD_INPUT(context, "%s states a speed of sound of %g m/s: give {@speed_of_sound}",
                          input->measurement.path, field->speed);
     }
@@ -101,8 +101,6 @@ static tyto_status set_boundaries(struct map_input *input) {
     field->shear_z = shear ? *shear : 0;
     field->has_ground = ground != NULL;
     field->ground_y = ground ? *ground : 0;
-    TRY(CHECK_BOUNDS(context, {"{@shear_layer_z_m}", field->shear_z, -LONGEST_M, LONGEST_M, false},
-                     {"{@ground_y_m}", field->ground_y, -LONGEST_M, LONGEST_M, false}));
     if (shear && (field->mach.z != 0 || point_length(field->mach) == 0)) {
         return BAD_ARGUMENT(context,
                             "{@shear_layer_z_m} needs a flow along the layer: {@mach=X,Y,0}");

@@ -1,27 +1,23 @@
 #include "run/map/options.h"
 
-#include "input/bounds.h"
 #include "input/course_setup.h"
 #include "result/map_result.h"
 #include "run/map/average.h"
 
 #include <string.h>
 
-enum { MAX_GRID_SIDE = 2001, MAX_SUMS = 100 };
+enum { MAX_GRID_SIDE = 2001 };
 
 static tyto_status check_frequencies(tyto_context *context, const tyto_map_options *options) {
     const double *range = options->range_hz;
-    for (int i = 0; i < options->frequency_count; i++) {
-        TRY(CHECK_BOUNDS(
-            context, {"{@frequencies_hz}", options->frequencies_hz[i], 0.01, HIGHEST_HZ, false}));
-    }
     if (range[0] == 0 && range[1] == 0) {
         return TYTO_OK;
     }
     if (options->frequency_count > 0) {
         return BAD_ARGUMENT(context, "give {@frequencies_hz} or {@range_hz}, not both");
     }
-    return CHECK_BOUNDS(context, {"the start of {@range_hz}", range[0], 0.01, HIGHEST_HZ, false},
+    return CHECK_BOUNDS(context,
+                        {"the start of {@range_hz}", range[0], LOWEST_HZ, HIGHEST_HZ, false},
                         {"the end of {@range_hz}", range[1], range[0], HIGHEST_HZ, false});
 }
 
@@ -41,7 +37,6 @@ static bool is_shape(tyto_context *context, const tyto_named_region *sum) {
 }
 
 static tyto_status check_sums(tyto_context *context, const tyto_map_options *o) {
-    TRY(CHECK_BOUNDS(context, {"the number of {@sums} regions", o->sum_count, 0, MAX_SUMS, false}));
     if ((o->sum_count > 0 || o->difference) && !rows_add_up(chosen_method(o))) {
         return BAD_ARGUMENT(
             context, "the peaks of {@method=%s} do not add up, as {@sums} and {@difference} need",
@@ -96,36 +91,18 @@ static tyto_status check_situation(tyto_context *context, const tyto_map_options
             return BAD_ARGUMENT(context, rules[i].message, 0);
         }
     }
-    return CHECK_BOUNDS(
-        context, {"the pulses of {@tacho}", o->tacho_pulses, 1, 1e4, true},
-        {"{@array.baffle}", o->array.baffle, TYTO_BAFFLE_AUTO, TYTO_BAFFLE_RIGID, false});
+    return CHECK_BOUNDS(context, {"the pulses of {@tacho}", o->tacho_pulses, 1, 1e4, true});
 }
 
 tyto_status check_map_options(tyto_context *context, const tyto_map_options *o) {
     TRY(CHECK_BOUNDS(
         context,
-        {"{@distance_m}", isnan(o->distance_m) || o->distance_m == INFINITY ? 0 : o->distance_m,
-         -LONGEST_M, LONGEST_M, false},
-        SPEED_BOUNDS(o->speed_of_sound), {"{@interval_s}", o->interval_s, 0.01, 1e9, true},
         {"{@average_s}", o->average_s, o->interval_s,
          o->interval_s > 0 ? MOST_AVERAGED * o->interval_s : 1e9, true},
-        {"{@block}", o->block, MIN_BLOCK, MAX_BLOCK, true},
-        {"{@overlap_percent}", o->overlap_percent, 0, 95, false},
-        {"{@start_s}", o->start_s, 0, 1e9, false}, {"{@stop_s}", o->stop_s, o->start_s, 1e9, true},
-        {"{@grid_step_m}", o->grid_step_m, 1e-6, LONGEST_M, true},
+        {"{@stop_s}", o->stop_s, o->start_s, 1e9, true},
         {"{@grid_step_m}", o->grid_points[0], 2, MAX_GRID_SIDE, o->grid_points[1] == 0},
-        {"{@grid_step_m}", o->grid_points[1], 2, MAX_GRID_SIDE, o->grid_points[0] == 0},
-
-        {"{@band}", o->band, 0, TYTO_BAND_OCTAVE, false},
-        {"{@window}", o->window, 0, TYTO_WINDOW_RECTANGULAR, false},
-        {"{@steering}", o->steering, 0, TYTO_STEERING_TRUE_LOCATION, false}));
-    if (!chosen_method(o)) {
-        return BAD_ARGUMENT(context, "{@method} is %d, which names no method", (int)o->method);
-    }
+        {"{@grid_step_m}", o->grid_points[1], 2, MAX_GRID_SIDE, o->grid_points[0] == 0}));
     TRY(check_region(context, o->region));
-    if (o->reference && !(point_dot(*o->reference, *o->reference) < square(LONGEST_M))) {
-        return BAD_ARGUMENT(context, "{@reference} must lie within %g m", LONGEST_M);
-    }
     TRY(check_sums(context, o));
     TRY(check_situation(context, o));
     return check_frequencies(context, o);

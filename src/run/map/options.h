@@ -1,11 +1,8 @@
-/* What a mapping's options must be, whatever its inputs. */
+/* The rules that join several of a mapping's options. options/map.c has each one's own bounds. */
 #ifndef TYTO_RUN_MAP_OPTIONS_H
 #define TYTO_RUN_MAP_OPTIONS_H
 
-#include "base/context.h"
-#include "tyto/map.h"
-
-enum { MIN_BLOCK = 16, MAX_BLOCK = 1 << 17 };
+#include "input/bounds.h"
 
 bool asks_for_motion(const tyto_map_options *options);
 tyto_status check_map_options(tyto_context *context, const tyto_map_options *options);

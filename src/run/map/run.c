@@ -1,7 +1,9 @@
 #include "run/map/run.h"
 
+#include "array/air.h"
 #include "base/communicator.h"
 #include "input/bounds.h"
+#include "options/table.h"
 #include "output/folder/digest.h"
 #include "output/lines.h"
 #include "output/map/save.h"
@@ -16,31 +18,20 @@ static void remember_request(tyto_map_result *result, const tyto_input *inputs, 
                              const tyto_map_options *options) {
     struct arena *arena = &result->arena;
     result->options = *options;
-    result->options.array.name = result->options.calibration = result->options.model = NULL;
-    result->options.array.channels = result->options.array.exclude = NULL;
-    result->options.array.positions = NULL;
-    result->options.frequencies_hz = NULL;
-    result->options.region = NULL;
-    result->options.mach = result->options.reference = NULL;
+    keep_options(arena, tyto_map_table, &result->options);
     result->array_name = options->array.name ? valid_utf8(arena, options->array.name) : NULL;
     result->calibration = options->calibration ? valid_utf8(arena, options->calibration) : NULL;
     result->model = options->model ? valid_utf8(arena, options->model) : NULL;
     result->background = options->background ? valid_utf8(arena, options->background) : NULL;
-    result->options.background = result->options.folder = NULL;
-    result->options.saving = (tyto_save_options){0};
-    result->options.ground_y_m = result->options.shear_layer_z_m = NULL;
-    result->options.motion = (tyto_motion){0};
-    result->options.tacho = NULL;
     tyto_named_region *sums = COPY(arena, options->sums, options->sum_count);
     for (int i = 0; sums && i < options->sum_count; i++) {
         sums[i].name = valid_utf8(arena, sums[i].name);
         sums[i].corners = COPY(arena, sums[i].corners, sums[i].corner_count);
     }
     result->options.sums = sums;
-    const char *named[] = {options->array.name, options->calibration, options->model,
-                           options->background, options->motion.path};
-    result->files =
-        list_input_files(arena, inputs, count, named, COUNT_OF(named), &result->file_count);
+    int named_count = 0;
+    const char **named = list_option_inputs(arena, tyto_map_table, options, &named_count);
+    result->files = list_input_files(arena, inputs, count, named, named_count, &result->file_count);
     result->inputs = NEW(arena, tyto_input, count);
     result->input_count = count;
     for (int i = 0; i < count && !arena->failed; i++) {
@@ -79,6 +70,9 @@ static tyto_status tell_case(struct map_call *call) {
     tyto_context *context = call->request.context;
     tyto_map_result *result = call->batch.result;
     TRY(batch_run(&call->batch));
+    if (call->options.before_view) {
+        call->options.before_view(call->options.view_user, result->last->start);
+    }
     if (call->options.on_view) {
         TRY(tell_line(context, call->options.on_view, call->options.view_user, "view",
                       view_json(result, result->last, LIVE_VIEW)));
@@ -213,7 +207,9 @@ tyto_status run_mapping(tyto_context *context, const tyto_input *inputs, int inp
     }
     struct map_call call = {.options = *options, .inputs = inputs, .input_count = input_count};
     if (options->speed_of_sound == 0) {
-        call.options.speed_of_sound = options->array.speed_of_sound;
+        const double *celsius = options->temperature_celsius;
+        call.options.speed_of_sound =
+            celsius ? speed_in_dry_air(*celsius) : options->array.speed_of_sound;
     }
     call.options.with_maps |= options->folder != NULL;
     call.batch =

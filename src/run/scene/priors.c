@@ -52,7 +52,7 @@ static tyto_status choose_classes(tyto_context *context, struct arena *arena,
 
 static tyto_status read_anchors(tyto_context *context, const tyto_scene_priors *given,
                                 struct priors *priors) {
-    TRY(CHECK_BOUNDS(context, {"{@priors.sources}", given->sources, 1, 1e6, true},
+    TRY(CHECK_BOUNDS(context,
                      {"the number of {@priors.at}", given->at_count, 1,
                       given->sources > 0 ? min_int(given->sources, MAX_SLOTS) : MAX_SLOTS, true}));
     priors->most_objects = given->sources;
@@ -60,7 +60,6 @@ static tyto_status read_anchors(tyto_context *context, const tyto_scene_priors *
     for (int i = 0; i < given->at_count; i++) {
         const tyto_direction *at = &given->at[i];
         TRY(CHECK_BOUNDS(context,
-                         {"the azimuth of {@priors.at}", at->azimuth_deg, -360, 360, false},
                          {"the elevation of {@priors.at}", at->elevation_deg, -90, 90, false}));
         priors->anchor[i] = direction_of(at->azimuth_deg, at->elevation_deg);
     }

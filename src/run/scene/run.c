@@ -20,7 +20,6 @@
 #include "run/scene/setup.h"
 
 #define BLOCK_SECONDS 0.008 /* for which a stream is waited on */
-#define LATEST_S 1e7        /* whose frame is well within an int */
 #define FILE_BLOCK_SECONDS 0.05
 #define FIRST_PASS_SHARE 0.85 /* of a file's time */
 
@@ -393,9 +392,7 @@ static tyto_status run(struct scene_call *call) {
     const tyto_scene_options *options = call->options;
     tyto_scene_result *result = call->result;
     struct arena *arena = &result->arena;
-    TRY(CHECK_BOUNDS(context, {"the number of inputs", result->scenes, 1, 1e6, false},
-                     {"{@start_s}", options->start_s, 0, LATEST_S, false},
-                     {"{@stop_s}", options->stop_s, 0, LATEST_S, false}));
+    TRY(CHECK_BOUNDS(context, {"the number of inputs", result->scenes, 1, 1e6, false}));
     if (options->stop_s > 0 && options->stop_s * FRAME_RATE < first_frame_of(options) + 1 - 1e-6) {
         return BAD_ARGUMENT(context,
                             "{@stop_s} must lie at least a frame of 0.1 s after {@start_s}");

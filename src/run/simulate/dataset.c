@@ -165,11 +165,8 @@ static tyto_status write_cases(struct dataset_work *work, uint64_t seed, int fir
 static tyto_status write_dataset(struct dataset_work *work, uint64_t seed,
                                  const tyto_dataset_options *options, const char *path) {
     tyto_context *context = work->simulator.context;
-    TRY(CHECK_BOUNDS(
-        context, {"{@cases}", options->cases, 1, 1e7, true},
-        {"{@mode}", options->mode, 0, TYTO_SIMULATE_TIME, false},
-        {"{@domain}", options->domain, 0, TYTO_DOMAIN_GROUND, false},
-        {"the number of frequencies", options->frequency_count, 0, MAX_FREQUENCIES, false}));
+    TRY(CHECK_BOUNDS(context, {"the number of frequencies", options->frequency_count, 0,
+                               MAX_FREQUENCIES, false}));
     if (options->domain != TYTO_DOMAIN_PAPER &&
         (options->mode == TYTO_SIMULATE_TIME || work->simulator.space.measured)) {
         return BAD_ARGUMENT(context, "{@domain} goes with neither {@mode=time} nor {@responses}");

@@ -97,10 +97,7 @@ static tyto_status write_recording(struct simulator *simulator, const tyto_simul
     tyto_context *context = simulator->context;
     struct case_space *space = &simulator->space;
     TRY(CHECK_BOUNDS(context,
-                     {"the number of sources", options->source_count, 1, MOST_PLACED, false},
-                     {"{@seconds}", options->seconds, 1e-3, 1e6, true},
-                     {"{@rate_hz}", options->rate_hz, 1000, 1e6, true},
-                     {"{@noise_db}", options->noise_db, -INFINITY, 200, false}));
+                     {"the number of sources", options->source_count, 1, MOST_PLACED, false}));
     if (!space->measured) {
         space->rate = options->rate_hz > 0 ? options->rate_hz : USUAL_RATE;
     } else if (options->rate_hz > 0 && options->rate_hz != space->rate) {

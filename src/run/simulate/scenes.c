@@ -122,14 +122,9 @@ static tyto_status plan_scenes(struct scene_writer *w, const tyto_scene_simulati
     double sources[2] = {ranges.sources[0], ranges.sources[1]};
     set_range(sources, s->sources);
     ranges.moving = s->still ? 0 : ranges.moving;
-    TRY(CHECK_BOUNDS(w->context, {"{@scenes}", s->scenes, 1, 1e7, true},
-                     {"{@seconds}", s->seconds, 0.5, 60, true},
-                     {"the fewest {@sources}", sources[0], 0, MAX_SLOTS, false},
-                     {"the most {@sources}", sources[1], sources[0], MAX_SLOTS, false},
-                     {"the shortest {@reverberation_s}", ranges.reverberation[0], 0.01, 3, false},
+    TRY(CHECK_BOUNDS(w->context, {"the most {@sources}", sources[1], sources[0], MAX_SLOTS, false},
                      {"the longest {@reverberation_s}", ranges.reverberation[1],
                       ranges.reverberation[0], 3, false},
-                     {"the lowest {@snr_db}", ranges.snr_db[0], -40, 200, false},
                      {"the highest {@snr_db}", ranges.snr_db[1], ranges.snr_db[0], 200, false}));
     ranges.sources[0] = (int)sources[0];
     ranges.sources[1] = (int)sources[1];

@@ -41,7 +41,7 @@ tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulat
                                         .inputs = simulator->inputs,
                                         .input_count = COUNT_OF(simulator->inputs)};
     TRY(output_open_file(&simulator->output, path));
-    TRY(CHECK_BOUNDS(context, SPEED_BOUNDS(simulation->speed_of_sound),
+    TRY(CHECK_BOUNDS(context,
                      {"the size of {@distance_m}",
                       simulation->distance_m == INFINITY ? 0 : fabs(simulation->distance_m), 1e-3,
                       LONGEST_M, true}));

@@ -33,8 +33,7 @@ static tyto_status check_together(const struct simulator *simulator,
         }
     }
     return CHECK_BOUNDS(simulator->context,
-                        {"{@reverberation_s}", o->reverberation_s, 0.05, 3, true},
-                        {"{@motion.rpm}", o->last_rpm, -1e7, 1e7, false});
+                        {"{@motion.rpm}", o->last_rpm, -FASTEST_RPM, FASTEST_RPM, false});
 }
 
 static tyto_status set_course(struct simulator *simulator, struct stage *stage) {
