@@ -6,12 +6,14 @@ static void aim(const struct sound_field *field, tyto_point point, tyto_steering
     const double touching_m = 1e-6;
     int count = field->array.count;
     double to_reference = path_length(field, point, field->reference);
-    double path[MAX_CHANNELS], transfer[MAX_CHANNELS], unused[3 * MAX_CHANNELS],
+    double at_reference = reference_spreading(field, point);
+    double path[MAX_CHANNELS], transfer[MAX_CHANNELS], slopes[3 * MAX_CHANNELS],
         energy = 0, nearest = to_reference;
-    trace_paths(field, point, path, unused);
+    trace_paths(field, point, path, slopes);
+    trace_spreading(field, point, path, slopes, transfer);
 #pragma omp simd reduction(+ : energy) reduction(min : nearest)
     for (int i = 0; i < count; i++) {
-        transfer[i] = to_reference / path[i];
+        transfer[i] = at_reference / transfer[i];
         energy += square(transfer[i]);
         nearest = path[i] < nearest ? path[i] : nearest;
     }

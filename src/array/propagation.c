@@ -2,6 +2,10 @@
 
 #include "base/beam_kernels.h"
 
+#include <string.h>
+
+#define GRAZING 1e-9 /* This least squared cosine keeps a ray along the layer finite. */
+
 static double uniform_path(tyto_point source, tyto_point receiver, tyto_point mach,
                            tyto_point *slope) {
     double length = 0, slopes[3];
@@ -71,6 +75,64 @@ void trace_paths(const struct sound_field *field, tyto_point source, double *len
         slopes[count + i] = slope.y;
         slopes[2 * count + i] = slope.z;
     }
+}
+
+static bool crosses_layer(const struct sound_field *field, tyto_point source, tyto_point receiver) {
+    return field->has_shear_layer &&
+           (source.z - field->shear_z) * (field->shear_z - receiver.z) > 0;
+}
+
+/* Amiet's (1978) correction for a thin layer, in three dimensions. The source's plane waves each
+ * cross it with their own transmission, and the one along the ray has the stationary phase. All
+ * wave vectors are in units of the wavenumber, and `trace` is the part of the ray's along the
+ * layer. */
+static double spreading_through_layer(const struct sound_field *field, tyto_point source,
+                                      tyto_point receiver, tyto_point trace) {
+    tyto_point mach = field->mach;
+    double doppler = 1 - point_dot(mach, trace), sine2 = point_dot(trace, trace);
+    double inside = sqrt(fmax(square(doppler) - sine2, GRAZING)),
+           outside = sqrt(fmax(1 - sine2, GRAZING));
+    double transmission = 2 * inside / (inside + square(doppler) * outside);
+    /* The phase's second derivatives by the trace tell how far the ray tube has widened. */
+    tyto_point ray = point_scaled(point_plus(point_scaled(mach, doppler), trace), 1 / inside),
+               onward = point_scaled(trace, 1 / outside);
+    double first = fabs(source.z - field->shear_z) / inside,
+           second = fabs(field->shear_z - receiver.z) / outside;
+    double xx = first * (1 - square(mach.x) + square(ray.x)) + second * (1 + square(onward.x)),
+           yy = first * (1 - square(mach.y) + square(ray.y)) + second * (1 + square(onward.y)),
+           xy = first * (ray.x * ray.y - mach.x * mach.y) + second * onward.x * onward.y;
+    return inside * sqrt(xx * yy - xy * xy) / transmission;
+}
+
+double spreading_length(const struct sound_field *field, tyto_point source, tyto_point receiver) {
+    if (!crosses_layer(field, source, receiver)) {
+        return path_length(field, source, receiver);
+    }
+    tyto_point slope;
+    refracted_path(field, source, receiver, &slope);
+    return spreading_through_layer(field, source, receiver, (tyto_point){-slope.x, -slope.y, 0});
+}
+
+void trace_spreading(const struct sound_field *field, tyto_point source, const double *length,
+                     const double *slopes, double *spreading) {
+    int count = field->array.count;
+    memcpy(spreading, length, count * sizeof *length);
+    for (int i = 0; field->has_shear_layer && i < count; i++) {
+        tyto_point receiver = field->array.position[i], trace = {-slopes[i], -slopes[count + i], 0};
+        if (crosses_layer(field, source, receiver)) {
+            spreading[i] = spreading_through_layer(field, source, receiver, trace);
+        }
+    }
+}
+
+/* That of the convected wave equation's Green's function, whose plane waves cross the layer. */
+double reference_spreading(const struct sound_field *field, tyto_point source) {
+    if (!crosses_layer(field, source, field->array.position[0])) {
+        return path_length(field, source, field->reference);
+    }
+    tyto_point line = point_minus(field->reference, source), mach = field->mach;
+    return sqrt(square(point_dot(mach, line)) +
+                (1 - point_dot(mach, mach)) * point_dot(line, line));
 }
 
 double echo_gain(const struct sound_field *field, double ground_y, double reflection,

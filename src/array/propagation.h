@@ -1,5 +1,5 @@
 /* Monopoles in free field, with uniform flow or an open jet. A source at path length r gives
- * exp(-jkr) / r. */
+ * exp(-jkr) / s. The spreading length s is r too, except behind a shear layer. */
 #ifndef TYTO_ARRAY_PROPAGATION_H
 #define TYTO_ARRAY_PROPAGATION_H
 
@@ -25,6 +25,15 @@ double path_length(const struct sound_field *field, tyto_point source, tyto_poin
  * z][microphones]. */
 void trace_paths(const struct sound_field *field, tyto_point source, double *length,
                  double *slopes);
+
+/* The distance over which free field would weaken the sound as much as its path does. */
+double spreading_length(const struct sound_field *field, tyto_point source, tyto_point receiver);
+/* The same to every microphone, from what trace_paths has written. */
+void trace_spreading(const struct sound_field *field, tyto_point source, const double *length,
+                     const double *slopes, double *spreading);
+/* The same to the reference. Levels are stated without a shear layer's effect, as if the flow
+ * reached that far. */
+double reference_spreading(const struct sound_field *field, tyto_point source);
 
 static inline tyto_point mirrored(tyto_point point, double ground_y) {
     return (tyto_point){point.x, 2 * ground_y - point.y, point.z};

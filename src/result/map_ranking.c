@@ -90,7 +90,8 @@ static double watts_of(const struct case_record *record, const tyto_source *sour
     double direct = isnan(source->direct_power) ? source->power : source->direct_power;
     double way = path_length(field, source->position, field->reference);
     double absorbed = pow(10, air_absorption_db(frequency, field->speed) * way / 10);
-    return 4 * PI * square(way) * direct * absorbed * field->speed / AIR_STIFFNESS_PA;
+    return 4 * PI * square(reference_spreading(field, source->position)) * direct * absorbed *
+           field->speed / AIR_STIFFNESS_PA;
 }
 
 static int by_row_loudness(const void *first, const void *second) {

@@ -66,8 +66,9 @@ static void trace_path(const struct fit_problem *problem, const struct fit_point
     point_slopes(problem, point, move);
     double turn = reflected ? -1 : 1;
     trace_paths(field, from, path->length, slopes);
+    trace_spreading(field, from, path->length, slopes, path->gain);
     for (int i = 0; i < m; i++) {
-        double slope[POINT_AXES], spreading = 1 / fmax(path->length[i], TOUCHING_M);
+        double slope[POINT_AXES], spreading = 1 / fmax(path->gain[i], TOUCHING_M);
         double gain = spreading * directivity(problem, point, field->array.position[i], slope);
         tyto_point gradient = {slopes[i], turn * slopes[m + i], slopes[2 * m + i]};
         for (int axis = 0; axis <= AXIS_INVERSE_RANGE; axis++) {
@@ -83,8 +84,8 @@ static void trace_path(const struct fit_problem *problem, const struct fit_point
     }
     double to_reference = path_length(field, from, field->reference);
     path->reference_length = to_reference - to_centre;
-    path->reference_gain =
-        directivity_at_reference(problem, point) / fmax(to_reference, TOUCHING_M);
+    path->reference_gain = directivity_at_reference(problem, point) /
+                           fmax(reference_spreading(field, from), TOUCHING_M);
 }
 
 /* The lengths are those of a plane wave in free field, from the sphere's centre. */

@@ -33,8 +33,10 @@ static void add_part(const struct case_fit *fit, const struct bin_powers *bin, i
     double complex reference = 0;
     for (int i = 0; i <= w->size; i++) {
         tyto_point to = i < w->size ? field->array.position[i] : field->reference;
-        double direct = fmax(path_length(field, position, to), 1e-6);
-        double complex sound = cexp(I * (wavenumber * direct)) / direct;
+        double direct = fmax(i < w->size ? spreading_length(field, position, to)
+                                         : reference_spreading(field, position),
+                             1e-6);
+        double complex sound = cexp(I * (wavenumber * path_length(field, position, to))) / direct;
         if (field->has_ground && (i < w->size || with_ground)) {
             double echo = path_length(field, mirrored(position, field->ground_y), to);
             sound += bin->reflection * cexp(I * (wavenumber * echo)) / echo;

@@ -165,9 +165,9 @@ static double spreading(const struct band_work *work, int point) {
     const struct sound_field *field = work->task->field;
     const struct selection *s = work->fit->selection;
     tyto_point position = point_position(&s->problem, &s->model.point[point]);
-    double mean = 0, range = path_length(field, position, field->reference);
+    double mean = 0, range = reference_spreading(field, position);
     for (int i = 0; i < field->array.count; i++) {
-        mean += square(range / path_length(field, position, field->array.position[i]));
+        mean += square(range / spreading_length(field, position, field->array.position[i]));
     }
     return field->array.count / mean;
 }

@@ -45,7 +45,8 @@ static tyto_status aim(struct listening *l, tyto_point point) {
     double transfer[MAX_CHANNELS], delay[MAX_CHANNELS], energy = 0, widest = 0;
     for (int i = 0; i < field->array.count; i++) {
         double length = path_length(field, point, field->array.position[i]);
-        transfer[i] = to_reference / length;
+        transfer[i] = reference_spreading(field, point) /
+                      spreading_length(field, point, field->array.position[i]);
         delay[i] = (length - to_reference) * per_metre;
         energy += square(transfer[i]);
         widest = fmax(widest, fabs(delay[i]));
