@@ -5,6 +5,7 @@
 
 #include "tyto/array.h"
 #include "tyto/check.h"
+#include "tyto/columns.h"
 #include "tyto/context.h"
 #include "tyto/input.h"
 #include "tyto/map.h"

@@ -136,7 +136,10 @@ class Call(AbstractContextManager["Call"]):
 
     def document(self, kind: str, handle: c_void_p) -> dict[str, Any]:
         """What the command prints with --format json."""
+        return dict(self.parsed(f"tyto_{kind}_text", handle))
+
+    def parsed(self, function: str, *arguments: object) -> Any:  # noqa: ANN401 - it is any JSON
         text = c_char_p()
         self._cleanup.callback(library().tyto_text_free, text)
-        self.run(f"tyto_{kind}_text", handle, JSON_FORMAT, byref(text))
-        return dict(json.loads(text.value or b""))
+        self.run(function, *arguments, JSON_FORMAT, byref(text))
+        return json.loads(text.value or b"")

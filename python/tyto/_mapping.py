@@ -1,163 +1,44 @@
 """Source positions and levels."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from ctypes import c_void_p
+from dataclasses import dataclass, field
+from typing import Any
 
 from ._call import Call
 from ._drawing import draw_places
 from ._inputs import Measurement, native_inputs, read_keywords
 from ._options import with_keywords
-from ._tables import Rows
+from ._tables import Columns, Row, Rows, csv_columns, fields_of, with_columns
 
 
 @dataclass(frozen=True)
-class Source:
+@with_columns("sources")
+class Source(Columns):
     """A source in one band, or one of the points of an extended source."""
 
-    case: int
-    frequency_hz: float
-    x_m: float | None  # None for a direction only
-    y_m: float | None
-    z_m: float | None
-    power: float
-    level_db: float
-    level_unit: str
-    uncertainty_m: Sequence[float | None]
-    direct_power: float | None
-    source: int  # its number in all bands of the case; 1 is the loudest, A-weighted
-    group: int  # the same for sources that are coherent with each other
-    extended: bool
-    azimuth_deg: float
-    elevation_deg: float
-    sound_power_db: float | None
-    z_at_least: bool  # the array sees only that the source is this far away or farther
-    level_dba: float
-    start_s: float
-    fixed: bool  # it keeps still beside sources that move
-    x_uncertainty_m: float | None  # half the width of a 95 % interval
-    y_uncertainty_m: float | None
-    z_uncertainty_m: float | None  # infinite if `z_at_least`
-    duration_s: float | None
-    unexplained: float | None  # the share of the band's power that its sources leave
-    reflection: float | None
-    level_uncertainty_db: float | None  # half the width of the 95 % interval of `level_db`
-    doubtful: bool  # its sound is there and counts in the totals, but perhaps not at this place
-    doubt: Literal["echo", "range", "place", "electrical"] | None
-    doubt_reason: str | None
-    directional: bool  # its level changes much across the array, and is the mean over it
-
 
 @dataclass(frozen=True)
-class RankedSource:
+@with_columns("ranking")
+class RankedSource(Columns):
     """A source over all the bands of a case that were mapped."""
 
-    case: int
-    source: int
-    x_m: float | None  # None for a direction only
-    y_m: float | None
-    z_m: float | None
-    power: float
-    level_db: float
-    level_dba: float
-    level_unit: str
-    sound_power_db: float | None
-    sound_power_dba: float | None
-    share: float  # of the sum of all sources, weighted as they are ranked
-    group: int
-    extended: bool
-    azimuth_deg: float
-    elevation_deg: float
-    uncertainty_m: Sequence[float | None]
-    z_at_least: bool
-    direct_power: float | None
-    start_s: float
-    fixed: bool
-    time_s: float | None  # at which an impact left its source
-    exposure_db: float | None  # the level of its energy within 1 s
-    exposure_dba: float | None
-    x_uncertainty_m: float | None  # half the width of a 95 % interval
-    y_uncertainty_m: float | None
-    z_uncertainty_m: float | None  # infinite if `z_at_least`
-    duration_s: float | None
-    bands: str  # that the levels cover
-    level_uncertainty_db: float | None  # half the width of the 95 % interval of `level_dba`
-    doubtful: bool  # its sound is there and counts in the totals, but perhaps not at this place
-    doubt: Literal["echo", "range", "place", "electrical"] | None
-    doubt_reason: str | None
-    directional: bool  # its level changes much across the array, and is the mean over it
-    ends_m: Sequence[Sequence[float]] | None  # of a line; the next six are the same as columns
-    x1_m: float | None
-    y1_m: float | None
-    z1_m: float | None
-    x2_m: float | None
-    y2_m: float | None
-    z2_m: float | None
-    level_per_metre_db: float | None
-    level_per_metre_dba: float | None
-
 
 @dataclass(frozen=True)
-class Echo:
+@with_columns("echoes")
+class Echo(Columns):
     """A later copy of a source's sound, at the place of its mirror image."""
 
-    case: int
-    source: int | None  # None if that lies outside the region
-    x_m: float | None  # None for a direction only
-    y_m: float | None
-    z_m: float | None
-    delay_s: float | None
-    relative_db: float
-    azimuth_deg: float
-    elevation_deg: float
-
 
 @dataclass(frozen=True)
-class Tone:
+@with_columns("tones")
+class Tone(Columns):
     """A peak in the spectrum of a source. Its power is part of that source's rows."""
 
-    case: int
-    frequency_hz: float
-    source: int | None  # None if no listed source has it; its level is then the microphones' mean
-    outside_region: bool
-    power: float
-    level_db: float
-    level_unit: str
-    level_dba: float
-    order: float | None  # its frequency over the rate of turn
-    start_s: float
-
 
 @dataclass(frozen=True)
-class Account:
+@with_columns("accounts")
+class Account(Columns):
     """How a case's A-weighted sound divides. The shares that are known add up to 1."""
-
-    case: int
-    level_dba: float | None  # the microphones' mean over the whole spectrum; None for silence
-    level_unit: str
-    listed: float | None
-    room: float | None
-    outside_region: float | None
-    outside_bands: float | None
-    noise: float | None
-    unexplained: float
-    floor_dba: float | None  # below which a source could have been missed
-    outside_bands_hz: float | None  # the third octave with most of `outside_bands`
-
-
-SOURCE_COLUMNS = """case frequency_hz x_m y_m z_m power level_db level_unit level_dba unexplained
-    extended x_uncertainty_m y_uncertainty_m z_uncertainty_m direct_power reflection source group
-    azimuth_deg elevation_deg sound_power_db start_s duration_s fixed level_uncertainty_db
-    doubtful doubt directional"""
-RANKING_COLUMNS = """case source x_m y_m z_m power level_db level_unit level_dba sound_power_db
-    sound_power_dba share group extended azimuth_deg elevation_deg x_uncertainty_m y_uncertainty_m
-    z_uncertainty_m start_s bands duration_s fixed time_s exposure_db exposure_dba
-    level_uncertainty_db doubtful doubt directional x1_m y1_m z1_m x2_m y2_m z2_m
-    level_per_metre_db level_per_metre_dba"""
-ECHO_COLUMNS = "case source x_m y_m z_m delay_s relative_db azimuth_deg elevation_deg"
-TONE_COLUMNS = " ".join(column.name for column in fields(Tone))
-ACCOUNT_COLUMNS = " ".join(column.name for column in fields(Account))
 
 
 @dataclass(frozen=True)
@@ -192,44 +73,19 @@ class MapResult:
         return draw_places(region, places) + self.ranking.to_html(columns)
 
 
-def _with_widths(row: dict[str, Any]) -> dict[str, Any]:
-    x, y, z = row["uncertainty_m"]
-    z = math.inf if row["z_at_least"] else z
-    return row | {"x_uncertainty_m": x, "y_uncertainty_m": y, "z_uncertainty_m": z}
+def _result(call: Call, handle: c_void_p) -> MapResult:
+    def rows(kind: type[Row], table: str) -> Rows[Row]:
+        listed = call.parsed("tyto_map_rows", handle, table.encode())
+        return Rows(csv_columns(table), (kind(**fields_of(cells, table)) for cells in listed))
 
-
-def _ends(row: dict[str, Any]) -> dict[str, Any]:
-    first, second = row["ends_m"] or [[None] * 3] * 2
-    names = ("x1_m", "y1_m", "z1_m", "x2_m", "y2_m", "z2_m")
-    return dict(zip(names, (*first, *second), strict=True))
-
-
-def _result(document: dict[str, Any]) -> MapResult:
-    result = MapResult(
-        Rows(SOURCE_COLUMNS),
-        document,
-        Rows(RANKING_COLUMNS),
-        Rows(ECHO_COLUMNS),
-        Rows(TONE_COLUMNS),
-        Rows(ACCOUNT_COLUMNS),
+    return MapResult(
+        rows(Source, "sources"),
+        call.document("map", handle),
+        rows(RankedSource, "ranking"),
+        rows(Echo, "echoes"),
+        rows(Tone, "tones"),
+        rows(Account, "accounts"),
     )
-    for case in document["cases"]:
-        common = {name: case[name] for name in ("case", "level_unit")}
-        result.accounts.append(Account(**common, **case["account"]))
-        start_s = case["setup"]["start_s"]
-        result.tones.extend(Tone(**common, **tone, start_s=start_s) for tone in case["tones"])
-        common |= {name: case["setup"][name] for name in ("start_s", "duration_s")}
-        for band in case["bands"]:
-            own = {name: band[name] for name in ("frequency_hz", "unexplained", "reflection")}
-            result.sources.extend(
-                Source(**common, **own, **_with_widths(row)) for row in band["sources"]
-            )
-        result.ranking.extend(
-            RankedSource(**common, **_with_widths(row), **_ends(row), bands=case["overall_bands"])
-            for row in case["ranking"]
-        )
-        result.echoes.extend(Echo(case["case"], **echo) for echo in case["echoes"])
-    return result
 
 
 @with_keywords("map", "input")
@@ -253,4 +109,4 @@ def map(
         settings, of_files = read_keywords(call, options, "map", "input")
         listed = native_inputs(call, inputs, of_files, join)
         result = call.create("tyto_map_inputs", "map", listed, len(listed), settings)
-        return _result(call.document("map", result))
+        return _result(call, result)

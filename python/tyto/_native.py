@@ -68,6 +68,9 @@ Option = _layout(
     (c_size_t, "base"),
 )
 Setting = _layout("tyto_setting", (c_char_p, "name value"))
+Column = _layout(
+    "tyto_column", (c_char_p, "name help"), (c_int, "type"), (c_bool, "may_be_empty in_csv")
+)
 Input = _layout(
     "tyto_input",
     (c_char_p, "path"),
@@ -125,6 +128,8 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "context_set_overwrite": (None, [Handle, c_bool]),
     "context_set_threads": (None, [Handle, c_int]),
     "text_free": (None, [c_char_p]),
+    "column_at": (c_bool, [c_char_p, c_int, POINTER(Column)]),
+    "map_rows": (c_int, [Handle, Handle, c_char_p, c_int, TextOut]),
     "option_at": (c_bool, [Table, c_int, POINTER(Option)]),
     "option_find": (c_bool, [c_char_p, POINTER(Option)]),
     "options_create": (Options, [Handle, Table]),

@@ -13,38 +13,25 @@ from ._call import Call
 from ._drawing import draw_turns, player
 from ._inputs import Measurement, native_inputs, read_keywords
 from ._options import with_keywords
-from ._tables import MOST_SHOWN, Rows
+from ._tables import MOST_SHOWN, Columns, Rows, csv_columns, fields_of, with_columns
 
 FRAME_RATE = 10
 RESIDUAL = 0
 MOST_PLAYERS = 8
-OBJECT_COLUMNS = """name object class confidence doubtful start_s end_s active_s azimuth_deg
-    elevation_deg level_dbfs"""
+OBJECT_COLUMNS = csv_columns("objects")
 Samples = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class SoundObject:
-    id: int
-    class_name: str
-    confidence: float
-    doubtful: bool
-    start_s: float
-    end_s: float
-    azimuth_deg: float
-    elevation_deg: float
-    level_dbfs: float | None
+@with_columns("objects")
+class SoundObject(Columns):
+    """One sound of a scene, with its track, its turns and its samples."""
+
     track: NDArray[np.float64] = field(repr=False)  # rows of time, azimuth and elevation
     start_sample: int
     audio: Samples | None = field(repr=False)  # (samples, microphones), from start_sample on
     turns: list[tuple[float, float]] = field(repr=False)  # start and end
     enhanced: Samples | None = field(repr=False)  # (samples,), from start_sample on
-    active_s: float
-    name: str  # of the recording
-
-    @property
-    def object(self) -> int:
-        return self.id
 
 
 @dataclass(frozen=True)
@@ -124,16 +111,12 @@ class Collector:
         return start, whole
 
     def sound_object(self, entry: dict[str, Any], recording: str) -> SoundObject:
-        figures = "confidence doubtful start_s end_s active_s azimuth_deg elevation_deg level_dbfs"
         start, audio = self.audio(entry["id"])
         _, enhanced = self.audio(-entry["id"])
         return SoundObject(
-            entry["id"],
-            entry["class"],
-            **{name: entry[name] for name in figures.split()},
+            **fields_of(entry | {"name": recording, "object": entry["id"]}, "objects"),
             track=np.array(self.tracks[entry["id"]]),
             start_sample=start,
-            name=recording,
             audio=audio,
             turns=[(turn["start_s"], turn["end_s"]) for turn in entry["turns"]],
             enhanced=None if enhanced is None else enhanced[:, 0],

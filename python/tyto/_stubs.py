@@ -34,9 +34,23 @@ def spell_out_keywords(node: ast.FunctionDef, function: Any) -> None:  # noqa: A
     node.body = [ast.Expr(ast.Constant(function.__doc__))]
 
 
+def spell_out_columns(node: ast.ClassDef, row: type) -> None:
+    own = [each for each in node.body if isinstance(each, ast.AnnAssign)]
+    names = {ast.unparse(each.target) for each in own}
+    columns = [
+        ast.parse(f"{name}: {inspect.formatannotation(kind)}").body[0]
+        for name, kind in inspect.get_annotations(row).items()
+        if name not in names
+    ]
+    node.bases, node.decorator_list = [], node.decorator_list[:-1]
+    node.body = [ast.Expr(ast.Constant(row.__doc__)), *columns, *own]
+
+
 def spell_out(body: list[ast.stmt], owner: object) -> None:
     for node in body:
-        if isinstance(node, ast.ClassDef):
+        if isinstance(node, ast.ClassDef) and is_declared(node):
+            spell_out_columns(node, getattr(owner, node.name))
+        elif isinstance(node, ast.ClassDef):
             spell_out(node.body, getattr(owner, node.name))
         elif isinstance(node, ast.FunctionDef) and is_declared(node):
             spell_out_keywords(node, getattr(owner, node.name))

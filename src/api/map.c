@@ -1,6 +1,7 @@
 #include "tyto/map.h"
 #include "api/text.h"
 #include "options/table.h"
+#include "output/map/rows.h"
 #include "output/map/save.h"
 #include "output/map/text.h"
 #include "run/map/run.h"
@@ -80,9 +81,13 @@ tyto_status tyto_map_text(tyto_context *context, const tyto_map_result *result, 
     context_begin(context);
     *text = NULL;
     struct text built = {0};
-    (format == TYTO_FORMAT_CSV    ? print_map_csv
-     : format == TYTO_FORMAT_JSON ? print_map_json
-                                  : print_map_table)(&built, result);
+    if (format == TYTO_FORMAT_CSV) {
+        print_rows_csv(&built, result, &source_table);
+    } else if (format == TYTO_FORMAT_JSON) {
+        print_map_json(&built, result);
+    } else {
+        print_map_table(&built, result);
+    }
     return hand_over_text(context, &built, text);
 }
 

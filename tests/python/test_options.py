@@ -126,9 +126,10 @@ def test_keywords_give_what_the_flags_give():
 
 
 @pytest.mark.release
-def test_the_stubs_spell_out_the_keywords():
+def test_the_stubs_spell_out_the_keywords_and_the_columns():
     writer = [sys.executable, "-B", "-m", "tyto._stubs", Path("stubs").resolve()]
     subprocess.run(writer, cwd=ROOT / "python", check=True)
     stub = Path("stubs/_mapping.pyi").read_text()
     compile(stub, "stub", "exec")
     assert "distance: float | Literal['auto'] | None=None" in stub and "**options" not in stub
+    assert "    sound_power_db: float | None\n" in stub

@@ -30,18 +30,6 @@ static void name_part(const struct case_record *record, const struct part *part,
     }
 }
 
-json_t *account_json(const struct case_record *record) {
-    const tyto_account *account = &record->account;
-    json_t *json = json_pack("{so}", "level_dba", json_finite(account->level_dba));
-    for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {
-        json =
-            json_updated(json, json_pack("{so}", part->name, json_finite(share_of(record, part))));
-    }
-    return json_updated(json,
-                        json_pack("{so so}", "floor_dba", json_finite(account->floor_dba),
-                                  "outside_bands_hz", json_finite(account->outside_bands_hz)));
-}
-
 json_t *account_view_json(const struct case_record *record) {
     json_t *known = json_array();
     for (const struct part *part = parts; part < parts + COUNT_OF(parts); part++) {

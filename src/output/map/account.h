@@ -4,7 +4,6 @@
 
 #include "result/map_result.h"
 
-json_t *account_json(const struct case_record *record);
 /* For a page: the level, the floor and each known part's name, words and share. */
 json_t *account_view_json(const struct case_record *record);
 /* The mean of the cases from `first` to `last`, each by its duration. */

@@ -1,8 +1,7 @@
 /* A mapping as JSON. */
 #include "output/map/text.h"
 
-#include "output/map/account.h"
-#include "output/map/tones.h"
+#include "output/map/rows.h"
 
 static json_t *known(double value) {
     return value > 0 ? json_real(value) : json_null();
@@ -10,67 +9,6 @@ static json_t *known(double value) {
 
 static json_t *point_json(tyto_point point) {
     return json_pack("[fff]", point.x, point.y, point.z);
-}
-
-static json_t *qualities_json(const tyto_source *s) {
-    return json_pack("{so sb ss? ss? sb}", "level_uncertainty_db",
-                     json_finite(s->level_uncertainty_db), "doubtful", s->doubt != TYTO_DOUBT_NONE,
-                     "doubt", doubt_name(s->doubt), "doubt_reason", doubt_reason(s->doubt),
-                     "directional", s->directional);
-}
-
-static json_t *line_json(const tyto_ranked_source *ranked) {
-    const tyto_point *ends = ranked->overall.ends;
-    return json_pack("{so so so}", "ends_m",
-                     !is_line(&ranked->overall)
-                         ? json_null()
-                         : json_pack("[oo]", point_json(ends[0]), point_json(ends[1])),
-                     "level_per_metre_db", json_finite(ranked->level_per_metre_db),
-                     "level_per_metre_dba", json_finite(ranked->level_per_metre_dba));
-}
-
-static json_t *source_json(const tyto_source *s) {
-    const double uncertainty[] = {s->uncertainty.x, s->uncertainty.y, s->uncertainty.z};
-    json_t *row = json_pack(
-        "{sososo sfsfsf soso sisisb sfsfso sb sb}", "x_m", json_finite(s->position.x), "y_m",
-        json_finite(s->position.y), "z_m", json_finite(s->position.z), "power", s->power,
-        "level_db", s->level_db, "level_dba", s->level_db + s->a_weighting_db, "uncertainty_m",
-        json_numbers(uncertainty, 3), "direct_power", json_finite(s->direct_power), "source",
-        s->source, "group", s->group, "extended", s->extended, "azimuth_deg", s->azimuth_deg,
-        "elevation_deg", s->elevation_deg, "sound_power_db", json_finite(s->sound_power_db),
-        "z_at_least", isinf(s->uncertainty.z) != 0, "fixed", s->fixed);
-    return json_updated(row, qualities_json(s));
-}
-
-static json_t *ranking_json(const struct case_record *record) {
-    json_t *ranking = json_array();
-    for (int i = 0; i < record->ranked; i++) {
-        const tyto_ranked_source *ranked = &record->ranking[i];
-        json_t *weighted = json_pack(
-            "{sosf sososo}", "sound_power_dba", json_finite(ranked->sound_power_dba), "share",
-            ranked->share, "time_s", json_finite(ranked->time_s), "exposure_db",
-            json_finite(ranked->exposure_db), "exposure_dba", json_finite(ranked->exposure_dba));
-        ranking = json_appended(
-            ranking,
-            json_updated(json_updated(source_json(&ranked->overall), weighted), line_json(ranked)));
-    }
-    return ranking;
-}
-
-static json_t *echoes_json(const struct case_record *record) {
-    json_t *echoes = json_array();
-    for (int i = 0; i < record->echoes; i++) {
-        const tyto_echo *echo = &record->echo[i];
-        echoes = json_appended(
-            echoes,
-            json_pack("{so sososo sosf sfsf}", "source",
-                      echo->source > 0 ? json_integer(echo->source) : json_null(), "x_m",
-                      json_finite(echo->position.x), "y_m", json_finite(echo->position.y), "z_m",
-                      json_finite(echo->position.z), "delay_s", json_finite(echo->delay_s),
-                      "relative_db", echo->relative_db, "azimuth_deg", echo->azimuth_deg,
-                      "elevation_deg", echo->elevation_deg));
-    }
-    return echoes;
 }
 
 static json_t *overall_bands_json(const struct case_record *record) {
@@ -89,7 +27,8 @@ static json_t *band_json(tyto_method method, const struct band_record *record) {
     const tyto_band *band = &record->band;
     json_t *sources = json_array();
     for (int i = 0; i < band->source_count; i++) {
-        sources = json_appended(sources, source_json(&band->sources[i]));
+        sources = json_appended(
+            sources, row_json(&source_table, &(struct map_row){.source = &band->sources[i]}));
     }
     return json_pack("{sfsfsfsssssososbsososo}", "frequency_hz", band->frequency_hz, "low_hz",
                      band->low_hz, "high_hz", band->high_hz, "state", states[band->state], "method",
@@ -137,9 +76,11 @@ json_t *case_json(const tyto_map_result *result, const struct case_record *recor
                      "setup", json_updated(setup_json(record), situation_json(record)), "bands",
                      bands, "sums", spectra_json(result, record), "overall_bands_hz",
                      overall_bands_json(record), "overall_bands", covers, "ranking",
-                     ranking_json(record), "echoes", echoes_json(record), "ranking_weighting",
-                     record->ranks_unweighted ? "Z" : "A", "account", account_json(record), "tones",
-                     tones_json(record, record->tones));
+                     case_rows_json(result, record, &ranking_table), "echoes",
+                     case_rows_json(result, record, &echo_table), "ranking_weighting",
+                     record->ranks_unweighted ? "Z" : "A", "account",
+                     row_json(&account_table, &(struct map_row){.record = record}), "tones",
+                     case_rows_json(result, record, &tone_table));
 }
 
 static json_t *settings_json(const tyto_map_result *result) {

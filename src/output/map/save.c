@@ -7,8 +7,8 @@
 #include "output/map/history.h"
 #include "output/map/listen.h"
 #include "output/map/report.h"
+#include "output/map/rows.h"
 #include "output/map/text.h"
-#include "output/map/tones.h"
 
 #include <string.h>
 
@@ -19,11 +19,12 @@
 #define USUAL_RANGE_DB 15.0
 enum { MOST_PICTURES = 200, MOST_OVERALL = 50, OVERALL = -1, NAME_SIZE = 96 };
 
-static tyto_status save_printed(struct output *output, const char *name,
-                                const tyto_map_result *result,
-                                void (*print)(struct text *, const tyto_map_result *)) {
+static tyto_status save_table(struct output *output, const tyto_map_result *result,
+                              const struct column_table *table) {
+    char name[NAME_SIZE];
+    format_into(name, sizeof name, "%s.csv", table->name);
     struct text text = {0};
-    print(&text, result);
+    print_rows_csv(&text, result, table);
     return output_write_text(output, name, &text);
 }
 
@@ -212,7 +213,7 @@ static tyto_status save_spectra(struct output *output, const tyto_map_result *re
     if (count_spectra(result) == 0) {
         return TYTO_OK;
     }
-    TRY(save_printed(output, "spectra.csv", result, print_spectra_csv));
+    TRY(save_table(output, result, &spectrum_table));
     for (int i = 0; i <= result->options.difference && draws_spectra(result, result->first->bands);
          i++) {
         struct text png = {0};
@@ -358,11 +359,11 @@ tyto_status map_saver_save(struct map_saver *saver) {
         .field_of_view_deg = options->field_of_view_deg,
         .range_db = options->dynamic_range_db > 0 ? options->dynamic_range_db : USUAL_RANGE_DB};
     output->origin = result->origin;
-    TRY(save_printed(output, "sources.csv", result, print_map_csv));
+    TRY(save_table(output, result, &source_table));
     TRY(output_write_json(output, "sources.json", mapping_json(result)));
-    TRY(save_printed(output, "ranking.csv", result, print_ranking_csv));
+    TRY(save_table(output, result, &ranking_table));
     if (is_fit(result->method)) {
-        TRY(save_printed(output, "tones.csv", result, print_tones_csv));
+        TRY(save_table(output, result, &tone_table));
     }
     TRY(save_maps(output, result));
     TRY(save_matrices(output, result));

@@ -1,23 +1,6 @@
-/* The summed spectra as a table, as CSV and as JSON. */
-#include "io/cells.h"
+/* The summed spectra as a table and as JSON. */
+#include "output/map/columns.h"
 #include "output/map/text.h"
-
-void print_spectra_csv(struct text *text, const tyto_map_result *result) {
-    text_print(text,
-               "case,region,frequency_hz,power,level_db,level_dba,difference_db,level_unit\n");
-    for (const struct case_record *record = result->first; record; record = record->next) {
-        for (int i = 0; i < count_spectra(result) * (record->bands + 1); i++) {
-            int spectrum = i / (record->bands + 1), band = (i + 1) % (record->bands + 1) - 1;
-            struct summed_level sum = sum_level(result, record, spectrum, band);
-            const double cells[] = {band < 0 ? NAN : record->band[band].band.frequency_hz,
-                                    sum.power, sum.level_db, sum.level_dba, sum.difference_db};
-            text_print(text, "%d,", record->index);
-            print_text_cell(text, spectrum_name(result, spectrum));
-            print_number_cells(text, cells, COUNT_OF(cells));
-            text_print(text, ",%s\n", case_level_unit(record));
-        }
-    }
-}
 
 void print_spectra_table(struct text *text, const tyto_map_result *result,
                          const struct case_record *record) {
@@ -43,9 +26,7 @@ void print_spectra_table(struct text *text, const tyto_map_result *result,
 }
 
 static json_t *level_json(struct summed_level sum) {
-    return json_pack("{sosososo}", "power", json_finite(sum.power), "level_db",
-                     json_finite(sum.level_db), "level_dba", json_finite(sum.level_dba),
-                     "difference_db", json_finite(sum.difference_db));
+    return row_json(&spectrum_table, &(struct map_row){.sum = &sum});
 }
 
 static json_t *shape_json(const tyto_named_region *shape) {

@@ -1,4 +1,4 @@
-/* A mapping as a table, as CSV and as JSON. */
+/* A mapping as a table and as JSON. */
 #ifndef TYTO_OUTPUT_MAP_TEXT_H
 #define TYTO_OUTPUT_MAP_TEXT_H
 
@@ -7,12 +7,9 @@
 
 void print_map_table(struct text *text, const tyto_map_result *result);
 json_t *case_json(const tyto_map_result *result, const struct case_record *record);
-void print_map_csv(struct text *text, const tyto_map_result *result);
-void print_ranking_csv(struct text *text, const tyto_map_result *result);
 json_t *mapping_json(const tyto_map_result *result);
 void print_map_json(struct text *text, const tyto_map_result *result);
 
-void print_spectra_csv(struct text *text, const tyto_map_result *result);
 void print_spectra_table(struct text *text, const tyto_map_result *result,
                          const struct case_record *record);
 json_t *spectra_json(const tyto_map_result *result, const struct case_record *record);

@@ -1,6 +1,6 @@
 #include "output/map/tones.h"
 
-#include "io/cells.h"
+#include "output/map/columns.h"
 
 enum { MOST_IN_TABLE = 12 };
 
@@ -19,13 +19,7 @@ json_t *tones_json(const struct case_record *record, int most) {
     for (int i = 0; i < record->tones; i++) {
         const tyto_tone *tone = &record->tone[i];
         if (is_among_loudest(record, tone, most)) {
-            tones = json_appended(
-                tones,
-                json_pack("{sf so sb sf sf sf so}", "frequency_hz", tone->frequency_hz, "source",
-                          tone->source > 0 ? json_integer(tone->source) : json_null(),
-                          "outside_region", tone->outside_region, "power", tone->power, "level_db",
-                          tone->level_db, "level_dba", tone->level_dba, "order",
-                          json_finite(tone->order)));
+            tones = json_appended(tones, row_json(&tone_table, &(struct map_row){.tone = tone}));
         }
     }
     return tones;
@@ -58,23 +52,4 @@ void print_tones_table(struct text *text, const struct case_record *record) {
         text_print(text, "%10s and %d fainter ones\n", "", record->tones - MOST_IN_TABLE);
     }
     text_print(text, "\n");
-}
-
-void print_tones_csv(struct text *text, const tyto_map_result *result) {
-    text_print(text, "case,frequency_hz,source,outside_region,power,level_db,level_unit,level_dba,"
-                     "order,start_s\n");
-    for (const struct case_record *record = result->first; record; record = record->next) {
-        for (int i = 0; i < record->tones; i++) {
-            const tyto_tone *tone = &record->tone[i];
-            text_print(text, "%d", record->index);
-            const double cells[] = {tone->frequency_hz,
-                                    tone->source > 0 ? tone->source : (double)NAN,
-                                    tone->outside_region};
-            print_number_cells(text, cells, COUNT_OF(cells));
-            text_print(text, ",%.7g,%.3f,%s,%.3f", tone->power, tone->level_db,
-                       case_level_unit(record), tone->level_dba);
-            print_number_cells(text, (double[]){tone->order, record->start}, 2);
-            text_print(text, "\n");
-        }
-    }
 }

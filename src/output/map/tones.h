@@ -1,4 +1,4 @@
-/* A mapping's tones as a table, as CSV and as JSON. */
+/* A mapping's tones for people: as a table, and for a page. */
 #ifndef TYTO_OUTPUT_MAP_TONES_H
 #define TYTO_OUTPUT_MAP_TONES_H
 
@@ -7,6 +7,5 @@
 /* The loudest tones of a case, up to this many, in rising frequency. */
 json_t *tones_json(const struct case_record *record, int most);
 void print_tones_table(struct text *text, const struct case_record *record);
-void print_tones_csv(struct text *text, const tyto_map_result *result);
 
 #endif

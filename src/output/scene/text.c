@@ -1,6 +1,6 @@
 #include "output/scene/text.h"
 
-#include "io/cells.h"
+#include "output/scene/columns.h"
 #include "output/scene/stem_files.h"
 
 static void print_table(struct text *text, const tyto_scene *scene) {
@@ -20,21 +20,6 @@ static void print_table(struct text *text, const tyto_scene *scene) {
         }
         text_print(text, " %11.2f  %s%s\n", o->confidence, o->class_name,
                    o->doubtful ? " (doubtful)" : "");
-    }
-}
-
-static void print_rows(struct text *text, const tyto_scene *scene) {
-    for (const tyto_object *o = scene->objects; o < scene->objects + scene->object_count; o++) {
-        print_text_cell(text, scene->name);
-        text_print(text, ",%d,", o->id);
-        print_text_cell(text, o->class_name);
-        text_print(text, ",%.3f,%d,%.1f,%.1f,%.1f,%.1f,%.1f,", o->confidence, o->doubtful,
-                   o->start_s, o->end_s, o->active_s, o->direction.azimuth_deg,
-                   o->direction.elevation_deg);
-        if (!isnan(o->level_db)) {
-            text_print(text, "%.2f", o->level_db);
-        }
-        text_print(text, "\n");
     }
 }
 
@@ -60,11 +45,7 @@ json_t *event_json(const struct event *event, double power, const tyto_object *o
 }
 
 json_t *object_json(const tyto_object *o) {
-    return json_pack("{si ss si sf sb sf sf sf sf sf so}", "id", o->id, "class", o->class_name,
-                     "class_index", o->class_index, "confidence", o->confidence, "doubtful",
-                     o->doubtful, "start_s", o->start_s, "end_s", o->end_s, "active_s", o->active_s,
-                     "azimuth_deg", o->direction.azimuth_deg, "elevation_deg",
-                     o->direction.elevation_deg, "level_dbfs", json_finite(o->level_db));
+    return row_json(&sound_object_table, &(struct object_row){.object = o});
 }
 
 static json_t *turns_json(const tyto_object *object) {
@@ -113,15 +94,20 @@ void print_scenes(struct text *text, const tyto_scene_result *result, tyto_forma
         json_print(text, json_pack("{so}", "scenes", scenes));
         return;
     }
+    struct column_order order = order_columns(&sound_object_table);
     bool csv = format == TYTO_FORMAT_CSV;
-    text_print(text, "%s",
-               csv ? "name,object,class,confidence,doubtful,start_s,end_s,active_s,azimuth_deg,"
-                     "elevation_deg,level_dbfs\n"
-                   : "");
+    text_print(text, "%s", ""); /* Without any scene, there is still a string. */
+    if (csv) {
+        print_csv_header(text, &order);
+    }
     for (int i = 0; i < result->scenes; i++) {
-        if (result->record[i].scene.name) {
-            text_print(text, "%s", !csv && text->length > 0 ? "\n" : "");
-            (csv ? print_rows : print_table)(text, &result->record[i].scene);
+        const tyto_scene *scene = &result->record[i].scene;
+        if (scene->name && !csv) {
+            text_print(text, "%s", text->length > 0 ? "\n" : "");
+            print_table(text, scene);
+        }
+        for (int j = 0; scene->name && csv && j < scene->object_count; j++) {
+            print_csv_row(text, &order, &(struct object_row){&scene->objects[j], scene});
         }
     }
 }
