@@ -202,6 +202,7 @@ typedef struct tyto_ranked_source {
     double exposure_db, exposure_dba; /* the levels of that energy within 1 s; NAN for matrices */
     /* A line's levels, less 10 log10 of its length in metres; NAN for any other source. */
     double level_per_metre_db, level_per_metre_dba;
+    double loudest_band_hz; /* This band has most of its power, weighted as it is ranked. */
 } tyto_ranked_source;
 
 /* A later copy of a source's sound. It is in no row and no level. */

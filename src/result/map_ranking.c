@@ -146,6 +146,24 @@ static double overall_uncertainty_db(const struct tally *tally) {
     return tally->weighted_uncertainty / tally->loudness;
 }
 
+static double loudest_band_hz(const struct case_record *record, int number) {
+    double hertz = NAN, most = 0;
+    for (int b = 0; b < record->bands; b++) {
+        const tyto_band *band = &record->band[b].band;
+        double loudness = 0;
+        for (const tyto_source *s = band->sources; s < band->sources + band->source_count; s++) {
+            if (s->source == number) {
+                loudness += s->power * as_ranked(record, 1, pow(10, s->a_weighting_db / 10));
+            }
+        }
+        if (loudness > most) {
+            most = loudness;
+            hertz = band->frequency_hz;
+        }
+    }
+    return hertz;
+}
+
 static tyto_ranked_source summarise(const tyto_map_result *result, const struct case_record *record,
                                     const struct tally *tally, double total) {
     double unit = case_unit_power(record);
@@ -177,6 +195,7 @@ static tyto_ranked_source summarise(const tyto_map_result *result, const struct 
         .overall = overall,
         .level_dba = 10 * log10(tally->weighted / unit),
         .sound_power_dba = 10 * log10(tally->weighted_watts / WATTS_AT_0_DB),
+        .loudest_band_hz = loudest_band_hz(record, overall.source),
         .share = tally->loudness / total,
         .level_per_metre_db = overall.level_db - length_db,
         .level_per_metre_dba = 10 * log10(tally->weighted / unit) - length_db};

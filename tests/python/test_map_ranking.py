@@ -41,6 +41,12 @@ def hum_and_hiss():
     return [save_matrices([stack], HERTZ), "--array", save_array(ARRAY), "--distance", 1]
 
 
+def test_each_source_names_its_loudest_band_in_csv_and_json():
+    (case,) = as_json("map", *hum_and_hiss(), "-o", "out", "--no-report")["cases"]
+    for ranking in (case["ranking"], parse_rows(Path("out/ranking.csv").read_text())):
+        assert list(column(ranking, "loudest_band_hz")) == [2500, 400]
+
+
 def test_ranking_has_weighted_levels_sound_power_and_shares():
     run("map", *hum_and_hiss(), "-o", "out")
     ranking = parse_rows(Path("out/ranking.csv").read_text())

@@ -158,6 +158,8 @@ static const struct column source_columns[] = {
      CELL(ranked, level_per_metre_db), OR_EMPTY, RANKED},
     {"level_per_metre_dba", "that level, A-weighted", CELL(ranked, level_per_metre_dba), OR_EMPTY,
      RANKED},
+    {"loudest_band_hz", "the band with most of its power, weighted as it is ranked",
+     CELL(ranked, loudest_band_hz), .format = "%.10g", RANKED},
     {0},
 };
 
