@@ -227,7 +227,8 @@ static bool is_excused(const struct survey *survey, struct channel_fit fit, doub
            (isnan(fit.delay_s) || fit.level_db < -MOST_MISMATCH_DB / 2);
 }
 
-/* A group is judged where it meets the trusted channels. Gives its size. */
+/* A group is judged where it meets the trusted channels, and joins them if it agrees there. Gives
+ * its size. */
 static int judge_group(struct examination *e, int group, tyto_channel_health *found) {
     double level[MAX_CHANNELS], agreement[MAX_CHANNELS], delay[MAX_CHANNELS], depth[MAX_CHANNELS];
     int size = 0, count = 0, member = 0;
@@ -255,6 +256,7 @@ static int judge_group(struct examination *e, int group, tyto_channel_health *fo
     for (int i = 0; i < e->channels; i++) {
         if (e->group[i] == group) {
             record_fault(e, i, *found);
+            e->factor[i] = !is_misfit(fit) && !isnan(fit.agreement);
         }
     }
     return size;
@@ -264,6 +266,21 @@ static void trust_corrected(struct examination *e) {
     for (int i = 0; i < e->channels; i++) {
         e->factor[i] = e->usable[i] ? correction_factor(&e->diagnosis->health[i]) : 0;
     }
+}
+
+/* The group that lies nearest to a trusted channel, of those that are still open; or 0. */
+static int next_group(const struct examination *e, const bool *judged) {
+    int next = 0;
+    double least = INFINITY;
+    for (int i = 0; i < e->channels; i++) {
+        for (int j = 0; j < e->channels && e->usable[i] && !judged[e->group[i]]; j++) {
+            if (e->factor[j] != 0 && survey_spacing(&e->survey, i, j) < least) {
+                least = survey_spacing(&e->survey, i, j);
+                next = e->group[i];
+            }
+        }
+    }
+    return next;
 }
 
 /* The largest group of channels that predict each other is taken to be right; of two, the first. */
@@ -279,9 +296,13 @@ static void judge_groups(struct examination *e) {
         }
     }
     most = grow_group(e, trusted, true);
-    for (int group = 1; group <= groups && most > 1; group++) {
+    /* Over several spacings, a sign is ambiguous, so the groups are judged outwards. */
+    bool judged[MAX_CHANNELS + 1] = {false};
+    judged[trusted] = true;
+    for (int group = next_group(e, judged); group > 0 && most > 1; group = next_group(e, judged)) {
         tyto_channel_health found = {0};
-        int size = group == trusted ? 0 : judge_group(e, group, &found);
+        int size = judge_group(e, group, &found);
+        judged[group] = true;
         e->diagnosis->gain_tie |= 4 * size > 3 * most && found.gain_db != 0;
     }
     trust_corrected(e);

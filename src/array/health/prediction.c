@@ -226,6 +226,15 @@ static int clearest_bin(const struct survey *s) {
     return clearest;
 }
 
+/* Where a link's sign is unclear the channel may fit, but is no witness for others. */
+static double link_agreement(const struct survey *s, struct link link, double factor) {
+    double high = fmaxf(link.positive, link.negative), size = fmin(high / s->usual_peak, 1);
+    if (high < link.chance || fminf(link.positive, link.negative) > CLEAR_SIGN * high) {
+        return fmin(size, MEMBER_AGREEMENT);
+    }
+    return copysign(size, factor * (link.positive - link.negative));
+}
+
 struct link_summary {
     double delay_s, agreement, coherence;
 };
@@ -237,8 +246,7 @@ static struct link_summary sum_links(const struct neighbourhood *n) {
     struct link_summary sum = {0};
     for (int i = 0; i < count; i++) {
         struct link link = survey_link(s, n->channel, n->neighbour[i]);
-        double peak = link.positive >= link.negative ? link.positive : -link.negative;
-        agreement[i] = clamp(copysign(1, n->factor[i]) * peak / s->usual_peak, -1, 1);
+        agreement[i] = link_agreement(s, link, n->factor[i]);
         sum.coherence = fmax(sum.coherence, link.coherence);
         /* Harmonics in a room have peaks at any lag. */
         if (link_is_late(link) && (s->usual_peak > 0 || link.beyond > 2 * CLEAR_PEAK)) {
@@ -246,7 +254,9 @@ static struct link_summary sum_links(const struct neighbourhood *n) {
         }
     }
     bool same_way = late > 0 && quantile(delay, late, 0) * quantile(delay, late, 1) > 0;
-    sum.delay_s = 2 * late > count && same_way ? quantile(delay, late, 0.5) : NAN;
+    /* A periodic sound peaks at other lags too, so one prompt link clears the channel. */
+    bool prompt = s->usual_peak > 0 && quantile(agreement, count, 1) > MEMBER_AGREEMENT;
+    sum.delay_s = 2 * late > count && same_way && !prompt ? quantile(delay, late, 0.5) : NAN;
     sum.agreement = s->usual_peak > 0 ? quantile(agreement, count, 0.5) : NAN;
     return sum;
 }
@@ -288,6 +298,12 @@ struct channel_fit fit_channel(const struct survey *s, int channel, const double
     struct link_summary links = sum_links(&n);
     if (s->smooth_sounding < FEWEST_SMOOTH_BINS || (isnan(fit.agreement) && s->usual_peak > 0)) {
         fit_short_waves(&n, links, &fit);
+    }
+    /* A polarity holds at all frequencies, while coherent sources oppose each other only at some.
+     */
+    if (fit.agreement < LEAST_AGREEMENT && links.agreement > MEMBER_AGREEMENT &&
+        fabs(fit.level_db) < MOST_MISMATCH_DB / 2) {
+        fit.agreement = links.agreement;
     }
     fit.delay_s = links.delay_s;
     fit.agreement = isnan(links.delay_s) ? fit.agreement : 0;

@@ -126,7 +126,8 @@ static void find_usual_peak(struct survey *s) {
         count++;
     }
     double usual = quantile(peak, count, 0.5);
-    s->usual_peak = usual > 1.5 * CLEAR_PEAK && quantile(other_sign, count, 0.5) < 0.75 ? usual : 0;
+    s->usual_peak =
+        usual > 1.5 * CLEAR_PEAK && quantile(other_sign, count, 0.5) < CLEAR_SIGN ? usual : 0;
 }
 
 void survey_sound(struct arena *arena, struct survey *s) {

@@ -31,6 +31,8 @@
 #define EVEN_COHERENCE 0.85
 /* Of a correlation's peak, as a share of what a pure delay would give. */
 #define CLEAR_PEAK 0.35
+/* A correlation's sign is clear if its opposite peak is below this share of the highest. */
+#define CLEAR_SIGN 0.75
 /* The share of the correlations' peaks below which no source explains them. */
 #define LEAST_GEOMETRY_FIT 0.62
 
