@@ -27,9 +27,8 @@ static double frequency_of_sound(const struct csm *csm, int index) {
 }
 
 bool stands_out(const struct csm *csm, int index) {
-    enum { LOBE = 3 }; /* bins, beyond which a tone's own leakage is small */
     bool tonal = true;
-    for (int other = index - LOBE; other <= index + LOBE; other += 2 * LOBE) {
+    for (int other = index - LOBE_BINS; other <= index + LOBE_BINS; other += 2 * LOBE_BINS) {
         if (other >= 0 && other < csm->bins &&
             bins_adjoin(csm, min_int(index, other), max_int(index, other))) {
             tonal &= csm_mean_power(csm, index) > TONE_RATIO * csm_mean_power(csm, other);

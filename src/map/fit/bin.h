@@ -28,6 +28,9 @@ static inline size_t bin_scratch_size(int microphones) {
     return (size_t)6 * microphones * microphones;
 }
 
+/* A tone fills this many bins of a Hann window's transform, and leaks little beyond as many. */
+enum { LOBE_BINS = 3 };
+
 /* Whether a bin of the CSM stands above those round it, or those are unknown. */
 bool stands_out(const struct csm *csm, int index);
 

@@ -144,7 +144,6 @@ struct likeness {
     double late;    /* by later copies of all sources, or of one echo */
     double single;  /* by one copy */
     double overlap; /* by the spectrum of a stronger point */
-    double tones;   /* by the tones of stronger sources */
 };
 
 static struct likeness compare_with_others(const struct fitted_points *p, int point) {
@@ -170,20 +169,29 @@ static struct likeness compare_with_others(const struct fitted_points *p, int po
         if (ratio < 1) {
             found.overlap = fmax(found.overlap, pair.overlap);
         }
-        if (ratio < 1 && !p->role[i].echo) {
-            found.tones += pair.overlap * p->role[point].tonality * p->role[i].tonality;
-        }
     }
     found.late = fmax(found.late, of_sources / fmax(coherent, 1));
     return found;
 }
 
-/* A tone reaches the array from all over a room, and the fit puts points where that is loudest. */
-static bool is_speckle_of_tones(const struct fitted_points *p, int point,
-                                const struct likeness *like, bool near) {
-    bool scattered = like->single < MOSTLY && like->late > 2 * MODEL_ERROR;
-    return like->tones > LATE_SHARE &&
-           (p->role[point].doubt == TYTO_DOUBT_PLACE || (scattered && !near));
+/* The source that has most of this point's tones, if sources with more evidence have most of them;
+ * or -1. One tone's speckle can be louder than its source, but the source has the other tones too.
+ */
+static int owner_of_tones(const struct fitted_points *p, int point) {
+    int owner = -1;
+    double most = 0, total = 0;
+    for (int i = 0; i < p->count; i++) {
+        if (!p->role[i].echo && p->role[i].evidence > p->role[point].evidence) {
+            double share =
+                pair_of(p, i, point).overlap * p->role[point].tonality * p->role[i].tonality;
+            total += share;
+            if (share > most) {
+                most = share;
+                owner = i;
+            }
+        }
+    }
+    return total > LATE_SHARE ? owner : -1;
 }
 
 /* In a room, the echoes from one direction run together, and a point stands for them all. Blocks
@@ -191,7 +199,16 @@ static bool is_speckle_of_tones(const struct fitted_points *p, int point,
 static void find_reverberation(const struct fitted_points *p, int point) {
     const struct map_task *task = p->problem->task;
     struct likeness like = compare_with_others(p, point);
-    if (like.parent < 0 || is_prompt_copy(pair_of(p, like.parent, point))) {
+    if (like.parent >= 0 && is_prompt_copy(pair_of(p, like.parent, point))) {
+        return;
+    }
+    /* A tone reaches the array from all over a room, and the fit puts points where it is loudest. */
+    int owner = owner_of_tones(p, point);
+    if (owner >= 0 && p->role[point].doubt == TYTO_DOUBT_PLACE) {
+        mark_echo(p, point, owner);
+        return;
+    }
+    if (like.parent < 0) {
         return;
     }
     double range = range_of(p, origin_of(p, like.parent));
@@ -205,7 +222,9 @@ static void find_reverberation(const struct fitted_points *p, int point) {
     bool near = square(fmax(curvature_excess(p, point, 2 * range), 0)) / 2 > SURE_GAIN,
          diffuse = like.single < MOSTLY,
          mostly_late = p->reverberant && diffuse && like.late > LATE_SHARE;
-    if (is_speckle_of_tones(p, point, &like, near) || (mostly_late && !near)) {
+    if (owner >= 0 && diffuse && like.late > 2 * MODEL_ERROR && !near) {
+        mark_echo(p, point, owner);
+    } else if (mostly_late && !near) {
         mark_echo(p, point, like.parent);
     } else if (mostly_late || (p->reverberant && diffuse && !near)) {
         p->role[point].late_share = fmin(like.late, MOSTLY);

@@ -7,13 +7,15 @@
 /* The points are chosen on some bins, so a sound that is in none of them needs a second look. */
 static bool look_again(struct arena *arena, const struct residual *residual, struct case_fit *fit) {
     struct selection *s = fit->selection;
-    int index[FIT_MAX_BINS], count = overlooked_bins(&s->problem, fit->spectrum, index);
-    int bins = s->problem.bins;
-    /* In a room, each tone's speckle would ask for it. */
-    if (residual->band[residual->bands - 1].excess &&
-        is_reverberant(s->problem.task->csm, fit->spectrum, s->model.count)) {
-        return true;
+    int end = s->problem.task->csm->bins, bins = s->problem.bins;
+    /* In a room, each tone's speckle would ask for it, so the residual's detector takes its bins.
+     */
+    if (is_reverberant(s->problem.task->csm, fit->spectrum, s->model.count)) {
+        for (int i = residual->bands - 1; i >= 0 && residual->band[i].excess; i--) {
+            end = residual->band[i].first;
+        }
     }
+    int index[FIT_MAX_BINS], count = overlooked_bins(&s->problem, fit->spectrum, end, index);
     problem_add_bins(arena, &s->problem, index, count);
     if (arena->failed || s->problem.bins == bins) {
         return !arena->failed;

@@ -3,15 +3,13 @@
 #include "map/fit/reverberation.h"
 #include "map/fit/tuning.h"
 
-enum { LEAST_REACH = 6 }; /* bins to each side, which is twice a tone's lobe */
-
 struct window {
     int first, end;
 };
 
 static struct window window_round(const struct csm *csm, int bin) {
     const double *frequency = csm->frequency;
-    double least_hz = csm->block_seconds > 0 ? LEAST_REACH / csm->block_seconds : 0,
+    double least_hz = csm->block_seconds > 0 ? 2 * LOBE_BINS / csm->block_seconds : 0,
            low = fmin(frequency[bin] / SMOOTH_RATIO, frequency[bin] - least_hz),
            high = fmax(frequency[bin] * SMOOTH_RATIO, frequency[bin] + least_hz);
     struct window window = {.first = bin, .end = bin + 1};
@@ -45,6 +43,7 @@ struct smoothing {
     /* For one point and each bin: one over the variance that the background gives, or 0 at a peak.
      */
     double *weight;
+    double *ratio; /* [bins]: the same point's excess_ratio */
 };
 
 /* The mean of the bins round this one that are no peaks, and its variance. */
@@ -70,38 +69,79 @@ static double weight_of(const struct bin_powers *bin, int point) {
     return bin->fitted ? bin->reading[point].samples / square(bin->reading[point].background) : 0;
 }
 
-/* A tone has a source somewhere, so the strongest point needs little evidence to claim it. One that
- * has tones of its own is likely to have more. */
-static double needed_gain(const struct bin_powers *bin, int points, int point, bool has_tones) {
-    double ratio = bin->reading[point].power / strongest_power(bin, points);
-    if (bin->tonal && ratio == 1) {
-        return has_tones ? 0 : CLEAR_GAIN;
+/* What the point's beam hears in a bin, over what its smooth spectrum and the room would give. */
+static double excess_ratio(const struct smoothing *s, int point, int bin) {
+    const struct reading *r = &s->spectrum[bin].reading[point];
+    double unused = 0, smooth = smooth_power(s, point, bin, &unused);
+    return fmax(r->power + r->background, 0) / (smooth + r->background);
+}
+
+/* Of all tones, a point makes this share, and its beam hears those this many times as loud. */
+struct tone_mixture {
+    double share, ratio;
+    double gain; /* in log-likelihood, over a point without tones */
+};
+
+static double log_odds_of_own_tone(const struct smoothing *s, int point, int bin,
+                                   struct tone_mixture mixture) {
+    return log(mixture.share / (1 - mixture.share)) +
+           s->spectrum[bin].reading[point].samples *
+               (s->ratio[bin] * (1 - 1 / mixture.ratio) - log(mixture.ratio));
+}
+
+/* In a room, one tone is one sample of the speckle and proves little, but a source's harmonics
+ * bear each other out. This fits the mixture by expectation maximisation. */
+static struct tone_mixture fit_tone_mixture(const struct smoothing *s, int point) {
+    enum { STEPS = 8 };
+    struct tone_mixture mixture = {.share = 0.5, .ratio = SURE_GAIN};
+    for (int step = 0; step < STEPS; step++) {
+        double bins = 1, own = 0.5, heard = 1e-9, samples = 1e-9, gain = 0;
+        for (int i = 0; i < s->csm->bins; i++) {
+            const struct bin_powers *bin = &s->spectrum[i];
+            if (bin->fitted && bin->tonal) {
+                double log_odds = clamp(log_odds_of_own_tone(s, point, i, mixture), -100, 100),
+                       probability = 1 / (1 + exp(-log_odds));
+                bins++;
+                own += probability;
+                heard += probability * bin->reading[point].samples * s->ratio[i];
+                samples += probability * bin->reading[point].samples;
+                gain += (log1p(exp(log_odds)) + log(1 - mixture.share)) / LOBE_BINS;
+            }
+        }
+        mixture = (struct tone_mixture){
+            .share = own / bins, .ratio = fmax(heard / samples, TONE_RATIO), .gain = gain};
     }
-    return bin->tonal && has_tones && ratio > FAINT_RATIO ? CLEAR_GAIN : SURE_GAIN;
+    return mixture;
+}
+
+/* A tone has a source somewhere, so the strongest point needs little evidence to claim it. */
+static bool is_peak(const struct smoothing *s, int point, int index, struct tone_mixture tones) {
+    const struct bin_powers *bin = &s->spectrum[index];
+    double gain = bin->reading[point].samples * beam_gain(s->ratio[index]);
+    bool strongest = bin->reading[point].power == strongest_power(bin, s->points);
+    if (bin->tonal && tones.gain > SURE_GAIN && gain > 0 &&
+        (strongest || log_odds_of_own_tone(s, point, index, tones) > 0)) {
+        return true;
+    }
+    return gain > (bin->tonal && strongest ? CLEAR_GAIN : SURE_GAIN);
 }
 
 /* The second pass compares with a mean from which the first has taken the peaks. */
 static void find_peaks(const struct smoothing *s, int point) {
-    bool has_tones = false;
+    struct tone_mixture tones = {0};
     for (int i = 0; i < s->csm->bins; i++) {
         s->weight[i] = weight_of(&s->spectrum[i], point);
     }
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < s->csm->bins; i++) {
-            const struct bin_powers *bin = &s->spectrum[i];
-            const struct reading *r = &bin->reading[point];
-            if (r->power <= 0) {
-                continue;
+            if (s->spectrum[i].fitted) {
+                s->weight[i] = 0;
+                s->ratio[i] = excess_ratio(s, point, i);
+                s->weight[i] = is_peak(s, point, i, tones) ? 0 : weight_of(&s->spectrum[i], point);
             }
-            s->weight[i] = 0;
-            double unused = 0, smooth = smooth_power(s, point, i, &unused);
-            double gain =
-                r->samples * beam_gain((r->power + r->background) / (smooth + r->background));
-            if (gain <= needed_gain(bin, s->points, point, has_tones && pass > 0)) {
-                s->weight[i] = weight_of(bin, point);
-            }
-            has_tones |=
-                bin->tonal && gain > SURE_GAIN && r->power == strongest_power(bin, s->points);
+        }
+        if (pass == 0) {
+            tones = fit_tone_mixture(s, point);
         }
     }
 }
@@ -115,11 +155,11 @@ static void shrink(const struct smoothing *s, int point) {
             continue;
         }
         /* A covered bin was drawn towards its neighbours when it was read. */
-        bool is_peak = s->weight[i] == 0 || (bin->covered && !bin->tonal) || s->subtracted;
+        bool keeps_reading = s->weight[i] == 0 || (bin->covered && !bin->tonal) || s->subtracted;
         double of_mean = 0, smooth = smooth_power(s, point, i, &of_mean);
-        double usual = is_peak ? fmax(r->power, 0) : smooth;
+        double usual = keeps_reading ? fmax(r->power, 0) : smooth;
         double variance = (2 * usual + r->background) * r->background / r->samples;
-        double trust = is_peak ? 1 : square(smooth) / (square(smooth) + variance);
+        double trust = keeps_reading ? 1 : square(smooth) / (square(smooth) + variance);
         int neighbours = s->window[i].end - s->window[i].first;
         bin->own[point] = fmax(smooth + trust * (r->power - smooth), 0);
         bin->variance[point] =
@@ -143,7 +183,8 @@ bool remove_room_share(struct arena *arena, const struct selection *selection,
                           .points = selection->model.count,
                           .subtracted = selection->problem.task->background != NULL,
                           .window = NEW(arena, struct window, csm->bins),
-                          .weight = NEW(arena, double, csm->bins)};
+                          .weight = NEW(arena, double, csm->bins),
+                          .ratio = NEW(arena, double, csm->bins)};
     if (arena->failed) {
         return false;
     }

@@ -16,6 +16,7 @@ static struct role lone_source(const struct csm *csm, const struct bin_powers *s
             double own = bin->own[point],
                    weight = square(own / (own + bin->noise / csm->channels)) + 1e-12;
             role.power += own;
+            role.evidence += bin_gain(bin, point) / (bin->tonal ? LOBE_BINS : 1);
             role.tonality += bin->tonal * own;
             clear += weight;
             wavenumber += weight / bin->wavelength;
@@ -30,7 +31,6 @@ static struct role lone_source(const struct csm *csm, const struct bin_powers *s
  * beam. The bins of its lobe tell the same, and count as one. */
 static bool is_unproven_tone(const struct fitted_points *p, const struct bin_powers *spectrum,
                              int point) {
-    enum { LOBE_BINS = 3 };
     double gain = 0;
     for (int bin = 0; bin < p->problem->task->csm->bins; bin++) {
         gain += spectrum[bin].tonal ? bin_gain(&spectrum[bin], point) / LOBE_BINS : 0;

@@ -152,11 +152,11 @@ static double leftover(const struct fit_problem *problem, const struct bin_power
            csm_mean_power(problem->task->csm, index);
 }
 
-int overlooked_bins(const struct fit_problem *problem, const struct bin_powers *spectrum,
+int overlooked_bins(const struct fit_problem *problem, const struct bin_powers *spectrum, int end,
                     int *index) {
     int worst[FIT_MAX_BINS] = {0};
     double ratio[FIT_MAX_BINS] = {0};
-    for (int i = 0; i < problem->task->csm->bins; i++) {
+    for (int i = 0; i < end; i++) {
         int nearest = problem_nearest_bin(problem, i);
         double own = spectrum[i].fitted && problem->task->asked[i]
                          ? leftover(problem, spectrum, i) /

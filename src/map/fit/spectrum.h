@@ -52,9 +52,9 @@ struct bin_powers *fit_spectrum(struct arena *arena, const struct selection *s,
                                 const struct residual *residual, const struct bin_powers *earlier,
                                 int earlier_points);
 
-/* Writes the bins, up to FIT_MAX_BINS of them, in which the model leaves far more than it does in
- * those that it was chosen on, and counts them. */
-int overlooked_bins(const struct fit_problem *problem, const struct bin_powers *spectrum,
+/* Writes the bins before `end`, up to FIT_MAX_BINS of them, in which the model leaves far more than
+ * it does in those that it was chosen on, and counts them. */
+int overlooked_bins(const struct fit_problem *problem, const struct bin_powers *spectrum, int end,
                     int *index);
 
 #endif
