@@ -10,8 +10,9 @@ struct case_fit {
     struct selection *selection; /* with the model's paths traced */
     struct bin_powers *spectrum; /* NULL if all that was asked for is silent */
     struct role role[FIT_MAX_POINTS];
-    double smear[FIT_MAX_POINTS]; /* each point's smear_share */
-    double floor_power;           /* as fit_floor gives it */
+    double smear[FIT_MAX_POINTS];     /* each point's smear_share */
+    double floor_power;               /* as fit_floor gives it */
+    double tone_gain[FIT_MAX_POINTS]; /* the log-likelihood that each point gains from tones */
 };
 
 #endif

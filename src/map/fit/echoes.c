@@ -174,6 +174,18 @@ static struct likeness compare_with_others(const struct fitted_points *p, int po
     return found;
 }
 
+/* The share of a point's power in tones of which the source has enough to have caused it. */
+static double shared_tones(const struct fitted_points *p, int source, int point) {
+    double shared = 0;
+    for (int i = 0; i < p->problem->task->csm->bins; i++) {
+        const struct bin_powers *bin = &p->spectrum[i];
+        if (bin->fitted && bin->tonal) {
+            shared += fmin(LOUDEST_ECHO * bin->own[source], bin->own[point]);
+        }
+    }
+    return shared / p->role[point].power;
+}
+
 /* The source that has most of this point's tones, if sources with more evidence have most of them;
  * or -1. One tone's speckle can be louder than its source, but the source has the other tones too.
  */
@@ -182,8 +194,7 @@ static int owner_of_tones(const struct fitted_points *p, int point) {
     double most = 0, total = 0;
     for (int i = 0; i < p->count; i++) {
         if (!p->role[i].echo && p->role[i].evidence > p->role[point].evidence) {
-            double share =
-                pair_of(p, i, point).overlap * p->role[point].tonality * p->role[i].tonality;
+            double share = shared_tones(p, i, point) * p->role[i].tonality;
             total += share;
             if (share > most) {
                 most = share;
@@ -202,7 +213,8 @@ static void find_reverberation(const struct fitted_points *p, int point) {
     if (like.parent >= 0 && is_prompt_copy(pair_of(p, like.parent, point))) {
         return;
     }
-    /* A tone reaches the array from all over a room, and the fit puts points where it is loudest. */
+    /* A tone reaches the array from all over a room, and the fit puts points where it is loudest.
+     */
     int owner = owner_of_tones(p, point);
     if (owner >= 0 && p->role[point].doubt == TYTO_DOUBT_PLACE) {
         mark_echo(p, point, owner);

@@ -45,7 +45,8 @@ static bool find_points(struct arena *arena, struct arena *scratch, struct case_
         fit->spectrum = fit_spectrum(arena, s, &residual, fit->spectrum, surveyed);
     }
     paths_trace(&s->likelihood.paths, &s->model);
-    return fit->spectrum && !scratch->failed && remove_room_share(scratch, s, fit->spectrum);
+    return fit->spectrum && !scratch->failed &&
+           remove_room_share(scratch, s, fit->spectrum, fit->tone_gain);
 }
 
 struct case_fit *fit_case(struct arena *arena, const struct map_task *task) {
@@ -62,7 +63,7 @@ struct case_fit *fit_case(struct arena *arena, const struct map_task *task) {
     struct arena scratch = {0};
     bool found = find_points(arena, &scratch, fit);
     arena_release(&scratch);
-    if (!found || !assign_roles(arena, s, fit->spectrum, fit->role)) {
+    if (!found || !assign_roles(arena, s, fit->spectrum, fit->tone_gain, fit->role)) {
         return NULL;
     }
     for (int j = 0; j < s->model.count; j++) {

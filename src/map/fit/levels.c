@@ -127,7 +127,7 @@ static bool is_peak(const struct smoothing *s, int point, int index, struct tone
 }
 
 /* The second pass compares with a mean from which the first has taken the peaks. */
-static void find_peaks(const struct smoothing *s, int point) {
+static struct tone_mixture find_peaks(const struct smoothing *s, int point) {
     struct tone_mixture tones = {0};
     for (int i = 0; i < s->csm->bins; i++) {
         s->weight[i] = weight_of(&s->spectrum[i], point);
@@ -144,6 +144,7 @@ static void find_peaks(const struct smoothing *s, int point) {
             tones = fit_tone_mixture(s, point);
         }
     }
+    return tones;
 }
 
 /* Between peaks, a bin's power is drawn towards the smooth one as far as it is less certain. */
@@ -176,7 +177,7 @@ static bool is_near_tone(const struct csm *csm, int bin) {
 }
 
 bool remove_room_share(struct arena *arena, const struct selection *selection,
-                       struct bin_powers *spectrum) {
+                       struct bin_powers *spectrum, double *tone_gain) {
     const struct csm *csm = selection->problem.task->csm;
     struct smoothing s = {.csm = csm,
                           .spectrum = spectrum,
@@ -197,7 +198,7 @@ bool remove_room_share(struct arena *arena, const struct selection *selection,
     }
     read_covered_bins(arena, selection, spectrum);
     for (int point = 0; point < s.points; point++) {
-        find_peaks(&s, point);
+        tone_gain[point] = find_peaks(&s, point).gain;
         shrink(&s, point);
     }
     return !arena->failed;

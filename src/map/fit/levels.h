@@ -8,9 +8,9 @@
 
 #include "map/fit/spectrum.h"
 
-/* Fills each bin's `reading`, `own` and `variance`. The model's paths must be traced. False if
- * memory runs out. */
+/* Fills each bin's `reading`, `own` and `variance`, and the log-likelihood that each point gains
+ * from tones of its own. The model's paths must be traced. False if memory runs out. */
 bool remove_room_share(struct arena *arena, const struct selection *selection,
-                       struct bin_powers *spectrum);
+                       struct bin_powers *spectrum, double *tone_gain);
 
 #endif

@@ -12,7 +12,7 @@ struct role {
     bool echo, extended;
     tyto_doubt doubt;
     double tonality;    /* the share of its power that lies in tones */
-    double evidence; /* the log-likelihood that all bins gain from it */
+    double evidence;    /* the log-likelihood that all bins gain from it */
     tyto_point ends[2]; /* of a line; NAN for any other source */
     double late_share;  /* of its power that is the reverberation of other points */
     bool radiator;      /* its directivity may change with frequency */
@@ -27,6 +27,7 @@ struct fitted_points {
     const struct fit_point *point;
     const struct point_variance *variance;
     const struct coherence *pairs; /* [count][count] */
+    const struct bin_powers *spectrum;
     bool reverberant;
     struct role *role;
 };

@@ -28,16 +28,10 @@ static struct role lone_source(const struct csm *csm, const struct bin_powers *s
 }
 
 /* A steady tone is one sample of the room, so its speckle may well be louder than its source's
- * beam. The bins of its lobe tell the same, and count as one. */
-static bool is_unproven_tone(const struct fitted_points *p, const struct bin_powers *spectrum,
-                             int point) {
-    double gain = 0;
-    for (int bin = 0; bin < p->problem->task->csm->bins; bin++) {
-        gain += spectrum[bin].tonal ? bin_gain(&spectrum[bin], point) / LOBE_BINS : 0;
-    }
-    double beam = p->problem->beam_width;
+ * beam. */
+static bool is_unproven_tone(const struct fitted_points *p, int point, double tone_gain) {
     return p->reverberant && p->role[point].tonality > MOSTLY &&
-           gain < CHANCE_GAIN + log(count_beams(p->problem, beam));
+           tone_gain < CHANCE_GAIN + log(count_beams(p->problem, p->problem->beam_width));
 }
 
 /* What is the reverberation of others is no part of a point's own sound. */
@@ -105,11 +99,12 @@ static void find_groups(const struct fitted_points *p) {
 }
 
 bool assign_roles(struct arena *arena, const struct selection *s, struct bin_powers *spectrum,
-                  struct role *roles) {
+                  const double *tone_gain, struct role *roles) {
     const struct map_task *task = s->problem.task;
     int count = s->model.count;
     struct fitted_points points = {.problem = &s->problem,
                                    .count = count,
+                                   .spectrum = spectrum,
                                    .point = s->model.point,
                                    .variance = s->variance,
                                    .pairs = measure_coherence(arena, task, spectrum, count),
@@ -120,7 +115,7 @@ bool assign_roles(struct arena *arena, const struct selection *s, struct bin_pow
     }
     for (int j = 0; j < count; j++) {
         roles[j] = lone_source(task->csm, spectrum, j);
-        if (is_unproven_tone(&points, spectrum, j)) {
+        if (is_unproven_tone(&points, j, tone_gain[j])) {
             roles[j].doubt = TYTO_DOUBT_PLACE;
         }
     }

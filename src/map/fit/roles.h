@@ -7,6 +7,6 @@
 /* Writes one role for each point of the model, and takes reverberation out of their own powers.
  * False if memory runs out. */
 bool assign_roles(struct arena *arena, const struct selection *s, struct bin_powers *spectrum,
-                  struct role *roles);
+                  const double *tone_gain, struct role *roles);
 
 #endif
