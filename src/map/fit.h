@@ -33,6 +33,11 @@ bool fit_band(struct arena *arena, const struct case_fit *fit, const struct map_
 struct sound_parts fit_band_parts(const struct case_fit *fit, const struct map_task *task,
                                   const struct fit_summary *summary);
 
+/* The band's power at the reference that comes from a region but has no row, or 0 unless that is
+ * beyond chance. The places lie evenly over the region. Check the arena. */
+double fit_unlisted_power(struct arena *arena, const struct case_fit *fit,
+                          const struct map_task *task, const tyto_point *places, int count);
+
 /* The A-weighted power, averaged over the microphones, below which a source with the spectrum of
  * the remaining sound could have been missed. NAN for silence. */
 double fit_floor(const struct case_fit *fit);

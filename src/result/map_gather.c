@@ -3,7 +3,7 @@
 
 #include "base/communicator.h"
 
-static void carry_case(struct message *message, struct case_record *record) {
+static void carry_case(struct message *message, int sums, struct case_record *record) {
     int size = record->field.array.count, points = grid_size(&record->grid),
         bins = record->csm.bins;
     record->input = message_carry_text(message, record->input);
@@ -22,6 +22,7 @@ static void carry_case(struct message *message, struct case_record *record) {
     for (int i = 0; record->band && i < record->bands; i++) {
         CARRY(message, record->band[i].rows, record->band[i].band.source_count);
         record->band[i].band.sources = record->band[i].rows;
+        CARRY(message, record->band[i].unlisted, sums);
         CARRY(message, record->band[i].das, points);
         CARRY(message, record->band[i].map, points);
     }
@@ -42,7 +43,7 @@ static void carry_input(struct message *message, void *data) {
             return;
         }
         j->own = message->arena ? j->own : record->next;
-        carry_case(message, record);
+        carry_case(message, j->result->options.sum_count, record);
         if (record->band) {
             append_case(j->result, record);
         }

@@ -21,8 +21,9 @@ struct band_record {
     double a_weighting_db; /* of the microphones' mean spectrum */
     double centre_hz;      /* of the power of that spectrum */
     struct sound_parts parts;
-    float *das; /* [grid points], or NULL if the case draws no maps */
-    float *map; /* This is the same of a method that works on the grid. */
+    double *unlisted; /* [sums], or NULL: the power in each named region that has no row */
+    float *das;       /* [grid points], or NULL if the case draws no maps */
+    float *map;       /* This is the same of a method that works on the grid. */
 };
 
 struct case_record {

@@ -4,6 +4,8 @@
 
 #include "result/map_result.h"
 
+bool shape_holds(const tyto_named_region *shape, double x, double y);
+
 /* Of its sources in the shape or, with NULL, of all. */
 double band_power(const tyto_band *band, const tyto_named_region *shape);
 

@@ -275,19 +275,3 @@ def test_measured_rooms_keep_their_channels(shared):
         try_healthy(seed, shared / "sounds/valid", rooms) for seed in range(48) if seed % 16 > 10
     ]
     assert [each for each in found if each[1] or each[2]] == []
-
-
-@pytest.mark.release
-@pytest.mark.parametrize("seed", range(4))
-def test_a_coherent_pair_before_a_ring_inverts_no_channel(seed):
-    """The two oppose each other at the few long wavelengths that sound."""
-    rng = np.random.default_rng(seed)
-    turn = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-    ring = 0.375 * np.c_[np.cos(turn), np.sin(turn), 0 * turn]
-    hertz = np.fft.rfftfreq(32000, 1 / 16000)[:, None]
-    sound = np.fft.rfft(rng.normal(size=32000))[:, None] * (hertz > 1150)
-    paths = np.linalg.norm(ring - [[[-0.25, -0.1, 1.1]], [[0.2, 0.2, 1.1]]], axis=2)
-    delays = paths / 343 + np.array([[0], [rng.uniform(0, 0.01)]])
-    samples = np.fft.irfft(sum(sound * np.exp(-2j * np.pi * hertz * d) for d in delays), axis=0)
-    samples += rng.normal(0, 0.1, samples.shape)
-    assert faulted(save(0.01 * samples), "--array", save_array(ring)) == set()

@@ -144,3 +144,31 @@ def test_a_dipole_with_the_reference_in_its_null_has_its_level_over_the_array():
     (row,) = case["ranking"]
     assert (row["directional"], row["extended"]) == (True, False)
     assert row["level_db"] == pytest.approx(case["bands"][0]["mean_level_db"], abs=1.5)
+
+
+@pytest.mark.release
+def test_a_region_has_its_level_where_its_points_are_too_faint_to_list():
+    rng = np.random.default_rng(3)
+    panel = np.c_[rng.uniform([-0.5, -0.3], [0.1, 0.3], (60, 2)), np.full(60, 1.5)]
+    samples = in_free_field(panel, white(60) / np.sqrt(60), noise=10 ** (16 / 20))
+    regions = ["--sum", "panel=-0.55,0.15,-0.35,0.35", "--sum", "empty=0.4,0.75,-0.7,0.7"]
+    case = mapped_case(samples, "--freq", "2000,4000", "--band", "octave", *regions)
+    listed, whole, empty = (each["overall"]["power"] for each in case["sums"])
+    direct = (5623 - 1413) / 8000
+    assert decibels(whole) == pytest.approx(decibels(direct), abs=1)
+    assert listed < direct / 2 and empty == 0
+
+
+def test_a_coherent_pair_before_a_ring_inverts_no_channel():
+    """The two oppose each other at the few long wavelengths that sound."""
+    turn = np.linspace(0, 2 * np.pi, 48, endpoint=False)
+    ring = 0.375 * np.c_[np.cos(turn), np.sin(turn), 0 * turn]
+    hertz = np.fft.rfftfreq(2 * RATE, 1 / RATE)[:, None]
+    paths = cdist([(-0.25, -0.1, 1.1), (0.2, 0.2, 1.1)], ring)
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        sound = np.fft.rfft(rng.normal(size=2 * RATE))[:, None] * (hertz > 1150)
+        delays = paths / 343 + np.array([[0], [rng.uniform(0, 0.01)]])
+        clean = np.fft.irfft(sum(sound * np.exp(-2j * np.pi * hertz * d) for d in delays), axis=0)
+        samples = clean + rng.normal(0, 0.1, clean.shape)
+        assert as_json("check", save_acoular(samples, RATE), "--array", save_array(ring))["sound"]

@@ -13,7 +13,7 @@ static double threshold(unsigned parameter) {
     return 2 * SURE_GAIN + 3 * (count_axes(parameter) - 1);
 }
 
-/* Traits mean nothing for a point in a crowd, or for a faint one that is not listed. */
+/* Free parameters mean nothing for a point in a crowd, or for a faint one that is not listed. */
 static bool is_distinct(const struct fit_problem *problem, const struct fit_model *model,
                         int point) {
     if (!point_in_region(problem, &model->point[point])) {

@@ -37,8 +37,8 @@ struct smoothing {
     const struct csm *csm;
     struct bin_powers *spectrum;
     int points;
-    bool subtracted; /* A background's error raises a bin's noise or its power, so weights mislead.
-                      */
+    /* A subtracted background's error raises a bin's noise or its power, so weights mislead. */
+    bool subtracted;
     struct window *window; /* [bins] */
     /* For one point and each bin: one over the variance that the background gives, or 0 at a peak.
      */

@@ -207,10 +207,11 @@ static bool measure_source(const struct band_work *work, int source, const int *
     powers->with_ground /= kept;
     powers->on_array /= kept;
     /* A level in a null says nothing of the source, and the microphones' errors would set it. */
-    powers->in_null = !in_continuum(&work->fit->role[source]) &&
-                      powers->direct < MODEL_ERROR * powers->on_array * spreading(work, source);
+    double of_monopole = powers->on_array * spreading(work, source);
+    powers->in_null =
+        !in_continuum(&work->fit->role[source]) && powers->direct < MODEL_ERROR * of_monopole;
     if (powers->in_null) {
-        powers->direct = powers->with_ground = powers->on_array * spreading(work, source);
+        powers->direct = powers->with_ground = of_monopole;
     }
     double least = work->task->background
                        ? background_error(work, source)

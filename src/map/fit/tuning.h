@@ -127,9 +127,9 @@ enum { FINE_POINTS = 12 };
 /* The errors of a moving source's course leak more than this share of a band's power. */
 #define FAINTEST_MOVING_ROW 6e-3
 
-/* Traits and intervals */
+/* Free parameters and intervals */
 
-/* Traits are kept together if the noise would be this many times as high without them. */
+/* Free parameters are kept together if the noise would be this many times as high without them. */
 #define NEEDED_PARAMETER_RATIO 2.5
 /* With this tilt, a level changes by 6 dB from one edge of the array to the other. */
 #define NOTABLE_TILT 0.7

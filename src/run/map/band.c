@@ -1,6 +1,7 @@
 #include "run/map/band.h"
 
 #include "map/metrics.h"
+#include "result/map_sums.h"
 
 /* For the methods that know nothing of the ground. A network hears a source with its echo,
  * and a beam without. */
@@ -60,6 +61,34 @@ static bool run_method(const struct map_method *method, const struct method_inpu
     return list_nonzero_points(&findings->arena, grid, findings->map, &findings->sources);
 }
 
+/* Each region's own points of the grid are thinned out to a number that resolves it well enough. */
+static double *measure_unlisted(struct arena *arena, const tyto_map_options *options,
+                                const struct method_input *input, const struct grid *grid) {
+    enum { MOST_PLACES = 512 };
+    double *unlisted = NEW(arena, double, options->sum_count);
+    tyto_point *places = NEW(arena, tyto_point, grid_size(grid));
+    for (int sum = 0; sum < options->sum_count && !arena->failed; sum++) {
+        int count = 0;
+        for (int i = 0; i < grid_size(grid); i++) {
+            tyto_point node = grid_node(grid, i);
+            if (!is_beyond_horizon(grid, node) &&
+                shape_holds(&options->sums[sum], node.x, node.y)) {
+                places[count++] = grid_point(grid, i);
+            }
+        }
+        /* Steps of the golden ratio leave no rows or columns. */
+        int kept = min_int(count, MOST_PLACES);
+        for (int i = 0; i < kept && kept < count; i++) {
+            places[i] = places[(int)((i + fmod(i * (sqrt(5) - 1) / 2, 1)) * count / kept)];
+        }
+        struct arena scratch = {0};
+        unlisted[sum] = fit_unlisted_power(&scratch, input->fit, input->task, places, kept);
+        arena->failed |= scratch.failed;
+        arena_release(&scratch);
+    }
+    return unlisted;
+}
+
 bool analyse_band(const tyto_map_options *options, const struct method_input *input,
                   const struct case_record *parent, struct band_record *record,
                   struct band_findings *findings) {
@@ -88,12 +117,15 @@ bool analyse_band(const tyto_map_options *options, const struct method_input *in
         record->band.unexplained = record->summary.unexplained;
         record->band.extended = record->summary.extended;
         record->parts = fit_band_parts(input->fit, task, &record->summary);
+        if (options->sum_count > 0) {
+            record->unlisted = measure_unlisted(&findings->arena, options, input, &parent->grid);
+        }
     } else {
         add_ground(task, record, method->rows == ROWS_ESTIMATED, &findings->sources);
         complete_rows(record, &findings->sources);
         record->parts = parts_of_rows(task, rows_add_up(method) ? &findings->sources : NULL);
     }
-    return true;
+    return !findings->arena.failed;
 }
 
 static float *keep_map(struct arena *arena, const double *map, int size) {
@@ -117,6 +149,9 @@ void keep_findings(tyto_map_result *result, const struct case_record *parent, in
     record->band.source_count = count;
     record->rows = count > 0 ? COPY(&result->findings, sources->source, count) : NULL;
     record->band.sources = record->rows;
+    if (record->unlisted) {
+        record->unlisted = COPY(&result->findings, record->unlisted, result->options.sum_count);
+    }
     if (draws_maps(&result->options, parent)) {
         struct arena *arena = parent->keeps_maps ? &result->findings : &result->passing;
         record->das = keep_map(arena, findings->das, grid_size(&parent->grid));
