@@ -9,7 +9,7 @@ _tyto() {
         choices="map scene"
     elif [[ $last == --array ]]; then
         choices="vogel64 uma16 uma16-mirrored uma8 respeaker-usb respeaker-hat respeaker-6 matrix-voice
-            matrix-creator xvf3800 kinect ps-eye ami libricss stereo tetra eigenmike a-format foa fuma hoa"
+            matrix-creator xvf3800 kinect ps-eye ami libricss stereo xy binaural tetra eigenmike a-format foa fuma hoa"
     elif [[ $word == -* ]]; then
         choices=$("${command[@]}" --help 2>/dev/null | sed -n 's/^  \(-o, \)\?\(--[a-z-]*\).*/\2/p')
     elif [[ $last =~ ^--[a-z-]+$ ]]; then

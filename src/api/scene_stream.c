@@ -96,7 +96,7 @@ static tyto_status push(tyto_scene_stream *stream, const float *samples, int cou
     TRY(check_wired_samples(context, input->name, input->rate, stream->frames, count,
                             input->channels, &input->wiring, samples));
     stream->frames += max_int(count, 0);
-    return scene_input_push(context, stream->relay.linker, samples, count);
+    return scene_input_push(context, input, stream->relay.linker, samples, count);
 }
 
 /* The caller's samples stay as they are. */

@@ -108,6 +108,13 @@ static const tyto_point LIBRICSS[] = {
 /* Left and right of someone who faces +x. The caller gives their distance. */
 static const tyto_point STEREO[] = {{0, 0.5, 0}, {0, -0.5, 0}};
 
+/* Cardioids that face 45 degrees to the left and the right of +x. Each faces away from the origin,
+ * and at 1 mm from it they are as good as coincident. */
+static const tyto_point XY[] = {{0.0007, 0.0007, 0}, {0.0007, -0.0007, 0}};
+
+/* The ears of a head that faces +x, on a sphere of 8.75 cm, the customary radius of an adult's. */
+static const tyto_point BINAURAL[] = {{0, 0.0875, 0}, {0, -0.0875, 0}};
+
 /* Eigenmike em32. From the angles that its maker, mh acoustics, states. */
 static const tyto_point EIGENMIKE[] = {
     {0.03921, 0, 0.01505},         {0.03562, 0.02226, 0},         {0.03921, 0, -0.01505},
@@ -135,7 +142,7 @@ static const struct preset {
     const tyto_point *position;
     int count, stream_channels, first_channel;
     enum channel_drift drift;
-    bool mirrored;
+    bool mirrored, directional;
 } PRESETS[] = {
     {.name = "vogel64", POSITIONS(VOGEL64)},
     {.name = "uma16", POSITIONS(UMA16)},
@@ -152,9 +159,11 @@ static const struct preset {
     {.name = "ami", POSITIONS(AMI)},
     {.name = "libricss", POSITIONS(LIBRICSS)},
     {.name = STEREO_NAME, POSITIONS(STEREO)},
+    {.name = XY_NAME, POSITIONS(XY), .directional = true},
+    {.name = BINAURAL_NAME, POSITIONS(BINAURAL), .directional = true},
     {.name = "tetra", POSITIONS(TETRA)},
     {.name = EIGENMIKE_NAME, POSITIONS(EIGENMIKE)},
-    {.name = A_FORMAT_NAME, POSITIONS(A_FORMAT)},
+    {.name = A_FORMAT_NAME, POSITIONS(A_FORMAT), .directional = true},
 };
 
 bool preset_geometry(struct arena *arena, const char *name, struct geometry *geometry) {
@@ -171,7 +180,7 @@ bool preset_geometry(struct arena *arena, const char *name, struct geometry *geo
                                       .stream_channels = preset->stream_channels,
                                       .first_channel = preset->first_channel,
                                       .drift = preset->drift,
-                                      .directional = strcmp(name, A_FORMAT_NAME) == 0};
+                                      .directional = preset->directional};
         return true;
     }
     return false;

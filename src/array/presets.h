@@ -10,10 +10,12 @@
 #define HIGHER_ORDER_NAME "hoa"
 #define EIGENMIKE_NAME "eigenmike"
 #define STEREO_NAME "stereo"
+#define XY_NAME "xy"
+#define BINAURAL_NAME "binaural"
 #define PRESET_NAMES                                                                               \
     "vogel64, uma16, uma16-mirrored, uma8, respeaker-usb, respeaker-hat, respeaker-6, "            \
     "matrix-voice, matrix-creator, xvf3800, kinect, ps-eye, ami, libricss, "                       \
-    "stereo, tetra, eigenmike, a-format, foa, fuma, hoa"
+    "stereo, xy, binaural, tetra, eigenmike, a-format, foa, fuma, hoa"
 
 /* False if there is no such preset. Otherwise check the arena. */
 bool preset_geometry(struct arena *arena, const char *name, struct geometry *geometry);

@@ -58,6 +58,16 @@ struct receiver ambisonic_receiver(double yaw_deg) {
         .kind = RECEIVER_AMBISONIC, .count = 4, .dimensions = 3, .axis = direction_of(yaw_deg, 0)};
 }
 
+struct receiver pair_receiver(const struct geometry *geometry, enum receiver_kind kind,
+                              tyto_point front) {
+    struct receiver receiver = open_receiver(geometry);
+    receiver.kind = kind;
+    receiver.normal = front;
+    receiver.radius = point_length(geometry->position[0]);
+    memcpy(receiver.position, geometry->position, 2 * sizeof *geometry->position);
+    return receiver;
+}
+
 bool make_rigid(struct receiver *receiver) {
     bool round = receiver->kind == RECEIVER_OPEN && receiver->dimensions == 3;
     for (int i = 0; i < receiver->count; i++) {
@@ -81,7 +91,21 @@ struct receiver receiver_part(const struct receiver *whole, const int *channel, 
     return part;
 }
 
+/* Gives the level direction with the same ratio of the two gains. Each gain is the squared cosine
+ * of half the angle to its capsule, so the ratio rises from one capsule's null to the other's. */
+static tyto_point fold_for_cardioids(const struct receiver *pair, tyto_point direction) {
+    double first = sqrt(fmax(capsule_gain(pair, 0, direction), 0)),
+           second = sqrt(fmax(capsule_gain(pair, 1, direction), 0));
+    double splay = angle_deg(point_unit(pair->position[0]), pair->normal) * PI / 180;
+    double angle = 2 * atan2(first - second, (first + second) * tan(splay / 2));
+    tyto_point side = point_unit(point_minus(pair->position[0], pair->position[1]));
+    return point_plus(point_scaled(pair->normal, cos(angle)), point_scaled(side, sin(angle)));
+}
+
 tyto_point fold_direction(const struct receiver *receiver, tyto_point direction) {
+    if (receiver->kind == RECEIVER_CARDIOID && receiver->count == 2) {
+        return fold_for_cardioids(receiver, direction);
+    }
     if (receiver->dimensions == 1) {
         double along = clamp(point_dot(direction, receiver->axis), -1, 1);
         return point_plus(point_scaled(receiver->axis, along),

@@ -27,6 +27,10 @@ struct receiver {
 
 struct receiver open_receiver(const struct geometry *geometry);
 struct receiver ambisonic_receiver(double yaw_deg);
+/* Two cardioids or two ears, whose positions count from the origin. Sources are reported in front.
+ */
+struct receiver pair_receiver(const struct geometry *geometry, enum receiver_kind kind,
+                              tyto_point front);
 /* False unless the microphones lie on a sphere round their centroid, and not in a plane. */
 bool make_rigid(struct receiver *receiver);
 

@@ -16,9 +16,14 @@
 #include <string.h>
 #include <unistd.h>
 
+/* An array of more metres than this was more likely written in centimetres or millimetres. */
 #define LARGEST_LIKELY_APERTURE 10.0
+/* Microphones that are fewer metres apart than this hear no usable delay below 8 kHz. */
 #define SMALLEST_RECEIVER 0.005
+/* The locator's directions lie too far apart for an array of more metres than this. */
 #define LARGEST_RECEIVER 0.5
+/* A pair needs only the angle to its line, and keeps its directions up to this many metres. */
+#define LARGEST_PAIR 1.05
 enum { MOST_AMBISONIC_CHANNELS = 256 };
 
 /* Applies the unit, the aperture and the yaw. `origin` names the geometry in errors, and `metres`
@@ -200,17 +205,26 @@ tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options 
     double scale =
         options->speed_of_sound > 0 ? DEFAULT_SPEED_OF_SOUND / options->speed_of_sound : 1;
     double aperture = geometry_aperture(geometry);
-    if (aperture * scale < SMALLEST_RECEIVER || aperture * scale > LARGEST_RECEIVER) {
+    double smallest = is_named(options, XY_NAME) ? 0 : SMALLEST_RECEIVER;
+    double largest = geometry->count == 2 ? LARGEST_PAIR : LARGEST_RECEIVER;
+    if (aperture * scale < smallest || aperture * scale > largest) {
         return BAD_INPUT(context,
                          "%s is %.3g m across, but scenes need an array of %.3g to %.3g m; check "
                          "{@array.unit} and {@speed_of_sound}",
-                         name, aperture, SMALLEST_RECEIVER / scale, LARGEST_RECEIVER / scale);
+                         name, aperture, SMALLEST_RECEIVER / scale, largest / scale);
     }
     tyto_point position[MAX_RECEIVER_CHANNELS];
     for (int i = 0; i < geometry->count; i++) {
         position[i] = point_scaled(geometry->position[i], scale);
     }
-    *receiver = open_receiver(&(struct geometry){.count = geometry->count, .position = position});
+    const struct geometry in_air = {.count = geometry->count, .position = position};
+    if (is_named(options, XY_NAME) || is_named(options, BINAURAL_NAME)) {
+        *receiver = pair_receiver(
+            &in_air, is_named(options, XY_NAME) ? RECEIVER_CARDIOID : RECEIVER_RIGID,
+            direction_of(options->yaw_deg + (options->flip == TYTO_FLIP_X ? 180 : 0), 0));
+        return TYTO_OK;
+    }
+    *receiver = open_receiver(&in_air);
     if (is_named(options, A_FORMAT_NAME)) {
         receiver->kind = RECEIVER_CARDIOID;
         TRY(geometry->count == 4 ? TYTO_OK

@@ -115,9 +115,9 @@ static tyto_status test_stretch(struct channel_test *test) {
         tally->has_died = health[i].fault == TYTO_FAULT_DEAD && diagnosis.has_sound;
         test->health[i].clipped = clipped;
     }
-    if (test->ambisonic_weight) {
+    if (test->tests_ambisonics) {
         struct field_sample sample = monitor_sample(r->monitor);
-        tally_ambisonics(&sample, test->ambisonic_weight, &test->ambisonics);
+        tally_ambisonics(&sample, &test->ambisonics);
     }
     r->with_sound += diagnosis.has_sound;
     r->gain_ties += diagnosis.gain_tie;

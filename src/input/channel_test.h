@@ -3,7 +3,7 @@
 #define TYTO_INPUT_CHANNEL_TEST_H
 
 #include "array/channels.h"
-#include "array/health/ambisonics.h"
+#include "array/health/coincident.h"
 #include "array/health/monitor.h"
 #include "io/measurement.h"
 
@@ -18,8 +18,7 @@ struct channel_test {
     const struct geometry *geometry;
     const struct wiring *wiring;
     double speed;
-    const double *ambisonic_weight; /* NULL for microphones */
-    bool tests_geometry;
+    bool tests_ambisonics, tests_geometry;
 
     tyto_channel_health health[MAX_CHANNELS]; /* of each wired channel, at the end */
     bool gain_tie, misfits_geometry;

@@ -65,6 +65,13 @@ static bool read_receiver(struct arena *arena, json_t *stored, struct receiver *
         !(geometry_aperture(&array) < 1)) {
         return false;
     }
+    /* Only the cardioids of an XY pair do not count from their centroid. */
+    if (array.count == 2 &&
+        (rigid || point_length(geometry_centroid(&array)) > 0.1 * geometry_aperture(&array))) {
+        *receiver = pair_receiver(&array, rigid ? RECEIVER_RIGID : RECEIVER_CARDIOID,
+                                  direction_of(yaw_deg - 90, 0));
+        return true;
+    }
     *receiver = ambisonic ? ambisonic_receiver(yaw_deg) : open_receiver(&array);
     return !rigid || make_rigid(receiver);
 }

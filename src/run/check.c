@@ -2,6 +2,7 @@
 
 #include "array/health/common_signal.h"
 #include "array/orientation.h"
+#include "array/presets.h"
 #include "dsp/welch.h"
 #include "input/array_setup.h"
 #include "input/b_format.h"
@@ -31,7 +32,7 @@ struct checking {
     struct geometry geometry;
     struct wiring wiring;
     struct channel_test test;
-    struct b_format b_format;
+    enum ambisonic_format format;
     tyto_channel_health *health;
 };
 
@@ -127,11 +128,11 @@ static tyto_status study(struct checking *c, const tyto_input *input) {
                       &options->array, &c->wiring));
     TRY(c->wiring.count >= 2 ? TYTO_OK : BAD_ARGUMENT(context, "fewer than two channels are left"));
     TRY(check_channel_order(context, measurement, &options->array, &c->wiring));
-    if (is_ambisonic(&options->array) && c->wiring.count >= 4) {
+    c->format = ambisonic_format_of(&options->array, measurement->order);
+    if (c->format != NOT_AMBISONIC && c->wiring.count >= 4) {
         c->wiring.count = 4; /* the first order is what is analysed */
         c->geometry.count = 4;
-        c->b_format = b_format_of(&options->array, measurement->order, &c->wiring);
-        c->test.ambisonic_weight = c->b_format.weight;
+        c->test.tests_ambisonics = true;
     }
     return study_recording(c);
 }
@@ -147,7 +148,7 @@ static void describe_array(const struct checking *c) {
                  point_distance(array->position[i], array->position[nearest]));
     }
     findings->usable_hz[0] = findings->usable_hz[1] = NAN;
-    if (findings->aperture_m > 0) {
+    if (findings->aperture_m > 0 && !is_named(&c->options->array, XY_NAME)) {
         /* A small array listens all round, and needs only a part of a wavelength across it. */
         bool small =
             (array->count <= 8 || geometry_is_solid(array)) && findings->aperture_m < SMALL_ARRAY_M;
@@ -289,10 +290,19 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
         check->findings.sound &= c->health[i].fault == TYTO_FAULT_NONE && !c->health[i].clipped;
     }
     bool is_common = has_common_signal(&check->array, c->test.speed, &check->csm);
-    char why[MESSAGE_SIZE];
-    format_into(why, sizeof why, "%s", is_common ? COMMON_SIGNAL : GEOMETRY_MISFIT);
-    if (c->test.ambisonic_weight ? !fits_b_format(&c->b_format, &c->test.ambisonics, why)
-                                 : is_common || c->test.misfits_geometry) {
+    struct format_verdict verdict = {0};
+    const char *why = NULL;
+    if (c->test.tests_ambisonics) {
+        verdict = judge_format(c->format, &c->test.ambisonics);
+    }
+    if (verdict.why[0]) {
+        why = verdict.why;
+    } else if (is_common && !c->test.tests_ambisonics && !c->geometry.directional) {
+        why = COMMON_SIGNAL;
+    } else if (c->test.misfits_geometry) {
+        why = GEOMETRY_MISFIT;
+    }
+    if (why) {
         check->findings.sound = false;
         check->findings.misfit = spelled_copy(arena, &c->context->speller, why);
         TRY(check->findings.misfit ? TYTO_OK : NO_MEMORY(c->context));

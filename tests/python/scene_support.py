@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 from scipy.signal import butter, resample_poly, sosfilt
-from support import TETRA, propagate, run, unit
+from support import TETRA, as_json, propagate, run, unit
 
 SPEECH = "/usr/share/sounds/alsa/{}.wav"  # from alsa-utils
 LENGTH = 64000
@@ -72,6 +72,11 @@ def save_scene(*images, rate=16000, path="in.wav", hiss=1e-3):
     mixture = mixture + hiss * np.random.default_rng(9).normal(size=mixture.shape)
     soundfile.write(path, mixture, rate, "FLOAT")
     return path
+
+
+def analysed(*arguments) -> dict:
+    """What objects.json would hold."""
+    return as_json("scene", *arguments, "--threads", 1)["scenes"][0]
 
 
 def read_objects(folder):

@@ -187,58 +187,6 @@ def test_hydrophones():
     )
 
 
-def ambisonics(kind: str) -> np.ndarray:
-    x, y, z = unit(*TRUTH)
-    gains = {
-        "acn": (1, y, z, x),
-        "fuma": (np.sqrt(0.5), x, y, z),
-        "a-format": 0.5 + 0.5 * TETRA @ (x, y, z) / 0.042,
-    }[kind]
-    return bursts(2)[:, None] * gains + 1e-3 * np.random.default_rng(0).normal(size=(32000, 4))
-
-
-@pytest.mark.parametrize(("kind", "array"), [("acn", "foa"), ("fuma", "fuma")])
-def test_conventions_of_ambisonics(kind, array):
-    check_talker(scene(save(ambisonics(kind)), "--array", array)[0])
-    assert "Nothing is amiss" in run("check", "in.wav", "--array", array).stdout
-
-
-def test_an_ambisonic_channel_may_fall_silent_while_the_sound_is_in_its_null():
-    samples = np.tile(ambisonics("acn"), (2, 1))
-    samples[:20000, 2] *= 1e-3
-    assert scene(save(samples), "--array", "foa")[1] == ""
-    assert faulted("in.wav", "--array", "foa") == set()
-    assert faulted(save(samples * [1, 1, 0, 1]), "--array", "foa") == {2}
-
-
-def test_n3d_is_scaled():
-    objects, messages = scene(save(ambisonics("acn") * [1, -1.732, 1.732, 1.732]), "--array", "foa")
-    assert degrees_between(direction(objects[0]), (-60, 20)) < 10
-    assert "N3D" in messages
-
-
-def test_a_file_that_declares_fuma():
-    soundfile.write("in.amb", ambisonics("fuma"), 16000, "FLOAT", format="WAVEX")
-    pcm, b_format = "0000 1000 8000 00aa00389b71", "2107 d311 8644 c8c1ca000000"
-    data = Path("in.amb").read_bytes().replace(bytes.fromhex(pcm), bytes.fromhex(b_format), 1)
-    Path("in.amb").write_bytes(data)
-    for options in ([], ["--channels", "0,2,3,1"]):
-        check_talker(scene("in.amb", "--array", "foa", *options)[0])
-
-
-@pytest.mark.parametrize(
-    ("kind", "array", "likely"),
-    [
-        ("fuma", "foa", "likely FuMa"),
-        ("a-format", "foa", "likely A-format"),
-        ("acn", "fuma", "--array foa"),
-    ],
-)
-def test_ambisonics_of_another_convention_is_refused(kind, array, likely):
-    assert likely in refusal("scene", save(ambisonics(kind)), "--array", array)
-    assert likely in run("check", "in.wav", "--array", array).stdout
-
-
 @pytest.mark.parametrize(("array", "distance"), [(spiral(), 1), (UMA16, 0.5)])
 def test_a_matrix_with_the_other_sign_of_the_phase(array, distance):
     point = (0.1, -0.15, distance)

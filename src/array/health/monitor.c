@@ -266,8 +266,11 @@ bool monitor_diagnose(struct monitor *m, struct diagnosis *diagnosis) {
         sample.bins = 0;
     }
     find_leakage(m);
-    /* An ambisonic channel rightly falls silent while the sound lies in its null. */
-    bool falls_tell = enough && geometry_aperture(m->settings.array) > 0;
+    /* A channel of ambisonics or of a directional pair rightly falls silent while the sound lies in
+     * its null. */
+    const struct geometry *array = m->settings.array;
+    bool falls_tell =
+        enough && geometry_aperture(array) > 0 && !(array->directional && array->count == 2);
     return diagnose(&sample, m->settings.array, m->settings.speed, diagnosis) &&
            (!falls_tell || find_deaths(m, &sample, diagnosis));
 }

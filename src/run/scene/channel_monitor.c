@@ -1,11 +1,17 @@
 #include "run/scene/channel_monitor.h"
 
 #include "array/health/tuning.h"
+#include "array/presets.h"
 #include "array/receiver.h"
 
 #include <string.h>
 
-enum { CHUNK_BLOCKS = 128, GEOMETRY_TESTS = 3, SURE_AMBISONIC_CELLS = 1000 };
+/* This many blocks of a chunk are tested; at 32 ms each, they cover its 4 s. */
+enum { CHUNK_BLOCKS = 128 };
+/* The geometry is warned of once it has misfitted this many chunks, and fitted none. */
+enum { GEOMETRY_TESTS = 3 };
+/* This many cells with one wave, about two seconds of speech, settle the format. */
+enum { SURE_CELLS = 1000 };
 
 static void release_front_end(void *resource) {
     arena_release(resource);
@@ -13,6 +19,10 @@ static void release_front_end(void *resource) {
 
 static int count_channels(const struct channel_monitor *t) {
     return t->whole.receiver[0].count;
+}
+
+static bool is_b_format(const struct channel_monitor *t) {
+    return t->format == FORMAT_ACN || t->format == FORMAT_FUMA;
 }
 
 /* A steered model hears a large array through some of its microphones. */
@@ -26,8 +36,8 @@ static void pick_all(const struct channel_monitor *t, struct channel_selection *
     struct heard_channels *heard = &selection->heard;
     selection->state = ARRAY_WHOLE;
     for (int i = 0; i < count_channels(t); i++) {
-        heard->channel[i] = t->is_ambisonic ? t->b_format.place[i] : i;
-        heard->gain[i] = t->is_ambisonic ? (float)t->b_format.weight[heard->channel[i]] : 1;
+        heard->channel[i] = is_b_format(t) ? t->b_format.place[i] : i;
+        heard->gain[i] = is_b_format(t) ? (float)t->b_format.weight[heard->channel[i]] : 1;
     }
     heard->count = thin(t, heard->channel, count_channels(t));
 }
@@ -88,9 +98,9 @@ static tyto_status choose_channels(struct channel_monitor *t, const tyto_channel
                                    struct channel_selection *selection) {
     int channels = count_channels(t), heard[MAX_RECEIVER_CHANNELS] = {0};
     for (int i = 0; i < channels; i++) {
-        factor[i] = t->trusts_channels || t->is_ambisonic ? 1 : correction_factor(&health[i]);
+        factor[i] = t->trusts_channels || is_b_format(t) ? 1 : correction_factor(&health[i]);
     }
-    if (t->is_ambisonic) {
+    if (is_b_format(t)) {
         return TYTO_OK;
     }
     if (state_of(t, heard, list_heard(factor, channels, heard)) != ARRAY_WHOLE) {
@@ -159,26 +169,54 @@ static void note_degradation(struct channel_monitor *t, const double *factor,
     t->is_degraded = is_degraded;
 }
 
-static tyto_status check_b_format(const struct channel_monitor *t) {
-    char why[MESSAGE_SIZE];
-    return fits_b_format(&t->b_format, &t->ambisonics, why)
-               ? TYTO_OK
-               : BAD_INPUT(t->context, "%s: %s", t->name, why);
+static bool is_spaced_pair(const struct channel_monitor *t) {
+    return count_channels(t) == 2 && t->whole.receiver[0].kind != RECEIVER_CARDIOID;
 }
 
-static tyto_status test_b_format(struct channel_monitor *t, struct channel_selection *selection) {
-    struct field_sample sample = monitor_sample(t->monitor);
-    tally_ambisonics(&sample, t->b_format.weight, &t->ambisonics);
-    pick_all(t, selection);
-    if (is_n3d(&t->b_format, &t->ambisonics)) {
+/* Says once what the sound so far shows of the format. */
+static tyto_status settle_format(struct channel_monitor *t) {
+    t->format_is_settled = true;
+    if (is_panned(&t->pair)) {
+        context_warn(t->context,
+                     "%s has no delays between its two channels, only differences of level, so its "
+                     "directions come out wrong. For a coincident pair or a panned mix, give "
+                     "{@array.name=" XY_NAME "}",
+                     t->name);
+    }
+    if (t->format == NOT_AMBISONIC) {
+        return TYTO_OK;
+    }
+    struct format_verdict verdict = judge_format(t->format, &t->ambisonics);
+    if (verdict.kind == FORMAT_IMPOSSIBLE) {
+        return BAD_INPUT(t->context, "%s: %s. {@array.trust_channels} takes it as it is", t->name,
+                         verdict.why);
+    }
+    if (verdict.kind == FORMAT_IS_N3D) {
         context_warn(t->context, "%s has the levels of N3D, and is scaled to SN3D for the analysis",
                      t->name);
+    } else if (verdict.kind == FORMAT_DEPARTS) {
+        context_warn(t->context, "%s: %s", t->name, verdict.why);
+    }
+    return TYTO_OK;
+}
+
+/* Dipoles that are too strong or too weak would fit no direction, so they are scaled to W. */
+static tyto_status test_format(struct channel_monitor *t, struct channel_selection *selection) {
+    struct field_sample sample = monitor_sample(t->monitor);
+    if (is_spaced_pair(t)) {
+        tally_pair(&sample, &t->pair);
+    } else if (t->format != NOT_AMBISONIC) {
+        tally_ambisonics(&sample, &t->ambisonics);
+    }
+    if (is_b_format(t)) {
+        double excess_db = judge_format(t->format, &t->ambisonics).excess_db;
+        pick_all(t, selection);
         for (int i = 1; i < count_channels(t); i++) {
-            selection->heard.gain[i] /= sqrtf(3);
+            selection->heard.gain[i] *= (float)pow(10, -excess_db / 20);
         }
     }
-    t->is_b_format = t->ambisonics.cells > SURE_AMBISONIC_CELLS;
-    return t->is_b_format ? check_b_format(t) : TYTO_OK;
+    return t->pair.cells + t->ambisonics.as_b_format.cells > SURE_CELLS ? settle_format(t)
+                                                                        : TYTO_OK;
 }
 
 static void show_chunk(const struct channel_monitor *t, const struct chunk_view *chunk) {
@@ -227,8 +265,7 @@ tyto_status select_channels(void *selector, const struct chunk_view *chunk,
     if (t->geometry_misfits == GEOMETRY_TESTS) {
         context_warn(t->context, "%s: " GEOMETRY_MISFIT, t->name);
     }
-    return t->is_ambisonic && !t->trusts_channels && !t->is_b_format ? test_b_format(t, selection)
-                                                                     : TYTO_OK;
+    return t->trusts_channels || t->format_is_settled ? TYTO_OK : test_format(t, selection);
 }
 
 tyto_status channel_monitor_finish(struct channel_monitor *t) {
@@ -242,5 +279,5 @@ tyto_status channel_monitor_finish(struct channel_monitor *t) {
             "{@array.exclude} to use the rest as far as they go, or {@array.trust_channels}",
             t->name, t->loss);
     }
-    return t->is_ambisonic ? check_b_format(t) : TYTO_OK;
+    return t->format_is_settled ? TYTO_OK : settle_format(t);
 }

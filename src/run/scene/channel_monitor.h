@@ -14,27 +14,29 @@ struct channel_monitor {
     const struct wiring *wiring;
     struct geometry array; /* of the wired channels */
     double rate, speed;
-    bool trusts_channels, is_ambisonic;
+    bool trusts_channels;
     struct listening_array whole;
     struct front_end_cache *usual; /* for the channels that are heard while none is faulty */
+    enum ambisonic_format format;
     struct b_format b_format;
 
     struct monitor *monitor;
     struct front_end_cache reduced;
     tyto_channel_health health[MAX_RECEIVER_CHANNELS];
     struct ambisonic_tally ambisonics;
+    struct pair_tally pair;
     int whole_chunks, degraded_chunks, geometry_tests, geometry_misfits;
-    bool is_degraded, is_b_format;
+    bool is_degraded, format_is_settled;
     char loss[MESSAGE_SIZE / 2]; /* the faults that first degraded the array */
 };
 
 /* Gives the channel selection for sound channels. */
-tyto_status channel_monitor_start(struct channel_monitor *selector, struct arena *arena,
+tyto_status channel_monitor_start(struct channel_monitor *monitor, struct arena *arena,
                                   struct channel_selection *selection);
 /* As linker_settings.tune. */
 tyto_status select_channels(void *selector, const struct chunk_view *chunk,
                             struct channel_selection *selection);
-/* Refuses an input whose array was never whole. */
-tyto_status channel_monitor_finish(struct channel_monitor *selector);
+/* Refuses an input whose array was never whole, or that cannot have its format. */
+tyto_status channel_monitor_finish(struct channel_monitor *monitor);
 
 #endif

@@ -257,7 +257,7 @@ static tyto_status hear(struct analysis *a, int64_t limit, double from, double t
         if (to == 1) {
             a->findings = digest_bytes(a->findings, block, sizeof *block * got * a->input.channels);
         }
-        TRY(scene_input_push(context, a->relay.linker, block, got));
+        TRY(scene_input_push(context, &a->input, a->relay.linker, block, got));
     }
     if (a->length == 0) {
         return live_has_ended(&a->watch)

@@ -25,6 +25,10 @@ static const char *describe_shape(struct arena *arena, const struct receiver *re
     if (receiver->dimensions == 3) {
         return NULL;
     }
+    if (receiver->dimensions == 1 && receiver->kind != RECEIVER_OPEN) {
+        return "two channels tell only left from right; sounds are reported at elevation 0, and "
+               "towards the front";
+    }
     if (receiver->dimensions == 1) {
         return arena_format(arena,
                             "the microphones lie on a line, which hears only a sound's angle to "
@@ -83,7 +87,7 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
         .rate = input->rate,
         .speed = array->speed_of_sound > 0 ? array->speed_of_sound : DEFAULT_SPEED_OF_SOUND,
         .trusts_channels = array->trust_channels,
-        .is_ambisonic = is_ambisonic(array),
+        .format = ambisonic_format_of(array, input->order),
         .whole = listen_with(network, receiver, array->baffle),
         .usual = cache};
     if (is_ambisonic(array)) {
@@ -113,13 +117,22 @@ static tyto_status linker_status(tyto_context *context, const struct linker *lin
     return status == TYTO_NO_MEMORY ? NO_MEMORY(context) : status;
 }
 
-tyto_status scene_input_push(tyto_context *context, struct linker *linker, const float *samples,
-                             int count) {
+tyto_status scene_input_push(tyto_context *context, struct scene_input *input,
+                             struct linker *linker, const float *samples, int count) {
+    for (int t = 0; t < count && !input->has_sound; t++) {
+        for (int i = 0; i < input->wiring.count; i++) {
+            input->has_sound |=
+                samples[(size_t)t * input->channels + input->wiring.channel[i]] != 0;
+        }
+    }
     return linker_status(context, linker, linker->push(linker, samples, count));
 }
 
 tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
                                struct linker *linker) {
     TRY(linker_status(context, linker, linker->finish(linker)));
+    if (!input->has_sound) {
+        context_warn(context, "%s: all channels are silent", input->name);
+    }
     return channel_monitor_finish(&input->selector);
 }

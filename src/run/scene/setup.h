@@ -18,6 +18,7 @@ struct scene_input {
     int channels;
     enum channel_order order;
     struct priors priors;
+    bool has_sound;   /* Some sample so far was not zero. */
     FILE *spool;      /* for an input that is heard twice; or NULL */
     const char *note; /* on the array's shape; or NULL */
     struct channel_monitor selector;
@@ -34,8 +35,8 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
                        struct linker **linker);
 
 /* Files and streams both reach the linker through these. */
-tyto_status scene_input_push(tyto_context *context, struct linker *linker, const float *samples,
-                             int count);
+tyto_status scene_input_push(tyto_context *context, struct scene_input *input,
+                             struct linker *linker, const float *samples, int count);
 tyto_status scene_input_finish(tyto_context *context, struct scene_input *input,
                                struct linker *linker);
 
