@@ -35,7 +35,7 @@ export function objectName(entry) {
  * @param {number} from
  * @param {number} to
  */
-function framesBetween({ frames }, from, to) {
+export function framesBetween({ frames }, from, to) {
   /** @param {number} time */
   const firstFrom = (time) => {
     let [low, high] = [0, frames.length];

@@ -1,6 +1,7 @@
 /** The scene report's players, and the plots that move with them. */
 import { control, find, fixed, label, make, pageData, showControl } from "./dom.js";
 import { FRAME_S, drawFromAbove, drawTimeline, objectName } from "./scene_plots.js";
+import { drawAzimuths, drawLevels, drawSpectrograms, paintSpectrograms } from "./scene_traces.js";
 
 const SHORTEST_SPAN_S = 10;
 const MOST_PRELOADED = 30;
@@ -12,10 +13,16 @@ const REMEMBERED_S = 60;
  *   duration_s: number,
  *   objects: {id: number, class: string, doubtful: boolean, frames: string}[],
  *   previews: Record<string, {src: string, start_s: number}>,
+ *   spectrograms: Record<string, import("./scene_traces.js").Spectrogram>,
+ *   levels: {input: string | null, residual: string | null},
+ *   residual: {directional: import("./scene_traces.js").Stretch[]} | null,
  * }}
  */
 const scene = pageData();
 const timeline = find(document, "#timeline", HTMLCanvasElement);
+const traces = ["#azimuths", "#levels", "#spectrograms"].map((id) =>
+  find(document, id, HTMLCanvasElement),
+);
 /** @type {Map<string, HTMLAudioElement>} */
 const players = new Map();
 /** @type {ReturnType<typeof drawTimeline> | null} */
@@ -33,6 +40,26 @@ const objects = scene.objects.map((entry) => {
   return { id: entry.id, name: objectName(entry), frames };
 });
 
+const [inputLevels, residualLevels] = [scene.levels.input, scene.levels.residual].map((text) =>
+  text ? text.trim().split(" ").map(Number) : [],
+);
+const spectrograms = paintSpectrograms(scene.spectrograms, objects);
+find(document, "#levels-part", HTMLElement).hidden = inputLevels.length === 0;
+find(document, "#spectrograms-part", HTMLElement).hidden = spectrograms.length === 0;
+
+/** @param {import("./scene_traces.js").TimeView} view */
+function drawTraces(view) {
+  const stretches = scene.residual ? scene.residual.directional : [];
+  drawAzimuths(traces[0], objects, stretches, view);
+  if (inputLevels.length > 0) {
+    const levels = { start_s: scene.start_s, input: inputLevels, residual: residualLevels };
+    drawLevels(traces[1], levels, stretches, view);
+  }
+  if (spectrograms.length > 0) {
+    drawSpectrograms(traces[2], spectrograms, objects, view);
+  }
+}
+
 /** Zoomed in, it turns a page when the time leaves it. */
 function draw() {
   const length = scene.duration_s / 2 ** control("zoom").valueAsNumber;
@@ -47,6 +74,7 @@ function draw() {
     now,
     withMixture: players.has("mixture"),
   });
+  drawTraces({ span: [start, start + length], now });
 }
 
 function playing() {

@@ -134,12 +134,31 @@ typedef struct tyto_scene_options {
     double start_s, stop_s;
 } tyto_scene_options;
 
+/* A stretch in which the residual holds sound from one direction. It may be a source that was
+ * missed, or one that was to be left out. The times are whole half seconds from the start of the
+ * analysis. */
+typedef struct tyto_directional_sound {
+    double start_s, end_s;
+    tyto_direction direction;
+    double
+        level_db; /* This is the whole residual's in that time, in dBFS on the first microphone. */
+} tyto_directional_sound;
+
+/* What no object has. Both levels are in dBFS on the first microphone, over the whole duration.
+ * They are -INFINITY for silence, and NAN if the model does not separate. */
+typedef struct tyto_residual {
+    double level_db, input_level_db;
+    int directional_count;
+    const tyto_directional_sound *directional;
+} tyto_residual;
+
 typedef struct tyto_scene {
     const char *input, *name; /* the name of its results in the folder; NULL if it failed */
     double duration_s;
     int object_count;
     const tyto_object *objects;
     double start_s; /* where in the input the analysed duration_s begins */
+    tyto_residual residual;
 } tyto_scene;
 
 typedef struct tyto_scene_result tyto_scene_result;

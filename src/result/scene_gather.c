@@ -20,6 +20,9 @@ static void carry_record(struct message *message, void *data) {
         objects[i].turns =
             message_carry(message, objects[i].turns, objects[i].turn_count * sizeof(tyto_turn));
     }
+    scene->residual.directional =
+        message_carry(message, scene->residual.directional,
+                      scene->residual.directional_count * sizeof(tyto_directional_sound));
     CARRY(message, record->warning, record->warnings);
     for (int i = 0; record->warning && i < record->warnings; i++) {
         record->warning[i] = message_carry_text(message, record->warning[i]);

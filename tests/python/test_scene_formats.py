@@ -117,12 +117,12 @@ def test_coincident_cardioids():
     assert "--array xy" in warning
 
 
-def test_a_sound_that_is_panned_hard_leaves_no_channel_dead():
-    left = np.r_[bursts(1), np.zeros(16000)][:, None] * [1, 0]
-    right = np.r_[np.zeros(16000), bursts(1, seed=1)][:, None] * [0, 1]
-    scene = analysed(save_scene(left, right, hiss=1e-5), "--array", "xy")
+def test_a_sound_in_the_null_of_one_cardioid_leaves_no_channel_dead():
+    first, second = np.r_[bursts(1), np.zeros(16000)], np.r_[np.zeros(16000), bursts(1, seed=1)]
+    path = save_scene(on_cardioids(first, 135), on_cardioids(second, -70), hiss=1e-5)
+    scene = analysed(path, "--array", "xy")
     assert scene["warnings"] == []
-    assert azimuths(scene) == pytest.approx([-135, 135], abs=20)
+    assert azimuths(scene) == pytest.approx([-70, 135], abs=20)
 
 
 @pytest.mark.parametrize("truth", [(-30, 90), (-60, 10)])

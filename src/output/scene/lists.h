@@ -6,10 +6,17 @@
 #include "base/text.h"
 #include "tyto/scene.h"
 
+/* Both are in dBFS on the first microphone. */
+struct frame_levels {
+    float residual_db, input_db;
+};
+
 struct scene_frames {
     struct event_list events;
     const float *power;      /* of each event; 0 without separation */
     const int *listed_class; /* of each object in the DCASE list, or -1 to leave it out */
+    const struct frame_levels *levels;
+    int level_count; /* of frames; 0 without separation or without a report */
 };
 
 void print_dcase_list(struct text *text, const struct scene_frames *frames, bool cartesian);

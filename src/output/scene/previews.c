@@ -1,4 +1,5 @@
-#include "output/scene/previews.h"
+/* A scene's sound for its report's players. */
+#include "output/scene/report.h"
 
 #include "input/excerpt.h"
 #include "output/html.h"

@@ -3,10 +3,13 @@
 
 #include "io/folder.h"
 #include "output/html.h"
+#include "output/scene/text.h"
 
 EMBED_FILE(scene_report_html, TYTO_PAGES "/scene_report.html");
 
 enum { LINE = 512 };
+/* A frame that is quieter than this many dB of full scale, as a silent one is, is drawn there. */
+#define QUIETEST_DB (-200.0F)
 
 static void print_objects(struct text *page, const tyto_scene *scene) {
     text_print(page, "<h2>Objects</h2>\n");
@@ -76,9 +79,35 @@ static json_t *objects_json(struct arena *arena, const tyto_scene *scene,
     return objects;
 }
 
-tyto_status print_scene_report(const struct output *output, const tyto_scene_result *result,
-                               const struct scene_record *record, const struct event_list *events,
-                               json_t *previews, struct text *page) {
+/* The levels of each frame, in whole dB with blanks between them. */
+static json_t *levels_json(const struct scene_frames *frames) {
+    struct text residual = {0}, input = {0};
+    for (int i = 0; i < frames->level_count; i++) {
+        text_print(&residual, "%ld ", lroundf(fmaxf(frames->levels[i].residual_db, QUIETEST_DB)));
+        text_print(&input, "%ld ", lroundf(fmaxf(frames->levels[i].input_db, QUIETEST_DB)));
+    }
+    json_t *levels = NULL;
+    if (!residual.failed && !input.failed) {
+        levels = json_pack("{ss? ss?}", "residual", residual.data, "input", input.data);
+    }
+    text_release(&residual);
+    text_release(&input);
+    return levels;
+}
+
+static void print_residual(struct text *page, const tyto_residual *residual) {
+    if (!isfinite(residual->level_db)) {
+        return;
+    }
+    text_print(page, "<h2>Residual</h2>\n<p id=residual>The residual has ");
+    describe_residual(page, residual);
+    text_print(page, ".\n");
+}
+
+tyto_status print_scene_report(const struct stem_files *files, const tyto_scene_result *result,
+                               struct scene_record *record, const struct scene_frames *frames,
+                               enum previewed previewed, struct text *page) {
+    const struct output *output = files->output;
     const tyto_scene *scene = &record->scene;
     tyto_context *context = output->context;
     struct arena *arena = output->arena;
@@ -88,16 +117,23 @@ tyto_status print_scene_report(const struct output *output, const tyto_scene_res
         caveats[i] = valid_utf8(arena, context->warnings.caveat[i]);
     }
     TRY(arena->failed ? NO_MEMORY(context) : TYTO_OK);
+    json_t *previews = NULL, *spectrograms = NULL;
+    TRY(make_previews(files, record, previewed, &previews));
+    TRY(make_spectrograms(files, record, previewed, &spectrograms));
+    record->report_has_sound = json_object_size(previews) > 0;
     html_begin(page, title);
-    if (json_object_size(previews) > 0) {
+    if (record->report_has_sound) {
         html_sound_notice(page, json_object_get(previews, "mixture") ? "the whole recording"
                                                                      : "that of each object");
     }
     html_data(page,
-              json_pack("{sf sf so sO}", "start_s", scene->start_s, "duration_s", scene->duration_s,
-                        "objects", objects_json(arena, scene, events), "previews", previews));
+              json_pack("{sf sf so sO sO so so}", "start_s", scene->start_s, "duration_s",
+                        scene->duration_s, "objects", objects_json(arena, scene, &frames->events),
+                        "previews", previews, "spectrograms", spectrograms, "levels",
+                        levels_json(frames), "residual", residual_json(&scene->residual)));
     text_print(page, "%s", scene_report_html);
     print_objects(page, scene);
+    print_residual(page, &scene->residual);
     print_setup(page, result, record);
     html_caveats(page, caveats, record->warnings, output->inputs, output->input_count);
     html_end(page);

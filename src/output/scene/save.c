@@ -4,7 +4,6 @@
 #include "io/folder.h"
 #include "io/measurement.h"
 #include "output/folder/digest.h"
-#include "output/scene/previews.h"
 #include "output/scene/report.h"
 #include "output/scene/text.h"
 
@@ -246,10 +245,7 @@ tyto_status save_scene(const tyto_scene_options *options, const tyto_scene_resul
                           json_with(scene_json(result, record), "input_digest",
                                     content ? json_of_digest(content) : json_null())));
     if (!options->no_report) {
-        json_t *previews = NULL;
-        TRY(make_previews(stems, record, choose_previewed(options), &previews));
-        record->report_has_sound = json_object_size(previews) > 0;
-        TRY(print_scene_report(output, result, record, &frames->events, previews, &text));
+        TRY(print_scene_report(stems, result, record, frames, choose_previewed(options), &text));
         TRY(output_write_text(output, arena_format(arena, "%s/report.html", output->name), &text));
     }
     output->written.note = json_owned(arena, audio_note(stems, findings));

@@ -3,6 +3,25 @@
 #include "output/scene/columns.h"
 #include "output/scene/stem_files.h"
 
+/* A line for a reader lists this many of the residual's stretches; objects.json has all. */
+enum { LISTED_STRETCHES = 4 };
+
+void describe_residual(struct text *text, const tyto_residual *residual) {
+    int count = residual->directional_count;
+    text_print(text, "%.1f dBFS, %.0f %% of the input's energy, with %ssound from one direction",
+               residual->level_db,
+               100 * pow(10, (residual->level_db - residual->input_level_db) / 10),
+               count == 0 ? "no " : "");
+    for (int i = 0; i < min_int(count, LISTED_STRETCHES); i++) {
+        const tyto_directional_sound *sound = &residual->directional[i];
+        text_print(text, "%s %.1f-%.1f s (azimuth %ld)", i == 0 ? " at" : ",", sound->start_s,
+                   sound->end_s, lround(sound->direction.azimuth_deg));
+    }
+    if (count > LISTED_STRETCHES) {
+        text_print(text, " and %d more", count - LISTED_STRETCHES);
+    }
+}
+
 static void print_table(struct text *text, const tyto_scene *scene) {
     text_print(text, "%s: %d object%s in %.1f s\n", scene->input, scene->object_count,
                scene->object_count == 1 ? "" : "s", scene->duration_s);
@@ -20,6 +39,11 @@ static void print_table(struct text *text, const tyto_scene *scene) {
         }
         text_print(text, " %11.2f  %s%s\n", o->confidence, o->class_name,
                    o->doubtful ? " (doubtful)" : "");
+    }
+    if (isfinite(scene->residual.level_db)) {
+        text_print(text, "residual: ");
+        describe_residual(text, &scene->residual);
+        text_print(text, "\n");
     }
 }
 
@@ -57,6 +81,23 @@ static json_t *turns_json(const tyto_object *object) {
     return list;
 }
 
+json_t *residual_json(const tyto_residual *residual) {
+    if (isnan(residual->level_db)) {
+        return json_null();
+    }
+    json_t *list = json_array();
+    for (int i = 0; i < residual->directional_count; i++) {
+        const tyto_directional_sound *s = &residual->directional[i];
+        list = json_appended(list, json_pack("{sf sf sf sf so}", "start_s", s->start_s, "end_s",
+                                             s->end_s, "azimuth_deg", s->direction.azimuth_deg,
+                                             "elevation_deg", s->direction.elevation_deg,
+                                             "level_dbfs", json_finite(s->level_db)));
+    }
+    return json_pack("{so so so}", "level_dbfs", json_finite(residual->level_db),
+                     "input_level_dbfs", json_finite(residual->input_level_db), "directional",
+                     list);
+}
+
 json_t *scene_json(const tyto_scene_result *result, const struct scene_record *record) {
     const tyto_scene *scene = &record->scene;
     const struct scene_model *network = result->model->network;
@@ -73,14 +114,14 @@ json_t *scene_json(const tyto_scene_result *result, const struct scene_record *r
                                             (json_int_t)span->count, "enhanced_file", enhanced,
                                             "turns", turns_json(&scene->objects[i]))));
     }
-    return json_pack("{ss ss ss ss ss? ss? so sf sf so so ss? so sf}", "tyto", tyto_version(),
-                     "input", scene->input, "name", scene->name, "model", result->model->name,
-                     "array", result->array_name, "baffle", record->baffle, "channels",
-                     json_integers(record->channel, record->microphones), "rate_hz", record->rate,
-                     "duration_s", scene->duration_s, "classes",
-                     json_texts(result->model->label, network->design.classes), "warnings",
-                     json_texts(record->warning, record->warnings), "note", record->note, "objects",
-                     objects, "start_s", scene->start_s);
+    return json_pack(
+        "{ss ss ss ss ss? ss? so sf sf so so ss? so sf so}", "tyto", tyto_version(), "input",
+        scene->input, "name", scene->name, "model", result->model->name, "array",
+        result->array_name, "baffle", record->baffle, "channels",
+        json_integers(record->channel, record->microphones), "rate_hz", record->rate, "duration_s",
+        scene->duration_s, "classes", json_texts(result->model->label, network->design.classes),
+        "warnings", json_texts(record->warning, record->warnings), "note", record->note, "objects",
+        objects, "start_s", scene->start_s, "residual", residual_json(&scene->residual));
 }
 
 void print_scenes(struct text *text, const tyto_scene_result *result, tyto_format format) {

@@ -179,7 +179,7 @@ static tyto_status settle_format(struct channel_monitor *t) {
     if (is_panned(&t->pair)) {
         context_warn(t->context,
                      "%s has no delays between its two channels, only differences of level, so its "
-                     "directions come out wrong. For a coincident pair or a panned mix, give "
+                     "directions come out wrong. For a coincident pair, give "
                      "{@array.name=" XY_NAME "}",
                      t->name);
     }

@@ -2,7 +2,7 @@
 
 #include "model/scene_model.h"
 
-static struct receiver heard_part(const struct receiver *whole, const int *channel, int count) {
+struct receiver heard_part(const struct receiver *whole, const int *channel, int count) {
     return count == whole->count ? *whole : receiver_part(whole, channel, count);
 }
 

@@ -12,6 +12,9 @@ struct listening_array {
     struct receiver receiver[MAX_BAFFLES];
 };
 
+/* The receiver of the channels that are heard. If those are all, they may come in another order. */
+struct receiver heard_part(const struct receiver *whole, const int *channel, int count);
+
 /* All zero is empty. Release its arena at the end. */
 struct front_end_cache {
     struct arena arena;

@@ -17,7 +17,7 @@
 #include "result/scene_turns.h"
 #include "run/scene/event_log.h"
 #include "run/scene/priors.h"
-#include "run/scene/setup.h"
+#include "run/scene/residual_meter.h"
 
 #define BLOCK_SECONDS 0.008 /* for which a stream is waited on */
 #define FILE_BLOCK_SECONDS 0.05
@@ -48,6 +48,7 @@ struct analysis {
     struct stem_files stems[STEM_KINDS];
     struct event_log log;
     struct turn_log turns;
+    struct residual_meter meter;
     struct callback_relay relay;
     struct linker_sink caller;
     struct live_watch watch;
@@ -59,10 +60,13 @@ static tyto_status on_audio(void *user, int number, int64_t first, const float *
                             int count) {
     struct analysis *a = user;
     const tyto_scene_options *options = a->call->options;
+    if (!meter_audio(&a->meter, number, first, samples, count)) {
+        return TYTO_NO_MEMORY;
+    }
     first += a->start;
-    TRY(options->folder && !options->no_audio
-            ? stem_files_write(&a->stems[PLAIN], number, first, samples, count)
-            : TYTO_OK);
+    if (options->folder && !options->no_audio) {
+        TRY(stem_files_write(&a->stems[PLAIN], number, first, samples, count));
+    }
     return a->caller.audio && !live_has_ended(&a->watch)
                ? live_absorb(&a->watch, a->caller.audio(&a->relay, number, first, samples, count))
                : TYTO_OK;
@@ -174,6 +178,10 @@ static bool keeps_fuma(const struct scene_input *input, const tyto_array_options
     return input->order == ORDER_FUMA ? keeps : is_named(array, FUMA_NAME);
 }
 
+static bool separates(const struct analysis *a) {
+    return a->call->result->model->network->design.separates;
+}
+
 static tyto_status prepare(struct analysis *a) {
     struct scene_call *call = a->call;
     tyto_context *context = call->context;
@@ -199,16 +207,20 @@ static tyto_status prepare(struct analysis *a) {
         .context = context, .model = call->result->model, .first_frame = first_frame_of(options)};
     a->relay.callbacks = options->callbacks ? *options->callbacks : a->relay.callbacks;
     a->caller = relay_sink(&a->relay);
-    bool with_audio = (options->folder && !options->no_audio) || a->caller.audio;
     struct linker_sink sink = {
         .user = a,
-        .audio = with_audio ? on_audio : NULL,
+        .audio = on_audio,
         .enhanced = writes_enhanced(options) || a->caller.enhanced ? on_enhanced : NULL,
         .event = on_event,
         .ended = on_ended,
         .hint = a->caller.hint || options->on_line ? on_hint : NULL};
     TRY(link_input(context, &a->arena, call->result->model, &options->array, &a->input,
                    &call->cache, sink, &a->relay.linker));
+    a->meter = (struct residual_meter){.input = &a->input,
+                                       .linker = a->relay.linker,
+                                       .start_s = start_of(a),
+                                       .keeps_levels =
+                                           options->folder && !options->no_report && separates(a)};
     if (a->relay.callbacks.began &&
         !a->relay.callbacks.began(a->relay.callbacks.user, a->input.rate)) {
         return FAIL(context, TYTO_CANCELLED, "cancelled");
@@ -303,7 +315,7 @@ static tyto_status listen(struct analysis *a) {
     return stem_files_finish(&a->stems[ENHANCED], end);
 }
 
-static tyto_status make_record(const struct analysis *a, struct scene_record *record) {
+static tyto_status make_record(struct analysis *a, struct scene_record *record) {
     const struct warning_list *warnings = &a->call->context->warnings;
     struct arena *arena = &a->call->result->arena;
     const struct front_end *front_end = &a->relay.linker->selection.front_end;
@@ -333,6 +345,10 @@ static tyto_status make_record(const struct analysis *a, struct scene_record *re
         objects[i] = public_object(&a->relay, i + 1);
         record->span[i] = file ? file->span : (struct audio_span){0};
     }
+    record->scene.residual = (tyto_residual){.level_db = NAN, .input_level_db = NAN};
+    if (separates(a)) {
+        record->scene.residual = finish_residual_meter(&a->meter, arena);
+    }
     hand_out_turns(&a->turns, arena, objects, count);
     for (int i = 0; i < warnings->count && !arena->failed; i++) {
         record->warning[i] = valid_utf8(arena, warnings->message[i]);
@@ -357,7 +373,9 @@ static tyto_status save(struct analysis *a, struct scene_record *record) {
     for (int i = 0; i < record->scene.object_count; i++) {
         listed[i] = listed_class(a, i + 1);
     }
-    struct scene_frames frames = {.listed_class = listed};
+    struct scene_frames frames = {.listed_class = listed,
+                                  .levels = a->meter.levels.items,
+                                  .level_count = a->meter.levels.count};
     TRY(read_event_log(a->call->context, &a->arena, &a->log, &frames));
     return save_scene(a->call->options, a->call->result, record, &frames, a->stems, a->findings);
 }
@@ -384,6 +402,7 @@ static tyto_status analyse_input(struct scene_call *call, int index, int common_
     tyto_status status = live_end(&a.watch, analyse(&a));
     arena_release(&a.arena);
     release_turn_log(&a.turns);
+    release_residual_meter(&a.meter);
     return failures_absorb(&call->failures, call->context, call->result->scenes, status);
 }
 
