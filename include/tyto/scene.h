@@ -40,10 +40,10 @@ typedef struct tyto_turn {
 } tyto_turn;
 
 typedef struct tyto_object {
-    int id; /* from 1, in the order in which the objects begin */
-    int class_index;
-    const char *class_name; /* the model's */
-    double confidence;      /* in that class, from 0 to 1 */
+    int id;          /* from 1, in the order in which the objects begin */
+    int class_index; /* among the model's classes; -1 for another one that `classify` gave */
+    const char *class_name;
+    double confidence; /* in that class, from 0 to 1 */
     bool doubtful;
     double start_s, end_s, active_s;
     tyto_direction direction; /* the mean */
@@ -78,6 +78,12 @@ typedef struct tyto_scene_callbacks {
     bool (*enhanced)(void *user, int id, int64_t first_sample, const float *samples, int count);
     /* Before all else of each input of tyto_scene_inputs. */
     bool (*began)(void *user, double rate_hz);
+    /* Gives an object another class than the model's. tyto_scene_inputs asks for each object with
+     * its turns, after all of an input's audio and before its results are saved. Set a name, which
+     * is copied, and a confidence from 0 to 1; or leave the name NULL to keep the model's. Streams
+     * do not call it. */
+    bool (*classify)(void *user, const tyto_object *object, const char **class_name,
+                     double *confidence);
 } tyto_scene_callbacks;
 
 /* What is known of a recording beforehand. All zero is nothing. */
@@ -104,6 +110,13 @@ void tyto_scene_stream_destroy(tyto_scene_stream *stream);
 /* Before the first samples. */
 tyto_status tyto_scene_stream_set_priors(tyto_scene_stream *stream,
                                          const tyto_scene_priors *priors);
+
+/* Says how the array is turned in its room, from the next sample that is pushed until the next
+ * call. Directions are then the room's. The array is rolled about x, then pitched so that its x
+ * axis rises, and then yawed about z, all in degrees. Call it between pushes, as often as a sensor
+ * gives a pose. */
+tyto_status tyto_scene_stream_set_orientation(tyto_scene_stream *stream, double yaw_deg,
+                                              double pitch_deg, double roll_deg);
 
 /* samples[count][channels], in blocks of any size. After a failure or the finish, a stream can only
  * be destroyed. */

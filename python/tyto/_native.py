@@ -30,6 +30,7 @@ AudioCallback = CFUNCTYPE(c_bool, c_void_p, c_int, c_int64, POINTER(c_float), c_
 EnhancedCallback = CFUNCTYPE(c_bool, c_void_p, c_int, c_int64, POINTER(c_float), c_int)
 EventCallback = CFUNCTYPE(c_bool, c_void_p, c_void_p, c_void_p)
 BeganCallback = CFUNCTYPE(c_bool, c_void_p, c_double)
+ClassifyCallback = CFUNCTYPE(c_bool, c_void_p, c_void_p, POINTER(c_char_p), POINTER(c_double))
 
 
 def _layout(name: str, *groups: tuple[type, str]) -> type[Structure]:
@@ -109,6 +110,7 @@ SceneCallbacks = _layout(
     (c_void_p, "ended hint"),
     (EnhancedCallback, "enhanced"),
     (BeganCallback, "began"),
+    (ClassifyCallback, "classify"),
 )
 
 
@@ -145,6 +147,7 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     ),
     "scene_stream_destroy": (None, [Handle]),
     "scene_stream_set_priors": (c_int, [Handle, Options]),
+    "scene_stream_set_orientation": (c_int, [Handle, c_double, c_double, c_double]),
     "scene_push": (c_int, [Handle, c_void_p, c_int]),
     "scene_finish": (c_int, [Handle]),
     "score_map": (c_int, [Handle, c_char_p, c_char_p, Options, HandleOut]),

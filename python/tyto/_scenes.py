@@ -2,6 +2,7 @@
 
 import ctypes
 from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._call import Call
+from ._call import ArgumentError, Call
 from ._drawing import draw_turns, player
 from ._inputs import Measurement, native_inputs, read_keywords
 from ._options import with_keywords
@@ -20,6 +21,7 @@ RESIDUAL = 0
 MOST_PLAYERS = 8
 OBJECT_COLUMNS = csv_columns("objects")
 Samples = NDArray[np.float32]
+Classifier = Callable[[Samples, float], Mapping[str, float]]
 
 
 @dataclass(frozen=True)
@@ -137,6 +139,51 @@ class Collector:
         return SceneResult(objects, document["rate_hz"], self.audio(RESIDUAL)[1], document)
 
 
+class Classification:
+    """Asks a user's classifier about each object, and keeps what that raises."""
+
+    def __init__(self, classifier: Classifier, collector: Collector) -> None:
+        self.classifier, self.collector = classifier, collector
+        self.rate_hz = 0.0
+        self.error: BaseException | None = None
+        self._name = b""  # The library reads it after the callback has returned.
+
+    def sound_of(self, found: ctypes.Structure) -> Samples:
+        """The first microphone during the object's turns, without the pauses between them."""
+        blocks = self.collector.blocks.get(found.id)
+        if not blocks:
+            raise ArgumentError("`classifier` needs a model that separates the sounds")
+        times = (ctypes.c_double * (2 * found.turn_count)).from_address(found.turns)
+        turns = np.round(np.reshape(times, (-1, 2)) * self.rate_hz).astype(int)
+        pieces = []
+        for first, block in blocks:
+            for start, end in turns[(turns[:, 0] < first + len(block)) & (turns[:, 1] > first)]:
+                pieces.append(block[max(start - first, 0) : end - first, 0])
+        return np.concatenate(pieces or [block[:, 0] for _, block in blocks])
+
+    def on_classify(
+        self,
+        _: int,
+        address: int,
+        name: "ctypes._Pointer[ctypes.c_char_p]",
+        confidence: "ctypes._Pointer[ctypes.c_double]",
+    ) -> bool:
+        try:
+            sound = self.sound_of(_native.Object.from_address(address))
+            probabilities = self.classifier(sound, self.rate_hz)
+            if not isinstance(probabilities, Mapping):
+                raise ArgumentError(
+                    "`classifier` must give a dictionary from classes to their probabilities"
+                )
+            if probabilities:
+                best = max(probabilities, key=probabilities.__getitem__)
+                self._name = str(best).encode()
+                name[0], confidence[0] = self._name, float(probabilities[best])
+        except BaseException as error:  # No exception can pass through the library.
+            self.error = error
+        return self.error is None
+
+
 @with_keywords("scene", "input")
 def scene(
     input: Measurement,
@@ -145,6 +192,7 @@ def scene(
     join: bool = False,
     overwrite: bool = False,
     threads: int | None = None,
+    classifier: Classifier | None = None,
     **options: Any,
 ) -> SceneResult:
     """Separates, names and follows the sounds. The keywords are the options of `tyto scene`.
@@ -158,11 +206,22 @@ def scene(
     audio
         If true, the result holds each object's samples, so its memory grows with the recording,
         and the report holds the sound too. `save_audio` decides on the audio files.
+    classifier
+        A function from an object's sound and its rate in Hz to a dictionary of classes and their
+        probabilities. The likeliest takes the place of the model's class, in the files too; an
+        empty dictionary keeps that. The sound is the first microphone during the object's turns.
+        It needs `audio`. `classes` and `only` still go by the model, which decides before there
+        is any sound.
     """
+    if classifier and not audio:
+        raise ArgumentError("`classifier` needs `audio`")
     collector, earlier = Collector(), list[Collector]()
+    classification = Classification(classifier, collector) if classifier else None
 
-    def on_began(_: int, _rate_hz: float) -> bool:
+    def on_began(_: int, rate_hz: float) -> bool:
         earlier.append(collector.take_recording())
+        if classification:
+            classification.rate_hz = rate_hz
         return True
 
     callbacks = _native.SceneCallbacks(
@@ -172,12 +231,19 @@ def scene(
         callbacks.audio = _native.AudioCallback(collector.on_audio)
     if audio and options.get("enhance"):
         callbacks.enhanced = _native.EnhancedCallback(collector.on_enhanced)
+    if classification:
+        callbacks.classify = _native.ClassifyCallback(classification.on_classify)
     with Call(threads, overwrite=overwrite) as call:
         settings, of_files = read_keywords(call, options, "scene", "input")
         settings.put("callbacks", ctypes.c_void_p, ctypes.addressof(callbacks))
         settings.put("no-report-audio", ctypes.c_bool, not audio)
         given = native_inputs(call, [input, *more], of_files, join)
-        result = call.create("tyto_scene_inputs", "scene", given, len(given), settings)
+        try:
+            result = call.create("tyto_scene_inputs", "scene", given, len(given), settings)
+        except MemoryError:  # A callback has cancelled the call.
+            if classification and classification.error:
+                raise classification.error from None
+            raise
         whole = call.document("scene", result)
     # Nothing had been told when the first recording began.
     scenes = tuple(map(Collector.result, [*earlier[1:], collector], whole["scenes"]))

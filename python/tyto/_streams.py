@@ -117,6 +117,21 @@ class SceneStream(AbstractContextManager["SceneStream"]):
             _native.library().tyto_scene_push(self._open(), block.ctypes.data, len(block))
         )
 
+    def set_orientation(self, yaw: float, pitch: float = 0, roll: float = 0) -> None:
+        """Says how the array is turned, from the next push on. Directions are then the room's.
+
+        Parameters
+        ----------
+        yaw
+            The last turn, in degrees about z, from +x towards +y.
+        pitch
+            The turn before it, in degrees by which the x axis rises.
+        roll
+            The first turn, in degrees about x.
+        """
+        turn = _native.library().tyto_scene_stream_set_orientation
+        self._call.check(turn(self._open(), yaw, pitch, roll))
+
     def finish(self) -> Findings:
         """Gives the rest."""
         return self._findings(_native.library().tyto_scene_finish(self._open()))

@@ -3,6 +3,7 @@
 #include "input/array_setup.h"
 #include "input/bounds.h"
 #include "options/table.h"
+#include "run/scene/poses.h"
 #include "run/scene/priors.h"
 #include "run/scene/setup.h"
 
@@ -14,6 +15,7 @@ struct tyto_scene_stream {
     struct scene_input input;
     struct callback_relay relay;
     struct shift_tracker tracker; /* it has no context unless the channels may be shifted */
+    struct live_poses poses;
     int64_t frames;
     bool closed;
 };
@@ -65,8 +67,15 @@ void tyto_scene_stream_destroy(tyto_scene_stream *stream) {
     if (stream) {
         arena_release(&stream->arena);
         arena_release(&stream->cache.arena);
+        release_poses(&stream->poses);
         free(stream);
     }
+}
+
+static tyto_status has_two_orientations(tyto_context *context) {
+    return BAD_ARGUMENT(
+        context,
+        "a stream takes its orientation from {@priors.orientation} or as it runs, not both");
 }
 
 tyto_status tyto_scene_stream_set_priors(tyto_scene_stream *stream,
@@ -78,9 +87,32 @@ tyto_status tyto_scene_stream_set_priors(tyto_scene_stream *stream,
     TRY(check_options(context, tyto_priors_table, priors));
     struct priors read;
     TRY(read_priors(context, &stream->arena, stream->relay.model, priors, &read));
+    TRY(check_turning_unit(context, &read, INFINITY));
+    if (stream->poses.times.count > 0) {
+        if (read.turning.poses > 0) {
+            return has_two_orientations(context);
+        }
+        read.turning = live_turning(&stream->poses);
+    }
     read.receiver = stream->input.priors.receiver;
     stream->input.priors = read;
     return TYTO_OK;
+}
+
+tyto_status tyto_scene_stream_set_orientation(tyto_scene_stream *stream, double yaw_deg,
+                                              double pitch_deg, double roll_deg) {
+    tyto_context *context = stream->relay.context;
+    struct turning *turning = &stream->input.priors.turning;
+    if (!isfinite(yaw_deg + pitch_deg + roll_deg)) {
+        return BAD_ARGUMENT(context, "the yaw, the pitch and the roll must be finite");
+    }
+    if (turning->poses > 0 && stream->poses.times.count == 0) {
+        return has_two_orientations(context);
+    }
+    bool added = add_pose(&stream->poses, (double)stream->frames / stream->input.rate,
+                          rotation_of(yaw_deg, pitch_deg, roll_deg));
+    *turning = live_turning(&stream->poses);
+    return added ? TYTO_OK : NO_MEMORY(context);
 }
 
 static tyto_status close_stream(tyto_scene_stream *stream) {

@@ -23,6 +23,7 @@ struct turning {
     int poses;
     const double *time_s; /* rising */
     const struct rotation *rotation;
+    bool seconds_are_assumed; /* The table that the times come from states no unit. */
 };
 
 /* From the array's frame to the room's. Between poses it takes the shortest way, and outside them

@@ -15,17 +15,21 @@ static const struct series_unit time_units[] = {
 struct column {
     int quantity;
     double factor;
+    bool has_unit;
 };
 
 static bool find_unit(const char *heading, const char *const *names,
-                      const struct series_unit *units, double *factor) {
+                      const struct series_unit *units, struct column *column) {
     char unit[UNIT_SIZE];
     heading_unit(heading, names, unit);
-    *factor = unit[0] == '\0';
+    column->has_unit = unit[0] != '\0';
+    column->factor = column->has_unit ? 0 : 1;
     for (; units->name; units++) {
-        *factor = strcmp(units->name, unit) == 0 ? units->factor : *factor;
+        if (strcmp(units->name, unit) == 0) {
+            column->factor = units->factor;
+        }
     }
-    return *factor != 0;
+    return column->factor != 0;
 }
 
 static bool understand(const char *heading, const struct series_layout *layout,
@@ -33,11 +37,11 @@ static bool understand(const char *heading, const struct series_layout *layout,
     for (column->quantity = 0; column->quantity < TIME; column->quantity++) {
         const char *name = layout->name[column->quantity];
         if (heading_has_word(heading, name)) {
-            return find_unit(heading, WORDS(name), layout->units, &column->factor);
+            return find_unit(heading, WORDS(name), layout->units, column);
         }
     }
     return heading_has_any(heading, TIME_WORDS) &&
-           find_unit(heading, TIME_WORDS, time_units, &column->factor);
+           find_unit(heading, TIME_WORDS, time_units, column);
 }
 
 static tyto_status refuse_heading(tyto_context *context, const char *path,
@@ -111,6 +115,10 @@ tyto_status read_series(tyto_context *context, struct arena *arena, const char *
                               .value = arena_alloc(arena, table.rows, sizeof *series->value)};
     if (arena->failed) {
         return NO_MEMORY(context);
+    }
+    for (const struct column *c = column; c < column + table.columns; c++) {
+        *(c->quantity == TIME ? &series->time_has_unit : &series->has_unit[c->quantity]) =
+            c->has_unit;
     }
     for (int row = 0; row < table.rows; row++) {
         bool finite = true;

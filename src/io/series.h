@@ -21,8 +21,9 @@ struct series_layout {
 
 struct series {
     int rows;
-    double *time_s;                     /* rising */
-    double (*value)[SERIES_QUANTITIES]; /* 0 for a quantity that has no column */
+    double *time_s;                                  /* rising */
+    double (*value)[SERIES_QUANTITIES];              /* 0 for a quantity that has no column */
+    bool time_has_unit, has_unit[SERIES_QUANTITIES]; /* Their headings state one. */
 };
 
 tyto_status read_series(tyto_context *context, struct arena *arena, const char *path,

@@ -44,7 +44,7 @@ void print_rttm(struct text *text, const tyto_scene *scene) {
     while (done) {
         const tyto_object *next = NULL;
         for (const tyto_object *o = scene->objects; o < scene->objects + scene->object_count; o++) {
-            if (done[o->id] < o->turn_count && is_speech(o->class_name) &&
+            if (done[o->id] < o->turn_count && strcasestr(o->class_name, "speech") &&
                 (!next || o->turns[done[o->id]].start_s < next->turns[done[next->id]].start_s)) {
                 next = o;
             }

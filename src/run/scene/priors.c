@@ -6,7 +6,13 @@
 
 #include <strings.h>
 
+/* Poses that leave more than this many seconds of a recording uncovered are warned of. */
 #define UNCOVERED_S 1.0
+/* Milliseconds make a table 1000 times too long. This factor lies midway, on a logarithmic scale.
+ */
+#define OVERLONG 30.0
+/* A stream's length is not known, so a table is set against one of this many seconds. */
+#define SHORT_STREAM_S 20.0
 
 static bool is_called(const char *word, const char *name) {
     struct class_names dcase = dcase_classes();
@@ -84,6 +90,24 @@ tyto_status read_priors(tyto_context *context, struct arena *arena, const tyto_s
     TRY(read_anchors(context, given, priors));
     return given->orientation ? read_turning(context, arena, given->orientation, &priors->turning)
                               : TYTO_OK;
+}
+
+tyto_status check_turning_unit(tyto_context *context, const struct priors *priors,
+                               double duration_s) {
+    const struct turning *turning = &priors->turning;
+    if (turning->poses < 2 || !turning->seconds_are_assumed) {
+        return TYTO_OK;
+    }
+    double end = turning->time_s[turning->poses - 1],
+           step = (end - turning->time_s[0]) / (turning->poses - 1);
+    if (step >= 1 && end > OVERLONG * (isfinite(duration_s) ? duration_s : SHORT_STREAM_S)) {
+        return BAD_INPUT(
+            context,
+            "{@priors.orientation} runs to %g in steps of %.3g, which may be milliseconds; state "
+            "the unit in the header, as in 'time (ms)' or 'time (s)'",
+            end, step);
+    }
+    return TYTO_OK;
 }
 
 void check_turning(tyto_context *context, const struct priors *priors, const char *input,

@@ -9,6 +9,11 @@
 tyto_status read_priors(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
                         const tyto_scene_priors *given, struct priors *priors);
 
+/* Refuses poses whose times have no unit, and are far too long for seconds. A stream's duration is
+ * INFINITY. */
+tyto_status check_turning_unit(tyto_context *context, const struct priors *priors,
+                               double duration_s);
+
 /* Warns if the array's poses leave much of a recording of this length uncovered. */
 void check_turning(tyto_context *context, const struct priors *priors, const char *input,
                    double start_s, double end_s);

@@ -1,5 +1,7 @@
 #include "run/scene/relay.h"
 
+#include "io/json.h"
+
 tyto_direction public_direction(tyto_point direction) {
     return (tyto_direction){azimuth_deg(direction), elevation_deg(direction)};
 }
@@ -23,6 +25,34 @@ tyto_object public_object(const struct callback_relay *relay, int number) {
 
 static tyto_status go_on(const struct callback_relay *relay, bool wanted) {
     return wanted ? TYTO_OK : FAIL(relay->context, TYTO_CANCELLED, "cancelled");
+}
+
+tyto_status reclassify(const struct callback_relay *relay, struct arena *arena,
+                       tyto_object *object) {
+    const char *name = NULL;
+    double confidence = 0;
+    if (relay->callbacks.classify) {
+        TRY(go_on(relay,
+                  relay->callbacks.classify(relay->callbacks.user, object, &name, &confidence)));
+    }
+    if (!name) {
+        return TYTO_OK;
+    }
+    if (!name[0] || !(confidence >= 0 && confidence <= 1)) {
+        return BAD_ARGUMENT(relay->context,
+                            "the classifier gave '%s' with %g, but a class needs a name and a "
+                            "probability from 0 to 1",
+                            name, confidence);
+    }
+    object->class_name = valid_utf8(arena, name);
+    object->confidence = confidence;
+    object->doubtful = confidence < SURE_CONFIDENCE;
+    object->class_index = relay->model->network->design.classes - 1;
+    while (object->class_index >= 0 &&
+           strcmp(relay->model->label[object->class_index], name) != 0) {
+        object->class_index--;
+    }
+    return object->class_name ? TYTO_OK : NO_MEMORY(relay->context);
 }
 
 static tyto_status relay_audio(void *user, int number, int64_t first, const float *samples,

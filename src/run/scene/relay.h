@@ -21,5 +21,9 @@ struct callback_relay {
 struct linker_sink relay_sink(struct callback_relay *relay);
 
 tyto_object public_object(const struct callback_relay *relay, int number);
+/* Gives the object the class of the caller's classifier, if there is one. The name lies in the
+ * arena. */
+tyto_status reclassify(const struct callback_relay *relay, struct arena *arena,
+                       tyto_object *object);
 
 #endif

@@ -194,6 +194,9 @@ static tyto_status prepare(struct analysis *a) {
                                     .order = a->measurement.order,
                                     .priors = call->priors};
     a->start = llround(start_of(a) * a->input.rate);
+    int64_t frames = a->measurement.recording.frames;
+    TRY(check_turning_unit(context, &call->priors,
+                           frames < ENDLESS ? (double)frames / a->input.rate : INFINITY));
     TRY(move_turning(a));
     bool is_heard_once =
         is_stream(&call->inputs[a->index]) || call->result->model->network->design.causal;
@@ -350,6 +353,9 @@ static tyto_status make_record(struct analysis *a, struct scene_record *record) 
         record->scene.residual = finish_residual_meter(&a->meter, arena);
     }
     hand_out_turns(&a->turns, arena, objects, count);
+    for (int i = 0; i < count && !arena->failed; i++) {
+        TRY(reclassify(&a->relay, arena, &objects[i]));
+    }
     for (int i = 0; i < warnings->count && !arena->failed; i++) {
         record->warning[i] = valid_utf8(arena, warnings->message[i]);
     }
@@ -357,12 +363,14 @@ static tyto_status make_record(struct analysis *a, struct scene_record *record) 
 }
 
 /* The shipped model knows more classes than DCASE's list can hold. */
-static int listed_class(const struct analysis *a, int number) {
-    struct classification classification =
-        object_table_record(&a->relay.linker->table, number)->classification;
-    return !a->relay.model->is_shipped                          ? classification.class_index
-           : classification.adult_index < dcase_classes().count ? classification.adult_index
-                                                                : -1;
+static int listed_class(const struct analysis *a, const tyto_object *object) {
+    struct classification own =
+        object_table_record(&a->relay.linker->table, object->id)->classification;
+    if (!a->relay.model->is_shipped) {
+        return object->class_index;
+    }
+    int index = object->class_index == own.class_index ? own.adult_index : object->class_index;
+    return index < dcase_classes().count ? index : -1;
 }
 
 static tyto_status save(struct analysis *a, struct scene_record *record) {
@@ -371,7 +379,7 @@ static tyto_status save(struct analysis *a, struct scene_record *record) {
         return NO_MEMORY(a->call->context);
     }
     for (int i = 0; i < record->scene.object_count; i++) {
-        listed[i] = listed_class(a, i + 1);
+        listed[i] = listed_class(a, &record->scene.objects[i]);
     }
     struct scene_frames frames = {.listed_class = listed,
                                   .levels = a->meter.levels.items,
