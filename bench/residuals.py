@@ -18,7 +18,7 @@ from acceptance.scenes import read_events, unit
 WINDOW_FRAMES = 5
 WINDOW_S = 0.5
 NEAR = np.cos(np.radians(25))
-RUNS = {"as usual": [], "all in the residual": ["--only", "aircraft"]}
+RUNS = {"as usual": [], "all in the residual": ["--ignore", "0,0,360"]}
 
 
 def count(folder: Path, tyto: str, options: list[str]) -> Counter[str]:

@@ -86,6 +86,12 @@ typedef struct tyto_scene_callbacks {
                      double *confidence);
 } tyto_scene_callbacks;
 
+/* The directions within half of `width_deg` of its axis. A width of 0 stands for 40 degrees. */
+typedef struct tyto_cone {
+    tyto_direction axis;
+    double width_deg;
+} tyto_cone;
+
 /* What is known of a recording beforehand. All zero is nothing. */
 typedef struct tyto_scene_priors {
     /* Both are names with commas between them, where "speech" is all kinds of it and "dcase" the 13
@@ -97,6 +103,12 @@ typedef struct tyto_scene_priors {
     int at_count;
     const char
         *orientation; /* a table of time, yaw, pitch and roll; directions are then the room's */
+    /* Sound from these cones of the room, such as a television's, stays in the residual. */
+    const tyto_cone *ignore;
+    int ignore_count;
+    /* So does sound from these cones, which turn with the array, such as a robot's own fan. */
+    const tyto_cone *ignore_own;
+    int ignore_own_count;
 } tyto_scene_priors;
 
 typedef struct tyto_scene_stream tyto_scene_stream;

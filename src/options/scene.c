@@ -13,6 +13,10 @@ const tyto_option tyto_priors_table[] = {
      BETWEEN(1, 1e6, NULL)},
     {"at", "AZ,EL", "one object is in this direction", ITEMS(at, at_count, 1, 2),
      BETWEEN(-360, 360, "degrees")},
+    {"ignore", "AZ,EL[,WIDTH]", "leave sound from there in the residual; default width: 40",
+     ITEMS(ignore, ignore_count, 2, 3), BETWEEN(-360, 360, "degrees")},
+    {"ignore-own", "AZ,EL[,WIDTH]", "the same for a direction that turns with the array",
+     ITEMS(ignore_own, ignore_own_count, 2, 3), BETWEEN(-360, 360, "degrees")},
     {"orientation", "FILE", "time, yaw, pitch and roll of an array that turns", INPUT(orientation)},
     {END},
 };

@@ -14,6 +14,10 @@
 /* A stream's length is not known, so a table is set against one of this many seconds. */
 #define SHORT_STREAM_S 20.0
 
+/* A cone is this many degrees wide by default, so that it holds a direction that is 20 degrees off,
+ * as DCASE allows. */
+#define USUAL_WIDTH_DEG 40.0
+
 static bool is_called(const char *word, const char *name) {
     struct class_names dcase = dcase_classes();
     bool called =
@@ -72,6 +76,44 @@ static tyto_status read_anchors(tyto_context *context, const tyto_scene_priors *
     return TYTO_OK;
 }
 
+static tyto_status read_cone(tyto_context *context, const tyto_cone *given, bool own,
+                             struct ignored_cone *cone) {
+    TRY(CHECK_BOUNDS(
+        context,
+        {own ? "the elevation of {@priors.ignore_own}" : "the elevation of {@priors.ignore}",
+         given->axis.elevation_deg, -90, 90, false},
+        {own ? "the width of {@priors.ignore_own}" : "the width of {@priors.ignore}",
+         given->width_deg, 0, 360, false}));
+    *cone = (struct ignored_cone){
+        .axis = direction_of(given->axis.azimuth_deg, given->axis.elevation_deg),
+        .width_deg = given->width_deg > 0 ? given->width_deg : USUAL_WIDTH_DEG,
+        .turns_with_array = own};
+    return TYTO_OK;
+}
+
+static tyto_status read_ignored(tyto_context *context, struct arena *arena,
+                                const tyto_scene_priors *given, struct priors *priors) {
+    int in_room = given->ignore_count, count = in_room + given->ignore_own_count;
+    struct ignored_cone *cones = NEW(arena, struct ignored_cone, count);
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
+    for (int i = 0; i < count; i++) {
+        bool own = i >= in_room;
+        const tyto_cone *cone = own ? &given->ignore_own[i - in_room] : &given->ignore[i];
+        TRY(read_cone(context, cone, own, &cones[i]));
+        for (int anchor = 0; anchor < priors->anchors && !own; anchor++) {
+            if (angle_deg(priors->anchor[anchor], cones[i].axis) <= cones[i].width_deg / 2) {
+                return BAD_ARGUMENT(context,
+                                    "a direction of {@priors.at} lies within {@priors.ignore}");
+            }
+        }
+    }
+    priors->ignored_cones = count;
+    priors->ignored = cones;
+    return TYTO_OK;
+}
+
 tyto_status read_priors(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
                         const tyto_scene_priors *given, struct priors *priors) {
     *priors = (struct priors){.classes = model->network->design.classes};
@@ -88,6 +130,7 @@ tyto_status read_priors(tyto_context *context, struct arena *arena, const tyto_s
                             "{@priors.only} and {@priors.classes} have no class in common");
     }
     TRY(read_anchors(context, given, priors));
+    TRY(read_ignored(context, arena, given, priors));
     return given->orientation ? read_turning(context, arena, given->orientation, &priors->turning)
                               : TYTO_OK;
 }

@@ -3,6 +3,7 @@
 #include "scene/causal/block_inference.h"
 #include "scene/causal/block_stems.h"
 #include "scene/causal/classification.h"
+#include "scene/objects/ignored.h"
 #include "scene/objects/tuning.h"
 
 #include <limits.h>
@@ -64,6 +65,9 @@ static struct heard_slot hear_slot(struct causal_linker *l, const struct block_i
     const float *course = tensor_row(inference->outputs.courses, slot * BLOCK_STEPS + step);
     tyto_point u = corrected_direction(
         receiver, tensor_row(inference->input.tracks, slot * BLOCK_STEPS + step), course);
+    if (is_ignored(l->base.settings.priors, frame, u)) {
+        return (struct heard_slot){0};
+    }
     struct rotation rotation = frame_rotation(l->base.settings.priors, frame);
     struct observation seen = {.activity = course[ACTIVITY],
                                .presence = course[PRESENCE],

@@ -4,6 +4,7 @@
 #include "dsp/resample.h"
 #include "scene/objects/chunk_overlap.h"
 #include "scene/objects/emitter.h"
+#include "scene/objects/ignored.h"
 #include "scene/objects/spool.h"
 #include "scene/objects/tuning.h"
 
@@ -81,6 +82,7 @@ static void find_fragments(struct tape *tape, struct chunk_linker *l) {
             unfold_fragments(&l->clusters, &l->base.selection.front_end.manifold[0]->receiver,
                              &l->inference);
         }
+        drop_ignored_fragments(priors, span.first, &l->inference);
         likeness =
             compare_overlap(tape, &l->chunk_overlap, &l->base.selection.front_end.model->stft,
                             &l->inference, mixture, span.first);
@@ -202,6 +204,8 @@ static void take_preview(struct tape *tape, void *data) {
     l->hint.count =
         find_hint(tape, &l->base.selection.front_end, model_input(tape, l, first, end - first),
                   end - first, HINT_FRAMES, l->hint.direction);
+    l->hint.count =
+        drop_ignored_directions(l->base.settings.priors, end - 1, l->hint.direction, l->hint.count);
     for (int i = 0; i < l->hint.count; i++) {
         l->hint.direction[i] =
             rotate(frame_rotation(l->base.settings.priors, end - 1), l->hint.direction[i]);

@@ -5,6 +5,12 @@
 #include "array/turning.h"
 #include "scene/scene.h"
 
+struct ignored_cone {
+    tyto_point axis;
+    double width_deg;
+    bool turns_with_array; /* Otherwise the axis is the room's. */
+};
+
 struct priors {
     int classes;
     bool speech[MAX_CLASSES];
@@ -13,6 +19,8 @@ struct priors {
     int most_objects;           /* 0 for any number */
     int anchors;
     tyto_point anchor[MAX_SLOTS]; /* directions in the room at which there is an object */
+    int ignored_cones;
+    const struct ignored_cone *ignored;
     struct turning turning;
     struct receiver receiver; /* for the directions that it can tell apart */
 };
