@@ -83,27 +83,77 @@ static void steer_tile(int rows, const float *length, const float *gain, float w
     }
 }
 
+/* Adds the rows from `top` on of L h to one block of sums. */
+static INLINED void multiply_block(int rows, int top, const float *lower, const float *h,
+                                   vfloat real[ROW_BLOCK], vfloat imaginary[ROW_BLOCK]) {
+    for (int column = 0; column < top + ROW_BLOCK; column++) {
+        vfloat h_real = vload(h + 2 * column * TILE);
+        vfloat h_imaginary = vload(h + (2 * column + 1) * TILE);
+        UNROLLED for (int i = 0; i < ROW_BLOCK; i++) {
+            const float *c = lower + 2 * ((top + i) * rows + column);
+            real[i] = real[i] + c[0] * h_real - c[1] * h_imaginary;
+            imaginary[i] = imaginary[i] + c[0] * h_imaginary + c[1] * h_real;
+        }
+    }
+}
+
 static void hermitian_form(int rows, const float *lower, const float *tile, float *out) {
     for (int lane = 0; lane < TILE; lane += LANES) {
         const float *h = tile + lane;
         vfloat total = {0};
         for (int top = 0; top < rows; top += ROW_BLOCK) {
             vfloat real[ROW_BLOCK] = {{0}}, imaginary[ROW_BLOCK] = {{0}};
-            for (int column = 0; column < top + ROW_BLOCK; column++) {
-                vfloat h_real = vload(h + 2 * column * TILE);
-                vfloat h_imaginary = vload(h + (2 * column + 1) * TILE);
-                UNROLLED for (int i = 0; i < ROW_BLOCK; i++) {
-                    const float *c = lower + 2 * ((top + i) * rows + column);
-                    real[i] = real[i] + c[0] * h_real - c[1] * h_imaginary;
-                    imaginary[i] = imaginary[i] + c[0] * h_imaginary + c[1] * h_real;
-                }
-            }
+            multiply_block(rows, top, lower, h, real, imaginary);
             UNROLLED for (int i = 0; i < ROW_BLOCK; i++) {
                 total += real[i] * vload(h + 2 * (top + i) * TILE) +
                          imaginary[i] * vload(h + (2 * (top + i) + 1) * TILE);
             }
         }
         vstore(out + lane, 2 * total);
+    }
+}
+
+static void triangular_norm(int rows, const float *lower, const float *tile, float *out) {
+    for (int lane = 0; lane < TILE; lane += LANES) {
+        vfloat total = {0};
+        for (int top = 0; top < rows; top += ROW_BLOCK) {
+            vfloat real[ROW_BLOCK] = {{0}}, imaginary[ROW_BLOCK] = {{0}};
+            multiply_block(rows, top, lower, tile + lane, real, imaginary);
+            UNROLLED for (int i = 0; i < ROW_BLOCK; i++) {
+                total += real[i] * real[i] + imaginary[i] * imaginary[i];
+            }
+        }
+        vstore(out + lane, total);
+    }
+}
+
+/* One row of a block, in a vector whose width is the same for every instruction set. */
+typedef float block_row
+    __attribute__((vector_size(2 * ROW_BLOCK * sizeof(float)), aligned(sizeof(float)), may_alias));
+
+static void add_outer_product(int rows, float scale, const float *lane, float *lower) {
+    /* Row i gains conj(h) times the real part of h[i], and j conj(h) times its imaginary part. */
+    block_row conjugate[MAX_CHANNELS / ROW_BLOCK], turned[MAX_CHANNELS / ROW_BLOCK];
+    for (int block = 0; block < rows / ROW_BLOCK; block++) {
+        float real[ROW_BLOCK], imaginary[ROW_BLOCK];
+        block_row own = {0}, own_turned = {0};
+        UNROLLED for (int i = 0; i < ROW_BLOCK; i++) {
+            real[i] = lane[2 * (block * ROW_BLOCK + i) * TILE];
+            imaginary[i] = lane[(2 * (block * ROW_BLOCK + i) + 1) * TILE];
+            own[2 * i] = own_turned[2 * i + 1] = real[i];
+            own[2 * i + 1] = -imaginary[i];
+            own_turned[2 * i] = imaginary[i];
+        }
+        conjugate[block] = scale * own;
+        turned[block] = scale * own_turned;
+        for (int column = 0; column <= block; column++) {
+            float share = column < block ? 1 : 0.5F;
+            block_row first = share * conjugate[column], second = share * turned[column];
+            UNROLLED for (int i = 0; i < ROW_BLOCK; i++) {
+                block_row *row = (block_row *)(lower + 2 * (block * ROW_BLOCK + i) * rows);
+                row[column] = row[column] + real[i] * first + imaginary[i] * second;
+            }
+        }
     }
 }
 
@@ -128,5 +178,7 @@ const struct beam_kernels THIS_TABLE(beam_kernels) = {
     .aim_tile = aim_tile,
     .steer_tile = steer_tile,
     .hermitian_form = hermitian_form,
+    .triangular_norm = triangular_norm,
+    .add_outer_product = add_outer_product,
     .rank_one_form = rank_one_form,
 };

@@ -30,6 +30,11 @@ struct beam_kernels {
     /* out = h^H C h for each point h. `lower` is [rows][rows][real, imaginary]: C below the
      * diagonal, half of C on it, and zeros above. */
     void (*hermitian_form)(int rows, const float *lower, const float *tile, float *out);
+    /* out = |L h|^2 for each point h, with a lower triangle L that is laid out likewise. */
+    void (*triangular_norm)(int rows, const float *lower, const float *tile, float *out);
+    /* Adds scale h h^H to the C of hermitian_form, where h is one lane of a complex tile. Within
+     * the blocks on the diagonal, it puts half of each entry on either side. */
+    void (*add_outer_product)(int rows, float scale, const float *lane, float *lower);
     /* out = |h^H v|^2 - sum of own[m] |h[m]|^2 for each point h. v is [rows][real, imaginary]. */
     void (*rank_one_form)(int rows, const float *v, const float *own, const float *tile,
                           float *out);

@@ -1,5 +1,6 @@
 #include "dsp/linalg.h"
 
+#include "base/arena.h"
 #include "dsp/complex_kernels.h"
 
 #include <cblas.h>
@@ -45,6 +46,35 @@ bool invert_cholesky_factor(int size, double *matrix) {
     }
     return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', size, matrix, size) == 0 &&
            LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'L', 'N', size, matrix, size) == 0;
+}
+
+/* LAPACK's upper triangle is the lower one of a row-major matrix. */
+bool factor_positive(int size, double complex *matrix) {
+    return LAPACKE_zpotrf_work(LAPACK_COL_MAJOR, 'U', size, matrix, size) == 0;
+}
+
+void invert_lower_triangle(int size, double complex *matrix) {
+    LAPACKE_ztrtri_work(LAPACK_COL_MAJOR, 'U', 'N', size, matrix, size);
+}
+
+bool largest_eigenpairs(int size, double complex *matrix, int count, double *values,
+                        double complex *vectors) {
+    struct arena arena = {0};
+    double complex *found = NEW(&arena, double complex, size *size);
+    double rising[MAX_CHANNELS];
+    lapack_int support[2 * MAX_CHANNELS], given = 0;
+    bool solved = found && LAPACKE_zheevr(LAPACK_COL_MAJOR, 'V', 'I', 'L', size, matrix, size, 0, 0,
+                                          size - count + 1, size, 0, &given, rising, found, size,
+                                          support) == 0;
+    /* LAPACK has seen the transpose, whose vectors are the conjugates. */
+    for (int k = 0; solved && k < count; k++) {
+        values[k] = rising[count - 1 - k];
+        for (int i = 0; i < size; i++) {
+            vectors[k * size + i] = conj(found[(count - 1 - k) * size + i]);
+        }
+    }
+    arena_release(&arena);
+    return solved;
 }
 
 bool hermitian_eigenvalues(int size, double complex *matrix, double *values) {

@@ -38,6 +38,17 @@ bool invert_positive(int size, double complex *matrix, double *log_determinant);
 /* Replaces a real positive definite matrix L L^T by L^-1. */
 bool invert_cholesky_factor(int size, double *matrix);
 
+/* Replaces the lower triangle of a row-major matrix L L^H by L. False unless it is positive
+ * definite. */
+bool factor_positive(int size, double complex *matrix);
+/* Replaces that L by its inverse. */
+void invert_lower_triangle(int size, double complex *matrix);
+
+/* Writes the `count` largest eigenvalues of a row-major matrix, falling, and their unit
+ * vectors[count][size]. It destroys the matrix. False if memory runs out. */
+bool largest_eigenpairs(int size, double complex *matrix, int count, double *values,
+                        double complex *vectors);
+
 /* Writes the eigenvalues, largest first, and destroys the matrix. */
 bool hermitian_eigenvalues(int size, double complex *matrix, double *values);
 

@@ -10,17 +10,26 @@ enum {
 };
 
 bool beamformer_create(struct arena *arena, const struct sound_field *field,
-                       const struct grid *grid, tyto_steering steering, bool keep_diagonal,
-                       struct beamformer *beamformer) {
-    *beamformer = (struct beamformer){.grid = *grid, .keep_diagonal = keep_diagonal};
+                       const struct grid *grid, const tyto_map_options *options,
+                       bool with_transfers, struct beamformer *beamformer) {
+    *beamformer = (struct beamformer){
+        .grid = *grid, .keep_diagonal = options->keep_diagonal, .gamma = 1, .modes = 1};
     tyto_point *points = grid_points(arena, grid);
     for (int i = 0; points && i < grid_size(grid); i++) {
         if (is_beyond_horizon(grid, grid_node(grid, i))) {
             points[i] = field->reference; /* That gets a zero vector. */
         }
     }
-    return points &&
-           focus_create(arena, field, points, grid_size(grid), steering, &beamformer->focus);
+    if (!points || !focus_create(arena, field, points, grid_size(grid), options->steering,
+                                 &beamformer->focus)) {
+        return false;
+    }
+    if (with_transfers && options->steering != TYTO_STEERING_TRUE_LEVEL) {
+        return focus_create(arena, field, points, grid_size(grid), TYTO_STEERING_TRUE_LEVEL,
+                            &beamformer->true_level);
+    }
+    beamformer->true_level = beamformer->focus;
+    return true;
 }
 
 struct pass {

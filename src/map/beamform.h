@@ -10,12 +10,16 @@
 struct beamformer {
     struct grid grid;
     struct focus focus;
+    struct focus true_level; /* This has that steering, if transfer vectors were asked for. */
     bool keep_diagonal;
+    /* These are the options of single methods. Each method has its own default of the last. */
+    double gamma;
+    int modes, iterations;
 };
 
 bool beamformer_create(struct arena *arena, const struct sound_field *field,
-                       const struct grid *grid, tyto_steering steering, bool keep_diagonal,
-                       struct beamformer *beamformer);
+                       const struct grid *grid, const tyto_map_options *options,
+                       bool with_transfers, struct beamformer *beamformer);
 
 /* Makes up for the power lost with the diagonal. */
 static inline double beamformer_correction(const struct beamformer *beamformer) {

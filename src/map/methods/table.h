@@ -32,6 +32,10 @@ struct map_method {
     const char *title; /* This names it within a sentence. */
     enum method_rows rows;
     bool needs_model;
+    bool needs_diagonal; /* It works on the whole CSM, whatever the options say. */
+    bool inverts_csm;    /* That must be positive definite. */
+    bool deconvolves;    /* It solves for all points at once, from their transfer vectors. */
+    bool relative;       /* Its map shows places, and its levels are not those of the sound. */
 };
 
 #define DECLARE_METHOD(id, name, function, ...) method_function function;

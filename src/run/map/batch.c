@@ -136,8 +136,8 @@ static bool find_beamformer(struct map_batch *batch, struct waiting_case *waitin
     struct beamformer *beamformer = NEW(&batch->arena, struct beamformer, 1);
     waiting->beamformer = beamformer;
     batch->bytes += 8.0 * grid_size(&record->grid) * record->field.array.count;
-    return beamformer && beamformer_create(&batch->arena, &record->field, &record->grid,
-                                           options->steering, options->keep_diagonal, beamformer);
+    return beamformer && beamformer_create(&batch->arena, &record->field, &record->grid, options,
+                                           batch->request->method->deconvolves, beamformer);
 }
 
 tyto_status batch_add(struct map_batch *batch, const struct map_input *input, int index) {
@@ -148,6 +148,9 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
     waiting->older = batch->newest;
     TRY(load_case(input, &batch->arena, index, &waiting->loaded));
     TRY(subtract_background(input, &batch->arena, &waiting->loaded));
+    if (batch->request->method->inverts_csm) {
+        TRY(check_invertible(input, &waiting->loaded));
+    }
     if (batch->request->model) {
         TRY(place_model(input, &waiting->loaded, &waiting->placement));
     }

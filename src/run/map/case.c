@@ -1,7 +1,12 @@
 #include "run/map/case.h"
+
+#include "base/parallel.h"
+#include "dsp/linalg.h"
 #include "input/wiring.h"
 
 #define LARGEST_MATRICES_GB 8.0
+#define FEW_SNAPSHOTS 5.0 /* For each microphone. With fewer, an inverse CSM is off by 1 dB. */
+#define LEAST_PIVOT 1e-11 /* Of the mean auto-power. What lies below it is rounding error. */
 enum { FEWEST_MICROPHONES = 3 };
 
 tyto_status check_enough_channels(const struct map_input *input, int count) {
@@ -87,6 +92,62 @@ tyto_status check_memory(const struct map_input *input, const struct loaded_case
                          "fewer bands or a shorter {@block}",
                          input->measurement.path, loaded->plan.bins, loaded->wiring.count,
                          gigabytes, LARGEST_MATRICES_GB);
+    }
+    return TYTO_OK;
+}
+
+struct rank_test {
+    const struct loaded_case *loaded;
+    _Atomic bool singular, failed;
+};
+
+static void test_rank(void *data, int bin, int worker) {
+    (void)worker;
+    struct rank_test *test = data;
+    const struct csm *csm = &test->loaded->csm;
+    int size = csm->channels;
+    double power = csm_mean_power(csm, bin);
+    if (!test->loaded->plan.asked[bin] || !(power > 0)) {
+        return;
+    }
+    struct arena arena = {0};
+    double complex *factor = COPY(&arena, csm_matrix(csm, bin), size * size);
+    if (!factor) {
+        test->failed = true;
+    } else if (!factor_positive(size, factor) ||
+               norm2(factor[size * size - 1]) < LEAST_PIVOT * power) {
+        test->singular = true;
+    }
+    arena_release(&arena);
+}
+
+tyto_status check_invertible(const struct map_input *input, const struct loaded_case *loaded) {
+    tyto_context *context = input->request->context;
+    const struct csm *csm = &loaded->csm;
+    const char *path = input->measurement.path, *title = input->request->method->title;
+    if (csm->snapshots > 0 && csm->snapshots < csm->channels) {
+        return BAD_INPUT(context,
+                         "%s has %.0f blocks, but %s needs at least one for each of its %d "
+                         "microphones: give a shorter {@block}, or another {@method}",
+                         path, csm->snapshots, title, csm->channels);
+    }
+    struct rank_test test = {.loaded = loaded};
+    parallel_for(context->threads, csm->bins, test_rank, &test);
+    if (test.failed) {
+        return NO_MEMORY(context);
+    }
+    if (test.singular) {
+        return BAD_INPUT(context,
+                         "%s has a matrix without an inverse, which %s needs. That comes of fewer "
+                         "blocks than microphones, of sound without any noise, or of subtracted "
+                         "noise: give another {@method}",
+                         path, title);
+    }
+    if (csm->snapshots > 0 && csm->snapshots < FEW_SNAPSHOTS * csm->channels) {
+        context_warn(context,
+                     "%s has few blocks for its microphones, so %s reads at least %.1f dB too low; "
+                     "a shorter {@block} gives more",
+                     path, title, -10 * log10(1 - (csm->channels - 1) / csm->snapshots));
     }
     return TYTO_OK;
 }

@@ -31,6 +31,8 @@ struct loaded_case {
 tyto_status connect_channels(const struct map_input *input, int channels, double full_scale,
                              struct loaded_case *loaded);
 tyto_status check_memory(const struct map_input *input, const struct loaded_case *loaded);
+/* Refuses a CSM that is singular or indefinite in any bin of the bands. */
+tyto_status check_invertible(const struct map_input *input, const struct loaded_case *loaded);
 tyto_status check_enough_channels(const struct map_input *input, int count);
 
 /* `kept` rise, and count the channels that are wired. */

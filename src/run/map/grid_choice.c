@@ -16,6 +16,10 @@ static struct fineness usual_fineness(const struct map_request *request) {
     if (request->options->average_s > 0) {
         return (struct fineness){.points_per_beam = 3, .fewest_steps = 20, .most_steps = 100};
     }
+    /* A deconvolution is slow, and gains nothing from points much closer than the beam is wide. */
+    if (request->method->deconvolves) {
+        return (struct fineness){.points_per_beam = 5, .fewest_steps = 40, .most_steps = 160};
+    }
     return (struct fineness){.points_per_beam = 5, .fewest_steps = 80, .most_steps = 300};
 }
 

@@ -172,6 +172,10 @@ static tyto_status map_all(struct map_call *call) {
     tyto_context *context = call->request.context;
     tyto_map_result *result = call->batch.result;
     result->method = call->request.method;
+    if (result->method->relative) {
+        context_note(context, "%s shows places only, and its levels are not those of the sound",
+                     result->method->title);
+    }
     remember_request(result, call->inputs, call->input_count, &call->options);
     TRY(result->arena.failed ? NO_MEMORY(context) : TYTO_OK);
     if (context->communicator.size > 1 && is_told(call)) {
