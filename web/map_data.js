@@ -12,6 +12,7 @@
  * @property {string} map bytes in base 64, y fastest, that count down from the peak
  * @property {[number[], number, number][]} patches of extended sources: place, radius and level
  * @property {[number[], number][]} peaks of a map without sources: place and level
+ * @property {Pick<Band, "peak_db" | "nx" | "ny" | "map"> | null} second the other layer's map
  * @property {Float32Array} [power] the map, once it is decoded
  */
 
@@ -43,6 +44,17 @@
  */
 
 /**
+ * How the library draws a map. Colours are red, green, blue and the opacity over a photo, up to 255.
+ * @typedef {object} Look
+ * @property {number[][]} shades even steps of the scale, from its quiet end
+ * @property {number[]} patch
+ * @property {string[]} axes
+ * @property {boolean} has_horizon
+ * @property {boolean[]} x_left unless it is mirrored: without a photo, and with one
+ * @property {string[]} viewpoints with x to the right, and to the left
+ */
+
+/**
  * @typedef {object} Case
  * @property {number} case -1 for the mean of a recording
  * @property {number} input
@@ -57,7 +69,11 @@
  * @property {number[]} centre of the array
  * @property {number} distance from there to the plane
  * @property {boolean} camera_x_left
+ * @property {Look} look
+ * @property {string} layer the method that the maps show
+ * @property {boolean} is_sharp they show the sources themselves, and not beams
  * @property {number | null} peak_dba
+ * @property {Pick<Case, "layer" | "is_sharp" | "peak_dba"> | null} second another layer
  * @property {Band[]} bands
  * @property {Source[]} sources
  * @property {{source: number, place: number[]}[]} echoes
@@ -172,6 +188,24 @@ export function peakLevel(view, band) {
  */
 export function bandIndex(view, hz) {
   return view.bands.findIndex((band) => band.hz === hz);
+}
+
+/**
+ * The same case with the maps of its second layer, if it has one.
+ * @param {Case} view
+ * @returns {Case}
+ */
+export function secondLayer(view) {
+  if (!view.second) {
+    return view;
+  }
+  const bands = view.bands.map((band) => ({
+    ...band,
+    ...band.second,
+    patches: [],
+    power: undefined,
+  }));
+  return { ...view, ...view.second, bands };
 }
 
 /** @param {Case} view */

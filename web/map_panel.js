@@ -68,6 +68,8 @@ export class MapPanel {
         : bandName(view.bands[style.band].hz);
     find(this.root, "h3", HTMLElement).textContent = `${name}: ${bands}`;
     find(this.root, ".legend", HTMLElement).textContent = [
+      `The map of ${view.layer}.`,
+      view.is_sharp ? "Each colour is the level of the sources close by." : "",
       viewpoint(view, style),
       this.drawn.hasPatches ? "Blue areas are extended sources." : "",
       view.echoes.length > 0 ? "Dashed rings are echoes, which no level includes." : "",

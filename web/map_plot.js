@@ -33,38 +33,34 @@ import { ALL_BANDS, smoothRaster, toLevel, weightingName } from "./map_data.js";
 
 /** @typedef {{number: number, place: number[], level: number}} Marker */
 
-/** Lightness falls evenly from the quiet end, so the map reads in grey print too. */
-const SHADES = [
-  [250, 250, 245],
-  [250, 230, 158],
-  [247, 179, 92],
-  [230, 112, 69],
-  [179, 51, 84],
-  [97, 20, 94],
-];
-const AXIS_NAMES = {
-  plane: ["x, m", "y, m"],
-  "half-space": ["Degrees off the axis, towards x", "Degrees off the axis, towards y"],
-  sphere: ["Azimuth, degrees", "Elevation, degrees"],
-};
-
-/** @param {number} loudness from 0 to 1 */
-function shade(loudness) {
-  const place = Math.min(Math.max(loudness, 0), 1) * (SHADES.length - 1);
-  const below = Math.min(Math.floor(place), SHADES.length - 2);
-  return SHADES[below].map((value, i) => value + (place - below) * (SHADES[below + 1][i] - value));
+/**
+ * The scale in 256 colours.
+ * @param {import("./map_data.js").Look} look
+ */
+export function palette({ shades }) {
+  return Array.from({ length: 256 }, (_, step) => {
+    const place = (step / 255) * (shades.length - 1);
+    const below = Math.min(Math.floor(place), shades.length - 2);
+    return shades[below].map((part, i) => part + (place - below) * (shades[below + 1][i] - part));
+  });
 }
 
-const PALETTE = Array.from({ length: 256 }, (_, i) => shade(i / 255));
+/**
+ * Which of those colours a power has.
+ * @param {number} power
+ * @param {MapStyle} style
+ */
+export function shadeIndex(power, style) {
+  const below = power > 0 ? (style.topDb - 10 * Math.log10(power)) / style.rangeDb : 1;
+  return Math.round(255 * Math.min(Math.max(1 - below, 0), 1));
+}
 
 /**
  * @param {import("./map_data.js").Case} view
  * @param {MapStyle} style
  */
 export function xRunsLeft(view, style) {
-  return (
-    style.mirror !== (view.chart === "sphere" || (style.backdrop !== null && view.camera_x_left))
-  );
+  return style.mirror !== view.look.x_left[Number(style.backdrop !== null)];
 }
 
 /**
@@ -72,27 +68,23 @@ export function xRunsLeft(view, style) {
  * @param {MapStyle} style
  */
 export function viewpoint(view, style) {
-  if (view.chart === "sphere") {
-    return xRunsLeft(view, style) ? "Seen from the array." : "Seen from outside.";
-  }
-  return xRunsLeft(view, style) === view.camera_x_left
-    ? "Seen from the array."
-    : "Seen from beyond the sources, looking at the array.";
+  return `Seen ${view.look.viewpoints[Number(xRunsLeft(view, style))]}.`;
 }
 
 /**
  * @param {import("./map_data.js").Raster} raster
+ * @param {import("./map_data.js").Look} look
  * @param {MapStyle} style
  */
-function colourRaster({ nx, ny, power }, style) {
+function colourRaster({ nx, ny, power }, look, style) {
+  const colours = palette(look);
   const image = new ImageData(nx, ny);
   const cover = style.backdrop ? style.backdrop.opacity : 0;
   power.forEach((value, i) => {
-    const below = value > 0 ? (style.topDb - 10 * Math.log10(value)) / style.rangeDb : 1;
-    const loudness = Math.min(Math.max(1 - below, 0), 1);
+    const colour = colours[shadeIndex(value, style)];
     const at = 4 * ((ny - 1 - (i % ny)) * nx + Math.floor(i / ny));
-    image.data.set(PALETTE[Math.round(255 * loudness)], at);
-    image.data[at + 3] = 255 * (1 - cover + 0.7 * cover * loudness ** 2);
+    image.data.set(colour, at);
+    image.data[at + 3] = 255 * (1 - cover) + cover * colour[3];
   });
   const layer = document.createElement("canvas");
   [layer.width, layer.height] = [nx, ny];
@@ -154,11 +146,12 @@ function drawPatches(pen, frame, view, style) {
   [layer.width, layer.height] = [frame.right, frame.bottom];
   const brush = /** @type {CanvasRenderingContext2D} */ (layer.getContext("2d"));
   const top = patches.reduce((most, { level }) => Math.max(most, level), -Infinity);
+  const tint = view.look.patch.slice(0, 3).join();
   for (const { place, radius, level } of patches) {
     const [x, y, reach] = [frame.x(place[0]), frame.y(place[1]), frame.y(0) - frame.y(radius)];
     const glow = brush.createRadialGradient(x, y, 0, x, y, reach);
-    glow.addColorStop(0.3, `rgba(0, 140, 158, ${Math.max(1 + (level - top) / style.rangeDb, 0)})`);
-    glow.addColorStop(1, "rgba(0, 140, 158, 0)");
+    glow.addColorStop(0.3, `rgba(${tint}, ${Math.max(1 + (level - top) / style.rangeDb, 0)})`);
+    glow.addColorStop(1, `rgba(${tint}, 0)`);
     brush.fillStyle = glow;
     circle(brush, [x, y], reach);
     brush.fill();
@@ -267,14 +260,18 @@ function drawEcho(pen, frame, { source, place }) {
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {Frame} map
+ * @param {import("./map_data.js").Case} view
  * @param {MapStyle} style
- * @param {string} unit
  */
-function drawScale(pen, map, style, unit) {
+export function drawScale(pen, map, view, style) {
+  if (!Number.isFinite(style.topDb)) {
+    return;
+  }
+  const unit = view.unit + (style.band === ALL_BANDS ? `, ${weightingName(view)}` : "");
   const box = { left: map.right + 8, top: map.top, width: 10, height: map.height };
   const gradient = pen.createLinearGradient(0, map.bottom, 0, map.top);
-  SHADES.forEach((colour, i) =>
-    gradient.addColorStop(i / (SHADES.length - 1), `rgb(${colour.join()})`),
+  view.look.shades.forEach((colour, i, all) =>
+    gradient.addColorStop(i / (all.length - 1), `rgb(${colour.slice(0, 3).join()})`),
   );
   pen.fillStyle = gradient;
   pen.fillRect(box.left, box.top, box.width, box.height);
@@ -306,21 +303,18 @@ export function drawMap(canvas, view, style) {
   if (style.backdrop) {
     drawBackdrop(pen, frame, view, style.backdrop);
   }
-  drawSpanning(pen, frame, colourRaster(raster, style), view.region);
+  drawSpanning(pen, frame, colourRaster(raster, view.look, style), view.region);
   const hasPatches = drawPatches(pen, frame, view, style);
   view.sources
-    .filter(({ number }) => markers.some((marker) => marker.number === number))
+    .filter(({ number }) => !view.is_sharp && markers.some((marker) => marker.number === number))
     .forEach((source) => drawLine(pen, frame, source));
-  if (view.chart === "half-space") {
+  if (view.look.has_horizon) {
     blankBeyondHorizon(pen, frame);
   }
   pen.restore();
-  drawBottomAxis(pen, frame, AXIS_NAMES[view.chart][0]);
-  drawSideAxis(pen, frame, AXIS_NAMES[view.chart][1], -1);
-  if (Number.isFinite(style.topDb)) {
-    const weighting = style.band === ALL_BANDS ? `, ${weightingName(view)}` : "";
-    drawScale(pen, frame, style, view.unit + weighting);
-  }
+  drawBottomAxis(pen, frame, view.look.axes[0]);
+  drawSideAxis(pen, frame, view.look.axes[1], -1);
+  drawScale(pen, frame, view, style);
   view.echoes.forEach((echo) => drawEcho(pen, frame, echo));
   [...markers].reverse().forEach((marker) => drawMarker(pen, frame, marker));
 

@@ -1,6 +1,6 @@
 /** The map report's controls. */
 import { control, find, fixed, label, make, pageData, showControl } from "./dom.js";
-import { bandIndex, bandName, meanCase, peakLevel } from "./map_data.js";
+import { bandIndex, bandName, meanCase, peakLevel, secondLayer } from "./map_data.js";
 import { MapPanel } from "./map_panel.js";
 
 /**
@@ -14,12 +14,20 @@ import { MapPanel } from "./map_panel.js";
  */
 const report = pageData();
 const inputs = [...new Set(report.cases.map((view) => view.input))];
-/** Each recording's mean comes before its parts. */
-const views = inputs.flatMap((input) => {
-  const parts = report.cases.filter((view) => view.input === input);
-  const mean = meanCase(parts);
-  return mean ? [mean, ...parts] : parts;
-});
+
+/**
+ * Each recording's mean comes before its parts.
+ * @param {import("./map_data.js").Case[]} cases
+ */
+function withMeans(cases) {
+  return inputs.flatMap((input) => {
+    const parts = cases.filter((view) => view.input === input);
+    const mean = meanCase(parts);
+    return mean ? [mean, ...parts] : parts;
+  });
+}
+
+let views = withMeans(report.cases);
 const frequencies = [
   0,
   ...new Set(views.flatMap((view) => view.bands.map((band) => band.hz))),
@@ -140,6 +148,14 @@ if (views.length > 0) {
   showControl(control("opacity"), report.photo !== null);
   showControl(control("common"), views.length > 1);
   showControl(control("compare"), views.length > 1);
+  const { second } = views[0];
+  showControl(control("second"), second !== null);
+  find(document, "#second", HTMLElement).textContent = second?.is_sharp
+    ? "Sharp picture"
+    : "Delay-and-sum";
+  control("second").addEventListener("input", () => {
+    views = withMeans(control("second").checked ? report.cases.map(secondLayer) : report.cases);
+  });
   control("compare").addEventListener("input", () => {
     control("common").checked = control("common").checked || control("compare").checked;
   });

@@ -121,8 +121,49 @@ double interpolate_map(const struct grid *grid, const float *map, double column,
     return cubic(along_x, column - x);
 }
 
+void resample_map(const struct grid *grid, const float *map, const struct grid *raster,
+                  float *values) {
+    bool is_same = raster->nx == grid->nx && raster->ny == grid->ny;
+    for (int i = 0; i < grid_size(raster); i++) {
+        int x = i / raster->ny, y = i % raster->ny;
+        values[i] = is_same
+                        ? map[i]
+                        : (float)interpolate_map(grid, map, x * (grid->nx - 1.0) / (raster->nx - 1),
+                                                 y * (grid->ny - 1.0) / (raster->ny - 1));
+    }
+}
+
 tyto_point source_place(const struct grid *grid, const tyto_source *source) {
     return grid->coordinates == COORDINATES_PLANE
                ? grid_place(grid, source->position)
                : (tyto_point){source->region_x, source->region_y, 0};
+}
+
+double grid_step(const struct grid *grid) {
+    const tyto_region *region = &grid->region;
+    return fmax((region->x_max - region->x_min) / (grid->nx - 1),
+                (region->y_max - region->y_min) / (grid->ny - 1));
+}
+
+static int nearest_step(double low, double high, int points, double value) {
+    return (int)lround(clamp((value - low) / (high - low), 0, 1) * (points - 1));
+}
+
+static int nearest_node(const struct grid *grid, double x, double y) {
+    const tyto_region *region = &grid->region;
+    return nearest_step(region->x_min, region->x_max, grid->nx, x) * grid->ny +
+           nearest_step(region->y_min, region->y_max, grid->ny, y);
+}
+
+int grid_nearest(const struct grid *grid, const tyto_source *source) {
+    tyto_point place = source_place(grid, source);
+    return nearest_node(grid, place.x, place.y);
+}
+
+struct grid_window grid_window(const struct grid *grid, const tyto_region *region) {
+    int first = nearest_node(grid, region->x_min, region->y_min),
+        last = nearest_node(grid, region->x_max, region->y_max);
+    return (struct grid_window){.first = first,
+                                .columns = last / grid->ny - first / grid->ny + 1,
+                                .rows = last % grid->ny - first % grid->ny + 1};
 }

@@ -41,8 +41,24 @@ static inline bool is_line(const tyto_source *source) {
 
 tyto_point source_place(const struct grid *grid, const tyto_source *source);
 
+/* The larger of its steps along x and y. */
+double grid_step(const struct grid *grid);
+/* The index of the point nearest to a source. */
+int grid_nearest(const struct grid *grid, const tyto_source *source);
+
+/* Points that include all those within a region: `columns` runs of `rows` indices, ny apart. */
+struct grid_window {
+    int first, columns, rows;
+};
+
+struct grid_window grid_window(const struct grid *grid, const tyto_region *region);
+
 /* A map's value between its nodes, which count from 0. */
 double interpolate_map(const struct grid *grid, const float *map, double column, double row);
+
+/* Writes it at the points of a rectangle over the same region. */
+void resample_map(const struct grid *grid, const float *map, const struct grid *raster,
+                  float *values);
 
 /* Between a unit vector and its angle off the z axis, in radians, laid out towards x and y. */
 tyto_point direction_off_axis(double x, double y);

@@ -1,5 +1,9 @@
 #include "result/map_result.h"
+
+#include "map/distribution.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 void append_case(tyto_map_result *result, struct case_record *record) {
     *(result->last ? &result->last->next : &result->first) = record;
@@ -90,6 +94,15 @@ bool sum_extended_rows(const tyto_band *band, int row, tyto_source *sum) {
         sum->power = power;
     }
     return true;
+}
+
+bool copy_method_map(const struct case_record *record, const struct band_record *band, float *map) {
+    if (band->map) {
+        memcpy(map, band->map, grid_size(&record->grid) * sizeof *map);
+    } else if (!works_on_grid(case_method(record))) {
+        deposit_rows(&record->grid, &band->band, map);
+    }
+    return band->map || !works_on_grid(case_method(record)) || band->band.state != TYTO_BAND_MAPPED;
 }
 
 void drop_passing_maps(tyto_map_result *result) {

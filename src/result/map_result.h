@@ -109,6 +109,9 @@ void append_case(tyto_map_result *result, struct case_record *record);
 void index_findings(tyto_map_result *result);
 void destroy_map_result(tyto_map_result *result);
 
+/* Writes the method's map[grid points] of a band, over zeros. False if that was not kept. */
+bool copy_method_map(const struct case_record *record, const struct band_record *band, float *map);
+
 /* Those of the last case, unless it keeps them. */
 void drop_passing_maps(tyto_map_result *result);
 

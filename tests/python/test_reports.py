@@ -156,6 +156,42 @@ def test_times_side_by_side_on_a_common_scale(page):
 
 
 @pytest.mark.release
+def test_the_sharp_picture_shows_how_a_jet_fades(page):
+    along = np.linspace(-0.4, 0.4, 41)
+    fading_db = -12.5 * along
+    jet = noise_recording(ARRAY, [(x, 0.2, 1) for x in along], 10 ** (fading_db / 20), seconds=2)
+    mapping("--range", "4000,5000", "--block", 256, "--no-audio", samples=jet)
+
+    def level_at(x, y):
+        page.point_at(".map", *pixel_of(page, x, y))
+        return float(page.texts(".readout")[0].split()[0])
+
+    page.open(REPORT)
+    assert "delay-and-sum" in page.texts(".legend")[0]
+    assert level_at(-0.25, 0.2) - level_at(-0.25, 0.25) < 6
+    page.tick("second")
+    assert "likelihood fit" in page.texts(".legend")[0]
+    assert level_at(-0.25, 0.2) - level_at(-0.25, 0.25) > 15
+    profile = np.array([level_at(x, 0.2) for x in (-0.25, 0, 0.25)])
+    assert profile - profile[1] == pytest.approx([3.1, 0, -3.1], abs=1.2)
+    assert page.errors() == []
+
+
+@pytest.mark.release
+def test_the_pictures_show_the_chosen_method(page):
+    counts = {}
+    for method in ("das", "clean-sc"):
+        mapping("--method", method, "--no-audio")
+        pixels = np.asarray(Image.open("out/map-0-2000Hz.png").convert("RGB")).astype(int)
+        assert shaded(pixels[300:324, 278:302]) > 300  # round the first source
+        counts[method] = shaded(pixels[96:816, 110:830])
+    assert counts["clean-sc"] < counts["das"] / 10
+    sharp = shaded(page.open(REPORT).pixels(".map"))
+    page.tick("second")
+    assert shaded(page.pixels(".map")) > 3 * sharp and page.errors() == []
+
+
+@pytest.mark.release
 def test_extended_sources_and_echoes_are_drawn_as_such(page):
     line = [(x, 0.2, 1) for x in np.linspace(-0.4, 0.4, 25)]
     mapping("--range", "3150,5000", samples=noise_recording(ARRAY, line, 1, seconds=2))

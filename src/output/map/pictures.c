@@ -1,11 +1,13 @@
 #include "output/map/pictures.h"
 
 #include "io/folder.h"
+#include "output/map/layers.h"
 #include "output/map/marks.h"
 #include "output/map/text.h"
 #include "output/map/view.h"
 #include "output/plot/curves.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum { LINE = 512 };
@@ -28,8 +30,9 @@ static void name_case(const struct case_record *parent, char *subtitle) {
         format_into(where, sizeof where, " at z = %.4g m%s", parent->grid.z,
                     parent->movement.moves ? ", as at the middle of the time" : "");
     }
-    format_into(subtitle, LINE, "%s%s%s%s, delay-and-sum%s", file_name(parent->input),
-                numbered ? ", group " : "", numbered ? parent->group : "", when, where);
+    format_into(subtitle, LINE, "%s%s%s%s, %s%s", file_name(parent->input),
+                numbered ? ", group " : "", numbered ? parent->group : "", when,
+                layer_title(parent, main_layer(parent)), where);
 }
 
 static const char *name_marks(struct arena *arena, const struct map_method *method,
@@ -37,13 +40,18 @@ static const char *name_marks(struct arena *arena, const struct map_method *meth
     if (!rows_add_up(method)) {
         return "peaks of the map";
     }
-    const char *blue = is_fit(method) ? "; blue: extended ones" : ", whose points are blue";
-    return arena_format(arena, "sources from %s%s", method->title, has_patches ? blue : "");
+    if (method->rows == ROWS_POINTS) {
+        return arena_format(arena, "sources from %s, whose grid points are blurred to be seen",
+                            method->title);
+    }
+    return arena_format(arena, "sources from %s%s", method->title,
+                        has_patches ? "; blue: extended ones" : "");
 }
 
-/* The picture has its title, its map, its sources and its patches. */
+/* The picture has its title, its sources and its patches. Without a band, it is that of all. */
 static void draw_case(struct arena *arena, const struct case_record *parent,
-                      const struct band_view *view, struct map_picture picture, struct text *png) {
+                      const struct band_record *band, const struct band_view *view,
+                      struct map_picture picture, struct text *png) {
     char subtitle[LINE];
     name_case(parent, subtitle);
     tyto_point *echoes = NEW(arena, tyto_point, parent->echoes);
@@ -55,7 +63,10 @@ static void draw_case(struct arena *arena, const struct case_record *parent,
     picture.echoes = echoes;
     picture.subtitle = subtitle;
     picture.unit = case_level_unit(parent);
-    picture.grid = &parent->grid;
+    struct grid raster = layer_raster(parent, main_layer(parent), INT_MAX);
+    picture.grid = &raster;
+    picture.power = draw_layer(arena, parent, band, main_layer(parent), &raster);
+    picture.scale = case_method(parent)->relative ? "Not the sound's level, " : "Level, ";
     picture.unit_power = case_unit_power(parent);
     picture.range_db = view->range_db;
     picture.centre = geometry_centroid(&parent->field.array);
@@ -63,7 +74,7 @@ static void draw_case(struct arena *arena, const struct case_record *parent,
     picture.field_of_view_deg = view->field_of_view_deg;
     picture.legend = name_marks(arena, case_method(parent), picture.patch_count > 0);
     picture.mirror = view->mirror;
-    picture.camera_has_x_left = camera_has_x_left(parent);
+    picture.side = side_of(parent);
     png->failed |= arena->failed;
     if (!arena->failed) {
         draw_map_picture(&picture, png);
@@ -77,10 +88,10 @@ void draw_band(const struct case_record *parent, const struct band_record *recor
     struct patch patches[MOST_PATCHES];
     char title[LINE];
     name_band(parent, &record->band, title);
-    draw_case(&arena, parent, view,
+    draw_case(&arena, parent, record, view,
               (struct map_picture){
                   .title = title,
-                  .power = record->das,
+
                   .sources = record->band.sources,
                   .source_count =
                       case_method(parent)->rows == ROWS_POINTS ? 0 : record->band.source_count,
@@ -100,7 +111,7 @@ void draw_overall(const struct case_record *parent, const struct band_view *view
                 parent->ranks_unweighted ? "Unweighted" : "A-weighted",
                 strlen(bands) < 45 ? bands : "all bands");
     struct map_picture picture = {.title = title,
-                                  .power = weighted_map(&arena, parent),
+
                                   .sources = sources,
                                   .source_count = parent->ranked,
                                   .patches = patches};
@@ -116,7 +127,7 @@ void draw_overall(const struct case_record *parent, const struct band_view *view
                 as_ranked(parent, 0, parent->band[band].a_weighting_db);
         }
     }
-    draw_case(&arena, parent, view, picture, png);
+    draw_case(&arena, parent, NULL, view, picture, png);
 }
 
 void draw_spectra(const tyto_map_result *result, bool differences, struct text *png) {

@@ -2,6 +2,7 @@
 
 #include "io/folder.h"
 #include "output/html.h"
+#include "output/map/layers.h"
 #include "output/map/phrases.h"
 #include "output/map/view.h"
 
@@ -9,8 +10,15 @@ EMBED_FILE(map_report_html, TYTO_PAGES "/map_report.html");
 
 /* These keep the page below 10 MB. */
 #define ALL_POINTS 4.0e6
+#define ALL_SECOND_POINTS 1.0e6
 #define ALL_PATCHES 2.0e4
-enum { MOST_MAPS = 4000, MOST_POINTS = 161 * 161, MOST_SETUPS = 8, LINE = 512 };
+enum {
+    MOST_MAPS = 4000,
+    MOST_POINTS = 161 * 161,
+    FEWEST_SECOND_POINTS = 40 * 40,
+    MOST_SETUPS = 8,
+    LINE = 512
+};
 
 static void report_setup(struct text *page, const tyto_map_result *result,
                          const struct case_record *record) {
@@ -56,10 +64,10 @@ static void report_setup(struct text *page, const tyto_map_result *result,
                        empty_band_reason(&band->band));
         }
     }
-    text_print(page,
-               "<dt>Method<dd>%s\n<dt>Maps<dd>delay-and-sum, %s steering, diagonal %s\n</dl>\n",
-               result->method->title, tyto_steering_names[options->steering],
-               options->keep_diagonal ? "kept" : "removed");
+    text_print(page, "<dt>Method<dd>%s\n<dt>Maps<dd>%s, %s steering, diagonal %s\n</dl>\n",
+               result->method->title, layer_title(record, main_layer(record)),
+               tyto_steering_names[options->steering],
+               options->keep_diagonal || result->method->needs_diagonal ? "kept" : "removed");
 }
 
 static int count_maps(const struct case_record *record) {
@@ -80,6 +88,9 @@ static json_t *views_json(const tyto_map_result *result, int *stride) {
     double shown = fmax((double)maps / *stride, 1);
     struct view_size size = {.points = (int)fmin(ALL_POINTS / shown, MOST_POINTS),
                              .patches = (int)fmin(ALL_PATCHES / shown, MOST_PATCHES)};
+    if (ALL_SECOND_POINTS / shown >= FEWEST_SECOND_POINTS) {
+        size.second_points = (int)fmin(ALL_SECOND_POINTS / shown, MOST_POINTS);
+    }
     json_t *views = json_array();
     for (const struct case_record *record = result->first; record; record = record->next) {
         if (count_maps(record) > 0 && index++ % *stride == 0) {

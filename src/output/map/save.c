@@ -28,21 +28,27 @@ static tyto_status save_table(struct output *output, const tyto_map_result *resu
     return output_write_text(output, name, &text);
 }
 
+/* Writes delay-and-sum's maps or the method's, of the bands that were mapped. */
 static void write_layer(struct h5_file *file, const struct case_record *record, const char *layer,
-                        int mapped) {
+                        bool is_das, int mapped) {
     char name[NAME_SIZE];
     format_into(name, sizeof name, "%d/%s", record->index, layer);
+    h5_write(file, name, H5_FLOAT, (struct h5_shape){3, {mapped, record->grid.nx, record->grid.ny}},
+             NULL);
+    h5_set_text(file, name, "unit", record->calibrated ? "Pa^2" : "FS^2");
     for (int i = 0, row = 0; i < record->bands; i++) {
-        const float *map = strcmp(layer, "das") == 0 ? record->band[i].das : record->band[i].map;
-        if (map && !h5_has(file, name)) {
-            h5_write(file, name, H5_FLOAT,
-                     (struct h5_shape){3, {mapped, record->grid.nx, record->grid.ny}}, NULL);
-            h5_set_text(file, name, "unit", record->calibrated ? "Pa^2" : "FS^2");
+        const struct band_record *band = &record->band[i];
+        if (band->das && is_das) {
+            h5_write_rows(file, name, H5_FLOAT, row++, 1, band->das);
+        } else if (band->das) {
+            struct arena arena = {0};
+            float *map = NEW(&arena, float, grid_size(&record->grid));
+            file->failed |= !map;
+            if (map && copy_method_map(record, band, map)) {
+                h5_write_rows(file, name, H5_FLOAT, row++, 1, map);
+            }
+            arena_release(&arena);
         }
-        if (map) {
-            h5_write_rows(file, name, H5_FLOAT, row, 1, map);
-        }
-        row += record->band[i].das != NULL;
     }
 }
 
@@ -81,9 +87,12 @@ static void write_case_maps(struct h5_file *file, const struct case_record *reco
         write_axis(file, record->index, axes[1], y, grid->ny);
         write_axis(file, record->index, "z_m", &(double){stated_z(record)}, 1);
         write_axis(file, record->index, "frequency_hz", frequency, mapped);
-        write_layer(file, record, "das", mapped);
-        if (case_method(record)->rows == ROWS_POINTS) {
-            write_layer(file, record, "sources", mapped);
+        if (mapped > 0) {
+            write_layer(file, record, "das", true, mapped);
+            write_layer(file, record, "map", false, mapped);
+        }
+        if (mapped > 0 && case_method(record)->rows == ROWS_POINTS) {
+            write_layer(file, record, "sources", false, mapped);
         }
     }
     arena_release(&arena);

@@ -3,6 +3,7 @@
 #include "io/folder.h"
 #include "output/html.h"
 #include "output/map/account.h"
+#include "output/map/layers.h"
 #include "output/map/marks.h"
 #include "output/map/text.h"
 #include "output/map/tones.h"
@@ -34,30 +35,52 @@ static double peak_of(const float *map, const struct grid *grid) {
     return peak;
 }
 
-static json_t *map_json(const struct case_record *record, const float *map, int points) {
-    const struct grid *grid = &record->grid;
-    double share = fmin(sqrt((double)points / grid_size(grid)), 1), peak = peak_of(map, grid);
-    int nx = max_int((int)lround(share * grid->nx), 2),
-        ny = max_int((int)lround(share * grid->ny), 2);
-    struct text bytes = {0}, encoded = {0};
-    for (int i = 0; i < nx * ny; i++) {
-        int x = i / ny;
-        double power = interpolate_map(grid, map, x * (grid->nx - 1.0) / (nx - 1),
-                                       i % ny * (grid->ny - 1.0) / (ny - 1));
+/* This is the peak of the sum of all bands. */
+static json_t *peak_json(const struct case_record *record, enum layer layer) {
+    struct arena arena = {0};
+    struct grid raster = layer_raster(record, layer, INT_MAX);
+    double peak = peak_of(draw_layer(&arena, record, NULL, layer, &raster), &raster);
+    json_t *result = arena.failed ? NULL : level(10 * log10(peak / case_unit_power(record)));
+    arena_release(&arena);
+    return result;
+}
+
+static json_t *map_json(const struct case_record *record, const struct band_record *band,
+                        enum layer layer, int points) {
+    struct arena arena = {0};
+    struct grid raster = layer_raster(record, layer, points);
+    const float *map = draw_layer(&arena, record, band, layer, &raster);
+    double peak = peak_of(map, &raster);
+    struct text bytes = {.failed = arena.failed}, encoded = {0};
+    for (int i = 0; map && i < grid_size(&raster); i++) {
+        double power = map[i];
         double steps = power > 0 && peak > 0 ? 10 * log10(peak / power) / STEP_DB : UCHAR_MAX;
         text_append(&bytes, &(unsigned char){(unsigned char)lround(clamp(steps, 0, UCHAR_MAX))}, 1);
     }
     print_base64(&encoded, &bytes);
-    json_t *result = encoded.failed ? NULL
-                                    : json_pack("{si si so ss}", "nx", nx, "ny", ny, "peak_db",
-                                                level(10 * log10(peak / case_unit_power(record))),
-                                                "map", encoded.data);
+    json_t *result =
+        encoded.failed
+            ? NULL
+            : json_pack("{si si so ss}", "nx", raster.nx, "ny", raster.ny, "peak_db",
+                        level(10 * log10(peak / case_unit_power(record))), "map", encoded.data);
+    arena_release(&arena);
     text_release(&bytes);
     text_release(&encoded);
     return result;
 }
 
-/* Beams widen towards low frequencies, so those maps need fewer points. */
+/* The beams of delay-and-sum widen towards low frequencies, so those maps need fewer points. */
+static int points_needed(enum layer layer, double share_of_highest, int most) {
+    if (layer != LAYER_DAS) {
+        return most;
+    }
+    return (int)fmax(most * fmin(2 * share_of_highest, 1), fmin(FEWEST_POINTS, most));
+}
+
+static bool has_second_layer(const struct case_record *record, struct view_size size) {
+    return size.second_points > 0 && second_layer(record) != main_layer(record);
+}
+
 static json_t *band_json(const struct case_record *record, const struct band_record *own,
                          double highest_hz, struct view_size size) {
     const tyto_band *band = &own->band;
@@ -74,13 +97,17 @@ static json_t *band_json(const struct case_record *record, const struct band_rec
             peaks, json_pack("[oo]", place_json(source_place(&record->grid, &band->sources[i])),
                              level(band->sources[i].level_db)));
     }
-    int points = (int)fmax(size.points * fmin(2 * band->frequency_hz / highest_hz, 1),
-                           fmin(FEWEST_POINTS, size.points));
-    return json_updated(json_pack("{sf so so so so}", "hz", band->frequency_hz, "weight_db",
+    enum layer first = main_layer(record), second = second_layer(record);
+    double share = band->frequency_hz / highest_hz;
+    json_t *other =
+        has_second_layer(record, size)
+            ? map_json(record, own, second, points_needed(second, share, size.second_points))
+            : json_null();
+    return json_updated(json_pack("{sf so so so so so}", "hz", band->frequency_hz, "weight_db",
                                   level(as_ranked(record, 0, own->a_weighting_db)), "mean_db",
-                                  level(band->mean_level_db), "patches", patch_list, "peaks",
-                                  peaks),
-                        map_json(record, own->das, points));
+                                  level(band->mean_level_db), "patches", patch_list, "peaks", peaks,
+                                  "second", other),
+                        map_json(record, own, first, points_needed(first, share, size.points)));
 }
 
 static json_t *source_json(const struct case_record *record, const tyto_ranked_source *ranked) {
@@ -141,6 +168,31 @@ static json_t *findings_json(const tyto_map_result *result, const struct case_re
                      "tones", tones_json(record, MOST_TONES), "all_tones", record->tones);
 }
 
+static json_t *colour_json(struct colour colour, double opacity) {
+    return json_pack("[iiii]", (int)lround(UCHAR_MAX * colour.red),
+                     (int)lround(UCHAR_MAX * colour.green), (int)lround(UCHAR_MAX * colour.blue),
+                     (int)lround(UCHAR_MAX * opacity));
+}
+
+static json_t *look_json(const struct case_record *record) {
+    struct map_side side = side_of(record);
+    json_t *shades = json_array();
+    for (int i = 0; i < SHADE_STOPS; i++) {
+        double loudness = i / (SHADE_STOPS - 1.0);
+        shades = json_appended(shades, colour_json(shade(loudness), shade_opacity(loudness)));
+    }
+    return json_pack("{so so s[ss] sb s[bb] s[ss]}", "shades", shades, "patch",
+                     colour_json(PATCH_COLOUR, 1), "axes", side.coordinates->axis[0],
+                     side.coordinates->axis[1], "has_horizon", side.coordinates->has_horizon,
+                     "x_left", x_left_by_default(side, false), x_left_by_default(side, true),
+                     "viewpoints", viewpoint(side, false), viewpoint(side, true));
+}
+
+static json_t *layer_json(const struct case_record *record, enum layer layer) {
+    return json_pack("{ss sb so}", "layer", layer_title(record, layer), "is_sharp",
+                     layer == LAYER_SHARP, "peak_dba", peak_json(record, layer));
+}
+
 json_t *view_json(const tyto_map_result *result, const struct case_record *record,
                   struct view_size size) {
     const struct grid *grid = &record->grid;
@@ -153,22 +205,23 @@ json_t *view_json(const tyto_map_result *result, const struct case_record *recor
          band++) {
         bands = band->das ? json_appended(bands, band_json(record, band, highest_hz, size)) : bands;
     }
-    struct arena arena = {0};
-    double peak = peak_of(weighted_map(&arena, record), grid);
-    arena_release(&arena);
+    json_t *second =
+        has_second_layer(record, size) ? layer_json(record, second_layer(record)) : json_null();
     char covers[BANDS_NAME_SIZE];
     name_overall_bands(record, covers);
-    json_t *view = json_pack(
-        "{si si ss sf sf ss ss ss ss s[ffff] s[ff] sf sb so so}", "case", record->index, "input",
-        record->input_index, "name", file_name(record->input), "start_s", record->start,
-        "duration_s", record->seconds, "kind",
-        record->is_impact ? "impact"
-        : record->is_part ? "interval"
-                          : "whole",
-        "unit", case_level_unit(record), "covers", covers, "chart",
-        coordinates_row(grid->coordinates)->name, "region", grid->region.x_min, grid->region.x_max,
-        grid->region.y_min, grid->region.y_max, "centre", grid->centre.x, grid->centre.y,
-        "distance", fabs(grid->z - grid->centre.z), "camera_x_left", camera_has_x_left(record),
-        "peak_dba", level(10 * log10(peak / case_unit_power(record))), "bands", bands);
-    return json_updated(view, findings_json(result, record));
+    json_t *view =
+        json_pack("{si si ss sf sf ss ss ss ss s[ffff] s[ff] sf sb so so so}", "case",
+                  record->index, "input", record->input_index, "name", file_name(record->input),
+                  "start_s", record->start, "duration_s", record->seconds, "kind",
+                  record->is_impact ? "impact"
+                  : record->is_part ? "interval"
+                                    : "whole",
+                  "unit", case_level_unit(record), "covers", covers, "chart",
+                  coordinates_row(grid->coordinates)->name, "region", grid->region.x_min,
+                  grid->region.x_max, grid->region.y_min, grid->region.y_max, "centre",
+                  grid->centre.x, grid->centre.y, "distance", fabs(grid->z - grid->centre.z),
+                  "camera_x_left", side_of(record).camera_has_x_left, "look", look_json(record),
+                  "second", second, "bands", bands);
+    return json_updated(json_updated(view, layer_json(record, main_layer(record))),
+                        findings_json(result, record));
 }

@@ -7,6 +7,7 @@
 /* The most, for each band. */
 struct view_size {
     int points, patches;
+    int second_points; /* This is for the second layer, which 0 leaves out. */
 };
 
 enum { MOST_PATCHES = 100 };

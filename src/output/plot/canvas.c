@@ -58,19 +58,6 @@ void canvas_finish(cairo_t *canvas, struct text *png) {
     cairo_destroy(canvas);
 }
 
-/* Lightness falls evenly from the quiet end, so the map reads in grey print too. */
-struct colour shade(double loudness) {
-    static const struct colour stops[] = {{0.98, 0.98, 0.96}, {0.98, 0.90, 0.62},
-                                          {0.97, 0.70, 0.36}, {0.90, 0.44, 0.27},
-                                          {0.70, 0.20, 0.33}, {0.38, 0.08, 0.37}};
-    double place = clamp(loudness, 0, 1) * (COUNT_OF(stops) - 1);
-    int below = min_int((int)place, COUNT_OF(stops) - 2);
-    struct colour a = stops[below], b = stops[below + 1];
-    double t = place - below;
-    return (struct colour){a.red + t * (b.red - a.red), a.green + t * (b.green - a.green),
-                           a.blue + t * (b.blue - a.blue)};
-}
-
 /* Okabe and Ito's colours, which most people can tell apart. */
 struct colour series_colour(int index) {
     static const struct colour colours[] = {{0, 0.45, 0.70},    {0.84, 0.37, 0}, {0, 0.62, 0.45},

@@ -34,8 +34,6 @@ struct frame {
 cairo_t *canvas_create(int width, int height);
 void canvas_finish(cairo_t *canvas, struct text *png);
 
-/* The colour scale, from 0 to 1. */
-struct colour shade(double loudness);
 struct colour series_colour(int index);
 void set_colour(cairo_t *canvas, struct colour colour);
 double text_width(cairo_t *canvas, struct text_style style, const char *text);

@@ -1,6 +1,6 @@
 #include "output/plot/history_picture.h"
 
-#include "output/plot/canvas.h"
+#include "output/plot/map_style.h"
 
 #include <math.h>
 

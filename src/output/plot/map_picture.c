@@ -1,11 +1,9 @@
 #include "output/plot/map_picture.h"
 
 #include "array/geometry.h"
-#include "output/plot/canvas.h"
 
 #include <math.h>
 
-#define PATCH_COLOUR 0.0, 0.55, 0.62
 enum {
     PAGE_WIDTH = 1000,
     LEFT = 110,
@@ -20,11 +18,8 @@ struct box {
     double x, y, width, height;
 };
 
-/* With x to the right and y up, z points at the viewer. A camera on the array looks the other way.
- */
 static bool x_runs_left(const struct map_picture *picture) {
-    return picture->mirror != (coordinates_row(picture->grid->coordinates)->seen_from_within ||
-                               (picture->photo && picture->camera_has_x_left));
+    return picture->mirror != x_left_by_default(picture->side, picture->photo != NULL);
 }
 
 /* The photo in pale grey, at a pixel of the page; white beyond its edges. */
@@ -77,7 +72,7 @@ static void draw_map(cairo_t *canvas, const struct map_picture *picture, const s
                                            up * (picture->grid->ny - 1));
             double loudness = power > 0 ? 1 + 10 * log10(power / top_power) / picture->range_db : 0;
             struct colour colour = palette[(int)(clamp(loudness, 0, 1) * (SHADES - 1))];
-            line[x] = picture->photo ? pack_colour(colour, clamp(1.6 * loudness, 0, 0.75),
+            line[x] = picture->photo ? pack_colour(colour, shade_opacity(loudness),
                                                    photo_at(picture, frame, frame->left + x + 0.5,
                                                             frame->top + y + 0.5))
                                      : pack_colour(colour, 1, 0);
@@ -101,9 +96,8 @@ static void draw_scale(cairo_t *canvas, const struct map_picture *picture, const
         cairo_rectangle(canvas, bar.left, bar.top + y, bar.width, 1);
         cairo_fill(canvas);
     }
-    char label[64];
-    format_into(label, sizeof label, "%s%s", bar.height > 320 ? "Delay-and-sum level, " : "",
-                picture->unit);
+    char label[96];
+    format_into(label, sizeof label, "%s%s", bar.height > 320 ? picture->scale : "", picture->unit);
     draw_border(canvas, &bar);
     draw_axis(canvas, &bar, SIDE_RIGHT, label);
 }
@@ -236,6 +230,7 @@ static void draw_patches(cairo_t *canvas, const struct map_picture *picture,
     for (int i = 0; i < picture->patch_count; i++) {
         top_db = fmax(top_db, picture->patches[i].level_db);
     }
+    struct colour tint = PATCH_COLOUR;
     cairo_push_group(canvas);
     for (const struct patch *patch = picture->patches;
          patch < picture->patches + picture->patch_count; patch++) {
@@ -243,8 +238,8 @@ static void draw_patches(cairo_t *canvas, const struct map_picture *picture,
                radius = scale * patch->radius;
         double strength = fmax(1 + (patch->level_db - top_db) / picture->range_db, 0);
         cairo_pattern_t *glow = cairo_pattern_create_radial(x, y, 0, x, y, radius);
-        cairo_pattern_add_color_stop_rgba(glow, 0.3, PATCH_COLOUR, strength);
-        cairo_pattern_add_color_stop_rgba(glow, 1, PATCH_COLOUR, 0);
+        cairo_pattern_add_color_stop_rgba(glow, 0.3, tint.red, tint.green, tint.blue, strength);
+        cairo_pattern_add_color_stop_rgba(glow, 1, tint.red, tint.green, tint.blue, 0);
         cairo_set_source(canvas, glow);
         cairo_arc(canvas, x, y, radius, 0, 2 * PI);
         cairo_fill(canvas);
@@ -308,10 +303,8 @@ static void draw_captions(cairo_t *canvas, const struct map_picture *picture, do
     format_into(legend, sizeof legend, "%s%s%s", picture->legend, has_doubts ? "; ?: doubtful" : "",
                 picture->echo_count > 0 ? "; dashed: echoes" : "");
     draw_text(canvas, LEFT + (picture->source_count > 0 ? 26 : 0), bottom + 84, faint, legend);
-    const struct coordinates_row *coordinates = coordinates_row(picture->grid->coordinates);
-    bool from_array =
-        x_runs_left(picture) == (coordinates->seen_from_within || picture->camera_has_x_left);
-    const char *side = from_array ? "from the array" : coordinates->far_side;
+    const struct coordinates_row *coordinates = picture->side.coordinates;
+    const char *side = viewpoint(picture->side, x_runs_left(picture));
     char view[128];
     if (coordinates->extent) {
         format_into(view, sizeof view, "Directions %s, seen %s", coordinates->extent, side);
@@ -350,7 +343,7 @@ void draw_map_picture(const struct map_picture *picture, struct text *png) {
     if (top_power > 0 && isfinite(top_power)) {
         draw_scale(canvas, picture, &frame, 10 * log10(top_power / picture->unit_power));
     }
-    const struct coordinates_row *coordinates = coordinates_row(picture->grid->coordinates);
+    const struct coordinates_row *coordinates = picture->side.coordinates;
     if (coordinates->has_horizon) {
         draw_horizon(canvas, &frame);
     }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "io/photo.h"
 #include "map/grid.h"
+#include "output/plot/map_style.h"
 
 /* A point of an extended source, which is drawn in a colour of its own. */
 struct patch {
@@ -13,7 +14,8 @@ struct patch {
 };
 
 struct map_picture {
-    const char *title, *subtitle, *unit;
+    const char *title, *subtitle;
+    const char *scale, *unit; /* These say what the colours are levels of, and in what. */
     const struct grid *grid;
     const float *power; /* [grid points] */
     double unit_power;  /* at 0 dB */
@@ -28,7 +30,7 @@ struct map_picture {
     tyto_point centre;         /* of the array, from where sources off the plane are seen */
     const struct photo *photo; /* taken from there, or NULL */
     double field_of_view_deg;
-    bool camera_has_x_left; /* for one in the array that looks at the plane */
+    struct map_side side;
 };
 
 void draw_map_picture(const struct map_picture *picture, struct text *png);
