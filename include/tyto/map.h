@@ -15,7 +15,8 @@ typedef enum tyto_method {
     TYTO_METHOD_FIT,
     TYTO_METHOD_CLEAN_SC,
     TYTO_METHOD_DAS,
-    TYTO_METHOD_TRANSFORMER
+    TYTO_METHOD_TRANSFORMER,
+    TYTO_METHOD_FUNCTIONAL,
 } tyto_method;
 
 /* In place of a model's path: the Transformer of Kujawski and Sarradj (2024), which sees only a

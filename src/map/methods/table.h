@@ -10,7 +10,9 @@
     ROW(TYTO_METHOD_CLEAN_SC, "clean-sc", clean_sc, .title = "CLEAN-SC", .rows = ROWS_POINTS)      \
     ROW(TYTO_METHOD_DAS, "das", das, .title = "delay-and-sum", .rows = ROWS_PEAKS)                 \
     ROW(TYTO_METHOD_TRANSFORMER, "transformer", transformer_rows, .title = "the Transformer",      \
-        .rows = ROWS_ESTIMATED, .needs_model = true)
+        .rows = ROWS_ESTIMATED, .needs_model = true)                                               \
+    ROW(TYTO_METHOD_FUNCTIONAL, "functional", functional, .title = "functional beamforming",       \
+        .rows = ROWS_PEAKS, .needs_diagonal = true)
 
 /* What a band's rows are. */
 enum method_rows {
