@@ -17,6 +17,7 @@ typedef enum tyto_method {
     TYTO_METHOD_DAS,
     TYTO_METHOD_TRANSFORMER,
     TYTO_METHOD_FUNCTIONAL,
+    TYTO_METHOD_CAPON,
 } tyto_method;
 
 /* In place of a model's path: the Transformer of Kujawski and Sarradj (2024), which sees only a

@@ -12,7 +12,9 @@
     ROW(TYTO_METHOD_TRANSFORMER, "transformer", transformer_rows, .title = "the Transformer",      \
         .rows = ROWS_ESTIMATED, .needs_model = true)                                               \
     ROW(TYTO_METHOD_FUNCTIONAL, "functional", functional, .title = "functional beamforming",       \
-        .rows = ROWS_PEAKS, .needs_diagonal = true)
+        .rows = ROWS_PEAKS, .needs_diagonal = true)                                                \
+    ROW(TYTO_METHOD_CAPON, "capon", capon, .title = "Capon's beamformer", .rows = ROWS_PEAKS,      \
+        .needs_diagonal = true, .inverts_csm = true)
 
 /* What a band's rows are. */
 enum method_rows {
