@@ -18,6 +18,7 @@ typedef enum tyto_method {
     TYTO_METHOD_TRANSFORMER,
     TYTO_METHOD_FUNCTIONAL,
     TYTO_METHOD_CAPON,
+    TYTO_METHOD_MUSIC,
 } tyto_method;
 
 /* In place of a model's path: the Transformer of Kujawski and Sarradj (2024), which sees only a

@@ -14,7 +14,9 @@
     ROW(TYTO_METHOD_FUNCTIONAL, "functional", functional, .title = "functional beamforming",       \
         .rows = ROWS_PEAKS, .needs_diagonal = true)                                                \
     ROW(TYTO_METHOD_CAPON, "capon", capon, .title = "Capon's beamformer", .rows = ROWS_PEAKS,      \
-        .needs_diagonal = true, .inverts_csm = true)
+        .needs_diagonal = true, .inverts_csm = true)                                               \
+    ROW(TYTO_METHOD_MUSIC, "music", music, .title = "MUSIC", .rows = ROWS_PEAKS,                   \
+        .needs_diagonal = true, .relative = true)
 
 /* What a band's rows are. */
 enum method_rows {
