@@ -16,7 +16,9 @@
     ROW(TYTO_METHOD_CAPON, "capon", capon, .title = "Capon's beamformer", .rows = ROWS_PEAKS,      \
         .needs_diagonal = true, .inverts_csm = true)                                               \
     ROW(TYTO_METHOD_MUSIC, "music", music, .title = "MUSIC", .rows = ROWS_PEAKS,                   \
-        .needs_diagonal = true, .relative = true)
+        .needs_diagonal = true, .relative = true)                                                  \
+    ROW(TYTO_METHOD_ORTHOGONAL, "orthogonal", orthogonal, .title = "orthogonal beamforming",       \
+        .rows = ROWS_POINTS)
 
 /* What a band's rows are. */
 enum method_rows {
