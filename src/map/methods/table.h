@@ -18,7 +18,9 @@
     ROW(TYTO_METHOD_MUSIC, "music", music, .title = "MUSIC", .rows = ROWS_PEAKS,                   \
         .needs_diagonal = true, .relative = true)                                                  \
     ROW(TYTO_METHOD_ORTHOGONAL, "orthogonal", orthogonal, .title = "orthogonal beamforming",       \
-        .rows = ROWS_POINTS)
+        .rows = ROWS_POINTS)                                                                       \
+    ROW(TYTO_METHOD_DAMAS, "damas", damas, .title = "DAMAS", .rows = ROWS_POINTS,                  \
+        .deconvolves = true)
 
 /* What a band's rows are. */
 enum method_rows {
