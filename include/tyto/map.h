@@ -21,6 +21,7 @@ typedef enum tyto_method {
     TYTO_METHOD_MUSIC,
     TYTO_METHOD_ORTHOGONAL,
     TYTO_METHOD_DAMAS,
+    TYTO_METHOD_CMF,
 } tyto_method;
 
 /* In place of a model's path: the Transformer of Kujawski and Sarradj (2024), which sees only a

@@ -20,6 +20,8 @@
     ROW(TYTO_METHOD_ORTHOGONAL, "orthogonal", orthogonal, .title = "orthogonal beamforming",       \
         .rows = ROWS_POINTS)                                                                       \
     ROW(TYTO_METHOD_DAMAS, "damas", damas, .title = "DAMAS", .rows = ROWS_POINTS,                  \
+        .deconvolves = true)                                                                       \
+    ROW(TYTO_METHOD_CMF, "cmf", cmf, .title = "covariance matrix fitting", .rows = ROWS_POINTS,    \
         .deconvolves = true)
 
 /* What a band's rows are. */
