@@ -3,7 +3,8 @@
     map_methods.py BUILD [METHOD ...]
 
 Both get the same stored matrices of 64 microphones, a grid of 41 by 41 points and one thread.
-The times are processor times. tyto's is that of a whole command, and Acoular's that of a warm call.
+The times are processor times. Acoular's is that of a warm call on matrices in memory. tyto's is
+that of a command, less that of one that starts and reads the same, but maps four points.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,8 +50,8 @@ METHODS = {
     ),
     # Half of the point spread functions, and 100 sweeps over them.
     "damas": Method(acoular.BeamformerDamas, {}, [], 5, (4 * MICROPHONES + 200) * SIDE**4, True),
-    # Half of the Gram matrix, from the products of the transfer vectors.
-    "cmf": Method(acoular.BeamformerCMF, {}, [], 5, 4 * MICROPHONES * SIDE**4, True),
+    # The 500 columns of the Gram matrix that the steps take in, and their sums.
+    "cmf": Method(acoular.BeamformerCMF, {}, [], 5, 500 * (8 * MICROPHONES + 500) * SIDE**2, True),
 }
 
 
@@ -107,9 +109,16 @@ def compare(tyto: Path, name: str, folder: Path, gflops: float) -> list[str]:
     np.savetxt(folder / "array.csv", spiral(), delimiter=",")
     command = [tyto, "map", folder / "csm.h5", "--array", folder / "array.csv", "--threads", 1]
     command += ["--distance", DISTANCE, f"--region=-{HALF},{HALF},-{HALF},{HALF}"]
-    command += ["--grid", f"{SIDE}x{SIDE}", "--method", name, *method.options, "--trust-channels"]
+    command += ["--trust-channels"]
+    reading = [*command, "--grid", "2x2", "--method", "das"]
+    command += ["--grid", f"{SIDE}x{SIDE}", "--method", name, *method.options]
     grid = acoular.RectGrid(
-        x_min=-HALF, x_max=HALF, y_min=-HALF, y_max=HALF, z=DISTANCE, increment=2 * HALF / (SIDE - 1)
+        x_min=-HALF,
+        x_max=HALF,
+        y_min=-HALF,
+        y_max=HALF,
+        z=DISTANCE,
+        increment=2 * HALF / (SIDE - 1),
     )
     steer = acoular.SteeringVector(grid=grid, mics=acoular.MicGeom(pos_total=spiral().T))
     theirs = np.zeros((method.bins, SIDE, SIDE))
@@ -121,7 +130,8 @@ def compare(tyto: Path, name: str, folder: Path, gflops: float) -> list[str]:
 
     beamform(1)
     their_ms = 1e3 * processor_seconds(lambda: beamform(method.bins), 1) / method.bins
-    our_ms = 1e3 * processor_seconds(lambda: run(*command), 3) / method.bins
+    whole, idle = (processor_seconds(partial(run, *words), 3) for words in (command, reading))
+    our_ms = 1e3 * (whole - idle) / method.bins
     run(*command, "-o", folder / name, "--no-report")
     with h5py.File(folder / name / "maps.h5") as file:
         apart = difference_db(file["0/map"][:], theirs, method.adds_up)

@@ -157,6 +157,13 @@ typedef struct tyto_map_options {
     void (*before_view)(void *user, double start_s);
 
     const double *temperature_celsius; /* That of dry air gives the speed of sound, if that is 0. */
+
+    /* The next three are for single methods, and their defaults are Acoular's. */
+    double gamma;   /* This is functional beamforming's exponent, from 1 to 1000; default: 1. */
+    int modes;      /* MUSIC and orthogonal beamforming take so many for sources; default: 1. */
+    int iterations; /* These are DAMAS's sweeps and CMF's steps; default: 100 and 500. */
+
+    int array_cases; /* The first so many cases keep all that tyto_map_array gives. */
 } tyto_map_options;
 
 /* Why a source is doubtful. Its sound is there all the same, and counts in the totals. */
@@ -282,7 +289,7 @@ int tyto_map_band_count(const tyto_map_result *result);
 const tyto_band *tyto_map_band(const tyto_map_result *result, int index);
 
 /* Likewise case by case, and the loudest first: A-weighted or, where most of the sources' power is
- * ultrasound, unweighted. Delay-and-sum ranks nothing. */
+ * ultrasound, unweighted. A method whose rows are peaks ranks nothing. */
 int tyto_map_ranked_count(const tyto_map_result *result);
 const tyto_ranked_source *tyto_map_ranked(const tyto_map_result *result, int index);
 int tyto_map_echo_count(const tyto_map_result *result);
@@ -293,6 +300,26 @@ const tyto_tone *tyto_map_tone(const tyto_map_result *result, int index);
 /* There is one for each case that the result keeps. */
 int tyto_map_account_count(const tyto_map_result *result);
 const tyto_account *tyto_map_account(const tyto_map_result *result, int index);
+
+/* The arrays of a case, with their shapes. The last index varies fastest. */
+typedef enum tyto_map_part {
+    /* (bands, x, y), or (bands, points) for a grid without a shape. This is the method's map, in
+     * the unit of `power`. A method without a grid has its rows laid on one. */
+    TYTO_MAP_VALUES,
+    /* (points, 3), in metres and in the maps' order. Directions are unit vectors, and NAN beyond
+     * the horizon. */
+    TYTO_MAP_POINTS,
+    /* (bins, microphones, microphones, 2): the real and imaginary parts of E[p_i conj(p_j)], in the
+     * unit of `power`. It has the bins of the bands, and the microphones that were used. */
+    TYTO_MAP_CSM,
+    TYTO_MAP_FREQUENCIES /* (bins), in Hz */
+} tyto_map_part;
+
+/* Writes an array's shape and, unless `values` is NULL, its numbers. `index` counts the cases as in
+ * tyto_map_account. It gives the number of dimensions, or 0 if the result does not have the array:
+ * that needs `array_cases`, or else `with_maps` or `with_matrices`. */
+int tyto_map_array(const tyto_map_result *result, int index, tyto_map_part part, int shape[4],
+                   double *values);
 
 /* The sum of the band's sources in a region or, with NULL, of all. */
 double tyto_band_power(const tyto_band *band, const tyto_region *region);

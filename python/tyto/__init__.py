@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from ._arrays import CaseArrays, Maps
 from ._call import ArgumentError, InputError, TytoError, TytoWarning, WriteError
 from ._inputs import Array, Matrices, Recording
 from ._scoring import score_map, score_scene
@@ -34,11 +35,13 @@ __all__ = [
     "ArgumentError",
     "Array",
     "Block",
+    "CaseArrays",
     "Echo",
     "Event",
     "Findings",
     "InputError",
     "MapResult",
+    "Maps",
     "Matrices",
     "RankedSource",
     "Recording",

@@ -1,10 +1,14 @@
 """Source positions and levels."""
 
-from ctypes import c_void_p
+from ctypes import c_int, c_void_p
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._call import Call
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import CaseArrays, Maps, copy_arrays
+from ._call import ArgumentError, Call
 from ._drawing import draw_places
 from ._inputs import Measurement, native_inputs, read_keywords
 from ._options import with_keywords
@@ -50,6 +54,33 @@ class MapResult:
     tones: Rows[Tone]  # by case, in rising frequency
     accounts: Rows[Account]  # one for each case
 
+    arrays: list[CaseArrays] = field(default_factory=list, repr=False, compare=False)  # by case
+
+    def _first_arrays(self) -> CaseArrays:
+        if not self.arrays:
+            raise ArgumentError("a result that is made with arrays=0 has no arrays")
+        return self.arrays[0]
+
+    @property
+    def maps(self) -> Maps:
+        """The method's map of each band of the first case."""
+        return self._first_arrays().maps
+
+    @property
+    def points(self) -> NDArray[np.float64]:
+        """Their points, of shape (points, 3). Directions are unit vectors."""
+        return self._first_arrays().points
+
+    @property
+    def csm(self) -> NDArray[np.complex128]:
+        """Its matrices, of shape (bins, microphones, microphones), without faulty channels."""
+        return self._first_arrays().csm
+
+    @property
+    def frequencies(self) -> NDArray[np.float64]:
+        """Those of the bins, in Hz."""
+        return self._first_arrays().frequencies
+
     def to_pandas(self) -> Any:  # noqa: ANN401 - pandas is optional
         """The table of sources.csv. The other rows have this method too."""
         return self.sources.to_pandas()
@@ -73,24 +104,30 @@ class MapResult:
         return draw_places(region, places) + self.ranking.to_html(columns)
 
 
-def _result(call: Call, handle: c_void_p) -> MapResult:
+def _result(call: Call, handle: c_void_p, arrays: int) -> MapResult:
     def rows(kind: type[Row], table: str) -> Rows[Row]:
         listed = call.parsed("tyto_map_rows", handle, table.encode())
         return Rows(csv_columns(table), (kind(**fields_of(cells, table)) for cells in listed))
 
+    document = call.document("map", handle)
     return MapResult(
         rows(Source, "sources"),
-        call.document("map", handle),
+        document,
         rows(RankedSource, "ranking"),
         rows(Echo, "echoes"),
         rows(Tone, "tones"),
         rows(Account, "accounts"),
+        [
+            copy_arrays(handle, i, case["bands"])
+            for i, case in enumerate(document["cases"][:arrays])
+        ],
     )
 
 
 @with_keywords("map", "input")
 def map(
     *inputs: Measurement,
+    arrays: int | None = None,
     join: bool = False,
     overwrite: bool = False,
     threads: int | None = None,
@@ -104,9 +141,15 @@ def map(
     ----------
     *inputs
         Each is a path, a Recording or Matrices.
+    arrays
+        The result keeps the maps, points and matrices of so many cases; default: 1.
     """
     with Call(threads, overwrite=overwrite) as call:
         settings, of_files = read_keywords(call, options, "map", "input")
+        arrays = 1 if arrays is None else arrays
+        if arrays < 0:
+            raise ArgumentError("arrays counts cases, and cannot be negative")
+        settings.put("array-cases", c_int, min(arrays, 2**31 - 1))
         listed = native_inputs(call, inputs, of_files, join)
         result = call.create("tyto_map_inputs", "map", listed, len(listed), settings)
-        return _result(call, result)
+        return _result(call, result, arrays)

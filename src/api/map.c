@@ -4,6 +4,7 @@
 #include "output/map/rows.h"
 #include "output/map/save.h"
 #include "output/map/text.h"
+#include "result/map_arrays.h"
 #include "run/map/run.h"
 
 tyto_map_options tyto_map_defaults(void) {
@@ -65,7 +66,14 @@ int tyto_map_account_count(const tyto_map_result *result) {
 }
 
 const tyto_account *tyto_map_account(const tyto_map_result *result, int index) {
-    return index >= 0 && index < result->accounts ? result->account[index] : NULL;
+    return index >= 0 && index < result->accounts ? &result->kept[index]->account : NULL;
+}
+
+int tyto_map_array(const tyto_map_result *result, int index, tyto_map_part part, int shape[4],
+                   double *values) {
+    return index >= 0 && index < result->accounts
+               ? copy_case_array(result->kept[index], part, shape, values)
+               : 0;
 }
 
 double tyto_band_power(const tyto_band *band, const tyto_region *region) {

@@ -12,8 +12,11 @@ enum {
 bool beamformer_create(struct arena *arena, const struct sound_field *field,
                        const struct grid *grid, const tyto_map_options *options,
                        bool with_transfers, struct beamformer *beamformer) {
-    *beamformer = (struct beamformer){
-        .grid = *grid, .keep_diagonal = options->keep_diagonal, .gamma = 1, .modes = 1};
+    *beamformer = (struct beamformer){.grid = *grid,
+                                      .keep_diagonal = options->keep_diagonal,
+                                      .gamma = fmax(options->gamma, 1),
+                                      .modes = max_int(options->modes, 1),
+                                      .iterations = options->iterations};
     tyto_point *points = grid_points(arena, grid);
     for (int i = 0; points && i < grid_size(grid); i++) {
         if (is_beyond_horizon(grid, grid_node(grid, i))) {

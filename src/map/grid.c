@@ -8,6 +8,12 @@ static double between(double low, double high, int step, int points) {
     return (low * (points - 1 - step) + high * step) / (points - 1);
 }
 
+int grid_shape(const struct grid *grid, int shape[2]) {
+    shape[0] = grid->nx;
+    shape[1] = grid->ny;
+    return 2;
+}
+
 tyto_point grid_node(const struct grid *grid, int index) {
     const tyto_region *region = &grid->region;
     return (tyto_point){between(region->x_min, region->x_max, index / grid->ny, grid->nx),

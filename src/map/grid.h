@@ -20,6 +20,9 @@ static inline int grid_size(const struct grid *grid) {
     return grid->nx * grid->ny;
 }
 
+/* Writes the sizes of a map's dimensions, and counts them. */
+int grid_shape(const struct grid *grid, int shape[2]);
+
 /* Its x and y in the coordinate system. */
 tyto_point grid_node(const struct grid *grid, int index);
 /* Its position. The corners of a disc have the centre's. */

@@ -1,6 +1,7 @@
 /* The options of a mapping. run/map/options.c has the rules that join several of them. */
 #include "options/rows.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -98,6 +99,12 @@ const tyto_option tyto_map_table[] = {
     {"model", "FILE|eigenmodes", "a Transformer from 'tyto train map', or the paper's",
      INPUT(model)},
     {"raw", NULL, "list a Transformer's ten estimates, with none merged", SWITCH(raw_estimates)},
+    {"gamma", "G", "functional beamforming's exponent; default: 1", NUMBER(gamma),
+     BETWEEN(1, 1000, NULL)},
+    {"modes", "N", "how many sources music and orthogonal take there to be; default: 1",
+     INTEGER(modes), BETWEEN(1, MAX_CHANNELS, NULL)},
+    {"iterations", "N", "the sweeps of damas or the steps of cmf; default: 100 and 500",
+     INTEGER(iterations), BETWEEN(1, 1e4, NULL)},
     {"freq", "HZ,...", "map the bands that hold these frequencies",
      LIST(frequencies_hz, frequency_count), BETWEEN(LOWEST_HZ, HIGHEST_HZ, "Hz")},
     {"range", "LOW,HIGH", "map all bands between these frequencies", NUMBERS(range_hz, 2, 2),
@@ -155,6 +162,8 @@ const tyto_option tyto_map_table[] = {
     {"diagonal", NULL, "whether the maps keep the matrix's diagonal; default: they do not",
      SWITCH(keep_diagonal), .choices = diagonal_names, .keyword = "keep_diagonal"},
     {"with-maps", NULL, "beamform every band", SWITCH(with_maps), .hidden = true},
+    {"array-cases", "N", "keep the arrays of so many cases", INTEGER(array_cases),
+     BETWEEN(0, INT_MAX, NULL), .hidden = true},
     {"save-csm", NULL, "write the matrices as AIAA CsmEss", SWITCH(with_matrices),
      .needs = "output"},
     {GROUP(saving, tyto_save_table)},

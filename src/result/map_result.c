@@ -1,9 +1,6 @@
 #include "result/map_result.h"
 
-#include "map/distribution.h"
-
 #include <stdlib.h>
-#include <string.h>
 
 void append_case(tyto_map_result *result, struct case_record *record) {
     *(result->last ? &result->last->next : &result->first) = record;
@@ -38,7 +35,7 @@ void index_findings(tyto_map_result *result) {
     result->ranking = NEW(&result->arena, const tyto_ranked_source *, result->ranked);
     result->echo = NEW(&result->arena, const tyto_echo *, result->echoes);
     result->tone = NEW(&result->arena, const tyto_tone *, result->tones);
-    result->account = NEW(&result->arena, const tyto_account *, result->accounts);
+    result->kept = NEW(&result->arena, const struct case_record *, result->accounts);
     int bands = 0, ranked = 0, echoes = 0, tones = 0, accounts = 0;
     for (const struct case_record *record = result->first; record && !result->arena.failed;
          record = record->next) {
@@ -54,7 +51,7 @@ void index_findings(tyto_map_result *result) {
         for (int i = 0; i < record->tones; i++) {
             result->tone[tones++] = &record->tone[i];
         }
-        result->account[accounts++] = &record->account;
+        result->kept[accounts++] = record;
     }
 }
 
@@ -96,19 +93,12 @@ bool sum_extended_rows(const tyto_band *band, int row, tyto_source *sum) {
     return true;
 }
 
-bool copy_method_map(const struct case_record *record, const struct band_record *band, float *map) {
-    if (band->map) {
-        memcpy(map, band->map, grid_size(&record->grid) * sizeof *map);
-    } else if (!works_on_grid(case_method(record))) {
-        deposit_rows(&record->grid, &band->band, map);
-    }
-    return band->map || !works_on_grid(case_method(record)) || band->band.state != TYTO_BAND_MAPPED;
-}
-
 void drop_passing_maps(tyto_map_result *result) {
     for (int i = 0; i < result->last->bands && !result->last->keeps_maps; i++) {
         result->last->band[i].das = NULL;
-        result->last->band[i].map = NULL;
+        if (!result->last->keeps_arrays) {
+            result->last->band[i].map = NULL;
+        }
     }
     arena_release(&result->passing);
 }

@@ -46,7 +46,8 @@ struct case_record {
     bool is_part, is_impact;   /* of a recording whose cases share the numbers of their sources */
     struct sonogram *sonogram; /* of all that recording, with its first case; or NULL */
     struct movement movement;
-    bool keeps_maps; /* otherwise any lie among the passing ones */
+    bool keeps_maps;   /* otherwise any lie among the passing ones */
+    bool keeps_arrays; /* It keeps its CSM and the map of its method, whatever else it does. */
     int bands;
     struct band_record *band;
     int ranked, echoes, tones;
@@ -75,7 +76,7 @@ struct tyto_map_result {
     const tyto_ranked_source **ranking;
     const tyto_echo **echo;
     const tyto_tone **tone;
-    const tyto_account **account;
+    const struct case_record **kept; /* [accounts] */
     const char **warning, **caveat;
     int warnings;
 };
@@ -104,13 +105,10 @@ static inline double as_ranked(const struct case_record *record, double plain, d
 /* Numbers the case and its bands. */
 void append_case(tyto_map_result *result, struct case_record *record);
 
-/* Lists the bands, the ranking, the echoes, the tones and the accounts of all cases. Check the
+/* Lists the bands, the ranking, the echoes, the tones and the cases themselves. Check the
  * arena. */
 void index_findings(tyto_map_result *result);
 void destroy_map_result(tyto_map_result *result);
-
-/* Writes the method's map[grid points] of a band, over zeros. False if that was not kept. */
-bool copy_method_map(const struct case_record *record, const struct band_record *band, float *map);
 
 /* Those of the last case, unless it keeps them. */
 void drop_passing_maps(tyto_map_result *result);

@@ -188,6 +188,33 @@ static void beams(struct bench *b) {
     }
 }
 
+/* The outer product of a tile's first vector, as a matrix and as a triangle. */
+static void outer_product_and_norm(struct bench *b) {
+    const struct beam_kernels *kernels = ISA_TABLE(beam_kernels, b->isa);
+    int rows = ROW_BLOCK * up_to(b, 6);
+    float *tile = noise(b, 2 * rows * TILE), *lower = NEW(&b->arena, float, 2 * rows * rows),
+          forms[TILE], norms[TILE];
+    kernels->add_outer_product(rows, 0.3F, tile, lower);
+    kernels->hermitian_form(rows, lower, tile, forms);
+    kernels->triangular_norm(rows, lower, tile, norms);
+    for (int point = 0; point < TILE; point++) {
+        double complex overlap = 0;
+        double norm = 0;
+        for (int i = 0; i < rows; i++) {
+            const float *row = tile + 2 * i * TILE;
+            overlap += CMPLX(row[0], -row[TILE]) * CMPLX(row[point], row[TILE + point]);
+            double complex product = 0;
+            for (int j = 0; j < rows; j++) {
+                product += ((float complex *)lower)[i * rows + j] *
+                           CMPLX(tile[2 * j * TILE + point], tile[(2 * j + 1) * TILE + point]);
+            }
+            norm += square(cabs(product));
+        }
+        assert_near(forms[point], 0.3 * square(cabs(overlap)), 1e-4 * (1 + forms[point]));
+        assert_near(norms[point], norm, 1e-4 * (1 + norm));
+    }
+}
+
 static double plain_activation(enum activation kind, double x) {
     const double values[] = {[GELU] = x * erfc(-x / sqrt(2)) / 2,
                              [MISH] = x * tanh(log1p(exp(x))),
@@ -338,10 +365,18 @@ static void on_every_set(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        EVERY_SET(real_product),  EVERY_SET(complex_product), EVERY_SET(outer_products),
-        EVERY_SET(beams),         EVERY_SET(activations),     EVERY_SET(softmax_and_norm),
-        EVERY_SET(scan),          EVERY_SET(votes),           EVERY_SET(inverse),
-        EVERY_SET(wiener_shares), EVERY_SET(transposition),
+        EVERY_SET(real_product),
+        EVERY_SET(complex_product),
+        EVERY_SET(outer_products),
+        EVERY_SET(beams),
+        EVERY_SET(outer_product_and_norm),
+        EVERY_SET(activations),
+        EVERY_SET(softmax_and_norm),
+        EVERY_SET(scan),
+        EVERY_SET(votes),
+        EVERY_SET(inverse),
+        EVERY_SET(wiener_shares),
+        EVERY_SET(transposition),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -10,9 +10,12 @@ from support import (
     noise_recording,
     places,
     run,
+    sample_matrix,
     save_acoular,
     save_array,
+    save_matrices,
     spiral,
+    transfer,
 )
 
 pytestmark = pytest.mark.release
@@ -74,3 +77,91 @@ def test_a_saved_matrix_runs_through_acoular():
     ):
         powers = method.synthetic(3000, 0)[[14, 5], [7, 16]]
         assert decibels(powers) == pytest.approx(decibels(column(rows, "power")), abs=0.5)
+
+
+# Each has Acoular's class and settings, and tyto's options.
+METHODS = {
+    "functional": ("Functional", {"gamma": 8}, ["--gamma", 8]),
+    "capon": ("Capon", {}, []),
+    "music": ("Music", {"n": 2}, ["--modes", 2]),
+    "orthogonal": ("Orth", {"n": 3}, ["--modes", 3]),
+    "damas": ("Damas", {}, []),
+    "cmf": ("CMF", {}, []),
+}
+
+
+def both_maps(name, given, *options, steering="true level", **settings):
+    """Of one stored matrix, on 21 by 21 points. Also gives their x and y."""
+    import acoular
+
+    acoular.config.global_caching = "none"
+    matrix, hertz, microphones, distance = given
+    setup = ["--array", save_array(microphones), "--distance", distance, "--trust-channels"]
+    setup += ["--region=-0.5,0.5,-0.5,0.5", "--grid", 0.05, "--reference", "0,0,0"]
+    setup += ["--method", name, "--steering", steering.replace(" ", "-"), "--no-report"]
+    run("map", save_matrices([matrix], hertz), *setup, *options, "-o", "out")
+    grid = acoular.RectGrid(
+        x_min=-0.5, x_max=0.5, y_min=-0.5, y_max=0.5, z=distance, increment=0.05
+    )
+    geometry = acoular.MicGeom(pos_total=microphones.T)
+    theirs = getattr(acoular, "Beamformer" + METHODS[name][0])(
+        freq_data=acoular.PowerSpectraImport(
+            csm=matrix[None], frequencies=np.array([hertz], float)
+        ),
+        steer=acoular.SteeringVector(grid=grid, mics=geometry, steer_type=steering),
+        **settings,
+    )
+    with h5py.File("out/maps.h5") as file:
+        return file["0/map"][0], theirs.synthetic(hertz, 0), grid.pos[:2].T
+
+
+def assert_agreement(name, sources, ours, theirs, points):
+    if name in ("damas", "cmf"):
+        squares = abs(points - np.array(sources)[:, None, :2]).max(2) < 0.13
+        ours, theirs = squares @ ours.ravel(), squares @ theirs.ravel()
+        assert decibels(ours) == pytest.approx(decibels(theirs), abs=0.5)
+    else:
+        top = (theirs > theirs.max() / 10**1.5) | (ours > ours.max() / 10**1.5)
+        assert decibels(ours[top]) == pytest.approx(decibels(theirs[top]), abs=0.1)
+
+
+def between_the_points():
+    sources = POINTS + np.array([0.017, 0.021, 0])
+    matrix = sample_matrix(np.random.default_rng(0), transfer(ARRAY, sources, 2500), [1, 0.4], 0.1)
+    return sources, (matrix, 2500, ARRAY, 1)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_each_method_agrees_by_default_and_with_its_setting(name):
+    sources, given = between_the_points()
+    _, settings, options = METHODS[name]
+    assert_agreement(name, sources, *both_maps(name, given))
+    if options:
+        assert_agreement(name, sources, *both_maps(name, given, *options, **settings))
+
+
+@pytest.mark.parametrize("name", ["orthogonal", "damas", "cmf"])
+def test_the_diagonal_and_the_iterations_agree(name):
+    sources, given = between_the_points()
+    options, settings = ([], {}) if name == "orthogonal" else (["--iterations", 7], {"n_iter": 7})
+    maps = both_maps(name, given, "--diagonal", "keep", *options, r_diag=False, **settings)
+    assert_agreement(name, sources, *maps)
+
+
+def test_other_steering_vectors_agree():
+    sources, given = between_the_points()
+    for name in ("capon", "cmf"):
+        assert_agreement(name, sources, *both_maps(name, given, steering="classic"))
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_each_method_agrees_on_a_measurement(name, shared):
+    """Two loudspeakers of the MIRACLE data set."""
+    with h5py.File(shared / "measured/miracle-a1-welch.h5") as file:
+        matrix, hertz = file["0/csm"][0], file["0/f"][0]
+    run("simulate", "map", "-o", "array.h5", "--source", "0,0,70", "--seconds", 0.01)
+    with h5py.File("array.h5") as file:
+        given = (matrix, hertz, file.attrs["microphone_positions_m"], 0.7375)
+    _, settings, options = METHODS[name]
+    maps = both_maps(name, given, *options, **settings)
+    assert_agreement(name, [(0.26, 0.2), (-0.18, 0.18)], *maps)

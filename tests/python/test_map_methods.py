@@ -11,6 +11,7 @@ from support import (
     mapped,
     noise_recording,
     places,
+    refusal,
     run,
     sample_matrix,
     save_acoular,
@@ -205,3 +206,47 @@ def test_the_spread_within_a_bin_does_not_split_a_clean_source(seed):
     samples = noise_recording(UMA16, [(0.2, -0.05, 0.5)], 0.1, seconds=5, seed=seed)
     options = ["--array", "uma16", "--distance", 0.5, "--freq", 2500, "--block", 1024]
     assert len(mapped(save_acoular(samples, 16000), *options)) == 1
+
+
+ON_GRID = np.array([(0.2, -0.15, 1), (-0.3, 0.25, 1)])
+GRID = ["--region=-0.5,0.5,-0.5,0.5", "--grid", 0.05]
+
+
+def two_on_the_grid(snapshots=2000, noise=0.01):
+    transfers = transfer(ARRAY, ON_GRID, 2500)
+    return sample_matrix(np.random.default_rng(0), transfers, [4, 1], noise, snapshots)
+
+
+@pytest.mark.parametrize(
+    "method",
+    ["functional --gamma 20", "capon", "music --modes 2", "orthogonal --modes 2", "damas", "cmf"],
+)
+def test_the_fields_methods_find_two_sources(method):
+    rows = map_matrices([two_on_the_grid()], 2500, *GRID, "--method", *method.split())[:2]
+    assert places(rows)[np.argsort(places(rows)[:, 1])] == pytest.approx(ON_GRID[:, :2])
+    if "music" not in method:
+        assert decibels(column(rows, "power")) == pytest.approx([6, 0], abs=1.5)
+
+
+@pytest.mark.parametrize("method", ["functional", "capon", "music", "orthogonal", "damas", "cmf"])
+def test_the_fields_methods_give_directions_on_any_number_of_threads(method):
+    path = save_acoular(noise_recording(UMA16, [(30, 0, 40)], 1, seconds=0.25, hiss=0.1), 16000)
+    options = [path, "--array", "uma16", "--distance", "inf", "--method", method, "--grid", "21x21"]
+    options += ["--freq", 3150, "--band", "third", "--block", 64]
+    rows = mapped(*options, "--threads", 1)
+    assert (rows[0]["azimuth_deg"], rows[0]["elevation_deg"]) == pytest.approx((0, 54), abs=1)
+    assert mapped(*options, "--threads", 3) == rows
+
+
+def test_capon_refuses_a_matrix_without_an_inverse():
+    setup = ["--array", save_array(ARRAY), "--distance", 1, "--method", "capon"]
+    for matrix in (two_on_the_grid(snapshots=20), two_on_the_grid(noise=0)):
+        assert "without an inverse" in refusal("map", save_matrices([matrix], 2500), *setup)
+    path = save_acoular(noise_recording(ARRAY, ON_GRID, 1, seconds=0.5), 16000)
+    assert "shorter --block" in refusal("map", path, *setup, "--freq", 2500)
+
+
+def test_a_setting_of_another_method_is_refused():
+    setup = ["map", save_matrices([two_on_the_grid()], 2500), "--array", save_array(ARRAY)]
+    assert "--method functional" in refusal(*setup, "--gamma", 4, status=2)
+    assert "--modes" in run(*setup, "--distance", 1, "--method", "music").stderr

@@ -12,17 +12,17 @@
     ROW(TYTO_METHOD_TRANSFORMER, "transformer", transformer_rows, .title = "the Transformer",      \
         .rows = ROWS_ESTIMATED, .needs_model = true)                                               \
     ROW(TYTO_METHOD_FUNCTIONAL, "functional", functional, .title = "functional beamforming",       \
-        .rows = ROWS_PEAKS, .needs_diagonal = true)                                                \
+        .rows = ROWS_PEAKS, .setting = SETTING_GAMMA, .needs_diagonal = true)                      \
     ROW(TYTO_METHOD_CAPON, "capon", capon, .title = "Capon's beamformer", .rows = ROWS_PEAKS,      \
         .needs_diagonal = true, .inverts_csm = true)                                               \
     ROW(TYTO_METHOD_MUSIC, "music", music, .title = "MUSIC", .rows = ROWS_PEAKS,                   \
-        .needs_diagonal = true, .relative = true)                                                  \
+        .setting = SETTING_MODES, .needs_diagonal = true, .relative = true)                        \
     ROW(TYTO_METHOD_ORTHOGONAL, "orthogonal", orthogonal, .title = "orthogonal beamforming",       \
-        .rows = ROWS_POINTS)                                                                       \
+        .rows = ROWS_POINTS, .setting = SETTING_MODES)                                             \
     ROW(TYTO_METHOD_DAMAS, "damas", damas, .title = "DAMAS", .rows = ROWS_POINTS,                  \
-        .deconvolves = true)                                                                       \
+        .setting = SETTING_ITERATIONS, .deconvolves = true)                                        \
     ROW(TYTO_METHOD_CMF, "cmf", cmf, .title = "covariance matrix fitting", .rows = ROWS_POINTS,    \
-        .deconvolves = true)
+        .setting = SETTING_ITERATIONS, .deconvolves = true)
 
 /* What a band's rows are. */
 enum method_rows {
@@ -31,6 +31,9 @@ enum method_rows {
     ROWS_POINTS,    /* They are the points of a grid that have any power. */
     ROWS_PEAKS      /* They are the peaks of a map of beams, which do not add up. */
 };
+
+/* The option that belongs to a method, beside those that all share. */
+enum method_setting { SETTING_NONE, SETTING_GAMMA, SETTING_MODES, SETTING_ITERATIONS };
 
 struct method_input;
 struct band_findings;
@@ -43,6 +46,7 @@ struct map_method {
     method_function *run;
     const char *title; /* This names it within a sentence. */
     enum method_rows rows;
+    enum method_setting setting;
     bool needs_model;
     bool needs_diagonal; /* It works on the whole CSM, whatever the options say. */
     bool inverts_csm;    /* That must be positive definite. */

@@ -9,6 +9,7 @@
 #include "output/map/report.h"
 #include "output/map/rows.h"
 #include "output/map/text.h"
+#include "result/map_arrays.h"
 
 #include <string.h>
 
@@ -44,7 +45,8 @@ static void write_layer(struct h5_file *file, const struct case_record *record, 
             struct arena arena = {0};
             float *map = NEW(&arena, float, grid_size(&record->grid));
             file->failed |= !map;
-            if (map && copy_method_map(record, band, map)) {
+            if (map) {
+                copy_method_map(record, band, map);
                 h5_write_rows(file, name, H5_FLOAT, row++, 1, map);
             }
             arena_release(&arena);
@@ -113,7 +115,7 @@ static tyto_status save_maps(struct output *output, const tyto_map_result *resul
 }
 
 static tyto_status save_matrices(struct output *output, const tyto_map_result *result) {
-    for (const struct case_record *record = result->first; record && record->csm.bins > 0;
+    for (const struct case_record *record = result->first; record && result->options.with_matrices;
          record = record->next) {
         const char *name = arena_format(output->arena, MATRIX_FILE, record->index),
                    *temporary = NULL;

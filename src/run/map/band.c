@@ -149,12 +149,15 @@ void keep_findings(tyto_map_result *result, const struct case_record *parent, in
     record->band.source_count = count;
     record->rows = count > 0 ? COPY(&result->findings, sources->source, count) : NULL;
     record->band.sources = record->rows;
+
     if (record->unlisted) {
         record->unlisted = COPY(&result->findings, record->unlisted, result->options.sum_count);
     }
-    if (draws_maps(&result->options, parent)) {
-        struct arena *arena = parent->keeps_maps ? &result->findings : &result->passing;
-        record->das = keep_map(arena, findings->das, grid_size(&parent->grid));
-        record->map = keep_map(arena, findings->map, grid_size(&parent->grid));
+
+    struct arena *arena = parent->keeps_maps ? &result->findings : &result->passing;
+    record->das = keep_map(arena, findings->das, grid_size(&parent->grid));
+    if (parent->keeps_arrays || record->das) {
+        record->map = keep_map(parent->keeps_arrays ? &result->findings : arena, findings->map,
+                               grid_size(&parent->grid));
     }
 }

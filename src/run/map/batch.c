@@ -81,6 +81,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
                    (input->request->options->transients || input->request->options->interval_s > 0),
         .sonogram = index == 0 && input->cursor ? input->cursor->sonogram : NULL,
         .movement = loaded->movement,
+        .keeps_arrays = result->cases < result->options.array_cases,
         .keeps_maps = keeps_maps(input->request->options, index),
         .bands = loaded->plan.bands,
         .band = NEW(arena, struct band_record, loaded->plan.bands),
@@ -92,7 +93,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
     }
     TRY(arena->failed ? NO_MEMORY(input->request->context)
                       : choose_grid(input, &draft.field, loaded, &draft.grid));
-    if (result->options.with_matrices) {
+    if (result->options.with_matrices || draft.keeps_arrays) {
         draft.csm = csm_copy(arena, &loaded->csm, loaded->plan.asked);
     }
     struct case_record *record = COPY(arena, &draft, 1);

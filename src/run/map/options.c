@@ -65,11 +65,17 @@ bool asks_for_motion(const tyto_map_options *o) {
 static tyto_status check_situation(tyto_context *context, const tyto_map_options *o) {
     bool moves = asks_for_motion(o), far = o->distance_m == INFINITY;
     bool turns = o->motion.rpm != 0 || o->find_rpm || o->tacho;
+    enum method_setting setting = chosen_method(o)->setting;
     bool network = chosen_method(o)->needs_model || o->model;
     const struct {
         bool clashes;
         const char *message;
     } rules[] = {
+        {o->gamma > 0 && setting != SETTING_GAMMA, "{@gamma} is for {@method=functional}"},
+        {o->modes > 0 && setting != SETTING_MODES,
+         "{@modes} is for {@method=music} and {@method=orthogonal}"},
+        {o->iterations > 0 && setting != SETTING_ITERATIONS,
+         "{@iterations} is for {@method=damas} and {@method=cmf}"},
         {motion_is_given(&o->motion) + o->find_velocity + o->find_rpm + (o->tacho != NULL) > 1,
          "give only one of {@motion.velocity}, {@motion.path}, {@motion.rpm} and {@tacho}"},
         {o->motion.hub && !turns, "{@motion.hub} goes with {@motion.rpm} or {@tacho}"},

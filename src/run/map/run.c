@@ -168,14 +168,29 @@ static void name_origin(const struct map_call *call) {
     }
 }
 
+/* Acoular's defaults suit few recordings, and a map does not show that. */
+static void note_method(tyto_context *context, const struct map_method *method,
+                        const tyto_map_options *options) {
+    if (method->relative) {
+        context_note(context, "%s shows places only, and its levels are not those of the sound",
+                     method->title);
+    }
+    if (method->setting == SETTING_MODES && options->modes == 0) {
+        context_warn(context,
+                     "%s takes each bin to hold one source, and is wrong for more; give their "
+                     "number as {@modes}",
+                     method->title);
+    }
+    if (method->setting == SETTING_GAMMA && options->gamma == 0) {
+        context_note(context, "%s is delay-and-sum unless {@gamma} is above 1", method->title);
+    }
+}
+
 static tyto_status map_all(struct map_call *call) {
     tyto_context *context = call->request.context;
     tyto_map_result *result = call->batch.result;
     result->method = call->request.method;
-    if (result->method->relative) {
-        context_note(context, "%s shows places only, and its levels are not those of the sound",
-                     result->method->title);
-    }
+    note_method(context, result->method, &call->options);
     remember_request(result, call->inputs, call->input_count, &call->options);
     TRY(result->arena.failed ? NO_MEMORY(context) : TYTO_OK);
     if (context->communicator.size > 1 && is_told(call)) {
