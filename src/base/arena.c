@@ -11,6 +11,7 @@
 #define ASAN_POISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
 #endif
 
+/* Blocks begin at a multiple of this many bytes, a cache line and the widest vector. */
 enum { ALIGNMENT = 64 };
 
 struct arena_entry {

@@ -55,7 +55,9 @@ tyto_status broadcast_message(tyto_context *context, int owner, struct arena *ar
     char *bytes = message.bytes.failed ? NULL : message.bytes.data;
     if (!message.bytes.failed) {
         communicator->broadcast(communicator->user, owner, &size, sizeof size);
-        bytes = owner == communicator->rank ? bytes : NEW(&incoming, char, size);
+        if (owner != communicator->rank) {
+            bytes = NEW(&incoming, char, size);
+        }
     }
     if (bytes) {
         communicator->broadcast(communicator->user, owner, bytes, size);

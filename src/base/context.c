@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+/* No call starts more threads than this. */
 enum { MAX_THREADS = 256 };
 
 const char *tyto_version(void) {

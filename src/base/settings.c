@@ -1,7 +1,10 @@
 #include "base/settings.h"
 #include <string.h>
 
-enum { NAME_SIZE = 64, SPELLING_SIZE = 8192 /* a list of all channels fits */ };
+/* A setting's name fits this many bytes. */
+enum { NAME_SIZE = 64 };
+/* A setting's spelling fits this many bytes, even with a list of all channels. */
+enum { SPELLING_SIZE = 8192 };
 
 static void spell_one(const struct speller *speller, const char *marked, int length,
                       struct text *text) {
@@ -56,7 +59,9 @@ void drop_advice(char *message, size_t size) {
     char *cut = NULL;
     for (char *at = message; setting && at < setting; at++) {
         for (int i = 0; i < COUNT_OF(separators); i++) {
-            cut = strncmp(at, separators[i], strlen(separators[i])) == 0 ? at : cut;
+            if (strncmp(at, separators[i], strlen(separators[i])) == 0) {
+                cut = at;
+            }
         }
     }
     if (cut) {

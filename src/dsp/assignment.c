@@ -32,7 +32,9 @@ static int find_free_column(struct matching *m) {
                 slack[j] = reduced;
                 m->came_from[j] = column;
             }
-            nearest = nearest < 0 || slack[j] < slack[nearest] ? j : nearest;
+            if (nearest < 0 || slack[j] < slack[nearest]) {
+                nearest = j;
+            }
         }
         double step = slack[nearest];
         for (int j = 0; j <= m->size; j++) {

@@ -60,7 +60,9 @@ void band_find_bins(struct band *band, const double *frequency, int bins, double
         bool inside = frequency[bin] >= band->low_hz && frequency[bin] < band->high_hz;
         holds_a_centre |= inside;
         if (inside || (bin_width > 0 && band_weight(band, frequency[bin]) > 0)) {
-            band->first = band->count == 0 ? bin : band->first;
+            if (band->count == 0) {
+                band->first = bin;
+            }
             band->count++;
         }
     }

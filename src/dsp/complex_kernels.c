@@ -15,8 +15,15 @@ enum {
     DOT_SIDE = VECTOR_BYTES == 64 ? 3 : 2,
     OUTER_ROWS = VECTOR_BYTES == 64 ? 8 : 4
 };
-/* Over few terms and for many columns, summing lanes costs more than transposing. */
-enum { PANEL_TERMS = 32, PANEL_ROWS = TALL * PAIRS, PANEL_COLUMNS = 8 * WIDE, LEAST_COLUMNS = 5 };
+/* A product over at most this many terms goes by transposed panels, since summing lanes would cost
+ * more. */
+enum { PANEL_TERMS = 32 };
+/* A panel has this many rows, those of one block of registers. */
+enum { PANEL_ROWS = TALL * PAIRS };
+/* A panel's sums are kept for this many columns at a time. */
+enum { PANEL_COLUMNS = 8 * WIDE };
+/* Transposing pays only for a product with at least this many columns. */
+enum { LEAST_COLUMNS = 5 };
 
 static INLINED vdouble load_pairs(const double complex *from) {
     vdouble value;

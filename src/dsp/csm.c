@@ -90,7 +90,9 @@ void strongest_wave(const struct csm *csm, int bin, double complex *wave) {
     int size = csm->channels, loudest = 0;
     double complex next[MAX_CHANNELS];
     for (int i = 0; i < size; i++) {
-        loudest = auto_power(csm, bin, i) > auto_power(csm, bin, loudest) ? i : loudest;
+        if (auto_power(csm, bin, i) > auto_power(csm, bin, loudest)) {
+            loudest = i;
+        }
     }
     memcpy(next, csm_matrix(csm, bin) + loudest * size, size * sizeof *wave);
     for (int round = 0; round < 6; round++) {

@@ -7,7 +7,8 @@
 #include <lapacke.h>
 #include <math.h>
 
-#define ROUNDING 1e-5 /* eigenvalues below this share of the mean one count as zero */
+/* An eigenvalue below this share of the mean one is rounding, and counts as zero. */
+#define ROUNDING 1e-5
 
 static double length_of(int size, const double complex *vector) {
     return sqrt(cblas_ddot(2 * size, (const double *)vector, 1, (const double *)vector, 1));

@@ -9,7 +9,14 @@
 /* A mean of N snapshots scatters too, and needs this over N more. */
 #define SCATTER_PROMINENCE 60.0
 #define FLOOR_QUANTILE 0.3 /* The lower bins lie between the tones of a dense harmonic series. */
-enum { LOBE = 2, FLOOR_REACH = 10, WIDEST = 6, ROUNDS = 8 }; /* All but the last count bins. */
+/* A tone's main lobe reaches this many bins to each side, as under a Hann window. */
+enum { LOBE = 2 };
+/* The floor beside a peak is taken from up to this many bins away. */
+enum { FLOOR_REACH = 10 };
+/* A tone's power is gathered from up to this many bins to each side. */
+enum { WIDEST = 6 };
+/* Close tones share out their bins in this many rounds. */
+enum { ROUNDS = 8 };
 
 static double power_at(const struct power_spectrum *s, int bin) {
     return bin >= 0 && bin < s->bins ? s->power[bin] : NAN;

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+/* The spread of the noise can be told from no fewer eigenvalues than this. */
 enum { FEWEST_NOISE_VALUES = 2 };
 
 /* Noise eigenvalues follow the Marchenko-Pastur law, whose upper edge follows from their mean and

@@ -3,8 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-/* Frames go to and from a view several at a time, since its bins usually lie far apart. */
-enum { FRAMES_AT_ONCE = 16, ALIGNED_FLOATS = 16 };
+/* This many frames go to and from a view together, since its bins usually lie far apart. */
+enum { FRAMES_AT_ONCE = 16 };
+/* Each frame begins at a multiple of this many floats, as FFTW's plan needs. */
+enum { ALIGNED_FLOATS = 16 };
 
 struct stft stft_create(struct arena *arena, int size) {
     struct stft stft = {.size = size,

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+/* The interpolator's Kaiser window has this shape, which puts its side lobes near -60 dB. */
 #define KAISER_BETA 5.5
 
 static double bessel_i0(double x) {

@@ -228,7 +228,9 @@ void welch_finish(struct welch *welch, const double *gain) {
     }
     const struct welch_settings *settings = &welch->settings;
     struct csm *csm = welch->csm;
-    csm->snapshots = settings->span ? settings->span->blocks : csm->snapshots;
+    if (settings->span) {
+        csm->snapshots = settings->span->blocks;
+    }
     double window_energy = 0;
     for (int i = 0; i < settings->block; i++) {
         window_energy += square(welch->window[i]);

@@ -5,7 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_CASES = 10000000, NAME_SIZE = 96, MAX_GROUP_DIGITS = 18 };
+/* A data set may have this many groups, which bounds the memory of their list. */
+enum { MAX_CASES = 10000000 };
+/* A group's or a member's path fits this many bytes. */
+enum { NAME_SIZE = 96 };
+/* A group's number has at most this many digits, so that it fits 64 bits. */
+enum { MAX_GROUP_DIGITS = 18 };
 
 struct member {
     char name[NAME_SIZE];

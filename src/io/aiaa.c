@@ -51,7 +51,9 @@ static tyto_status read_number(const struct h5_file *file, const char *object, c
                                double *value) {
     struct h5_property property =
         object ? h5_property(file, object, name) : test_property(file, name);
-    *value = property.count == 1 ? property.number[0] : *value;
+    if (property.count == 1) {
+        *value = property.number[0];
+    }
     return check_count(file, name, &property, 1);
 }
 
@@ -152,7 +154,9 @@ static tyto_status open_matrices(const struct h5_file *file, struct arena *arena
     double snapshots = 0;
     TRY(read_number(file, "CsmData", BIN_WIDTH, &spacing));
     TRY(read_number(file, "CsmData", SNAPSHOTS, &snapshots));
-    spacing = spacing > 0 && isfinite(spacing) ? spacing : 0;
+    if (!(spacing > 0) || !isfinite(spacing)) {
+        spacing = 0;
+    }
     bool is_density = strcasestr(units.text, "Hz") || strcasestr(kind.text, "psd") ||
                       strcasestr(kind.text, "density");
     if (is_density && spacing == 0) {

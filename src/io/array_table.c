@@ -12,6 +12,8 @@
 #include <ctype.h>
 #include <string.h>
 
+/* A geometry or a calibration has at most this many bytes, far more than the largest array needs.
+ */
 enum { FILE_LIMIT = 1 << 20 };
 
 tyto_status transpose_table(tyto_context *context, struct arena *arena,

@@ -6,8 +6,12 @@
 #include <sndfile.h>
 #include <string.h>
 
-enum { MOST_RUNS = 4096, OGG_HEAD_BYTES = 1024 };
-enum { STREAMED_BYTES = 1 << 20 }; /* that a pipe's decoder may go back over */
+/* A file may join this many recordings, which bounds the search for them. */
+enum { MOST_RUNS = 4096 };
+/* An Ogg stream names its codec within this many bytes of its start. */
+enum { OGG_HEAD_BYTES = 1024 };
+/* A pipe's decoder may go back over this many bytes, so they are kept. */
+enum { STREAMED_BYTES = 1 << 20 };
 
 struct stretch {
     int64_t start, bytes;
@@ -71,7 +75,9 @@ static size_t read_stretch(struct audio_file *file, void *bytes, int64_t count) 
                       stretch->start + offset - (file->frame_bytes ? 0 : STREAMED_BYTES));
     }
     int64_t at = stretch->start + offset, left = stretch->bytes - offset;
-    count = count < left ? count : left;
+    if (count > left) {
+        count = left;
+    }
     if (file->streaming && file->run.trailer > 0) {
         int64_t before =
             source_reach(file->source, at + count + file->run.trailer) - file->run.trailer;
@@ -198,7 +204,9 @@ static tyto_status open_samples(struct audio_file *file, int encoding) {
     file->frame_bytes = sample_bytes(encoding) * file->info.channels;
     *file->stretch = stretch_of_run(file);
     file->length = UNKNOWN_END;
-    TRY(source_is_pipe(file->source) ? TYTO_OK : list_stretches(file));
+    if (!source_is_pipe(file->source)) {
+        TRY(list_stretches(file));
+    }
     return open_view(file);
 }
 
@@ -313,8 +321,11 @@ tyto_status audio_file_open(tyto_context *context, struct arena *arena, const ty
     }
     enum channel_order order = ORDER_PLAIN;
     bool has_header = find_audio_run(file->source, 0, &file->run);
-    TRY(input->raw == TYTO_SAMPLES_NOT_RAW ? open_declared(file, has_header, &order)
-                                           : open_raw(file, input, has_header));
+    if (input->raw == TYTO_SAMPLES_NOT_RAW) {
+        TRY(open_declared(file, has_header, &order));
+    } else {
+        TRY(open_raw(file, input, has_header));
+    }
     file->streaming = source_is_pipe(file->source);
     *opened = file;
     bool endless = file->streaming || file->info.frames >= ENDLESS;

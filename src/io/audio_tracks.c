@@ -8,7 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_FRAMES = 1024, PART_DIGITS = 4, MOST_FILES = 4 * MAX_CHANNELS };
+/* Each track is read this many frames at a time. */
+enum { PIECE_FRAMES = 1024 };
+/* A recorder numbers the parts of a track with this many digits. */
+enum { PART_DIGITS = 4 };
+/* A folder may hold this many files, which allows for several parts of each channel. */
+enum { MOST_FILES = 4 * MAX_CHANNELS };
 
 /* Field recorders call their files T001_Tr1, T001_Tr3_4 for a linked pair, and T001_TrL_R or
  * T001_LR for a stereo mix. A mono LR is rather the left rear microphone. Past their largest size,

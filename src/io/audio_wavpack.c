@@ -4,7 +4,8 @@
 #include <string.h>
 #include <wavpack/wavpack.h>
 
-enum { REASON_SIZE = 81 }; /* as the library asks for */
+/* WavPack's library asks for this many bytes for its error message. */
+enum { REASON_SIZE = 81 };
 
 struct wavpack {
     tyto_context *context;

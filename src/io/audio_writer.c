@@ -7,7 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { PIECE_FRAMES = 4096, LONGEST_ZEROS = 1 << 22 /* bytes that wait to become a hole */ };
+/* Samples are written this many frames at a time. */
+enum { PIECE_FRAMES = 4096 };
+/* Up to this many bytes of zeros wait to become a hole in the file. */
+enum { LONGEST_ZEROS = 1 << 22 };
 
 struct audio_writer {
     tyto_context *context;

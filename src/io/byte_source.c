@@ -6,7 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PULL_BYTES = 1 << 16, MOST_HELD_BYTES = 1 << 24 };
+/* A pipe is read this many bytes at a time, the size of Linux's pipe buffer. */
+enum { PULL_BYTES = 1 << 16 };
+/* A pipe is held in memory for at most this many bytes, which bounds a header. */
+enum { MOST_HELD_BYTES = 1 << 24 };
 
 static void close_source(void *resource) {
     struct byte_source *source = resource;
@@ -65,7 +68,9 @@ size_t source_read(struct byte_source *source, int64_t at, void *bytes, size_t c
         ssize_t got = at < 0 || at >= source->size
                           ? 0
                           : pread(source->descriptor, bytes, count, source->base + at);
-        source->error = got < 0 ? errno : source->error;
+        if (got < 0) {
+            source->error = errno;
+        }
         return got > 0 ? got : 0;
     }
     if (at < source->base || at - source->base > MOST_HELD_BYTES) {

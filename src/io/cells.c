@@ -19,7 +19,9 @@ static void end_cell(void *text, size_t length, void *data) {
         text_append(&splitter->cells, length > 0 ? text : "", length);
         text_append(&splitter->cells, "", 1);
         splitter->count++;
-        splitter->filled = length > 0 ? splitter->count : splitter->filled;
+        if (length > 0) {
+            splitter->filled = splitter->count;
+        }
     }
 }
 

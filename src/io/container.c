@@ -3,9 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A size in a RIFF header wraps round at this many bytes, since it has 32 bits. */
 #define SIZE_WRAP ((int64_t)1 << 32)
-enum { ID_BYTES = 4, MOST_CHUNKS = 1000, WAVE_PCM = 1 };
-enum { LEAST_SEQUEL_BYTES = 1024 }; /* fewer are padding or a tag */
+/* A chunk is told by this many bytes of its name. */
+enum { ID_BYTES = 4 };
+/* The audio is sought among at most this many chunks, which ends the walk through a damaged file.
+ */
+enum { MOST_CHUNKS = 1000 };
+/* This is the format tag of integer samples in a WAV file. */
+enum { WAVE_PCM = 1 };
+/* Fewer bytes than this after the audio are padding or a tag, and not a further recording. */
+enum { LEAST_SEQUEL_BYTES = 1024 };
 
 struct layout {
     const char *magic, *audio_id, *format_id;

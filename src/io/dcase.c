@@ -6,7 +6,10 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LABEL_FILE_LIMIT = 256 << 20, MOST_NUMBER = 1000000000 };
+/* A list of labels has at most this many bytes. */
+enum { LABEL_FILE_LIMIT = 256 << 20 };
+/* A class's or a source's number is at most this, which fits an int. */
+enum { MOST_NUMBER = 1000000000 };
 
 /* Columns; -1 where there is none. */
 struct label_layout {
@@ -17,6 +20,7 @@ struct label_layout {
 };
 
 #define FIND(table, ...) table_find_any(table, WORDS(__VA_ARGS__))
+/* A value above this is taken for an angle, since no Cartesian label reaches so many metres. */
 #define FARTHEST_VECTOR_M 10.0
 
 enum direction_form { FORM_ANGLES, FORM_VECTORS, FORM_UNCLEAR };
@@ -100,7 +104,9 @@ static const char *find_layout(const struct number_table *t, struct label_layout
         return polar[0] >= 0 ? "has azimuths, but no elevations, as DCASE 2025's stereo labels do"
                              : "has elevations, but no azimuths";
     }
-    polar[0] = polar[1] < 0 ? -1 : polar[0];
+    if (polar[1] < 0) {
+        polar[0] = -1;
+    }
     if (!has_vectors && polar[0] < 0 && (xyz[0] >= 0 || xyz[1] >= 0 || xyz[2] >= 0)) {
         return "must have all of x, y and z";
     }

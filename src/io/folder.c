@@ -115,7 +115,9 @@ tyto_status list_folder(tyto_context *context, struct arena *arena, const char *
     tyto_status status = collect(context, arena, folder, kind, depth, &paths);
     list->count = paths.count;
     list->path = (const char **)arena_copy(arena, paths.items, list->count, sizeof *list->path);
-    status = status == TYTO_OK && (paths.failed || arena->failed) ? NO_MEMORY(context) : status;
+    if (status == TYTO_OK && (paths.failed || arena->failed)) {
+        status = NO_MEMORY(context);
+    }
     vector_release(&paths);
     if (status == TYTO_OK) {
         qsort((void *)list->path, list->count, sizeof *list->path, in_natural_order);

@@ -39,7 +39,9 @@ static tyto_status find_units(tyto_context *context, const char *path,
                              "or give {@array.unit}",
                              path, heading);
         }
-        *metres = *metres == 0 && own > 0 ? own : *metres;
+        if (*metres == 0 && own > 0) {
+            *metres = own;
+        }
         factor[axis] = own > 0 ? own / *metres : 1;
     }
     return TYTO_OK;

@@ -7,8 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-/* Samples are read a short time at once, and a chunk should be unpacked only once for all. */
-enum { CACHE_SLOTS = 2003, CACHE_BYTES = 1 << 24 };
+/* HDF5's cache of chunks has this many slots, a prime, as its manual advises. */
+enum { CACHE_SLOTS = 2003 };
+/* HDF5's cache of chunks holds this many bytes, so that samples that are read a short time at once
+ * unpack each chunk only once. */
+enum { CACHE_BYTES = 1 << 24 };
 
 static void prepare_library(void) {
     /* HDF5's exit handler crashes on a file that a full disk kept from closing. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+/* Types within types are followed to this depth. */
 enum { MOST_NESTING = 3 };
 
 struct search {
@@ -84,7 +85,9 @@ static hid_t compound_like(hid_t type, int depth) {
     for (int i = 0; i < members; i++) {
         hid_t stored = H5Tget_member_type(type, i), member = doubles_like(stored, depth + 1);
         size_t size = H5Tget_size(member), index = places == (1U << members) - 1 ? place[i] : i;
-        like = i == 0 ? H5Tcreate(H5T_COMPOUND, members * size) : like;
+        if (i == 0) {
+            like = H5Tcreate(H5T_COMPOUND, members * size);
+        }
         failed |= H5Tinsert(like, name[i], index * size, member) < 0 ||
                   size * members != H5Tget_size(like);
         H5free_memory(name[i]);

@@ -201,7 +201,9 @@ static bool rearrange(struct arena *arena, const struct numbered_row *order, int
                       struct number_table *table) {
     int gone = -1;
     for (int column = 0; column < table->columns; column++) {
-        gone = table->heading[column] == table->cell_heading[cell] ? column : gone;
+        if (table->heading[column] == table->cell_heading[cell]) {
+            gone = column;
+        }
     }
     struct number_table sorted = {.rows = table->rows,
                                   .value = NEW(arena, double, (size_t)table->rows * table->columns),

@@ -6,7 +6,10 @@
 
 #include <string.h>
 
-enum { DEEPEST_NESTING = 8, MOST_KEYS = 32 };
+/* The list of microphones is sought to this depth of the document. */
+enum { DEEPEST_NESTING = 8 };
+/* A microphone's object may have this many keys, each of which becomes a column. */
+enum { MOST_KEYS = 32 };
 
 #define COLUMN_WORDS WORDS("x", "azimuth", "az", "factor", "sensitivity", "real")
 
@@ -72,7 +75,9 @@ static int likelihood_of(const char *key) {
 
 static const char *unit_in(const json_t *node, const char *outer) {
     const char *unit = json_string_value(json_object_get(node, "unit"));
-    unit = unit ? unit : json_string_value(json_object_get(node, "units"));
+    if (!unit) {
+        unit = json_string_value(json_object_get(node, "units"));
+    }
     return unit ? unit : outer;
 }
 

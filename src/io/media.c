@@ -10,7 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_TRACKS = 64, COMPLAINT_SIZE = 200 };
+/* A video may have this many sound tracks. */
+enum { MOST_TRACKS = 64 };
+/* A message quotes this many bytes of what ffmpeg complains of. */
+enum { COMPLAINT_SIZE = 200 };
 
 /* With the format named, no playlist can pass for it, and with this list no other protocol opens.
  */

@@ -2,7 +2,10 @@
 
 #include "io/h5_setup.h"
 
-enum { MAX_POINTS = 1 << 20, MAX_TAPS = 1 << 18 };
+/* A list of positions may have this many entries; MIRACLE has 4096. */
+enum { MAX_POINTS = 1 << 20 };
+/* A response may have this many samples, 8 s at MIRACLE's rate. */
+enum { MAX_TAPS = 1 << 18 };
 
 static tyto_status read_mean(const struct h5_file *file, struct arena *arena, const char *name,
                              double *mean) {

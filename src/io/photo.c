@@ -7,8 +7,14 @@
 #include <string.h>
 #include <turbojpeg.h>
 
+/* A photograph may have this many pixels, which bounds the memory for decoding it. */
 #define MOST_PIXELS 3e8
-enum { KEPT_SIDE = 1600, FILE_LIMIT = 1 << 29, JPEG_QUALITY = 80 };
+/* A photograph is shrunk to at most this many pixels a side, which keeps a report small. */
+enum { KEPT_SIDE = 1600 };
+/* A photograph's file has at most this many bytes. */
+enum { FILE_LIMIT = 1 << 29 };
+/* The shrunk photograph is stored with this quality, out of 100. */
+enum { JPEG_QUALITY = 80 };
 
 struct stored_photo {
     tyto_context *context;
@@ -40,12 +46,15 @@ static void free_codec(void *codec) {
 static tyto_status decode_jpeg(struct stored_photo *s) {
     tjhandle codec = tjInitDecompress();
     int sampling = 0, space = 0;
-    TRY(codec && arena_own(&s->arena, free_codec, codec) ? TYTO_OK : NO_MEMORY(s->context));
-    TRY(tjDecompressHeader3(codec, s->bytes, s->size, &s->width, &s->height, &sampling, &space) ==
-                    0 &&
-                s->width > 0
-            ? make_room(s)
-            : damaged(s));
+    if (!codec || !arena_own(&s->arena, free_codec, codec)) {
+        return NO_MEMORY(s->context);
+    }
+    if (tjDecompressHeader3(codec, s->bytes, s->size, &s->width, &s->height, &sampling, &space) !=
+            0 ||
+        s->width <= 0) {
+        return damaged(s);
+    }
+    TRY(make_room(s));
     s->is_cmyk = space == TJCS_CMYK || space == TJCS_YCCK;
     if (tjDecompress2(codec, s->bytes, s->size, s->pixels, s->width, 0, s->height,
                       s->is_cmyk ? TJPF_CMYK : TJPF_RGBA, TJFLAG_LIMITSCANS) != 0 &&
@@ -64,7 +73,9 @@ static tyto_status decode_jpeg(struct stored_photo *s) {
 
 static tyto_status decode_png(struct stored_photo *s) {
     png_image image = {.version = PNG_IMAGE_VERSION};
-    TRY(png_image_begin_read_from_memory(&image, s->bytes, s->size) ? TYTO_OK : damaged(s));
+    if (!png_image_begin_read_from_memory(&image, s->bytes, s->size)) {
+        return damaged(s);
+    }
     s->width = (int)image.width;
     s->height = (int)image.height;
     image.format = PNG_FORMAT_RGBA;
@@ -125,7 +136,9 @@ tyto_status read_photo(tyto_context *context, struct arena *arena, const char *p
                        struct photo *photo) {
     struct stored_photo stored = {.context = context, .path = path};
     tyto_status status = decode(&stored);
-    status = status == TYTO_OK ? set_upright(&stored, arena, photo) : status;
+    if (status == TYTO_OK) {
+        status = set_upright(&stored, arena, photo);
+    }
     arena_release(&stored.arena);
     return status;
 }

@@ -8,9 +8,14 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are copied as they lie");
 
+/* A model's file has at most this many bytes, since it is read whole. */
 #define LARGEST_FILE ((size_t)2 << 30)
+/* This is the largest finite number in half precision. */
 #define LARGEST_HALF 65504.0F
-enum { LARGEST_HEADER = 16 << 20, HALVES_AT_ONCE = 1024 };
+/* The JSON header has at most this many bytes. */
+enum { LARGEST_HEADER = 16 << 20 };
+/* Values are converted to half precision this many at a time. */
+enum { HALVES_AT_ONCE = 1024 };
 
 /* Scaling by 2^112 lines the two formats' exponents up, subnormal values included. */
 static float from_half(uint16_t half) {
@@ -87,7 +92,9 @@ tyto_status safetensors_read(tyto_context *context, const struct safetensors *fi
     for (size_t i = 0; i < count; i++) {
         uint16_t half = 0;
         memcpy(width == 2 ? (void *)&half : &values[i], file->data + start + i * width, width);
-        values[i] = width == 2 ? from_half(half) : values[i];
+        if (width == 2) {
+            values[i] = from_half(half);
+        }
         if (!isfinite(values[i])) {
             return BAD_INPUT(context, "%s is damaged: the tensor %s is not finite", file->path,
                              name);

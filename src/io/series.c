@@ -5,7 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_TABLE = 1 << 28, TIME = SERIES_QUANTITIES };
+/* A table has at most this many bytes, since reading takes ten times as many. */
+enum { LONGEST_TABLE = 1 << 28 };
+/* The time is numbered after the quantities. */
+enum { TIME = SERIES_QUANTITIES };
 
 #define TIME_WORDS WORDS("time", "t", "timestamp")
 

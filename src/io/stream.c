@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+/* A stream can be read again this many seconds back. */
 #define PEEK_SECONDS 0.4
+/* What can be read again is limited to this many values, for streams with very many channels. */
 enum { MOST_PEEKED_VALUES = 1 << 24 };
 
 struct stream {

@@ -141,8 +141,12 @@ static tyto_status add_row(tyto_context *context, const char *path, const struct
             return BAD_INPUT(context, "%s, line %d: \"%.40s\" is not a number", path, row->line,
                              row->text[i]);
         }
-        marks->with_point = strchr(row->text[i], '.') ? row->text[i] : marks->with_point;
-        marks->with_comma = strchr(row->text[i], ',') ? row->text[i] : marks->with_comma;
+        if (strchr(row->text[i], '.')) {
+            marks->with_point = row->text[i];
+        }
+        if (strchr(row->text[i], ',')) {
+            marks->with_comma = row->text[i];
+        }
         if (marks->with_point && marks->with_comma) {
             return BAD_INPUT(context,
                              "%s, line %d: %s and %s use different decimal marks; use one, and no "
@@ -244,7 +248,9 @@ static void drop_columns(struct cell_row *rows, char delimiter,
     const struct cell_row *header = find_wanted_header(rows, filter);
     int shift = header && strcmp(header->text[0], "#") == 0, widest = 0;
     for (const struct cell_row *row = header ? header->next : NULL; row; row = row->next) {
-        widest = row->numeric ? max_int(widest, row->count) : widest;
+        if (row->numeric) {
+            widest = max_int(widest, row->count);
+        }
     }
     /* Between blanks, a heading such as "x (m)" is two cells, and the columns cannot be told. */
     if (!header || widest > header->count - shift ||
@@ -299,7 +305,9 @@ tyto_status parse_wanted_columns(tyto_context *context, struct arena *arena, con
     size_t room = 0;
     for (const struct cell_row *later = row; later; later = later->next, room++) {
         bool has_data = later->numeric & layout.numeric || has_failed_formula(later, &layout);
-        last = has_data && !is_comment(later) ? later : last;
+        if (has_data && !is_comment(later)) {
+            last = later;
+        }
     }
     for (int i = 0; i < layout.cells; i++) {
         table->columns += is_data_column(&layout, i);

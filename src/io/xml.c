@@ -16,6 +16,7 @@ tyto_status parse_xml(tyto_context *context, struct arena *arena, const char *pa
 #include <expat.h>
 #include <string.h>
 
+/* An XML file has at most this many bytes, far more than the largest array needs. */
 enum { FILE_LIMIT = 1 << 20 };
 
 struct reading {

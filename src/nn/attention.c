@@ -4,8 +4,13 @@
 
 #include <math.h>
 
-/* Tiles in bfloat16 are longer, because the keys and values are packed again for each. */
-enum { QUERY_TILE = 24, BFLOAT16_QUERY_TILE = 96, ROW_MULTIPLE = 16 };
+/* A tile has this many queries, so that its scores stay in the cache. */
+enum { QUERY_TILE = 24 };
+/* Tiles in bfloat16 have this many queries, more because the keys and values are packed again for
+ * each. */
+enum { BFLOAT16_QUERY_TILE = 96 };
+/* A row of scores is padded to a multiple of this many floats, the widest vector's. */
+enum { ROW_MULTIPLE = 16 };
 /* The scores of a sequence up to this long take no more memory than its other activations. */
 enum { LONGEST_KEPT = 64 };
 

@@ -4,8 +4,10 @@
 
 #include <string.h>
 
-/* Tiles in bfloat16 are longer, because the weights are packed again for each. */
-enum { TILE_ROWS = 120, BFLOAT16_TILE_ROWS = 384 };
+/* This many rows are unfolded at a time, so that they stay in the cache. */
+enum { TILE_ROWS = 120 };
+/* Tiles in bfloat16 have this many rows, more because the weights are packed again for each. */
+enum { BFLOAT16_TILE_ROWS = 384 };
 
 struct im2col new_im2col(struct tape *tape, int rows, int taps) {
     return (struct im2col){

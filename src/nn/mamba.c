@@ -1,5 +1,6 @@
 #include "nn/mamba.h"
 
+/* This is added to the mean square in both RMS norms, as in Mamba-2. */
 #define NORM_EPSILON 1e-5F
 
 struct mamba declare_mamba(struct weights *w, const char *name, int width, int inner, int state) {

@@ -8,12 +8,21 @@
 #include <stdatomic.h>
 #include <string.h>
 
+/* Adam's mean of the gradient keeps this share in each step, as Kingma and Ba advise. */
 #define FIRST_DECAY 0.9
+/* Adam's mean of the squared gradient keeps this share in each step, as Kingma and Ba advise. */
 #define SECOND_DECAY 0.999
+/* This is added to the root of Adam's mean square, as Kingma and Ba advise. */
 #define ADAM_EPSILON 1e-8
+/* Muon's momentum keeps this share in each step, as in its authors' implementation. */
 #define MUON_DECAY 0.95F
-#define MUON_RMS 0.2 /* of a step at rate 1, which is about what Adam's have */
-enum { SPAN_FLOATS = 1 << 14, MUON_LEAST_SIDE = 16 };
+/* A step of Muon at the rate 1 is scaled to this root mean square, which is about what Adam's have.
+ */
+#define MUON_RMS 0.2
+/* A thread updates up to this many of Adam's weights at a time. */
+enum { SPAN_FLOATS = 1 << 14 };
+/* A matrix with fewer rows or columns than this is left to Adam, as a vector is. */
+enum { MUON_LEAST_SIDE = 16 };
 
 /* A part of one parameter: the unit in which threads share the update. */
 struct span {
@@ -66,8 +75,9 @@ bool optimiser_create(struct arena *arena, const struct learner *learner,
                               .muon_rows = muon ? p->rows : 0,
                               .square_sum = 0};
         }
-        optimiser->scratch_size =
-            muon && 3 * most > optimiser->scratch_size ? 3 * most : optimiser->scratch_size;
+        if (muon && 3 * most > optimiser->scratch_size) {
+            optimiser->scratch_size = 3 * most;
+        }
     }
     optimiser->scratch = NEW(arena, float, workers * optimiser->scratch_size);
     return !arena->failed;
@@ -194,7 +204,9 @@ static void update_span(void *data, int index, int worker) {
         return;
     }
     struct adam_step step = update->step;
-    step.shrink = span->decays ? step.shrink : 1;
+    if (!span->decays) {
+        step.shrink = 1;
+    }
     row_kernels()->adam(span->size, &step, optimiser->gradients + span->offset,
                         optimiser->first + span->offset, optimiser->second + span->offset,
                         optimiser->learner.weights->value + span->offset);

@@ -6,11 +6,17 @@
 #include <math.h>
 #include <string.h>
 
-/* Each singular value s becomes LINEAR s + CUBIC s^3 + QUINTIC s^5. */
+/* An iteration takes each singular value s to LINEAR s + CUBIC s^3 + QUINTIC s^5. These are Muon's
+ * coefficients, which raise small values quickly. */
 #define LINEAR 3.4445F
+/* This is the coefficient of s^3 in Muon's Newton-Schulz iteration. */
 #define CUBIC (-4.775F)
+/* This is the coefficient of s^5 in Muon's Newton-Schulz iteration. */
 #define QUINTIC 2.0315F
-enum { ITERATIONS = 5, STRIP = 32 };
+/* Muon takes this many iterations, which bring most singular values near 1. */
+enum { ITERATIONS = 5 };
+/* A symmetric product is formed in strips of this many columns, which spares half of the work. */
+enum { STRIP = 32 };
 
 /* Multiplies strips of columns down to the diagonal, and mirrors the rest. */
 static void symmetric_product(bool bfloat16, int n, int depth, struct matrix a, struct matrix b,

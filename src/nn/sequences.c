@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+/* Sequences run together up to this many rows, so that their values stay in the cache. */
 enum { GROUP_ROWS = 360 };
 
 struct group {

@@ -13,7 +13,12 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)(start), (void)(size))
 #endif
 
-enum { ALIGNMENT = 64, CHUNK_BYTES = 4 << 20, HUGE_PAGE_BYTES = 2 << 20 };
+/* Values begin at a multiple of this many bytes, a cache line and the widest vector. */
+enum { ALIGNMENT = 64 };
+/* The tape grows by at least this many bytes at a time. */
+enum { CHUNK_BYTES = 4 << 20 };
+/* A huge page has this many bytes on x86-64, and a training's chunks are aligned to it. */
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 struct tape_chunk {
     struct tape_chunk *next;

@@ -5,7 +5,9 @@
 #include <math.h>
 #include <omp.h>
 
+/* A checkpoint is written after at most this many seconds, which is all that a crash loses. */
 #define SECONDS_BETWEEN_SAVES 300.0
+/* Validations are put off so that they take at most this share of a run's time. */
 #define MOST_VALIDATION_SHARE 0.05
 /* The same cases whatever the run's seed, so that runs can be compared. */
 #define VALIDATION_SEED 0x76616c6964617465U
@@ -19,7 +21,9 @@ double run_progress(const struct recipe *recipe, const struct run_state *state) 
 const struct log_row *best_row(const struct run_state *state) {
     const struct log_row *best = NULL;
     for (const struct log_row *row = state->row; row < state->row + state->rows; row++) {
-        best = !best || row->validation_loss < best->validation_loss ? row : best;
+        if (!best || row->validation_loss < best->validation_loss) {
+            best = row;
+        }
     }
     return best;
 }
@@ -127,7 +131,9 @@ tyto_status train(struct trainer *trainer) {
             TRY(trainer->save(trainer->saver, state->rows == 0));
             saved = now;
         }
-        saved = due ? now : saved;
+        if (due) {
+            saved = now;
+        }
         if (stopping) {
             return status;
         }

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 
+/* Each parameter begins at a multiple of this many floats, the widest vector's. */
 enum { ALIGNED_FLOATS = 16 };
 
 const char *part_name(struct weights *weights, const char *layer, int index, const char *part) {

@@ -28,7 +28,9 @@ static tyto_status only_rises(const struct variable *vector, bool *rises) {
     for (int64_t at = 0; at < vector->size[1] && *rises; at += PIECE) {
         int64_t count = vector->size[1] - at < PIECE ? vector->size[1] - at : PIECE;
         TRY(vector->read(vector->source, &(struct box){{0, at}, {1, count}}, values));
-        first = at == 0 ? values[0] : first;
+        if (at == 0) {
+            first = values[0];
+        }
         for (int i = 0; i < count; i++) {
             *rises &= values[i] >= last;
             last = values[i];
@@ -119,8 +121,12 @@ static void sort_family(const struct family *family, bool needs_counting, struct
                     (family->number[j] == family->number[i] && j < i);
         }
         sorted[rank] = choice->variable[family->place[i]];
-        lowest = family->number[i] < lowest ? family->number[i] : lowest;
-        highest = family->number[i] > highest ? family->number[i] : highest;
+        if (family->number[i] < lowest) {
+            lowest = family->number[i];
+        }
+        if (family->number[i] > highest) {
+            highest = family->number[i];
+        }
     }
     if (!needs_counting || (lowest <= 1 && highest - lowest == family->count - 1)) {
         for (int i = 0; i < family->count; i++) {

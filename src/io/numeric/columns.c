@@ -6,7 +6,12 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LARGEST_TABLE = 1 << 28, LINE_SIZE = 200, MOST_TITLE_LINES = 100 };
+/* A table of samples has at most this many bytes, since reading takes ten times as many. */
+enum { LARGEST_TABLE = 1 << 28 };
+/* The sample rate is sought in this many bytes of each title line. */
+enum { LINE_SIZE = 200 };
+/* The sample rate is sought in this many lines above the table. */
+enum { MOST_TITLE_LINES = 100 };
 
 /* A line such as "# fs = 48000" or "Sample rate;48 kHz". Gives 0 for any other. */
 static double rate_in_line(char *line) {
@@ -87,7 +92,9 @@ static tyto_status refuse_thousands(const struct variable_list *list,
             may_be = cell < row->count && !isnan(row->number[cell]);
             if (may_be && strpbrk(row->text[cell], ".,")) {
                 may_be = may_be_thousands(row->text[cell]);
-                marked = marked ? marked : row;
+                if (!marked) {
+                    marked = row;
+                }
             } else if (may_be) {
                 has_counts |= row->number[cell] != 0;
             }

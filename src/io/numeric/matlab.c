@@ -4,7 +4,10 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { DEEPEST_NESTING = 8, MOST_AXES = 32 };
+/* Structures within structures are followed to this depth. */
+enum { DEEPEST_NESTING = 8 };
+/* An array with more axes than this is passed over. */
+enum { MOST_AXES = 32 };
 
 /* A variable of the file's top level. matio reads it whole, with all that it holds. */
 struct top_variable {

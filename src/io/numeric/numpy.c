@@ -7,7 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_HEADER = 4096, MOST_AXES = 32 };
+/* The header of an array of numbers fits this many bytes. */
+enum { LONGEST_HEADER = 4096 };
+/* A shape has at most this many axes, as in NumPy 1. */
+enum { MOST_AXES = 32 };
 
 /* Gives what follows a key of the header, which is a dictionary in Python's notation. */
 static const char *value_of(const char *header, const char *key) {

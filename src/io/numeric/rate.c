@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+/* A time step that was stored as a float may be off by this share. */
 #define SINGLE_PRECISION 1e-7
 /* A row that is missing puts some time at least half a step off, and rounding must not. */
 #define MOST_JITTER_STEPS 0.45
@@ -115,7 +116,9 @@ static tyto_status rate_in(const struct variable_list *list, const struct variab
     }
     if (variable->size[1] == 1 && names_rate(name)) {
         TRY(variable->read(variable->source, &(struct box){.count = {1, 1}}, rate));
-        *rate = names_step(name) ? rate_of_step(*rate, SINGLE_PRECISION) : *rate;
+        if (names_step(name)) {
+            *rate = rate_of_step(*rate, SINGLE_PRECISION);
+        }
         return TYTO_OK;
     }
     if (variable->size[1] != length || length < 2 || !names_times(name)) {

@@ -5,7 +5,10 @@
 #include "io/numeric/formats.h"
 #include "io/numeric/rate.h"
 
-enum { PIECE_VALUES = 1 << 18, WIDEST_SCALED_BYTES = 4 };
+/* Samples are converted this many values at a time. */
+enum { PIECE_VALUES = 1 << 18 };
+/* Integers of up to this many bytes count from full scale, and wider ones are taken as they are. */
+enum { WIDEST_SCALED_BYTES = 4 };
 
 struct numeric_recording {
     struct choice choice;

@@ -8,13 +8,24 @@
 #include <string.h>
 #include <strings.h>
 
+/* A file has at most this many bytes, since it is read whole. */
 #define LARGEST_FILE ((size_t)2 << 30)
-#define STEP_PRECISION 5e-6 /* the header has the time step to six digits */
+/* The time step may be off by this share, since the header has it to six digits. */
+#define STEP_PRECISION 5e-6
 
-enum { FUNCTION_SET = 58, HEADER_LINES = 11, FIELD_SIZE = 81 };
+/* This is the number of the universal file's data set that holds a function. */
+enum { FUNCTION_SET = 58 };
+/* Data set 58 has this many lines before its values. */
+enum { HEADER_LINES = 11 };
+/* A line of 80 columns fits this many bytes. */
+enum { FIELD_SIZE = 81 };
+/* These are the places of lines in the header of data set 58, counted from 0. */
 enum { NAME_LINE = 0, FUNCTION_LINE = 5, FORM_LINE = 6, ABSCISSA_LINE = 7, ORDINATE_LINE = 8 };
+/* These are data set 58's codes for the kind of function. */
 enum { GENERAL_FUNCTION = 0, TIME_RESPONSE = 1 };
+/* These are data set 58's codes for the quantity on an axis. */
 enum { UNKNOWN_QUANTITY = 0, GENERAL_QUANTITY = 1, TIME_QUANTITY = 17 };
+/* These are data set 58's codes for the type of its values. */
 enum { REAL_SINGLE = 2, REAL_DOUBLE = 4 };
 
 struct line {
@@ -44,7 +55,9 @@ static struct line next_line(struct reader *r) {
 /* Gives the text in `width` columns from `column` on, without the blanks round it. */
 static const char *field(struct line line, size_t column, size_t width, char text[FIELD_SIZE]) {
     size_t length = line.length > column ? line.length - column : 0;
-    length = length < width ? length : width;
+    if (length > width) {
+        length = width;
+    }
     memcpy(text, line.start + (length > 0 ? column : 0), length);
     while (length > 0 && (text[length - 1] == ' ' || text[length - 1] == '\r')) {
         length--;
@@ -152,7 +165,9 @@ static tyto_status add_function(struct reader *r, const struct function *f) {
     TRY(read_values(r, f, count, times, values));
     char text[FIELD_SIZE];
     double seconds = seconds_of(unit_of(f->header[ABSCISSA_LINE], text));
-    seconds = seconds > 0 ? seconds : 1;
+    if (!(seconds > 0)) {
+        seconds = 1;
+    }
     struct variable channel = {.rate = rate_of_step(step * seconds, STEP_PRECISION)};
     int64_t uneven = 0;
     if (times) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+/* An array may have this many values, which a double still counts exactly. */
 #define MOST_VALUES 1e15
 
 tyto_status start_variables(tyto_context *context, struct arena *arena, const char *path,

@@ -4,10 +4,17 @@
 #include "input/excerpt.h"
 #include "output/html.h"
 
-#define EMBEDDED_SECONDS 200.0 /* of all together, which keeps the page below 10 MB */
+/* Up to this many seconds of all sounds together lie within the page, which keeps it below 10 MB.
+ */
+#define EMBEDDED_SECONDS 200.0
+/* An object is played at this level in dBFS, the customary one for speech. */
 #define LISTENING_DB (-26.0)
-#define LONGEST_PREVIEW_S 1.3e5 /* that a WAV file holds */
-enum { PIECE = 30 * SCENE_RATE, MIXTURE = -1 };
+/* A preview lasts at most this many seconds, which a WAV file of 4 GiB holds. */
+#define LONGEST_PREVIEW_S 1.3e5
+/* A long preview is made this many samples at a time. */
+enum { PIECE = 30 * SCENE_RATE };
+/* This number stands for the sum of the objects and the residual. */
+enum { MIXTURE = -1 };
 
 struct preview {
     const struct stem_files *files;
@@ -42,7 +49,9 @@ static tyto_status add_stem(const struct preview *p, int number, int64_t first, 
     struct measurement audio;
     tyto_status status = open_recording(
         context, &arena, &(tyto_input){.path = stem_file_of(p->files, number)->path}, &audio);
-    status = status == TYTO_OK ? read_excerpt(context, &audio, &excerpt) : status;
+    if (status == TYTO_OK) {
+        status = read_excerpt(context, &audio, &excerpt);
+    }
     arena_release(&arena);
     for (int i = 0; i < excerpt.samples && status == TYTO_OK; i++) {
         sum[skipped + i] += p->spare[i];
@@ -54,7 +63,9 @@ static tyto_status add_stem(const struct preview *p, int number, int64_t first, 
 static float gain_of(const tyto_scene *scene, int number) {
     double level_db = -INFINITY;
     for (const tyto_object *o = scene->objects; o < scene->objects + scene->object_count; o++) {
-        level_db = number <= 0 || o->id == number ? fmax(level_db, o->level_db) : level_db;
+        if (number <= 0 || o->id == number) {
+            level_db = fmax(level_db, o->level_db);
+        }
     }
     return isfinite(level_db) ? (float)pow(10, (LISTENING_DB - level_db) / 20) : 1;
 }
@@ -64,7 +75,9 @@ static tyto_status read_piece(const struct preview *p, int number, int64_t at, i
     memset(piece, 0, count * sizeof *piece);
     for (int stem = 0; stem < p->files->count; stem++) {
         bool is_part = stem_file_of(p->files, stem) && (number == MIXTURE || stem == number);
-        TRY(is_part ? add_stem(p, stem, p->first + at, count, piece) : TYTO_OK);
+        if (is_part) {
+            TRY(add_stem(p, stem, p->first + at, count, piece));
+        }
     }
     float gain = gain_of(&p->record->scene, number);
     for (int i = 0; i < count; i++) {
@@ -83,7 +96,9 @@ static tyto_status make_preview(struct preview *p, int number, bool embeds, json
                            : "mixture";
     p->samples = NEW(&p->arena, float, embeds ? p->count : PIECE);
     p->spare = NEW(&p->arena, float, PIECE);
-    TRY(p->arena.failed ? NO_MEMORY(output->context) : TYTO_OK);
+    if (p->arena.failed) {
+        return NO_MEMORY(output->context);
+    }
     struct audio_writer *writer = NULL;
     if (!embeds) {
         const char *name =
@@ -96,9 +111,13 @@ static tyto_status make_preview(struct preview *p, int number, bool embeds, json
     for (int64_t at = 0; at < p->count; at += PIECE) {
         int count = (int)fmin(PIECE, (double)(p->count - at));
         TRY(read_piece(p, number, at, count, p->samples + (embeds ? at : 0)));
-        TRY(writer ? audio_write(writer, p->samples, count) : TYTO_OK);
+        if (writer) {
+            TRY(audio_write(writer, p->samples, count));
+        }
     }
-    TRY(writer ? audio_finish(writer) : TYTO_OK);
+    if (writer) {
+        TRY(audio_finish(writer));
+    }
     struct text wav = {0};
     if (embeds) {
         print_wav(&wav, p->samples, (int)p->count, SCENE_RATE);

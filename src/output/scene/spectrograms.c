@@ -17,6 +17,7 @@
 enum { ROWS = 48 };
 /* A sound that lasts the whole recording needs no more than this many columns on a screen. */
 enum { COLUMNS_OF_WHOLE = 1600 };
+/* An audio file is read this many frames at a time. */
 enum { FRAMES_AT_ONCE = 4096 };
 
 static tyto_status read_sonogram(tyto_context *context, struct arena *arena, const char *path,

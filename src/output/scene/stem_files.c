@@ -2,7 +2,10 @@
 
 #include <string.h>
 
-enum { SILENT_FLOATS = 4 * MAX_CHANNELS, MOST_OPEN = 64 };
+/* A pause is written this many values at a time. */
+enum { SILENT_FLOATS = 4 * MAX_CHANNELS };
+/* At most this many objects' files are open at once, well within a process's usual limit. */
+enum { MOST_OPEN = 64 };
 
 const char *stem_name(const struct stem_files *files, int number) {
     const struct output *output = files->output;
@@ -93,7 +96,9 @@ static tyto_status close_stalest(struct stem_files *files) {
 
 tyto_status stem_files_write(struct stem_files *files, int number, int64_t first,
                              const float *samples, int count) {
-    TRY(stem_file_of(files, number) ? TYTO_OK : open_stem(files, number, first));
+    if (!stem_file_of(files, number)) {
+        TRY(open_stem(files, number, first));
+    }
     struct stem_file *file = &files->file[number];
     TRY(reopen(files, file));
     TRY(fill_up_to(files, file, first));

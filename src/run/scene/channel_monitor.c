@@ -105,7 +105,9 @@ static tyto_status choose_channels(struct channel_monitor *t, const tyto_channel
     }
     if (state_of(t, heard, list_heard(factor, channels, heard)) != ARRAY_WHOLE) {
         for (int i = 0; i < channels; i++) {
-            factor[i] = health[i].fault == TYTO_FAULT_NOISY ? 1 : factor[i];
+            if (health[i].fault == TYTO_FAULT_NOISY) {
+                factor[i] = 1;
+            }
         }
     }
     int count = list_heard(factor, channels, heard);
@@ -246,7 +248,9 @@ tyto_status select_channels(void *selector, const struct chunk_view *chunk,
         health[i] = (tyto_channel_health){.channel = t->wiring->channel[i]};
     }
     show_chunk(t, chunk);
-    TRY(monitor_diagnose(t->monitor, &diagnosis) ? TYTO_OK : NO_MEMORY(t->context));
+    if (!monitor_diagnose(t->monitor, &diagnosis)) {
+        return NO_MEMORY(t->context);
+    }
     for (int i = 0; i < count_channels(t); i++) {
         if (!diagnosis.has_sound && health[i].fault == TYTO_FAULT_NONE &&
             t->health[i].fault != TYTO_FAULT_NONE) {

@@ -25,7 +25,9 @@ tyto_status read_event_log(tyto_context *context, struct arena *arena, const str
                            struct scene_frames *frames) {
     struct event *events = NEW(arena, struct event, log->count);
     float *powers = NEW(arena, float, log->count);
-    TRY(arena->failed ? NO_MEMORY(context) : TYTO_OK);
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
     frames->events = (struct event_list){.count = log->count, .event = events};
     frames->power = powers;
     errno = log->error;

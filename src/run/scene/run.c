@@ -19,9 +19,12 @@
 #include "run/scene/priors.h"
 #include "run/scene/residual_meter.h"
 
-#define BLOCK_SECONDS 0.008 /* for which a stream is waited on */
+/* A stream is read in blocks of this many seconds, since each is waited for. */
+#define BLOCK_SECONDS 0.008
+/* A file is read in blocks of this many seconds. */
 #define FILE_BLOCK_SECONDS 0.05
-#define FIRST_PASS_SHARE 0.85 /* of a file's time */
+/* The first pass, which runs the networks, takes about this share of a file's time. */
+#define FIRST_PASS_SHARE 0.85
 
 enum { PLAIN, ENHANCED, STEM_KINDS };
 
@@ -80,9 +83,9 @@ static tyto_status on_enhanced(void *user, int number, int64_t first, const floa
                                int count) {
     struct analysis *a = user;
     first += a->start;
-    TRY(writes_enhanced(a->call->options)
-            ? stem_files_write(&a->stems[ENHANCED], number, first, samples, count)
-            : TYTO_OK);
+    if (writes_enhanced(a->call->options)) {
+        TRY(stem_files_write(&a->stems[ENHANCED], number, first, samples, count));
+    }
     return a->caller.enhanced && !live_has_ended(&a->watch)
                ? live_absorb(&a->watch,
                              a->caller.enhanced(&a->relay, number, first, samples, count))
@@ -113,7 +116,9 @@ static tyto_status on_event(void *user, const struct event *found, double power)
     struct analysis *a = user;
     struct event moved = *found, *event = &moved;
     moved.frame += a->relay.first_frame;
-    TRY(log_frame(&a->turns, event->source, event->frame) ? TYTO_OK : TYTO_NO_MEMORY);
+    if (!log_frame(&a->turns, event->source, event->frame)) {
+        return TYTO_NO_MEMORY;
+    }
     if (a->call->options->folder) {
         const double values[] = {event->frame, event->source, event->direction.x,
                                  event->direction.y, event->direction.z};
@@ -134,7 +139,9 @@ static tyto_status on_ended(void *user, int number) {
     tyto_object object = public_object(&a->relay, number);
     TRY(stem_files_end(&a->stems[PLAIN], number));
     TRY(stem_files_end(&a->stems[ENHANCED], number));
-    TRY(wants_lines(a) ? tell(a, "object", object_json(&object)) : TYTO_OK);
+    if (wants_lines(a)) {
+        TRY(tell(a, "object", object_json(&object)));
+    }
     return a->caller.ended && !live_has_ended(&a->watch)
                ? live_absorb(&a->watch, a->caller.ended(&a->relay, number))
                : TYTO_OK;
@@ -143,7 +150,9 @@ static tyto_status on_ended(void *user, int number) {
 static tyto_status on_hint(void *user, int frame, const tyto_point *directions, int count) {
     struct analysis *a = user;
     frame += a->relay.first_frame;
-    TRY(a->call->options->on_line ? tell(a, "hint", hint_json(frame, directions, count)) : TYTO_OK);
+    if (a->call->options->on_line) {
+        TRY(tell(a, "hint", hint_json(frame, directions, count)));
+    }
     return a->caller.hint && !live_has_ended(&a->watch)
                ? live_absorb(&a->watch, a->caller.hint(&a->relay, frame, directions, count))
                : TYTO_OK;
@@ -200,7 +209,9 @@ static tyto_status prepare(struct analysis *a) {
     TRY(move_turning(a));
     bool is_heard_once =
         is_stream(&call->inputs[a->index]) || call->result->model->network->design.causal;
-    TRY(is_heard_once ? TYTO_OK : open_temporary(context, &a->arena, &a->input.spool));
+    if (!is_heard_once) {
+        TRY(open_temporary(context, &a->arena, &a->input.spool));
+    }
     TRY(choose_array(context, &a->arena, &options->array, &call->named, path,
                      &a->measurement.stated.array, &a->input.geometry));
     TRY(follow_channel_shift(context, &a->arena, a->input.geometry.drift, &a->measurement));
@@ -208,7 +219,9 @@ static tyto_status prepare(struct analysis *a) {
     TRY(check_channel_order(context, &a->measurement, &options->array, &a->input.wiring));
     a->relay = (struct callback_relay){
         .context = context, .model = call->result->model, .first_frame = first_frame_of(options)};
-    a->relay.callbacks = options->callbacks ? *options->callbacks : a->relay.callbacks;
+    if (options->callbacks) {
+        a->relay.callbacks = *options->callbacks;
+    }
     a->caller = relay_sink(&a->relay);
     struct linker_sink sink = {
         .user = a,
@@ -308,7 +321,9 @@ static tyto_status listen(struct analysis *a) {
         TRY(scene_input_finish(context, &a->input, a->relay.linker));
         TRY(reopen(a));
         TRY(hear(a, length, FIRST_PASS_SHARE, 1));
-        TRY(a->length == length ? TYTO_OK : has_changed(a));
+        if (a->length != length) {
+            return has_changed(a);
+        }
     }
     TRY(live_absorb(&a->watch, scene_input_finish(context, &a->input, a->relay.linker)));
     int64_t end = a->start + a->length;
@@ -398,7 +413,9 @@ static tyto_status analyse(struct analysis *a) {
         TRY(adopt_earlier_audio(&a->stems[ENHANCED], a->findings));
     }
     TRY(make_record(a, &record));
-    TRY(options->folder ? save(a, &record) : TYTO_OK);
+    if (options->folder) {
+        TRY(save(a, &record));
+    }
     a->call->result->record[a->index] = record;
     return TYTO_OK;
 }
@@ -451,7 +468,9 @@ static tyto_status run(struct scene_call *call) {
     TRY(plan_scene_folder(&call->folder, arena));
     int common_warnings = context->warnings.count;
     for (int i = 0; i < result->scenes; i++) {
-        TRY(owns_item(context, i) ? analyse_input(call, i, common_warnings) : TYTO_OK);
+        if (owns_item(context, i)) {
+            TRY(analyse_input(call, i, common_warnings));
+        }
     }
     TRY(join_scenes(context, result));
     TRY(failures_join(&call->failures, context));

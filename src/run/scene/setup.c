@@ -6,7 +6,9 @@
 #include "scene/causal/causal_linker.h"
 #include "scene/objects/chunk_linker.h"
 
+/* Scenes take sample rates of up to this many Hz, the highest of common recorders. */
 #define HIGHEST_RATE 192000.0
+/* Scenes take sample rates from this many Hz on, a telephone's. */
 #define LOWEST_RATE 8000.0
 
 tyto_status wire_scene_input(tyto_context *context, const tyto_array_options *array,

@@ -3,6 +3,8 @@
 #include "nn/im2col.h"
 #include "scene/steered/feedback.h"
 
+/* The label decoders have this many convolutions, fewer than the paper's since tokens are coarser
+ * than bins. */
 enum { DECODER_LAYERS = 3 };
 
 void declare_banded(struct weights *w, const struct scene_design *design,

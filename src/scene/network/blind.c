@@ -3,6 +3,7 @@
 #include "nn/im2col.h"
 #include "nn/spectral.h"
 
+/* The label decoders have this many convolutions, each of which halves the bins. */
 enum { DECODER_LAYERS = 5 };
 
 static struct decoder declare_slot_decoder(struct weights *w, const char *name,
@@ -67,6 +68,7 @@ struct tensor *slots_first(struct tape *tape, struct tensor *x, int slots) {
     return unfold(tape, x, order);
 }
 
+/* [slots, if it separates][bands][steps][any] -> [slots][frames][outputs] */
 static struct tensor *decode(struct tape *tape, const struct decoder *decoder,
                              const struct scene_design *design, struct tensor *x,
                              struct tensor *extras, int frames) {
@@ -103,21 +105,26 @@ struct blind_outputs run_blind(struct tape *tape, const struct blind_network *ne
     int samples = mixture->columns, hops = stft_frames(STFT_SIZE, samples), slots = design->slots;
     struct reach bins = centred(STFT_BINS, 3, 1, 1);
     struct im2col square = image_im2col(tape, 1, bins, centred(hops, 3, 1, 1));
+    /* [channels][samples] -> [STFT_BINS][hops][2 channels] */
     struct tensor *x = to_spectrum(tape, stft, mixture);
     if (!design->separates) {
         compress(x);
     }
+    /* -> [STFT_BINS][hops][width] */
     x = normalise_whole(tape, &network->encoder_norm, convolve(tape, &network->encoder, x, square));
     x = run_blind_blocks(tape, network, design, x, STFT_BINS);
     struct blind_outputs outputs = {0};
     if (design->separates) {
-        /* The slots lie between the hops, so a dilation keeps them apart. */
+        /* -> [STFT_BINS][hops][slots][width] */
         x = reshape(tape, convolve(tape, &network->splitter, x, square), design->width);
+        /* -> [STFT_BINS][hops][slots][2 channels]. The slots lie between the hops, so a dilation
+         * keeps them apart. */
         struct tensor *spectra =
             convolve(tape, &network->audio, x,
                      image_im2col(tape, 1, bins, centred(hops * slots, 3, 1, slots)));
         outputs.audio =
             to_signal(tape, stft, reshape(tape, spectra, slots * spectra->columns), samples);
+        /* The decoders take [slots][STFT_BINS][hops][width]. */
         x = slots_first(tape, x, slots);
     } else {
         x = activate(tape, GELU, x);

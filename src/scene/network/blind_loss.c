@@ -3,8 +3,11 @@
 #include "dsp/assignment.h"
 #include "scene/network/losses.h"
 
+/* The loss of the channels other than the reference has this weight, as in the paper. */
 #define OTHER_CHANNELS_WEIGHT 0.1
-#define ENERGY_FLOOR 1e-6 /* per sample, for scenes of noise alone */
+/* This energy per sample, 60 dB below the mixture's, keeps the loss finite for scenes of noise
+ * alone. */
+#define ENERGY_FLOOR 1e-6
 /* Of a banded network's audio loss, the share that is the mean of each source's own ratio. The
  * aggregated ratio alone neglects faint and brief sources. */
 #define OWN_RATIO_SHARE 0.5

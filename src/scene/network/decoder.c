@@ -37,6 +37,7 @@ struct tensor *run_decoder(struct tape *tape, const struct decoder *decoder, str
                            struct tensor *extras, int objects, int frames) {
     const struct decoder_shape *shape = &decoder->shape;
     int bands = shape->bands, steps = x->rows / objects / bands;
+    /* [objects][bands][steps][in] -> [objects][fewer bands][fewer steps][layers width] */
     for (int i = 0; i < shape->layers; i++) {
         struct reach down = centred(bands, 3, 2, 1),
                      across = centred(steps, 3, i < shape->halvings ? 2 : 1, 1);
@@ -45,10 +46,13 @@ struct tensor *run_decoder(struct tape *tape, const struct decoder *decoder, str
         bands = reach_outputs(down);
         steps = reach_outputs(across);
     }
+    /* -> [objects][steps][2 hidden] */
     x = convolve(tape, &decoder->gather, x,
                  image_im2col(tape, objects, unpadded(bands, bands), unpadded(steps, 1)));
     x = activate(tape, GELU, normalise(tape, &decoder->norm, x));
+    /* -> [objects][frames][2 hidden] */
     x = dropout(tape, shape->dropout, average(tape, x, frame_im2col(tape, objects, steps, frames)));
     x = add(tape, x, gru(tape, &decoder->gru, extras ? join(tape, x, extras) : x, frames));
+    /* -> [objects][frames][outputs] */
     return linear(tape, &decoder->out, x);
 }

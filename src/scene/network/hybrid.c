@@ -2,6 +2,7 @@
 
 #include "nn/im2col.h"
 
+/* The gated convolution has this many taps, as in the paper. */
 enum { GATE_TAPS = 3 };
 
 struct hybrid declare_hybrid(struct weights *w, const char *name, const struct scene_design *design,
@@ -38,6 +39,7 @@ struct hybrid declare_hybrid(struct weights *w, const char *name, const struct s
     return layer;
 }
 
+/* [lines][length][width] -> [lines][length - unfold + 1][width]. One convolution gates another. */
 static struct tensor *gated_convolution(struct tape *tape, const struct hybrid *layer,
                                         struct tensor *x, int length) {
     int lines = x->rows / length;
@@ -50,6 +52,8 @@ static struct tensor *gated_convolution(struct tape *tape, const struct hybrid *
     return layer->unfold > 1 ? y : add(tape, x, y);
 }
 
+/* [lines][length][width] -> the same. Two mixers run side by side, and two linear layers join them.
+ */
 static struct tensor *mamba_feed_forward(struct tape *tape, const struct hybrid *layer,
                                          struct tensor *x, int length) {
     struct tensor *y = normalise(tape, &layer->mamba_norm, x);
@@ -59,6 +63,7 @@ static struct tensor *mamba_feed_forward(struct tape *tape, const struct hybrid 
     return add(tape, x, linear(tape, &layer->out, y));
 }
 
+/* [lines][length][width] -> the same */
 static struct tensor *run_sequences(struct tape *tape, const void *data, struct tensor *x,
                                     int length) {
     const struct hybrid *layer = data;
@@ -87,6 +92,7 @@ static struct tensor *run_sequences(struct tape *tape, const void *data, struct 
                convolve(tape, &layer->fold, y, line_im2col(tape, x->rows / length, padded)));
 }
 
+/* [any][axis.length][axis.inner][width] -> the same */
 struct tensor *run_hybrid(struct tape *tape, const struct hybrid *layer, struct tensor *x,
                           struct axis axis) {
     /* At the paper's size, what the backward pass needs would fill tens of gigabytes. */

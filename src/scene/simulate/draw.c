@@ -2,12 +2,18 @@
 
 #include "nn/row_kernels.h"
 
+/* A source keeps this many metres from the walls. */
 #define WALL_GAP 0.5
+/* A source keeps this many metres from the array's outermost microphone. */
 #define ARRAY_GAP 0.75
+/* A moving source swings by up to this many metres along each axis. */
 #define LONGEST_SWAY 1.0
+/* A moving source swings to and fro at up to this frequency, in Hz. */
 #define FASTEST_SWAY_HZ 0.5
+/* A source's level is drawn evenly within this many dB of the mean. */
 #define LEVEL_SPREAD_DB 5.0
-#define RESPONSE_SHARE 0.7 /* of the reverberation time, after which it is cut off */
+/* A response is cut off after this share of the reverberation time, in which it falls by 42 dB. */
+#define RESPONSE_SHARE 0.7
 
 struct scene_ranges paper_ranges(void) {
     return (struct scene_ranges){.sources = {1, 5},

@@ -5,13 +5,27 @@
 #include "scene/spatial_kernels.h"
 #include "scene/steered/features.h"
 
-#define PAIRED_SHARE 0.4 /* of the examples come in twos of one origin */
-#define VOICE_SHARE 0.75 /* of those are all speech, whose origins are hardest to tell apart */
-#define MIXUP_SHARE 0.4  /* of the others are blends of two */
-#define VARIED_SHARE 0.8 /* of the others differ in tempo and dynamics */
-#define HIDDEN_SHARE 0.5 /* have gaps in their masks */
-enum { SHORTEST = 12, LONGEST = 32 }; /* frames */
-enum { RESPONSES = 4, RESPONSE_TAPS = EXAMPLE_FFT - LONGEST * FRAME_SAMPLES, REFLECTIONS = 8 };
+/* This share of the examples comes in twos of one origin, from which the embedding learns. */
+#define PAIRED_SHARE 0.4
+/* In this share of the batches the pairs are all speech, whose origins are hardest to tell apart.
+ */
+#define VOICE_SHARE 0.75
+/* This share of the unpaired examples are blends of two sounds. */
+#define MIXUP_SHARE 0.4
+/* This share of the unpaired examples is changed in tempo and dynamics. */
+#define VARIED_SHARE 0.8
+/* This share of the examples has gaps in its masks, as another source would cause. */
+#define HIDDEN_SHARE 0.5
+/* An example lasts at least this many frames. */
+enum { SHORTEST = 12 };
+/* An example lasts at most this many frames. */
+enum { LONGEST = 32 };
+/* A batch of examples shares this many room responses. */
+enum { RESPONSES = 4 };
+/* A response has the samples that the longest example leaves of the transform. */
+enum { RESPONSE_TAPS = EXAMPLE_FFT - LONGEST * FRAME_SAMPLES };
+/* A response has this many early reflections beside its noisy tail. */
+enum { REFLECTIONS = 8 };
 enum { CLIP_CLASS, CLIP_NUMBER, NEXT_SHARE, CLIP_COLUMNS };
 enum { LINE = EXAMPLE_FFT + 16 };
 

@@ -2,25 +2,47 @@
 
 #include "nn/row_kernels.h"
 
-/* Of the scenes: */
-#define MEETING_SHARE 0.3 /* are talkers who take turns */
-#define TALKER_SHARE 0.5  /* of the others have a talker */
-#define FAINT_SHARE 0.15  /* have one sound far below the others */
-#define TAIL_SHARE 0.25   /* begin in the reverberation of a sound that has ended */
-#define DRONE_SHARE 0.12  /* have noise from one side, round a corner */
+/* This share of the scenes has talkers who take turns. */
+#define MEETING_SHARE 0.3
+/* This share of the scenes that are no meetings has a talker. */
+#define TALKER_SHARE 0.5
+/* This share of the scenes has one sound far below the others. */
+#define FAINT_SHARE 0.15
+/* This share of the scenes begins in the reverberation of a sound that has ended. */
+#define TAIL_SHARE 0.25
+/* This share of the scenes has noise from one side, as from round a corner. */
+#define DRONE_SHARE 0.12
+/* This share of the scenes has the babble of many voices in its noise. */
 #define BABBLE_SHARE 0.1
+/* In this share of the scenes the array stands on a table, which reflects. */
 #define TABLE_SHARE 0.3
+/* In this share of the scenes, a board scatters the sound and so changes each microphone's
+ * response. */
 #define SCATTER_SHARE 0.5
-/* Of the sources: */
-#define LEVEL_SHARE 0.7  /* are at about the array's height */
-#define SHADOW_SHARE 0.4 /* face elsewhere */
-#define BRIEF_SHARE 0.3  /* begin or end at any time */
-#define NEAREST_M 0.35   /* from the nearest microphone */
+/* This share of the sources is at about the array's height. */
+#define LEVEL_SHARE 0.7
+/* This share of the sources faces elsewhere, which weakens its direct sound. */
+#define SHADOW_SHARE 0.4
+/* This share of the sources begins or ends at any time within the scene. */
+#define BRIEF_SHARE 0.3
+/* A source keeps this many metres from the nearest microphone. */
+#define NEAREST_M 0.35
+/* A source is at most this many metres from the array. */
 #define FARTHEST_M 6.0
+/* A source keeps this many metres from the walls. */
 #define WALL_GAP_M 0.15
+/* Sources are drawn again until they lie this many degrees apart, as the array hears them. */
 #define LEAST_APART_DEG 14.0
+/* A source's level is drawn evenly within this many dB of the mean. */
 #define LEVEL_SPREAD_DB 6.0
-enum { LEAD_FRAMES = 6, LONGEST_TAPS = SCENE_RATE, MOST_TRIES = 30, RAMP = 320 };
+/* This many frames are rendered before a scene and cut off, so that it begins in mid-sound. */
+enum { LEAD_FRAMES = 6 };
+/* A simulated response has at most this many samples, one second. */
+enum { LONGEST_TAPS = SCENE_RATE };
+/* A source's place is drawn up to this many times before a worse one is taken. */
+enum { MOST_TRIES = 30 };
+/* A sound fades in and out over this many samples, 20 ms, so that its cuts do not click. */
+enum { RAMP = 320 };
 
 struct field {
     struct tape *tape;

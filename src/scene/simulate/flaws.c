@@ -3,14 +3,21 @@
 
 #include "scene/simulate/sounds.h"
 
+/* A microphone's gain is off by up to this many dB. */
 #define LARGEST_GAIN_DB 1.5
-#define LARGEST_SKEW 0.08 /* samples */
+/* A microphone's delay is off by up to this share of a sample, 5 microseconds. */
+#define LARGEST_SKEW 0.08
+/* The microphones' own hiss lies up to this many dB below the room's noise. */
 #define QUIETEST_HISS_DB 35.0
-/* Of the scenes: */
+/* This share of the scenes passes a low-pass filter. */
 #define LOW_PASS_SHARE 0.1
+/* This share of the scenes passes an automatic gain control. */
 #define GAIN_CONTROL_SHARE 0.1
+/* This share of the scenes gets a codec's noise. */
 #define CODEC_SHARE 0.12
+/* This share of the scenes is clipped. */
 #define CLIPPING_SHARE 0.05
+/* The low-pass filter has this many sections in a row. */
 enum { LOW_PASS_SECTIONS = 3 };
 
 static int count_samples(const struct labelled_scene *scene) {

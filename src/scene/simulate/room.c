@@ -6,6 +6,7 @@
 
 #include <limits.h>
 
+/* Sound takes this many samples to travel a metre. */
 #define SAMPLES_PER_METRE (SCENE_RATE / DEFAULT_SPEED_OF_SOUND)
 /* Paths of up to this many metres, about 80 ms, are exact. Longer ones are drawn at random. */
 #define EXACT_METRES 28.0

@@ -6,8 +6,11 @@
 #include "scene/simulate/examples.h"
 #include "scene/simulate/field.h"
 
-#define MEASURED_SHARE 0.2 /* of the field's scenes are in measured rooms, if there are any */
+/* This share of the field's scenes is in measured rooms, if there are any. */
+#define MEASURED_SHARE 0.2
+/* This share of the varied scenes is shorter than a chunk, as a short recording is. */
 #define SHORT_SHARE 0.06
+/* This many arrays of random shapes join the presets, so that the model learns no one geometry. */
 enum { RANDOM_RECEIVERS = 54 };
 
 /* The devices that a model for any array meets most, and random ones, with their percentages of the
@@ -69,7 +72,9 @@ static struct receiver random_receiver(int number) {
     for (int i = 0; i < count; i++) {
         tyto_point u = random_direction(&random);
         if (shape == SPHERE) { /* opposite pairs keep the centroid in the middle */
-            u = i % 2 ? point_scaled(position[i - 1], -1 / radius) : u;
+            if (i % 2) {
+                u = point_scaled(position[i - 1], -1 / radius);
+            }
         } else if (shape == RING_SHAPE) {
             u = direction_of(turn + 360.0 * i / count, 0);
         } else if (shape == FLAT) {

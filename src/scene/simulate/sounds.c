@@ -4,11 +4,18 @@
 
 #include <string.h>
 
+/* A frame is active if it has this share of the loudest one's power, which is 20 dB down. */
 #define ACTIVE_SHARE 0.01
+/* An excerpt is drawn again if its peak is below this sample value, 20 dB under full scale. */
 #define QUIETEST_PEAK (0.1F * INT16_MAX)
+/* This share of the varied speech is played at a speed that sways, which changes its intonation. */
 #define SWAYING_SHARE 0.4
+/* This share of the sounds other than speech gets a second clip of its class on top. */
 #define CHORUS_SHARE 0.2
-enum { MOST_TRIES = 20, SWAY_SAMPLES = 160 };
+/* An excerpt is drawn up to this many times before a quiet one is taken. */
+enum { MOST_TRIES = 20 };
+/* A swaying speed changes after this many samples, 10 ms. */
+enum { SWAY_SAMPLES = 160 };
 
 static double frame_power(const float *signal, int frame) {
     const float *at = signal + (size_t)frame * FRAME_SAMPLES;
@@ -84,7 +91,9 @@ static const struct sound_class *draw_among(const struct sound_bank *bank, doubl
          class ++) {
         double weight = only_speech && !class->is_speech ? 0 : pow(class->clips, power);
         sum += weight;
-        chosen = random_uniform(random, 0, sum) < weight ? class : chosen;
+        if (random_uniform(random, 0, sum) < weight) {
+            chosen = class;
+        }
     }
     return chosen;
 }

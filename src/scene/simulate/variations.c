@@ -3,11 +3,22 @@
 #include "scene/simulate/sounds.h"
 #include "scene/spatial_kernels.h"
 
-#define NARROW_SHARE 0.1 /* have lost their highest bands, as a telephone's have */
+/* This share of the examples has lost its highest bands, as a telephone's sound has. */
+#define NARROW_SHARE 0.1
+/* The tempo changes by up to this many octaves either way. */
 #define TEMPO_OCTAVES 0.55
-#define CONTRAST_OCTAVES 0.35 /* of the factor on levels in decibels */
-#define SWELL_NEPERS 0.9      /* of power, at knots that are about half a second apart */
-enum { KNOT_HOPS = 32, KNOT_SUBBANDS = 24, WIDEST_GAP = 18, LONGEST_GAP = 30 };
+/* Levels in dB are stretched or squeezed by a factor of up to this many octaves. */
+#define CONTRAST_OCTAVES 0.35
+/* Random swells change the power by up to this many nepers at their knots. */
+#define SWELL_NEPERS 0.9
+/* The swells' knots lie this many hops apart, about half a second. */
+enum { KNOT_HOPS = 32 };
+/* The swells' knots lie this many sub-bands apart. */
+enum { KNOT_SUBBANDS = 24 };
+/* A gap in a mask covers fewer than this many sub-bands. */
+enum { WIDEST_GAP = 18 };
+/* A gap in a mask lasts fewer than this many hops, about half a second. */
+enum { LONGEST_GAP = 30 };
 
 void colour_cells(struct tape *tape, struct random *random, double roughness,
                   struct cell_layer power) {
@@ -35,7 +46,9 @@ static int loudest_hop(struct tape *tape, struct masked_sound sound) {
         }
     }
     for (int hop = 0; hop < count; hop++) {
-        loudest = sum[hop] > sum[loudest] ? hop : loudest;
+        if (sum[hop] > sum[loudest]) {
+            loudest = hop;
+        }
     }
     return loudest;
 }
@@ -97,7 +110,9 @@ void hide_cells(struct tape *tape, struct random *random, struct masked_sound so
     int bands = random_below(random, WIDEST_GAP), lowest = random_below(random, SUBBANDS - bands);
     int length = random_below(random, min_int(LONGEST_GAP, count / 4)),
         start = random_below(random, count - length);
-    length = loudest >= start && loudest < start + length ? 0 : length;
+    if (loudest >= start && loudest < start + length) {
+        length = 0;
+    }
     double left = random_log_uniform(random, 0.01, 0.3);
     float *hops = TAPE_NEW(tape, float, count);
     for (int subband = 0; subband < SUBBANDS; subband++) {
