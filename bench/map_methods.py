@@ -9,10 +9,7 @@ that of a command, less that of one that starts and reads the same, but maps fou
 
 import argparse
 import os
-import resource
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +19,7 @@ os.environ |= {"NUMBA_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 import acoular
 import h5py
 import numpy as np
-from timing import print_table, run, tyto_in
+from timing import print_table, processor_seconds, run, tyto_in
 
 MICROPHONES, SIDE, HALF, DISTANCE, SNAPSHOTS = 64, 41, 0.75, 1.5, 1000
 SOURCES = np.array([(-0.35, 0.25, DISTANCE), (0.3, 0.1, DISTANCE), (0.05, -0.3, DISTANCE)])
@@ -53,21 +50,6 @@ METHODS = {
     # The 500 columns of the Gram matrix that the steps take in, and their sums.
     "cmf": Method(acoular.BeamformerCMF, {}, [], 5, 500 * (8 * MICROPHONES + 500) * SIDE**2, True),
 }
-
-
-def processor_seconds(work: Callable[[], object], repeats: int) -> float:
-    """The least of a few runs, with the time of child processes."""
-
-    def clock() -> float:
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    times = []
-    for _ in range(repeats):
-        began = clock()
-        work()
-        times.append(clock() - began)
-    return min(times)
 
 
 def spiral() -> np.ndarray:

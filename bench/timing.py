@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import argparse
+import resource
 import subprocess
 import tempfile
 import time
@@ -18,6 +19,21 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - began)
     return min(times[1:])
+
+
+def processor_seconds(work: Callable[[], object], repeats: int) -> float:
+    """The least of a few runs, with the time of child processes."""
+
+    def clock() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    times = []
+    for _ in range(repeats):
+        began = clock()
+        work()
+        times.append(clock() - began)
+    return min(times)
 
 
 def peak_gflops() -> float:

@@ -21,7 +21,7 @@ function(join_page name)
 endfunction()
 
 set(map_modules dom canvas map_data map_plot spectrum_plot ranking account map_panel)
-join_page(map_report ${map_modules})
+join_page(map_report ${map_modules} map_mesh)
 join_page(map_live ${map_modules} feed)
 join_page(scene_report dom canvas scene_plots scene_traces)
 join_page(scene_live dom canvas scene_plots feed)

@@ -15,7 +15,7 @@ set_tests_properties(locale PROPERTIES FIXTURES_SETUP locale)
 set_tests_properties(api PROPERTIES FIXTURES_REQUIRED locale)
 
 # Without libFuzzer, the same programs replay their starting inputs and those that made them fail.
-foreach(subject geometry hdf5 labels model samples series)
+foreach(subject geometry hdf5 labels mesh model samples series)
   add_executable(fuzz-${subject} fuzz/${subject}.c fuzz/harness.c)
   target_link_libraries(fuzz-${subject} PRIVATE tyto_insides)
   if(TYTO_FUZZ)

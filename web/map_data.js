@@ -11,7 +11,7 @@
  * @property {number} ny
  * @property {string} map bytes in base 64, y fastest, that count down from the peak
  * @property {[number[], number, number][]} patches of extended sources: place, radius and level
- * @property {[number[], number][]} peaks of a map without sources: place and level
+ * @property {[number[], number, number[]][]} peaks of a map without sources: place, level and position
  * @property {Pick<Band, "peak_db" | "nx" | "ny" | "map"> | null} second the other layer's map
  * @property {Float32Array} [power] the map, once it is decoded
  */

@@ -2,7 +2,7 @@
 import { showAccount } from "./account.js";
 import { find, fixed } from "./dom.js";
 import { ALL_BANDS, bandName, weightingName } from "./map_data.js";
-import { drawMap, viewpoint } from "./map_plot.js";
+import { drawMap } from "./map_plot.js";
 import { showRanking } from "./ranking.js";
 import { drawSpectra } from "./spectrum_plot.js";
 
@@ -17,7 +17,7 @@ export class MapPanel {
     this.root = root;
     this.canvas = find(root, ".map", HTMLCanvasElement);
     this.readout = find(root, ".readout", HTMLElement);
-    /** @type {ReturnType<typeof drawMap> | null} */
+    /** @type {import("./map_plot.js").Drawn | null} */
     this.drawn = null;
     this.canvas.addEventListener("pointermove", (event) => this.readOut(event));
     this.canvas.addEventListener("pointerleave", () => this.readout.replaceChildren());
@@ -32,25 +32,18 @@ export class MapPanel {
 
   /** @param {MouseEvent} event */
   markerAt(event) {
-    if (!this.drawn) {
-      return undefined;
-    }
-    const { frame, markers } = this.drawn;
-    return markers.find(
-      ({ place }) =>
-        Math.hypot(frame.x(place[0]) - event.offsetX, frame.y(place[1]) - event.offsetY) <
-        CLICK_PIXELS,
+    return this.drawn?.markers.find(
+      ({ pixel }) => Math.hypot(pixel[0] - event.offsetX, pixel[1] - event.offsetY) < CLICK_PIXELS,
     );
   }
 
   /** @param {MouseEvent} event */
   readOut(event) {
-    const place = this.drawn && this.drawn.frame.valuesAt(event);
-    const level = this.drawn && place && this.drawn.levelAt(place);
+    const { level, place } = this.drawn?.readAt(event) ?? { level: null, place: [] };
     this.readout.textContent =
-      place && level !== null
-        ? `${fixed(level)} dB at ${place.map((value) => fixed(value, 2)).join(", ")}`
-        : "";
+      level === null
+        ? ""
+        : `${fixed(level)} dB at ${place.map((value) => fixed(value, 2)).join(", ")}`;
     this.canvas.style.cursor = this.markerAt(event) ? "pointer" : "crosshair";
   }
 
@@ -59,9 +52,10 @@ export class MapPanel {
    * @param {import("./map_plot.js").MapStyle} style
    * @param {string} name
    * @param {import("./ranking.js").SoundButton} soundButton
+   * @param {typeof drawMap} draw
    */
-  show(view, style, name, soundButton) {
-    this.drawn = drawMap(this.canvas, view, style);
+  show(view, style, name, soundButton, draw = drawMap) {
+    this.drawn = draw(this.canvas, view, style);
     const bands =
       style.band === ALL_BANDS
         ? `all bands, ${weightingName(view)}`
@@ -70,9 +64,7 @@ export class MapPanel {
     find(this.root, ".legend", HTMLElement).textContent = [
       `The map of ${view.layer}.`,
       view.is_sharp ? "Each colour is the level of the sources close by." : "",
-      viewpoint(view, style),
-      this.drawn.hasPatches ? "Blue areas are extended sources." : "",
-      view.echoes.length > 0 ? "Dashed rings are echoes, which no level includes." : "",
+      this.drawn.note,
     ].join(" ");
     showRanking(find(this.root, ".ranking", HTMLElement), view, soundButton);
     showAccount(find(this.root, ".account", HTMLElement), view);

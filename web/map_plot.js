@@ -31,7 +31,15 @@ import { ALL_BANDS, smoothRaster, toLevel, weightingName } from "./map_data.js";
  * @property {Backdrop | null} backdrop
  */
 
-/** @typedef {{number: number, place: number[], level: number}} Marker */
+/** @typedef {{number: number, place: number[], position: number[], level: number}} Marker */
+
+/**
+ * What is needed to tell what lies under the pointer.
+ * @typedef {object} Drawn
+ * @property {{number: number, pixel: number[]}[]} markers
+ * @property {string} note what else the legend should say
+ * @property {(event: MouseEvent) => {level: number | null, place: number[]} | null} readAt
+ */
 
 /**
  * The scale in 256 colours.
@@ -67,7 +75,7 @@ export function xRunsLeft(view, style) {
  * @param {import("./map_data.js").Case} view
  * @param {MapStyle} style
  */
-export function viewpoint(view, style) {
+function viewpoint(view, style) {
   return `Seen ${view.look.viewpoints[Number(xRunsLeft(view, style))]}.`;
 }
 
@@ -187,13 +195,18 @@ function blankBeyondHorizon(pen, frame) {
  * @param {number} band
  * @returns {Marker[]}
  */
-function listMarkers(view, band) {
+export function listMarkers(view, band) {
   const peaks = band === ALL_BANDS ? [] : view.bands[band].peaks;
-  const markers = peaks.map(([place, level], index) => ({ number: index + 1, place, level }));
-  for (const { number, place, levels, level_dba: overall } of view.sources) {
+  const markers = peaks.map(([place, level, position], index) => ({
+    number: index + 1,
+    place,
+    position,
+    level,
+  }));
+  for (const { number, place, position, levels, level_dba: overall } of view.sources) {
     const level = band === ALL_BANDS ? overall : levels[band];
     if (level !== null) {
-      markers.push({ number, place, level });
+      markers.push({ number, place, position, level });
     }
   }
   return markers;
@@ -202,10 +215,9 @@ function listMarkers(view, band) {
 /**
  * @param {CanvasRenderingContext2D} pen
  * @param {Frame} frame
- * @param {Marker} marker
+ * @param {{number: number, level: number, pixel: number[]}} marker
  */
-function drawMarker(pen, frame, { number, place, level }) {
-  const [x, y] = [frame.x(place[0]), frame.y(place[1])];
+export function drawMarker(pen, frame, { number, level, pixel: [x, y] }) {
   const text = `${fixed(level)} dB`;
   const width = pen.measureText(text).width + 8;
   const left = x + 13 + width < frame.right ? x + 13 : x - 13 - width;
@@ -279,10 +291,23 @@ export function drawScale(pen, map, view, style) {
 }
 
 /**
- * Gives what is needed to tell what lies under the pointer.
+ * The index in a raster over the case's region that is nearest to a place.
+ * @param {import("./map_data.js").Case} view
+ * @param {import("./map_data.js").Raster} raster
+ * @param {number} x
+ * @param {number} y
+ */
+export function rasterIndex({ region }, { nx, ny }, x, y) {
+  const column = Math.round(((x - region[0]) / (region[1] - region[0])) * (nx - 1));
+  const row = Math.round(((y - region[2]) / (region[3] - region[2])) * (ny - 1));
+  return Math.min(Math.max(column, 0), nx - 1) * ny + Math.min(Math.max(row, 0), ny - 1);
+}
+
+/**
  * @param {HTMLCanvasElement} canvas
  * @param {import("./map_data.js").Case} view
  * @param {MapStyle} style
+ * @returns {Drawn}
  */
 export function drawMap(canvas, view, style) {
   const [xMin, xMax, yMin, yMax] = view.region;
@@ -297,7 +322,10 @@ export function drawMap(canvas, view, style) {
   const frame = new Frame(box, xRunsLeft(view, style) ? [xMax, xMin] : [xMin, xMax], [yMin, yMax]);
   const pen = beginPlot(canvas, frame.bottom + 38);
   const raster = smoothRaster(view, style.band);
-  const markers = listMarkers(view, style.band);
+  const markers = listMarkers(view, style.band).map((marker) => ({
+    ...marker,
+    pixel: [frame.x(marker.place[0]), frame.y(marker.place[1])],
+  }));
 
   frame.clip(pen);
   if (style.backdrop) {
@@ -318,12 +346,18 @@ export function drawMap(canvas, view, style) {
   view.echoes.forEach((echo) => drawEcho(pen, frame, echo));
   [...markers].reverse().forEach((marker) => drawMarker(pen, frame, marker));
 
-  /** @param {number[]} place */
-  const levelAt = ([x, y]) => {
-    const column = Math.round(((x - xMin) / (xMax - xMin)) * (raster.nx - 1));
-    return toLevel(
-      raster.power[column * raster.ny + Math.round(((y - yMin) / (yMax - yMin)) * (raster.ny - 1))],
-    );
+  const notes = [
+    viewpoint(view, style),
+    hasPatches ? "Blue areas are extended sources." : "",
+    view.echoes.length > 0 ? "Dashed rings are echoes, which no level includes." : "",
+  ];
+  return {
+    markers,
+    note: notes.join(" "),
+    readAt(event) {
+      const place = frame.valuesAt(event);
+      const index = place ? rasterIndex(view, raster, place[0], place[1]) : 0;
+      return place && { place, level: toLevel(raster.power[index]) };
+    },
   };
-  return { frame, markers, hasPatches, levelAt };
 }

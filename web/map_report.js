@@ -1,11 +1,13 @@
 /** The map report's controls. */
 import { control, find, fixed, label, make, pageData, showControl } from "./dom.js";
 import { bandIndex, bandName, meanCase, peakLevel, secondLayer } from "./map_data.js";
+import { MeshView } from "./map_mesh.js";
 import { MapPanel } from "./map_panel.js";
 
 /**
  * @type {{
  *   cases: import("./map_data.js").Case[],
+ *   mesh: import("./map_mesh.js").Mesh | null,
  *   photo: {src: string, field_of_view_deg: number} | null,
  *   sounds: {input: number, case: number, source: number, src: string}[],
  *   mirror: boolean,
@@ -35,6 +37,9 @@ const frequencies = [
 const panelsPlace = find(document, ".panels", HTMLElement);
 const photo = new Image();
 const player = make("audio");
+const solid = report.mesh && new MeshView(report.mesh);
+/** @type {number[] | null} where the pointer last was, while it turns the surface */
+let grip = null;
 
 /** @param {import("./map_data.js").Case} view */
 function caseName(view) {
@@ -126,6 +131,12 @@ function draw() {
       : null;
   const alike = views.filter((view) => hz === 0 || bandIndex(view, hz) >= 0);
   const commonDb = Math.max(...alike.map((view) => peakLevel(view, bandIndex(view, hz))));
+  /** @type {import("./map_plot.js").drawMap | undefined} */
+  const painter =
+    solid && !control("flat").checked
+      ? (canvas, view, style) => solid.draw(canvas, view, style, grip ? 1 : 2)
+      : undefined;
+  showControl(control("opacity"), report.photo !== null && !painter);
   label(control("band"), bandName(hz));
   label(control("range"), `${rangeDb} dB`);
   label(control("opacity"), `${opacity} %`);
@@ -136,8 +147,40 @@ function draw() {
     const topDb = control("common").checked ? commonDb : peakLevel(view(), band);
     label(slider, `${slider.valueAsNumber + 1} of ${views.length}`);
     const style = { band, topDb, rangeDb, backdrop, mirror: control("mirror").checked };
-    panel.show(view(), style, caseName(view()), (source) => soundButton(view(), source));
+    panel.show(view(), style, caseName(view()), (source) => soundButton(view(), source), painter);
+    panel.canvas.style.touchAction = painter ? "none" : "";
   }
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {MeshView} mesh
+ */
+function letTurn(canvas, mesh) {
+  let frame = 0;
+  const redraw = () => {
+    cancelAnimationFrame(frame);
+    frame = requestAnimationFrame(draw);
+  };
+  canvas.addEventListener("pointerdown", (event) => {
+    grip = control("flat").checked ? null : [event.clientX, event.clientY];
+    canvas.setPointerCapture(event.pointerId);
+  });
+  canvas.addEventListener("pointermove", ({ clientX, clientY }) => {
+    if (grip) {
+      mesh.turn(clientX - grip[0], clientY - grip[1]);
+      grip = [clientX, clientY];
+      redraw();
+    }
+  });
+  canvas.addEventListener("lostpointercapture", () => {
+    grip = null;
+    redraw();
+  });
+  canvas.addEventListener("dblclick", () => {
+    [mesh.yaw, mesh.pitch] = [0, 0];
+    redraw();
+  });
 }
 
 if (views.length > 0) {
@@ -145,7 +188,8 @@ if (views.length > 0) {
   control("band").max = String(frequencies.length - 1);
   control("range").value = String(report.range_db);
   control("mirror").checked = report.mirror;
-  showControl(control("opacity"), report.photo !== null);
+  showControl(control("flat"), solid !== null);
+  panels.forEach(({ panel }) => solid && letTurn(panel.canvas, solid));
   showControl(control("common"), views.length > 1);
   showControl(control("compare"), views.length > 1);
   const { second } = views[0];

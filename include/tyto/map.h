@@ -164,6 +164,13 @@ typedef struct tyto_map_options {
     int iterations; /* These are DAMAS's sweeps and CMF's steps; default: 100 and 500. */
 
     int array_cases; /* The first so many cases keep all that tyto_map_array gives. */
+
+    /* This is an STL, OBJ or PLY mesh or a table of points, on which to map in place of a plane. It
+     * lies towards +z in the array's coordinates. The region and the sums then take its own x and
+     * y, and `grid_step_m` is the longest edge of a face. */
+    const char *surface;
+    tyto_unit surface_unit;           /* AUTO means what a table's header states, or else metres. */
+    const tyto_point *surface_origin; /* The file's origin lies here, in metres; default: at 0. */
 } tyto_map_options;
 
 /* Why a source is doubtful. Its sound is there all the same, and counts in the totals. */

@@ -44,6 +44,14 @@ bool parse_number(const char *text, double *value) {
     return end != copy && end[strspn(end, blanks)] == '\0' && isfinite(*value);
 }
 
+bool scan_number(const char **text, double *value) {
+    char *end = NULL;
+    *value = strtod_l(*text, &end, c_locale());
+    bool found = end != *text;
+    *text = end;
+    return found;
+}
+
 /* Makes room for `count` more bytes and a terminator. */
 static bool reserve(struct text *text, size_t count) {
     size_t needed = text->length + count + 1;

@@ -13,6 +13,9 @@ void format_into(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE
 /* True if `text` is one finite number, blanks aside. A decimal comma counts as a point. */
 bool parse_number(const char *text, double *value);
 
+/* Reads the number after any white space at `*text`, and moves past it. False if there is none. */
+bool scan_number(const char **text, double *value);
+
 /* A growing string. All zero is empty; a failure is sticky. */
 struct text {
     char *data;

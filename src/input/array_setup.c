@@ -30,9 +30,9 @@ enum { MOST_AMBISONIC_CHANNELS = 256 };
  * is the unit that it states, or 0. */
 static tyto_status adjust(tyto_context *context, const tyto_array_options *options,
                           const char *origin, double metres, struct geometry *geometry) {
-    static const double units[] = {
-        [TYTO_UNIT_M] = 1, [TYTO_UNIT_CM] = 0.01, [TYTO_UNIT_MM] = 0.001};
-    metres = options->unit != TYTO_UNIT_AUTO ? units[options->unit] : metres;
+    if (options->unit != TYTO_UNIT_AUTO) {
+        metres = metres_per_unit(options->unit);
+    }
     for (int i = 0; i < geometry->count; i++) {
         if (!point_is_finite(geometry->position[i])) {
             return BAD_INPUT(context, "%s: microphone %d has no finite position", origin, i);

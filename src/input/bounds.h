@@ -28,6 +28,13 @@ tyto_status check_bounds(tyto_context *context, const struct bounded *values, in
 #define FASTEST_RPM 1e7
 enum { MIN_BLOCK = 16, MAX_BLOCK = 1 << 17 };
 
+/* The unit must not be AUTO. */
+static inline double metres_per_unit(tyto_unit unit) {
+    static const double metres[] = {
+        [TYTO_UNIT_M] = 1, [TYTO_UNIT_CM] = 0.01, [TYTO_UNIT_MM] = 0.001};
+    return metres[unit];
+}
+
 /* NULL is valid. */
 tyto_status check_region(tyto_context *context, const tyto_region *region);
 

@@ -1,6 +1,7 @@
 #include "map/beamform.h"
 
 #include "base/parallel.h"
+#include "map/raster.h"
 
 #include <string.h>
 
@@ -96,13 +97,13 @@ bool delay_and_sum(const struct map_task *task, const struct beamformer *beamfor
 
 bool list_peaks(struct arena *arena, const struct grid *grid, const double *map,
                 struct source_list *sources) {
-    int peaks[MAX_PEAKS], count = grid_peaks(grid, map, MAX_PEAKS, peaks);
+    int peaks[MAX_PEAKS], count = map_peaks(arena, grid, map, MAX_PEAKS, peaks);
     *sources = (struct source_list){.source = NEW(arena, tyto_source, count)};
     for (int i = 0; sources->source && i < count && map[peaks[i]] >= 0.1 * map[peaks[0]]; i++) {
         sources->source[sources->count++] =
             (tyto_source){.position = grid_point(grid, peaks[i]), .power = map[peaks[i]]};
     }
-    return sources->source != NULL;
+    return !arena->failed;
 }
 
 bool list_nonzero_points(struct arena *arena, const struct grid *grid, const double *map,

@@ -8,13 +8,25 @@ static double between(double low, double high, int step, int points) {
     return (low * (points - 1 - step) + high * step) / (points - 1);
 }
 
+struct grid grid_of_surface(const struct surface *surface) {
+    return (struct grid){.region = surface->region,
+                         .z = surface->z,
+                         .nx = surface->seen,
+                         .ny = 1,
+                         .centre = surface->centre,
+                         .surface = surface};
+}
+
 int grid_shape(const struct grid *grid, int shape[2]) {
     shape[0] = grid->nx;
     shape[1] = grid->ny;
-    return 2;
+    return grid->surface ? 1 : 2;
 }
 
 tyto_point grid_node(const struct grid *grid, int index) {
+    if (grid->surface) {
+        return seen_on_plane(grid->centre, face_centre(&grid->surface->mesh.face[index]), grid->z);
+    }
     const tyto_region *region = &grid->region;
     return (tyto_point){between(region->x_min, region->x_max, index / grid->ny, grid->nx),
                         between(region->y_min, region->y_max, index % grid->ny, grid->ny), grid->z};
@@ -42,6 +54,9 @@ double grid_beam_width(const struct grid *grid, double metres) {
 }
 
 tyto_point grid_point(const struct grid *grid, int index) {
+    if (grid->surface) {
+        return face_centre(&grid->surface->mesh.face[index]);
+    }
     tyto_point node = grid_node(grid, index);
     if (grid->coordinates == COORDINATES_PLANE) {
         return node;
@@ -127,18 +142,6 @@ double interpolate_map(const struct grid *grid, const float *map, double column,
     return cubic(along_x, column - x);
 }
 
-void resample_map(const struct grid *grid, const float *map, const struct grid *raster,
-                  float *values) {
-    bool is_same = raster->nx == grid->nx && raster->ny == grid->ny;
-    for (int i = 0; i < grid_size(raster); i++) {
-        int x = i / raster->ny, y = i % raster->ny;
-        values[i] = is_same
-                        ? map[i]
-                        : (float)interpolate_map(grid, map, x * (grid->nx - 1.0) / (raster->nx - 1),
-                                                 y * (grid->ny - 1.0) / (raster->ny - 1));
-    }
-}
-
 tyto_point source_place(const struct grid *grid, const tyto_source *source) {
     return grid->coordinates == COORDINATES_PLANE
                ? grid_place(grid, source->position)
@@ -146,6 +149,9 @@ tyto_point source_place(const struct grid *grid, const tyto_source *source) {
 }
 
 double grid_step(const struct grid *grid) {
+    if (grid->surface) {
+        return grid->surface->spacing;
+    }
     const tyto_region *region = &grid->region;
     return fmax((region->x_max - region->x_min) / (grid->nx - 1),
                 (region->y_max - region->y_min) / (grid->ny - 1));
@@ -155,18 +161,33 @@ static int nearest_step(double low, double high, int points, double value) {
     return (int)lround(clamp((value - low) / (high - low), 0, 1) * (points - 1));
 }
 
-static int nearest_node(const struct grid *grid, double x, double y) {
+int nearest_node(const struct grid *grid, double x, double y) {
     const tyto_region *region = &grid->region;
     return nearest_step(region->x_min, region->x_max, grid->nx, x) * grid->ny +
            nearest_step(region->y_min, region->y_max, grid->ny, y);
 }
 
 int grid_nearest(const struct grid *grid, const tyto_source *source) {
-    tyto_point place = source_place(grid, source);
-    return nearest_node(grid, place.x, place.y);
+    if (!grid->surface) {
+        tyto_point place = source_place(grid, source);
+        return nearest_node(grid, place.x, place.y);
+    }
+    int nearest = 0;
+    double least = INFINITY;
+    for (int i = 0; i < grid_size(grid); i++) {
+        double apart = point_distance(grid_point(grid, i), source->position);
+        if (apart < least) {
+            least = apart;
+            nearest = i;
+        }
+    }
+    return nearest;
 }
 
 struct grid_window grid_window(const struct grid *grid, const tyto_region *region) {
+    if (grid->surface) {
+        return (struct grid_window){.columns = grid->nx, .rows = 1};
+    }
     int first = nearest_node(grid, region->x_min, region->y_min),
         last = nearest_node(grid, region->x_max, region->y_max);
     return (struct grid_window){.first = first,

@@ -1,20 +1,24 @@
-/* A rectangle of focus points, both ends included, with y varying fastest. */
+/* A list of focus points. It may have the shape of a rectangle, both ends included, with y varying
+ * fastest. Otherwise its points are those of a surface. */
 #ifndef TYTO_MAP_GRID_H
 #define TYTO_MAP_GRID_H
 
 #include "base/arena.h"
 #include "map/coordinates.h"
-#include "tyto/map.h"
+#include "map/surface/surface.h"
 
 #include <math.h>
 
 struct grid {
     tyto_region region;
     double z;   /* for directions, the top of a far sphere round the centre */
-    int nx, ny; /* at least 2 each */
+    int nx, ny; /* A rectangle has at least 2 each, and a mere list is one column. */
     enum coordinate_system coordinates;
-    tyto_point centre; /* of the array; a plane needs it only for grid_place */
+    tyto_point centre;             /* of the array; a plane needs it only for grid_place */
+    const struct surface *surface; /* The region and z are then those of its images. */
 };
+
+struct grid grid_of_surface(const struct surface *surface);
 
 static inline int grid_size(const struct grid *grid) {
     return grid->nx * grid->ny;
@@ -44,10 +48,14 @@ static inline bool is_line(const tyto_source *source) {
 
 tyto_point source_place(const struct grid *grid, const tyto_source *source);
 
-/* The larger of its steps along x and y. */
+/* The widest spacing of its points in its x and y. */
+
 double grid_step(const struct grid *grid);
 /* The index of the point nearest to a source. */
 int grid_nearest(const struct grid *grid, const tyto_source *source);
+
+/* The same for a place on a rectangle. */
+int nearest_node(const struct grid *grid, double x, double y);
 
 /* Points that include all those within a region: `columns` runs of `rows` indices, ny apart. */
 struct grid_window {
@@ -56,19 +64,20 @@ struct grid_window {
 
 struct grid_window grid_window(const struct grid *grid, const tyto_region *region);
 
-/* A map's value between its nodes, which count from 0. */
+/* A rectangle's map between its nodes, which count from 0. */
 double interpolate_map(const struct grid *grid, const float *map, double column, double row);
-
-/* Writes it at the points of a rectangle over the same region. */
-void resample_map(const struct grid *grid, const float *map, const struct grid *raster,
-                  float *values);
 
 /* Between a unit vector and its angle off the z axis, in radians, laid out towards x and y. */
 tyto_point direction_off_axis(double x, double y);
 tyto_point angles_off_axis(tyto_point direction);
 
-/* Writes the indices of the highest positive local maxima, highest first, and counts them. */
+/* Writes the indices of the highest positive local maxima, highest first, and counts them. The
+ * grid must be a rectangle. */
 int grid_peaks(const struct grid *grid, const double *values, int most, int *peaks);
+
+static inline double longer_side(const tyto_region *region) {
+    return fmax(region->x_max - region->x_min, region->y_max - region->y_min);
+}
 
 /* With a small margin, so that a source on the edge counts. */
 bool in_region(const tyto_region *region, tyto_point point);

@@ -17,8 +17,10 @@ struct map_task {
     tyto_region region;
     double z;
     enum coordinate_system coordinates; /* of both, as in a grid */
-    bool free_range;                    /* sources may lie off that plane */
-    bool speed_stated;                  /* by the user or the input, and so taken as exact */
+    const struct surface
+        *surface;      /* Sources lie on this in place of the plane, unless it is NULL. */
+    bool free_range;   /* sources may lie off that plane */
+    bool speed_stated; /* by the user or the input, and so taken as exact */
     bool wanders; /* the sources were followed along an inexact course, or may move within a running
                      average */
     const struct csm *background; /* that was subtracted, or NULL */

@@ -34,8 +34,21 @@ struct joining {
     int input;
 };
 
+/* What comes after the mapping needs its faces, and not its tree. */
+static const struct surface *carry_surface(struct message *message, const struct surface *given) {
+    struct surface *surface = message_carry(message, given, sizeof *given);
+    if (surface) {
+        CARRY(message, surface->mesh.face, surface->mesh.count);
+    }
+    if (surface && message->arena) {
+        surface->images = (struct face_tree){0};
+    }
+    return surface;
+}
+
 static void carry_input(struct message *message, void *data) {
     struct joining *j = data;
+    const struct surface *surface = NULL; /* All cases of an input share it. */
     for (;;) {
         struct case_record *record =
             !message->arena && j->own && j->own->input_index == j->input ? j->own : NULL;
@@ -43,6 +56,10 @@ static void carry_input(struct message *message, void *data) {
             return;
         }
         j->own = message->arena ? j->own : record->next;
+        if (!surface) {
+            surface = carry_surface(message, record->grid.surface);
+        }
+        record->grid.surface = surface;
         carry_case(message, j->result->options.sum_count, record);
         if (record->band) {
             append_case(j->result, record);

@@ -48,7 +48,9 @@ static void set_direction(const struct case_record *record, bool free_range, tyt
     source->azimuth_deg = azimuth_deg(line);
     source->elevation_deg = elevation_deg(line);
     /* Without a given plane, a user can only mean true coordinates. */
-    tyto_point seen = free_range ? source->position : grid_place(&record->grid, source->position);
+    tyto_point seen = free_range || record->grid.surface
+                          ? source->position
+                          : grid_place(&record->grid, source->position);
     struct moving_point point = nearest_point(record, seen);
     source->fixed = point.fixed;
     /* The fit hears a moving point where the search has put it, and so not that search's error. */
@@ -170,6 +172,9 @@ static tyto_ranked_source summarise(const tyto_map_result *result, const struct 
     tyto_source overall = *tally->strongest;
     if (overall.extended || !is_fit(result->method)) {
         overall.position = point_scaled(tally->moment, 1 / tally->loudness);
+        if (record->grid.surface && !record->grid.surface->mesh.is_cloud) {
+            overall.position = surface_nearest(record->grid.surface, overall.position).position;
+        }
         overall.uncertainty = (tyto_point){NAN, NAN, NAN};
         set_direction(record, result->options.find_distance, &overall);
     }

@@ -64,8 +64,8 @@ struct tyto_map_result {
     struct arena passing;     /* maps that last only until their case has been shown */
     tyto_map_options options; /* with copies of what it points to */
     const struct map_method *method;
-    const char *array_name, *calibration, *model, *background; /* valid UTF-8, or NULL */
-    const char **files;                                        /* all that were read */
+    const char *array_name, *calibration, *model, *background, *surface; /* valid UTF-8, or NULL */
+    const char **files;                                                  /* all that were read */
     int file_count, input_count;
     struct origin origin; /* of the inputs that were mapped */
     tyto_input *inputs;   /* those that are files; the others have no path */

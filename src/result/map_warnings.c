@@ -87,10 +87,11 @@ void warn_of_findings(tyto_context *context, const tyto_map_result *result) {
     if (worst.record) {
         const struct fit_summary *summary = &worst.record->summary;
         const char *unit = is_directions_only(worst.parent) ? "degrees" : "m";
-        format_into(advice, sizeof advice,
-                    "%.0f %% is from about x = %.2f %s, y = %.2f %s, which {@region} can take in",
+        format_into(advice, sizeof advice, "%.0f %% is from about x = %.2f %s, y = %.2f %s, %s",
                     100 * fmin(summary->outside, 1), summary->strongest_outside.x, unit,
-                    summary->strongest_outside.y, unit);
+                    summary->strongest_outside.y, unit,
+                    worst.parent->grid.surface ? "beside the mapped part of the surface"
+                                               : "which {@region} can take in");
         warn(context, worst, "much of the sound comes from outside the region and is not listed",
              advice);
     }

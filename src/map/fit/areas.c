@@ -37,7 +37,7 @@ static struct scan_area focused(struct arena *arena, const struct fit_problem *p
 
 static tyto_point at_inverse_range(const struct fit_problem *problem, tyto_point seen,
                                    double inverse_range) {
-    struct fit_point point = point_at(problem, seen);
+    struct fit_point point = point_towards(problem, seen);
     point.value[AXIS_INVERSE_RANGE] = inverse_range;
     return point_position(problem, &point);
 }

@@ -68,7 +68,52 @@ unsigned visible_axes(const struct fit_problem *problem) {
                                                             : ~0U;
 }
 
+static double relief_at(const struct fit_problem *problem, tyto_point position) {
+    return (problem->task->z - problem->centre.z) / (position.z - problem->centre.z) - 1;
+}
+
+static struct fit_point point_near_surface(const struct fit_problem *problem, tyto_point position) {
+    struct surface_point nearest = surface_nearest(problem->task->surface, position);
+    tyto_point seen = seen_on_plane(problem->centre, position, problem->task->z);
+    struct fit_point point = {.value = {seen.x, seen.y, 1},
+                              .relief = relief_at(problem, nearest.position),
+                              .freed = FREE_PLACE};
+    /* A cloud's points lie apart, and the surface goes on between them. */
+    double gap = problem->task->surface->mesh.is_cloud ? problem->task->surface->spacing : 0;
+    if (nearest.distance > hypot(gap, SEARCH_STEP_BEAMS * problem->beam_width / 2)) {
+        point.value[AXIS_INVERSE_RANGE] = (1 + relief_at(problem, position)) / (1 + point.relief);
+        point.freed |= FREE_DEPTH;
+    }
+    return point;
+}
+
+struct fit_point point_towards(const struct fit_problem *problem, tyto_point seen) {
+    const struct surface *surface = problem->task->surface;
+    if (!surface) {
+        return point_at(problem, seen);
+    }
+    return (struct fit_point){.value = {seen.x, seen.y, 1},
+                              .relief = relief_at(problem, surface_towards(surface, seen).position),
+                              .freed = FREE_PLACE};
+}
+
+void follow_surface(const struct fit_problem *problem, struct fit_point *point) {
+    const struct surface *surface = problem->task->surface;
+    if (!surface) {
+        return;
+    }
+    double relief =
+        relief_at(problem, surface_nearest(surface, point_position(problem, point)).position);
+    if (point->freed & FREE_DEPTH) {
+        point->value[AXIS_INVERSE_RANGE] *= (1 + point->relief) / (1 + relief);
+    }
+    point->relief = relief;
+}
+
 struct fit_point point_at(const struct fit_problem *problem, tyto_point position) {
+    if (problem->task->surface) {
+        return point_near_surface(problem, position);
+    }
     double plane = problem->task->z, centre = problem->centre.z;
     tyto_point seen = seen_on_plane(problem->centre, position, plane);
     bool on_plane = position.z == plane;
@@ -123,7 +168,7 @@ tyto_point point_on_plane(const struct fit_problem *problem, const struct fit_po
 
 tyto_point point_position(const struct fit_problem *problem, const struct fit_point *point) {
     tyto_point seen = point_on_plane(problem, point);
-    double inverse_range = point->value[AXIS_INVERSE_RANGE];
+    double inverse_range = plane_inverse_range(point);
     return inverse_range == 1
                ? seen
                : point_plus(problem->centre,
@@ -133,8 +178,8 @@ tyto_point point_position(const struct fit_problem *problem, const struct fit_po
 void point_slopes(const struct fit_problem *problem, const struct fit_point *point,
                   tyto_point slope[3]) {
     double farness = 1 / point->value[AXIS_INVERSE_RANGE];
-    slope[AXIS_X] = (tyto_point){farness, 0, 0};
-    slope[AXIS_Y] = (tyto_point){0, farness, 0};
+    slope[AXIS_X] = (tyto_point){1 / plane_inverse_range(point), 0, 0};
+    slope[AXIS_Y] = (tyto_point){0, 1 / plane_inverse_range(point), 0};
     slope[AXIS_INVERSE_RANGE] =
         point_scaled(point_minus(problem->centre, point_position(problem, point)), farness);
     tyto_point a = angles_of(problem, point);
@@ -147,6 +192,10 @@ void point_slopes(const struct fit_problem *problem, const struct fit_point *poi
 }
 
 bool point_in_region(const struct fit_problem *problem, const struct fit_point *point) {
+    const struct surface *surface = problem->task->surface;
+    if (surface) {
+        return is_in_outline(surface, point_on_plane(problem, point));
+    }
     return in_region(&problem->task->region,
                      grid_place(&problem->view, point_on_plane(problem, point)));
 }

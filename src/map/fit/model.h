@@ -32,8 +32,17 @@ enum {
 
 struct fit_point {
     double value[POINT_AXES];
+    /* On a surface, the inverse range is relative to the surface's at the point's place. This is
+     * that, less the plane's 1. It is held while the point is refined, as a surface may have steps.
+     */
+    double relief;
     unsigned freed; /* the axes that are fitted; the others have their plain values */
 };
+
+/* The plane's distance over the point's own. */
+static inline double plane_inverse_range(const struct fit_point *point) {
+    return point->value[AXIS_INVERSE_RANGE] * (1 + point->relief);
+}
 
 static inline int count_axes(unsigned axes) {
     return __builtin_popcount(axes);
@@ -76,6 +85,11 @@ double model_share(const struct fit_problem *problem, const struct fit_model *mo
 
 /* A monopole at this place. */
 struct fit_point point_at(const struct fit_problem *problem, tyto_point position);
+/* A monopole on the plane or the surface, in the direction of this point of the plane. */
+struct fit_point point_towards(const struct fit_problem *problem, tyto_point seen);
+/* Takes the depth of the surface where the point now lies. One with a free depth keeps its place.
+ */
+void follow_surface(const struct fit_problem *problem, struct fit_point *point);
 /* A line of microphones cannot tell where a point lies across it, so that is taken to be in the
  * middle of the region. */
 void keep_along_array(const struct fit_problem *problem, struct fit_point *point);

@@ -162,7 +162,7 @@ static bool same_values(const struct fit_point *a, const struct fit_point *b) {
             return false;
         }
     }
-    return true;
+    return a->relief == b->relief;
 }
 
 void paths_trace(struct paths *paths, const struct fit_model *model) {

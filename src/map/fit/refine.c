@@ -235,7 +235,7 @@ static void move_point(const struct fit_problem *problem, const double *step,
     keep_in_view(problem, point);
     if (is_buried(problem, point_position(problem, point))) {
         double depth = problem->task->field->ground_y - problem->centre.y;
-        value[AXIS_Y] = problem->centre.y + depth * value[AXIS_INVERSE_RANGE];
+        value[AXIS_Y] = problem->centre.y + depth * plane_inverse_range(point);
     }
 }
 
@@ -298,6 +298,9 @@ static bool propose_step(struct refiner *refiner, const struct fit_model *model,
 }
 
 void refine(struct refiner *refiner, struct fit_model *model, double tolerance, double share) {
+    for (int j = 0; j < model->count; j++) {
+        follow_surface(refiner->likelihood->problem, &model->point[j]);
+    }
     double first_cost = score_model(refiner, model), cost = first_cost, damping = 1e-3;
     bool moving = false; /* a new point needs power before its position means anything */
     const struct map_task *task = refiner->likelihood->problem->task;

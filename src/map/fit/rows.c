@@ -231,6 +231,29 @@ static void centre_on_parts(const struct case_fit *fit, int source, struct fit_p
     }
 }
 
+/* Between the points of a cloud, a position keeps its direction and takes the nearest one's depth.
+ */
+static tyto_point put_on_surface(const struct fit_problem *problem, tyto_point position,
+                                 struct surface_point nearest) {
+    return problem->task->surface->mesh.is_cloud
+               ? seen_on_plane(problem->centre, position, nearest.position.z)
+               : nearest.position;
+}
+
+/* The fit may have freed a point's depth, to tell an echo or to explain its wave better. */
+static void keep_on_surface(const struct fit_problem *problem, tyto_source *row) {
+    const struct surface *surface = problem->task->surface;
+    tyto_point placed =
+        put_on_surface(problem, row->position, surface_nearest(surface, row->position));
+    double scale = (placed.z - problem->centre.z) / (row->position.z - problem->centre.z);
+    row->uncertainty = (tyto_point){scale * row->uncertainty.x, scale * row->uncertainty.y, NAN};
+    row->position = placed;
+    for (int end = 0; end < 2 && is_line(row); end++) {
+        row->ends[end] =
+            put_on_surface(problem, row->ends[end], surface_towards(surface, row->ends[end]));
+    }
+}
+
 /* The interval of the depth is lopsided, and has no far end if the wave may be plane. */
 static tyto_source locate(const struct case_fit *fit, int point) {
     const struct fit_problem *problem = &fit->selection->problem;
@@ -254,16 +277,17 @@ static tyto_source locate(const struct case_fit *fit, int point) {
         inverse_range = bounded ? inverse_range : fmin(inverse_range + doubt, MOST_INVERSE_RANGE);
         placed.value[AXIS_INVERSE_RANGE] = inverse_range;
     }
-    return (tyto_source){.position = point_position(problem, &placed),
-                         .uncertainty = {DEVIATIONS_95 * sqrt(variance[AXIS_X]) / inverse_range,
-                                         DEVIATIONS_95 * sqrt(variance[AXIS_Y]) / inverse_range,
-                                         depth},
-                         .source = fit->role[point].source + 1,
-                         .group = fit->role[point].group + 1,
-                         .extended = fit->role[point].extended,
-                         .doubt = source->doubt,
-                         .directional = !fit->role[point].extended && point_is_directional(&placed),
-                         .ends = {source->ends[0], source->ends[1]}};
+    return (tyto_source){
+        .position = point_position(problem, &placed),
+        .uncertainty = {DEVIATIONS_95 * sqrt(variance[AXIS_X]) / plane_inverse_range(&placed),
+                        DEVIATIONS_95 * sqrt(variance[AXIS_Y]) / plane_inverse_range(&placed),
+                        depth},
+        .source = fit->role[point].source + 1,
+        .group = fit->role[point].group + 1,
+        .extended = fit->role[point].extended,
+        .doubt = source->doubt,
+        .directional = !fit->role[point].extended && point_is_directional(&placed),
+        .ends = {source->ends[0], source->ends[1]}};
 }
 
 struct listing {
@@ -278,6 +302,9 @@ static void list_point(const struct case_fit *fit, int point, const struct sourc
                        double share, struct listing *listing) {
     const struct selection *s = fit->selection;
     tyto_source row = locate(fit, point);
+    if (fit->task.surface) {
+        keep_on_surface(&s->problem, &row);
+    }
     double on_array = share * powers->on_array;
     row.a_weighting_db = powers->plain > 0 ? 10 * log10(powers->weighted / powers->plain) : 0;
     row.level_uncertainty_db = DEVIATIONS_95 * 10 / log(10) * sqrt(powers->variance);

@@ -85,17 +85,17 @@ json_t *case_json(const tyto_map_result *result, const struct case_record *recor
 
 static json_t *settings_json(const tyto_map_result *result) {
     const tyto_map_options *o = &result->options;
-    return json_pack("{ss sb ss? ss ss? sb ss? ss so sf ss? ss ss ss sf sf so so so so}", "flip",
-                     tyto_flip_names[o->array.flip], "find_distance", o->find_distance,
-                     "background", result->background, "method", tyto_method_names[o->method],
-                     "model", result->model, "raw", o->raw_estimates, "array", result->array_name,
-                     "unit", tyto_unit_names[o->array.unit], "aperture_m",
-                     known(o->array.aperture_m), "yaw_deg", o->array.yaw_deg, "calibration",
-                     result->calibration, "steering", tyto_steering_names[o->steering], "diagonal",
-                     o->keep_diagonal || result->method->needs_diagonal ? "keep" : "remove",
-                     "window", tyto_window_names[o->window], "overlap_percent", o->overlap_percent,
-                     "start_s", o->start_s, "stop_s", known(o->stop_s), "gamma", known(o->gamma),
-                     "modes", known(o->modes), "iterations", known(o->iterations));
+    return json_pack(
+        "{ss sb ss? ss ss? sb ss? ss so sf ss? ss ss ss sf sf so so so so ss?}", "flip",
+        tyto_flip_names[o->array.flip], "find_distance", o->find_distance, "background",
+        result->background, "method", tyto_method_names[o->method], "model", result->model, "raw",
+        o->raw_estimates, "array", result->array_name, "unit", tyto_unit_names[o->array.unit],
+        "aperture_m", known(o->array.aperture_m), "yaw_deg", o->array.yaw_deg, "calibration",
+        result->calibration, "steering", tyto_steering_names[o->steering], "diagonal",
+        o->keep_diagonal || result->method->needs_diagonal ? "keep" : "remove", "window",
+        tyto_window_names[o->window], "overlap_percent", o->overlap_percent, "start_s", o->start_s,
+        "stop_s", known(o->stop_s), "gamma", known(o->gamma), "modes", known(o->modes),
+        "iterations", known(o->iterations), "surface", result->surface);
 }
 
 json_t *mapping_json(const tyto_map_result *result) {

@@ -1,10 +1,11 @@
 #include "output/map/layers.h"
 
 #include "map/distribution.h"
+#include "map/raster.h"
 
 #define BLUR_SHARE 0.015    /* Of the region's longer side. A point then shows round its marker. */
 #define BLUR_STEPS 0.6      /* A blur of this many steps merges the neighbours on a grid. */
-enum { SHARP_STEPS = 120 }; /* These resolve that blur along the longer side. */
+enum { SHARP_STEPS = 120 }; /* These resolve that blur, and a surface, along the longer side. */
 
 enum layer main_layer(const struct case_record *record) {
     const struct map_method *method = case_method(record);
@@ -22,18 +23,10 @@ const char *layer_title(const struct case_record *record, enum layer layer) {
     return layer == LAYER_DAS ? "delay-and-sum" : case_method(record)->title;
 }
 
-static double longer_side(const tyto_region *region) {
-    return fmax(region->x_max - region->x_min, region->y_max - region->y_min);
-}
-
 struct grid layer_raster(const struct case_record *record, enum layer layer, int points) {
     struct grid raster = record->grid;
-    const tyto_region *region = &raster.region;
-    if (layer == LAYER_SHARP) {
-        raster.nx =
-            1 + (int)ceil(SHARP_STEPS * (region->x_max - region->x_min) / longer_side(region));
-        raster.ny =
-            1 + (int)ceil(SHARP_STEPS * (region->y_max - region->y_min) / longer_side(region));
+    if (layer == LAYER_SHARP || raster.surface) {
+        raster = raster_over(&raster, longer_side(&raster.region) / SHARP_STEPS);
     }
     double share = fmin(sqrt((double)points / grid_size(&raster)), 1);
     raster.nx = max_int((int)lround(share * raster.nx), 2);
@@ -41,11 +34,12 @@ struct grid layer_raster(const struct case_record *record, enum layer layer, int
     return raster;
 }
 
-static void draw_one(const struct case_record *record, const struct band_record *band,
-                     enum layer layer, const struct grid *raster, float *values) {
+static void draw_one(struct arena *arena, const struct case_record *record,
+                     const struct band_record *band, enum layer layer, const struct grid *raster,
+                     float *values) {
     const struct grid *grid = &record->grid;
     if (layer != LAYER_SHARP) {
-        resample_map(grid, layer == LAYER_DAS ? band->das : band->map, raster, values);
+        resample_map(arena, grid, layer == LAYER_DAS ? band->das : band->map, raster, values);
         return;
     }
     double step = fmax(grid_step(raster), works_on_grid(case_method(record)) ? grid_step(grid) : 0);
@@ -62,7 +56,7 @@ float *draw_layer(struct arena *arena, const struct case_record *record,
         if (!own->das || (band && own != band)) {
             continue;
         }
-        draw_one(record, own, layer, raster, one);
+        draw_one(arena, record, own, layer, raster, one);
         float weight = band ? 1 : (float)pow(10, as_ranked(record, 0, own->a_weighting_db) / 10);
         for (int i = 0; i < size; i++) {
             sum[i] += weight * fmaxf(one[i], 0);

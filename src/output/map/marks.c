@@ -6,9 +6,7 @@
 
 int list_patches(const struct case_record *record, const struct band_record *band, int most,
                  struct patch *patches) {
-    const tyto_region *region = &record->grid.region;
-    double side = fmax(region->x_max - region->x_min, region->y_max - region->y_min);
-
+    double side = longer_side(&record->grid.region);
     int count = 0;
     for (int row = 0; row < band->band.source_count && count < most; row++) {
         const tyto_source *source = &band->band.sources[row];
@@ -40,6 +38,7 @@ tyto_point echo_place(const struct case_record *record, const tyto_echo *echo) {
 
 struct map_side side_of(const struct case_record *record) {
     return (struct map_side){.coordinates = coordinates_row(record->grid.coordinates),
+                             .is_solid = record->grid.surface != NULL,
                              .camera_has_x_left = !record->field.array.seen_from_behind &&
                                                   record->grid.z > record->grid.centre.z};
 }

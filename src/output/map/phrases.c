@@ -112,6 +112,12 @@ void name_situation(const tyto_map_result *result, const struct case_record *rec
                         : coordinates_row(record->grid.coordinates)->extent);
         return;
     }
+    const struct surface *surface = record->grid.surface;
+    if (surface) {
+        format_into(name, BANDS_NAME_SIZE, "sources on a surface, of which %d %s are mapped",
+                    surface->seen, surface->mesh.is_cloud ? "points" : "faces");
+        return;
+    }
     format_into(name, BANDS_NAME_SIZE, "%s at z = %.4g m",
                 result->options.find_distance ? "maps" : "sources expected", record->grid.z);
     size_t used = strlen(name);

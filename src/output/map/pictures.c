@@ -26,7 +26,7 @@ static void name_case(const struct case_record *parent, char *subtitle) {
         format_into(when, sizeof when, ", %.6g to %.6g s", parent->start,
                     parent->start + parent->seconds);
     }
-    if (!is_directions_only(parent)) {
+    if (!is_directions_only(parent) && !parent->grid.surface) {
         format_into(where, sizeof where, " at z = %.4g m%s", parent->grid.z,
                     parent->movement.moves ? ", as at the middle of the time" : "");
     }
@@ -65,6 +65,7 @@ static void draw_case(struct arena *arena, const struct case_record *parent,
     picture.unit = case_level_unit(parent);
     struct grid raster = layer_raster(parent, main_layer(parent), INT_MAX);
     picture.grid = &raster;
+    picture.surface = parent->grid.surface;
     picture.power = draw_layer(arena, parent, band, main_layer(parent), &raster);
     picture.scale = case_method(parent)->relative ? "Not the sound's level, " : "Level, ";
     picture.unit_power = case_unit_power(parent);

@@ -3,6 +3,7 @@
 #include "io/folder.h"
 #include "output/html.h"
 #include "output/map/layers.h"
+#include "output/map/mesh.h"
 #include "output/map/phrases.h"
 #include "output/map/view.h"
 
@@ -43,6 +44,10 @@ static void report_setup(struct text *page, const tyto_map_result *result,
     }
     if (field->has_ground) {
         text_print(page, "<dt>Ground<dd>y = %g m; levels include its echo\n", field->ground_y);
+    }
+    if (result->surface) {
+        text_print(page, "<dt>Surface</dt>");
+        html_element(page, "dd", file_name(result->surface));
     }
     if (result->background) {
         text_print(page, "<dt>Subtracted</dt>");
@@ -149,7 +154,8 @@ void print_map_report(struct text *page, const struct map_report *report) {
         text_print(page, "</noscript>\n");
     }
     int stride = 1;
-    html_data(page, json_pack("{so so so sb sf}", "cases", views_json(result, &stride), "photo",
+    html_data(page, json_pack("{so so so so sb sf}", "mesh", mesh_json(result->first->grid.surface),
+                              "cases", views_json(result, &stride), "photo",
                               photo_json(report->view), "sounds", report->sounds, "mirror",
                               report->view->mirror, "range_db", report->view->range_db));
     text_print(page, "%s", map_report_html);

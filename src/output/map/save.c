@@ -6,6 +6,7 @@
 #include "output/html.h"
 #include "output/map/history.h"
 #include "output/map/listen.h"
+#include "output/map/mesh.h"
 #include "output/map/report.h"
 #include "output/map/rows.h"
 #include "output/map/text.h"
@@ -15,6 +16,7 @@
 
 #define PICTURE_FILE "map-%d-%.8gHz.png"
 #define OVERALL_FILE "map-%d.png"
+#define MESH_FILE "map-%d.ply"
 #define HISTORY_FILE "history-%d.%s"
 #define MATRIX_FILE "csm-%d.h5"
 #define USUAL_RANGE_DB 15.0
@@ -34,8 +36,8 @@ static void write_layer(struct h5_file *file, const struct case_record *record, 
                         bool is_das, int mapped) {
     char name[NAME_SIZE];
     format_into(name, sizeof name, "%d/%s", record->index, layer);
-    h5_write(file, name, H5_FLOAT, (struct h5_shape){3, {mapped, record->grid.nx, record->grid.ny}},
-             NULL);
+    int sizes[2], rank = 1 + grid_shape(&record->grid, sizes);
+    h5_write(file, name, H5_FLOAT, (struct h5_shape){rank, {mapped, sizes[0], sizes[1]}}, NULL);
     h5_set_text(file, name, "unit", record->calibrated ? "Pa^2" : "FS^2");
     for (int i = 0, row = 0; i < record->bands; i++) {
         const struct band_record *band = &record->band[i];
@@ -65,29 +67,47 @@ static double stated_z(const struct case_record *record) {
     return is_directions_only(record) ? INFINITY : record->grid.z;
 }
 
-static void write_case_maps(struct h5_file *file, const struct case_record *record) {
+static void write_points(struct h5_file *file, struct arena *arena,
+                         const struct case_record *record) {
+    const tyto_point *points = grid_points(arena, &record->grid);
+    const char *name = arena_format(arena, "%d/points_m", record->index);
+    if (!arena->failed) {
+        h5_write(file, name, H5_DOUBLE, (struct h5_shape){2, {grid_size(&record->grid), 3}},
+                 points);
+    }
+}
+
+static void write_axes(struct h5_file *file, struct arena *arena,
+                       const struct case_record *record) {
     const struct grid *grid = &record->grid;
+    double *x = NEW(arena, double, grid->nx), *y = NEW(arena, double, grid->ny);
+    if (arena->failed) {
+        return;
+    }
+    for (int i = 0; i < grid->nx; i++) {
+        x[i] = grid_node(grid, i * grid->ny).x;
+    }
+    for (int i = 0; i < grid->ny; i++) {
+        y[i] = grid_node(grid, i).y;
+    }
+    const char *const *axes = coordinates_row(grid->coordinates)->data_set;
+    write_axis(file, record->index, axes[0], x, grid->nx);
+    write_axis(file, record->index, axes[1], y, grid->ny);
+    write_axis(file, record->index, "z_m", &(double){stated_z(record)}, 1);
+}
+
+static void write_case_maps(struct h5_file *file, const struct case_record *record) {
     struct arena arena = {0};
-    double *x = NEW(&arena, double, grid->nx + grid->ny + record->bands);
-    file->failed |= !x;
-    if (x) {
-        double *y = x + grid->nx, *frequency = y + grid->ny;
+    double *frequency = NEW(&arena, double, record->bands);
+    (record->grid.surface ? write_points : write_axes)(file, &arena, record);
+    file->failed |= arena.failed;
+    if (!arena.failed) {
         int mapped = 0;
-        for (int i = 0; i < grid->nx; i++) {
-            x[i] = grid_node(grid, i * grid->ny).x;
-        }
-        for (int i = 0; i < grid->ny; i++) {
-            y[i] = grid_node(grid, i).y;
-        }
         for (int i = 0; i < record->bands; i++) {
             if (record->band[i].das) {
                 frequency[mapped++] = record->band[i].band.frequency_hz;
             }
         }
-        const char *const *axes = coordinates_row(grid->coordinates)->data_set;
-        write_axis(file, record->index, axes[0], x, grid->nx);
-        write_axis(file, record->index, axes[1], y, grid->ny);
-        write_axis(file, record->index, "z_m", &(double){stated_z(record)}, 1);
         write_axis(file, record->index, "frequency_hz", frequency, mapped);
         if (mapped > 0) {
             write_layer(file, record, "das", true, mapped);
@@ -211,6 +231,12 @@ static tyto_status save_pictures(struct output *output, const tyto_map_result *r
         TRY(picture->png.failed
                 ? NO_MEMORY(output->context)
                 : output_write(output, name, picture->png.data, picture->png.length));
+        if (picture->band == OVERALL && parent->grid.surface) {
+            struct text ply = {0};
+            print_map_ply(&ply, parent, gallery->view.range_db);
+            TRY(output_write_text(output, arena_format(output->arena, MESH_FILE, parent->index),
+                                  &ply));
+        }
     }
     return TYTO_OK;
 }
@@ -333,6 +359,10 @@ tyto_status map_saver_claim_case(const struct map_saver *saver, const struct ban
     }
     format_into(name, sizeof name, OVERALL_FILE, index);
     TRY(index < MOST_OVERALL ? output_claim(output, name) : TYTO_OK);
+    if (index < MOST_OVERALL && result->surface) {
+        format_into(name, sizeof name, MESH_FILE, index);
+        TRY(output_claim(output, name));
+    }
     for (int i = 0; i < plan->bands && result->bands + i < MOST_PICTURES; i++) {
         format_into(name, sizeof name, PICTURE_FILE, index, plan->band[i].name_hz);
         TRY(plan->state[i] == TYTO_BAND_MAPPED ? output_claim(output, name) : TYTO_OK);

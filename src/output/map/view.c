@@ -27,6 +27,15 @@ static json_t *place_json(tyto_point place) {
                : json_null();
 }
 
+static json_t *position_json(const tyto_source *source) {
+    tyto_point at = source->position;
+    if (isnan(at.x)) {
+        return json_pack("[oo]", rounded(source->azimuth_deg, 10),
+                         rounded(source->elevation_deg, 10));
+    }
+    return json_pack("[ooo]", rounded(at.x, 1e3), rounded(at.y, 1e3), rounded(at.z, 1e3));
+}
+
 static double peak_of(const float *map, const struct grid *grid) {
     double peak = 0;
     for (int i = 0; map && i < grid_size(grid); i++) {
@@ -94,8 +103,8 @@ static json_t *band_json(const struct case_record *record, const struct band_rec
     for (int i = 0;
          !rows_add_up(case_method(record)) && i < min_int(band->source_count, MOST_PEAKS); i++) {
         peaks = json_appended(
-            peaks, json_pack("[oo]", place_json(source_place(&record->grid, &band->sources[i])),
-                             level(band->sources[i].level_db)));
+            peaks, json_pack("[ooo]", place_json(source_place(&record->grid, &band->sources[i])),
+                             level(band->sources[i].level_db), position_json(&band->sources[i])));
     }
     enum layer first = main_layer(record), second = second_layer(record);
     double share = band->frequency_hz / highest_hz;
@@ -125,18 +134,13 @@ static json_t *source_json(const struct case_record *record, const tyto_ranked_s
                      : levels;
     }
     name_traits(record, ranked, traits);
-    tyto_point at = source->position;
-    json_t *where = isnan(at.x) ? json_pack("[oo]", rounded(source->azimuth_deg, 10),
-                                            rounded(source->elevation_deg, 10))
-                                : json_pack("[ooo]", rounded(at.x, 1e3), rounded(at.y, 1e3),
-                                            rounded(at.z, 1e3));
     json_t *ends = json_array();
     for (int end = 0; end < 2 && is_line(source); end++) {
         ends = json_appended(ends, place_json(grid_place(&record->grid, source->ends[end])));
     }
     return json_pack("{si so so so so so ss so so sb so}", "number", source->source, "place",
-                     place_json(source_place(&record->grid, source)), "position", where, "level_db",
-                     level(source->level_db), "level_dba",
+                     place_json(source_place(&record->grid, source)), "position",
+                     position_json(source), "level_db", level(source->level_db), "level_dba",
                      level(as_ranked(record, source->level_db, ranked->level_dba)), "power_dba",
                      level(as_ranked(record, source->sound_power_db, ranked->sound_power_dba)),
                      "traits", traits, "levels", levels, "uncertainty_db",

@@ -2,6 +2,8 @@
 
 #include "array/geometry.h"
 
+#include "output/plot/shading.h"
+
 #include <math.h>
 
 enum {
@@ -49,7 +51,7 @@ static uint32_t pack_colour(struct colour colour, double opacity, double grey) {
 }
 
 static void draw_map(cairo_t *canvas, const struct map_picture *picture, const struct frame *frame,
-                     double top_power) {
+                     double top_power, const float *shading) {
     cairo_surface_t *page = cairo_get_target(canvas);
     cairo_surface_flush(page);
     unsigned char *pixels = cairo_image_surface_get_data(page);
@@ -72,10 +74,14 @@ static void draw_map(cairo_t *canvas, const struct map_picture *picture, const s
                                            up * (picture->grid->ny - 1));
             double loudness = power > 0 ? 1 + 10 * log10(power / top_power) / picture->range_db : 0;
             struct colour colour = palette[(int)(clamp(loudness, 0, 1) * (SHADES - 1))];
-            line[x] = picture->photo ? pack_colour(colour, shade_opacity(loudness),
-                                                   photo_at(picture, frame, frame->left + x + 0.5,
-                                                            frame->top + y + 0.5))
-                                     : pack_colour(colour, 1, 0);
+            double light = shading ? shading[y * (int)frame->width + x] : 1;
+            if (picture->photo) {
+                line[x] = pack_colour(
+                    colour, light > 0 ? shade_opacity(loudness) : 0,
+                    photo_at(picture, frame, frame->left + x + 0.5, frame->top + y + 0.5));
+            } else {
+                line[x] = pack_colour(colour, light, light > 0 ? 0 : 1);
+            }
         }
     }
     cairo_surface_mark_dirty(page);
@@ -308,6 +314,9 @@ static void draw_captions(cairo_t *canvas, const struct map_picture *picture, do
     char view[128];
     if (coordinates->extent) {
         format_into(view, sizeof view, "Directions %s, seen %s", coordinates->extent, side);
+    } else if (picture->surface) {
+        format_into(view, sizeof view, "The surface seen %s; x and y hold at z = %.3g m", side,
+                    picture->grid->z);
     } else {
         format_into(view, sizeof view, "Plane z = %.4g m, seen %s", picture->grid->z, side);
     }
@@ -339,7 +348,11 @@ void draw_map_picture(const struct map_picture *picture, struct text *png) {
     for (int i = 0; i < grid_size(picture->grid); i++) {
         top_power = fmax(top_power, picture->power[i]);
     }
-    draw_map(canvas, picture, &frame, top_power);
+    struct arena arena = {0};
+    draw_map(canvas, picture, &frame, top_power,
+             picture->surface ? shade_surface(&arena, picture->surface, &frame) : NULL);
+    png->failed |= arena.failed;
+    arena_release(&arena);
     if (top_power > 0 && isfinite(top_power)) {
         draw_scale(canvas, picture, &frame, 10 * log10(top_power / picture->unit_power));
     }

@@ -17,8 +17,9 @@ struct map_picture {
     const char *title, *subtitle;
     const char *scale, *unit; /* These say what the colours are levels of, and in what. */
     const struct grid *grid;
-    const float *power; /* [grid points] */
-    double unit_power;  /* at 0 dB */
+    const struct surface *surface; /* The grid lies over the images of this, unless it is NULL. */
+    const float *power;            /* [grid points] */
+    double unit_power;             /* at 0 dB */
     const tyto_source *sources;
     int source_count;
     const struct patch *patches;

@@ -24,9 +24,13 @@ double shade_opacity(double loudness) {
 /* With x to the right and y up, z points at the viewer. A camera on the array looks the other way.
  */
 bool x_left_by_default(struct map_side side, bool has_photo) {
-    return side.coordinates->seen_from_within || (has_photo && side.camera_has_x_left);
+    return side.coordinates->seen_from_within ||
+           ((has_photo || side.is_solid) && side.camera_has_x_left);
 }
 
 const char *viewpoint(struct map_side side, bool x_left) {
-    return x_left == x_left_by_default(side, true) ? "from the array" : side.coordinates->far_side;
+    if (x_left == x_left_by_default(side, true)) {
+        return "from the array";
+    }
+    return side.is_solid ? "from the array, in a mirror" : side.coordinates->far_side;
 }

@@ -15,6 +15,7 @@ double shade_opacity(double loudness);
 
 struct map_side {
     const struct coordinates_row *coordinates;
+    bool is_solid;          /* The map lies on a surface, which has only one side to see. */
     bool camera_has_x_left; /* This holds for one in the array that looks at the plane. */
 };
 

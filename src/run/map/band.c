@@ -70,9 +70,10 @@ static double *measure_unlisted(struct arena *arena, const tyto_map_options *opt
     for (int sum = 0; sum < options->sum_count && !arena->failed; sum++) {
         int count = 0;
         for (int i = 0; i < grid_size(grid); i++) {
-            tyto_point node = grid_node(grid, i);
+            tyto_point node = grid_node(grid, i),
+                       place = grid->surface ? grid_point(grid, i) : node;
             if (!is_beyond_horizon(grid, node) &&
-                shape_holds(&options->sums[sum], node.x, node.y)) {
+                shape_holds(&options->sums[sum], place.x, place.y)) {
                 places[count++] = grid_point(grid, i);
             }
         }

@@ -130,7 +130,7 @@ static bool find_beamformer(struct map_batch *batch, struct waiting_case *waitin
     if (older && older->channel == record->channel && !record->movement.moves &&
         older->field.sphere.radius == record->field.sphere.radius &&
         older->grid.nx == record->grid.nx && older->grid.ny == record->grid.ny &&
-        older->grid.z == record->grid.z) {
+        older->grid.z == record->grid.z && older->grid.surface == record->grid.surface) {
         waiting->beamformer = waiting->older->beamformer;
         return true;
     }
@@ -166,6 +166,7 @@ tyto_status batch_add(struct map_batch *batch, const struct map_input *input, in
         .region = waiting->record->grid.region,
         .z = waiting->record->grid.z,
         .coordinates = input->coordinates,
+        .surface = input->surface,
         .free_range =
             batch->request->options->find_distance ||
             (gives_directions(input->coordinates) && waiting->record->field.sphere.radius == 0),

@@ -29,12 +29,22 @@ static double usual_step(const struct map_request *request, const struct sound_f
     while (!loaded->plan.asked[highest]) {
         highest--;
     }
-    const tyto_region *region = &grid->region;
-    double side = fmax(region->x_max - region->x_min, region->y_max - region->y_min);
+    double side = longer_side(&grid->region);
     double beam = grid_beam_width(grid, beam_width(field, grid->z, loaded->csm.frequency[highest]));
     struct fineness usual = usual_fineness(request);
     double steps = clamp(usual.points_per_beam * side / beam, usual.fewest_steps, usual.most_steps);
     return side / round_up((int)steps, STEP_MULTIPLE);
+}
+
+static tyto_status lay_on_surface(const struct map_input *input, int channels, struct grid *grid) {
+    *grid = grid_of_surface(input->surface);
+    if ((double)grid_size(grid) * channels > MOST_GRID_VALUES) {
+        return BAD_INPUT(input->request->context,
+                         "%s has %d points to map; the limit for %d microphones is %.0f",
+                         input->request->options->surface, grid_size(grid), channels,
+                         MOST_GRID_VALUES / channels);
+    }
+    return TYTO_OK;
 }
 
 tyto_status choose_grid(const struct map_input *input, const struct sound_field *field,
@@ -45,6 +55,9 @@ tyto_status choose_grid(const struct map_input *input, const struct sound_field 
                           .z = loaded->z,
                           .coordinates = input->coordinates,
                           .centre = geometry_centroid(&field->array)};
+    if (input->surface) {
+        return lay_on_surface(input, loaded->csm.channels, grid);
+    }
     if (options->find_distance) {
         grid->z = sharpest_plane(field, &loaded->csm);
         if (isnan(grid->z)) {

@@ -53,6 +53,13 @@ tyto_status map_request_create(tyto_context *context, struct arena *arena,
     request->moves = asks_for_motion(options);
     request->course.turns |= options->find_rpm || options->tacho;
     TRY(choose_method(arena, request));
+    if (options->surface) {
+        request->surface = NEW(arena, struct named_surface, 1);
+        if (!request->surface) {
+            return NO_MEMORY(context);
+        }
+        TRY(load_named_surface(context, arena, options, request->surface));
+    }
     TRY(load_named_array(context, arena, &options->array, &request->array));
     return options->calibration
                ? read_calibration(context, arena, options->calibration, &request->calibration)
@@ -140,7 +147,8 @@ tyto_status choose_region(const struct map_input *input, double z, tyto_region *
 tyto_status check_region_size(const struct map_input *input, double frequency) {
     const tyto_map_options *options = input->request->options;
     const tyto_region *region = &input->region;
-    if (!options->region || gives_directions(input->coordinates) || options->find_distance) {
+    if (!options->region || input->surface || gives_directions(input->coordinates) ||
+        options->find_distance) {
         return TYTO_OK;
     }
     double side = fmax(region->x_max - region->x_min, region->y_max - region->y_min),
@@ -208,6 +216,16 @@ static double stated_distance(const struct map_input *input) {
                : input->measurement.stated.distance;
 }
 
+static tyto_status set_surface(struct map_input *input) {
+    const struct map_request *request = input->request;
+    TRY(place_surface(request->context, request->arena, request->options, &input->field.array,
+                      request->surface));
+    input->surface = request->surface->latest;
+    input->z = input->surface->z;
+    input->region = input->surface->region;
+    return set_boundaries(input);
+}
+
 static tyto_status set_plane(struct map_input *input) {
     tyto_context *context = input->request->context;
     const tyto_map_options *options = input->request->options;
@@ -264,6 +282,10 @@ tyto_status map_input_open(const struct map_request *request, struct arena *aren
                      "the microphones lie on one line, so positions across it are not determined");
     }
     TRY(set_medium(input));
-    TRY(set_plane(input));
+    if (request->surface) {
+        TRY(set_surface(input));
+    } else {
+        TRY(set_plane(input));
+    }
     return correct_recording_phases(input, arena);
 }

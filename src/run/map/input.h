@@ -10,6 +10,7 @@
 #include "map/grid.h"
 #include "map/methods/table.h"
 #include "run/map/options.h"
+#include "run/map/surface_setup.h"
 
 /* The options, with the files that they name. */
 struct map_request {
@@ -21,7 +22,8 @@ struct map_request {
     struct geometry array;          /* no microphones unless named */
     struct calibration calibration; /* no factors unless named */
     bool moves;
-    struct course course; /* as far as it is stated */
+    struct course course;          /* as far as it is stated */
+    struct named_surface *surface; /* NULL unless named */
     struct arena *arena;
     struct live_watch *watch;
     const struct map_saver *saver;  /* NULL unless this process is to save the result */
@@ -37,6 +39,7 @@ struct map_input {
     double aperture, z; /* the latter is a guess if the distance is to be found */
     tyto_region region;
     enum coordinate_system coordinates; /* of both, as in a grid */
+    const struct surface *surface;      /* This is NULL, or gives z and the region. */
     struct cursor *cursor;              /* NULL unless its cases are stretches */
 };
 

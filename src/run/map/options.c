@@ -62,6 +62,14 @@ bool asks_for_motion(const tyto_map_options *o) {
     return motion_is_given(&o->motion) || o->find_velocity || o->find_rpm || o->tacho;
 }
 
+static bool lacks_depth(const tyto_save_options *saving) {
+    bool lacks = false;
+    for (int i = 0; i < saving->listen_count; i++) {
+        lacks |= isnan(saving->listen[i].z);
+    }
+    return lacks;
+}
+
 static tyto_status check_situation(tyto_context *context, const tyto_map_options *o) {
     bool moves = asks_for_motion(o), far = o->distance_m == INFINITY;
     bool turns = o->motion.rpm != 0 || o->find_rpm || o->tacho;
@@ -71,6 +79,13 @@ static tyto_status check_situation(tyto_context *context, const tyto_map_options
         bool clashes;
         const char *message;
     } rules[] = {
+        {o->surface && (!isnan(o->distance_m) || o->find_distance),
+         "give {@surface} or {@distance_m}, not both"},
+        {o->surface && (moves || network),
+         "{@surface} is for sources that keep still, and not for the Transformer"},
+        {o->surface && o->grid_points[0] > 0,
+         "with {@surface}, {@grid_step_m} is the longest edge of a face, in metres"},
+        {o->surface && lacks_depth(&o->saving), "with {@surface}, {@listen} needs x, y and z"},
         {o->gamma > 0 && setting != SETTING_GAMMA, "{@gamma} is for {@method=functional}"},
         {o->modes > 0 && setting != SETTING_MODES,
          "{@modes} is for {@method=music} and {@method=orthogonal}"},

@@ -22,6 +22,7 @@ static void remember_request(tyto_map_result *result, const tyto_input *inputs, 
     result->array_name = options->array.name ? valid_utf8(arena, options->array.name) : NULL;
     result->calibration = options->calibration ? valid_utf8(arena, options->calibration) : NULL;
     result->model = options->model ? valid_utf8(arena, options->model) : NULL;
+    result->surface = options->surface ? valid_utf8(arena, options->surface) : NULL;
     result->background = options->background ? valid_utf8(arena, options->background) : NULL;
     tyto_named_region *sums = COPY(arena, options->sums, options->sum_count);
     for (int i = 0; sums && i < options->sum_count; i++) {
