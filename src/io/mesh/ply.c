@@ -20,7 +20,7 @@ static const struct type types[] = {
 enum meaning { MEANS_X, MEANS_Y, MEANS_Z, MEANS_CORNERS, MEANS_NOTHING };
 
 struct property {
-    const struct type *type, *count_type; /* The latter is NULL unless it is a list. */
+    struct type type, count_type; /* The latter has no bytes unless it is a list. */
     enum meaning meaning;
 };
 
@@ -55,9 +55,14 @@ static bool add_property(struct ply *ply, char word[][WORD]) {
     struct element *element = &ply->element[ply->elements - 1];
     bool is_list = strcmp(word[1], "list") == 0;
     const char *name = word[is_list ? 4 : 2];
-    struct property property = {.type = type_named(word[is_list ? 3 : 1]),
-                                .count_type = is_list ? type_named(word[2]) : NULL,
-                                .meaning = MEANS_NOTHING};
+    const struct type *type = type_named(word[is_list ? 3 : 1]), *count_type = type_named(word[2]);
+    if (!type || (is_list && !count_type)) {
+        return false;
+    }
+    struct property property = {.type = *type, .meaning = MEANS_NOTHING};
+    if (is_list) {
+        property.count_type = *count_type;
+    }
     if (element->is_vertex && !is_list && strlen(name) == 1 && strchr("xyz", name[0])) {
         property.meaning = MEANS_X + (name[0] - 'x');
     } else if (element->is_face && is_list && strncmp(name, "vertex_ind", 10) == 0) {
@@ -65,7 +70,7 @@ static bool add_property(struct ply *ply, char word[][WORD]) {
     }
     ply->property[ply->properties++] = property;
     element->end = ply->properties;
-    return property.type && (property.count_type || !is_list);
+    return true;
 }
 
 static bool add_element(struct ply *ply, char word[][WORD]) {
@@ -149,12 +154,12 @@ static tyto_status take_item(struct ply *ply, const struct element *element) {
     for (int i = element->first; i < element->end; i++) {
         const struct property *property = &ply->property[i];
         double count = 1;
-        if (property->count_type) {
-            TRY(take_value(ply, property->count_type, &count));
+        if (property->count_type.bytes > 0) {
+            TRY(take_value(ply, &property->count_type, &count));
         }
         begin_polygon(ply->builder);
         for (int64_t k = 0; (double)k < count; k++) {
-            TRY(take_value(ply, property->type, &value[property->meaning]));
+            TRY(take_value(ply, &property->type, &value[property->meaning]));
             if (property->meaning == MEANS_CORNERS) {
                 TRY(add_corner(ply->builder, value[MEANS_CORNERS]));
             }
