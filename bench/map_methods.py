@@ -55,7 +55,7 @@ METHODS = {
 def spiral() -> np.ndarray:
     n = np.arange(MICROPHONES)
     points = HALF * np.sqrt(n / n[-1]) * np.exp(2.39996j * n)
-    return np.c_[points.real, points.imag, 0 * n]
+    return np.stack([points.real, points.imag, 0 * n], 1)
 
 
 def matrices(frequencies: np.ndarray) -> np.ndarray:

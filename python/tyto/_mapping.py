@@ -101,6 +101,13 @@ class MapResult:
         columns = ["x_m", "y_m", "z_m"] if on_plane else ["azimuth_deg", "elevation_deg"]
         columns = ["case", "source", *columns, "level_db", "level_dba", "level_unit", "share"]
         region = first["setup"]["region_m"] if on_plane else (-180, 180, -90, 90)
+        if self.document["settings"]["surface"]:
+            # A surface's region holds on one plane, and its sources may lie farther out.
+            x, y = (
+                [*region[2 * axis : 2 * axis + 2], *(place[1 + axis] for place in places)]
+                for axis in (0, 1)
+            )
+            region = (min(x), max(x), min(y), max(y))
         return draw_places(region, places) + self.ranking.to_html(columns)
 
 

@@ -5,6 +5,7 @@
 #include "io/file.h"
 #include "io/miracle.h"
 #include "tyto/map.h"
+#include "tyto/options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -85,8 +86,8 @@ tyto_status read_fuzzed(tyto_context *context, struct arena *arena, const char *
     read_responses(context, arena, path);
     read_truth(context, arena, path);
     tyto_map_options options = tyto_map_defaults();
-    options.grid_points[0] = options.grid_points[1] = 5;
-    options.method = TYTO_METHOD_CLEAN_SC;
+    const tyto_setting settings[] = {{"grid", "5x5"}, {"method", "clean-sc"}};
+    TRY(tyto_options_read(context, tyto_map_table, settings, COUNT_OF(settings), &options));
     tyto_map_result *result = NULL;
     tyto_context_set_threads(context, 1);
     tyto_status status =

@@ -58,3 +58,12 @@ def test_directions_are_unit_vectors():
     result = tyto.map(recording, array=ARRAY, distance=np.inf, freq=2000, method="das")
     assert result.points[result.maps[2000].argmax()] == pytest.approx((0.6, 0, 0.8), abs=0.02)
     assert np.isnan(result.points[0]).all()
+
+
+def test_a_surface_has_a_value_for_each_of_its_points():
+    points = np.array([(x, y, 1) for x in np.arange(-4, 5) / 10 for y in np.arange(-3, 4) / 10])
+    np.savetxt("points.txt", points)
+    result = tyto.map(matrices(), array=ARRAY, surface="points.txt", method="cmf")
+    assert result.points == pytest.approx(points) and result.maps[0].shape == (len(points),)
+    assert points[result.maps[0].argmax()] == pytest.approx(SOURCE)
+    assert "<circle" in result._repr_html_()

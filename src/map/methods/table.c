@@ -8,16 +8,13 @@
 
 static const struct map_method methods[] = {MAP_METHODS(ROW_OF)};
 
-const char *const tyto_method_names[COUNT_OF(methods) + 1] = {[TYTO_METHOD_AUTO] = "auto",
-                                                              MAP_METHODS(NAME_OF)};
+const char *const tyto_method_names[COUNT_OF(methods) + 1] = {"auto", MAP_METHODS(NAME_OF)};
 
 const struct map_method *method_row(tyto_method method) {
     return &methods[method];
 }
 
 const struct map_method *chosen_method(const tyto_map_options *options) {
-    if (options->method == TYTO_METHOD_AUTO) {
-        return method_row(options->model ? TYTO_METHOD_TRANSFORMER : TYTO_METHOD_FIT);
-    }
-    return (unsigned)options->method < COUNT_OF(methods) ? method_row(options->method) : NULL;
+    tyto_method method = implied_method(options);
+    return (unsigned)method < COUNT_OF(methods) ? method_row(method) : NULL;
 }

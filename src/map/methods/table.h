@@ -57,6 +57,13 @@ struct map_method {
 #define DECLARE_METHOD(id, name, function, ...) method_function function;
 MAP_METHODS(DECLARE_METHOD)
 
+static inline tyto_method implied_method(const tyto_map_options *options) {
+    if (options->method != TYTO_METHOD_AUTO) {
+        return options->method;
+    }
+    return options->model ? TYTO_METHOD_TRANSFORMER : TYTO_METHOD_FIT;
+}
+
 /* The method must be one of the rows. */
 const struct map_method *method_row(tyto_method method);
 
