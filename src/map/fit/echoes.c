@@ -193,7 +193,8 @@ static int owner_of_tones(const struct fitted_points *p, int point) {
     int owner = -1;
     double most = 0, total = 0;
     for (int i = 0; i < p->count; i++) {
-        if (!p->role[i].echo && p->role[i].evidence > p->role[point].evidence) {
+        if (!p->role[i].echo && p->role[i].doubt != TYTO_DOUBT_PLACE &&
+            p->role[i].evidence > p->role[point].evidence) {
             double share = shared_tones(p, i, point) * p->role[i].tonality;
             total += share;
             if (share > most) {
@@ -205,22 +206,31 @@ static int owner_of_tones(const struct fitted_points *p, int point) {
     return total > LATE_SHARE ? owner : -1;
 }
 
+/* Whether its wave is surely more curved than one from twice this range. */
+static bool is_near(const struct fitted_points *p, int point, double range) {
+    return square(fmax(curvature_excess(p, point, 2 * range), 0)) / 2 > SURE_GAIN;
+}
+
+/* A tone reaches the array from all over a room, and the fit puts points where it is loudest. */
+static void find_speckle_of_tones(const struct fitted_points *p, int point) {
+    int owner = owner_of_tones(p, point);
+    if (owner < 0 || is_prompt_copy(pair_of(p, owner, point))) {
+        return;
+    }
+    struct likeness like = compare_with_others(p, point);
+    bool scattered = like.single < MOSTLY && like.late > 2 * MODEL_ERROR &&
+                     !is_near(p, point, range_of(p, owner));
+    if (p->role[point].doubt == TYTO_DOUBT_PLACE || scattered) {
+        mark_echo(p, point, owner);
+    }
+}
+
 /* In a room, the echoes from one direction run together, and a point stands for them all. Blocks
  * keep little of a late copy's coherence, so for a far point the spectrum has to tell. */
 static void find_reverberation(const struct fitted_points *p, int point) {
     const struct map_task *task = p->problem->task;
     struct likeness like = compare_with_others(p, point);
-    if (like.parent >= 0 && is_prompt_copy(pair_of(p, like.parent, point))) {
-        return;
-    }
-    /* A tone reaches the array from all over a room, and the fit puts points where it is loudest.
-     */
-    int owner = owner_of_tones(p, point);
-    if (owner >= 0 && p->role[point].doubt == TYTO_DOUBT_PLACE) {
-        mark_echo(p, point, owner);
-        return;
-    }
-    if (like.parent < 0) {
+    if (like.parent < 0 || is_prompt_copy(pair_of(p, like.parent, point))) {
         return;
     }
     double range = range_of(p, origin_of(p, like.parent));
@@ -231,12 +241,9 @@ static void find_reverberation(const struct fitted_points *p, int point) {
         }
         return;
     }
-    bool near = square(fmax(curvature_excess(p, point, 2 * range), 0)) / 2 > SURE_GAIN,
-         diffuse = like.single < MOSTLY,
+    bool near = is_near(p, point, range), diffuse = like.single < MOSTLY,
          mostly_late = p->reverberant && diffuse && like.late > LATE_SHARE;
-    if (owner >= 0 && diffuse && like.late > 2 * MODEL_ERROR && !near) {
-        mark_echo(p, point, owner);
-    } else if (mostly_late && !near) {
+    if (mostly_late && !near) {
         mark_echo(p, point, like.parent);
     } else if (mostly_late || (p->reverberant && diffuse && !near)) {
         p->role[point].late_share = fmin(like.late, MOSTLY);
@@ -263,6 +270,12 @@ void find_echoes(const struct fitted_points *p) {
     for (int j = 0; j < p->count; j++) {
         if (!p->role[j].echo) {
             find_reverberation(p, j);
+        }
+    }
+    /* Only now is it known which of the points with a tone are sources. */
+    for (int j = 0; j < p->count; j++) {
+        if (!p->role[j].echo) {
+            find_speckle_of_tones(p, j);
         }
     }
     for (int j = 0; j < p->count; j++) {
