@@ -69,6 +69,7 @@ typedef struct tyto_option {
 extern const tyto_option tyto_array_table[];            /* tyto_array_options */
 extern const tyto_option tyto_input_table[];            /* tyto_input */
 extern const tyto_option tyto_check_table[];            /* tyto_check_options */
+extern const tyto_option tyto_csm_table[];              /* tyto_csm_options */
 extern const tyto_option tyto_map_table[];              /* tyto_map_options */
 extern const tyto_option tyto_save_table[];             /* tyto_save_options */
 extern const tyto_option tyto_scene_table[];            /* tyto_scene_options */

@@ -7,6 +7,7 @@
 #include "tyto/check.h"
 #include "tyto/columns.h"
 #include "tyto/context.h"
+#include "tyto/csm.h"
 #include "tyto/input.h"
 #include "tyto/map.h"
 #include "tyto/options.h"

@@ -12,6 +12,7 @@ from ._tables import Rows
 if TYPE_CHECKING:
     from ._checking import check
     from ._mapping import Account, Echo, MapResult, RankedSource, Source, Tone, map
+    from ._matrices import AveragedMatrices, csm
     from ._scenes import SceneResult, SoundObject, scene
     from ._simulation import simulate_dataset, simulate_recording, simulate_scenes
     from ._streams import Block, Event, Findings, SceneStream
@@ -21,7 +22,7 @@ else:
         """These modules read the library's tables, and the twins run where there is no library."""
         if name not in __all__:
             raise AttributeError(f"module 'tyto' has no attribute {name!r}")
-        for module in ("_checking", "_mapping", "_scenes", "_simulation", "_streams"):
+        for module in ("_checking", "_mapping", "_matrices", "_scenes", "_simulation", "_streams"):
             members = vars(importlib.import_module(f"tyto.{module}"))
             globals().update({each: members[each] for each in __all__ if each in members})
         return globals()[name]
@@ -34,6 +35,7 @@ __all__ = [
     "Account",
     "ArgumentError",
     "Array",
+    "AveragedMatrices",
     "Block",
     "CaseArrays",
     "Echo",
@@ -55,6 +57,7 @@ __all__ = [
     "TytoWarning",
     "WriteError",
     "check",
+    "csm",
     "map",
     "scene",
     "score_map",

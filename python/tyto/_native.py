@@ -87,6 +87,13 @@ Input = _layout(
     (POINTER(c_char_p), "parts"),
     (c_int, "part_count"),
 )
+Csm = _layout(
+    "tyto_csm",
+    (c_int, "channels bins"),
+    (POINTER(c_double), "frequencies_hz matrices"),
+    (c_double, "snapshots"),
+    (c_bool, "in_pascals"),
+)
 Event = _layout(
     "tyto_event", (c_int, "frame id"), (c_double * 2, "direction"), (c_double, "level_db")
 )
@@ -137,6 +144,8 @@ SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "options_create": (Options, [Handle, Table]),
     "options_read": (c_int, [Handle, Table, POINTER(Setting), c_int, Options]),
     "check_input": (c_int, [Handle, POINTER(Input), Options, HandleOut]),
+    "csm_input": (c_int, [Handle, POINTER(Input), Options, HandleOut]),
+    "csm_destroy": (None, [Handle]),
     "map_inputs": (c_int, [Handle, POINTER(Input), c_int, Options, HandleOut]),
     "scene_inputs": (c_int, [Handle, POINTER(Input), c_int, Options, HandleOut]),
     "scene_model_load": (c_int, [Handle, c_char_p, HandleOut]),

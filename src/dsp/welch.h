@@ -22,6 +22,13 @@ struct welch_settings {
     bool with_thirds;              /* in the CSM */
 };
 
+#define USUAL_BLOCK_SECONDS 0.05 /* A block is about this long, unless it is given. */
+#define LARGEST_MATRICES_GB 8.0  /* A CSM that would take more memory is refused. */
+
+static inline int welch_hop(int block, double overlap_percent) {
+    return max_int(1, (int)lround(block * (1 - overlap_percent / 100)));
+}
+
 struct welch;
 
 /* Work memory comes from `scratch`, and the matrices of `csm` from `results`. NULL on

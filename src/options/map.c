@@ -1,4 +1,5 @@
-/* The options of a mapping. run/map/options.c has the rules that join several of them. */
+/* The options of a mapping and of a CSM. run/map/options.c has the rules that join several of them.
+ */
 #include "options/rows.h"
 
 #include <limits.h>
@@ -86,6 +87,34 @@ const tyto_option tyto_save_table[] = {
 };
 #undef OPTIONS
 
+/* A mapping and a CSM both have these rows. */
+#define SPAN_ROWS                                                                                  \
+    {"start", "S", "skip the recording up to here", NUMBER(start_s), BETWEEN(0, 1e9, "s")}, {      \
+        "stop", "S", "skip the recording from here on; it also ends a capture", NUMBER(stop_s),    \
+            BETWEEN(1e-6, 1e9, "s")                                                                \
+    }
+#define WELCH_ROWS                                                                                 \
+    {"block", "N", "the samples of a transform; default: about 50 ms", INTEGER(block),             \
+     BETWEEN(MIN_BLOCK, MAX_BLOCK, NULL)},                                                         \
+        {"window", NULL, "the window of a block; default: hann",                                   \
+         CHOICE(window, tyto_window_names)},                                                       \
+    {                                                                                              \
+        "overlap", "PERCENT", "the overlap of the blocks; default: 50", NUMBER(overlap_percent),   \
+            BETWEEN(0, 95, "percent"), .initial = 50                                               \
+    }
+
+#define OPTIONS tyto_csm_options
+const tyto_option tyto_csm_table[] = {
+    WELCH_ROWS,
+    SPAN_ROWS,
+    {"range", "LOW,HIGH", "give only the bins between these frequencies", NUMBERS(range_hz, 2, 2),
+     BETWEEN(0, HIGHEST_HZ, "Hz")},
+    {"channels", "N,N-N,...", "give only these channels, from 0, in this order",
+     CHANNELS(channels, channel_count), .most_items = MAX_CHANNELS},
+    {END},
+};
+#undef OPTIONS
+
 static const char *const diagonal_names[] = {"remove", "keep", NULL};
 
 #define OPTIONS tyto_map_options
@@ -138,9 +167,7 @@ const tyto_option tyto_map_table[] = {
      POINTER(reference, 3, 3), METRES},
     {"calibration", "FILE", "pascals per sample unit of each channel, and any phases",
      INPUT(calibration)},
-    {"start", "S", "skip the recording up to here", NUMBER(start_s), BETWEEN(0, 1e9, "s")},
-    {"stop", "S", "skip the recording from here on; it also ends a capture", NUMBER(stop_s),
-     BETWEEN(1e-6, 1e9, "s")},
+    SPAN_ROWS,
     {"interval", "S", "map each such stretch apart; default: 1 for JSON lines from -",
      NUMBER(interval_s), BETWEEN(0.01, 1e9, "s")},
     {"average", "S", "map each interval from the sound of this last time", NUMBER(average_s),
@@ -155,11 +182,7 @@ const tyto_option tyto_map_table[] = {
      POINTER(tacho, 1, 2), .read = read_tacho},
     {"hub", "X,Y", "the middle of the turn; default: that of the region", POINTER(motion.hub, 2, 2),
      METRES},
-    {"block", "N", "the samples of a transform; default: about 50 ms", INTEGER(block),
-     BETWEEN(MIN_BLOCK, MAX_BLOCK, NULL)},
-    {"window", NULL, "the window of a block; default: hann", CHOICE(window, tyto_window_names)},
-    {"overlap", "PERCENT", "the overlap of the blocks; default: 50", NUMBER(overlap_percent),
-     BETWEEN(0, 95, "percent"), .initial = 50},
+    WELCH_ROWS,
     {"grid", "STEP|NXxNY", "the spacing of the maps in m, or their points", NUMBER(grid_step_m),
      BETWEEN(1e-6, LONGEST_M, "m"), .read = read_grid},
     {"steering", NULL, "the steering vectors of the maps; default: true-level",

@@ -2,9 +2,9 @@
 
 #include "base/parallel.h"
 #include "dsp/linalg.h"
+#include "dsp/welch.h"
 #include "input/wiring.h"
 
-#define LARGEST_MATRICES_GB 8.0
 #define FEW_SNAPSHOTS 5.0 /* For each microphone. With fewer, an inverse CSM is off by 1 dB. */
 #define LEAST_PIVOT 1e-11 /* Of the mean auto-power. What lies below it is rounding error. */
 enum { FEWEST_MICROPHONES = 3 };

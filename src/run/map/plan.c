@@ -3,7 +3,6 @@
 #include "run/map/notable_sound.h"
 #include "run/map/stretch.h"
 
-#define USUAL_BLOCK_SECONDS 0.05
 #define TRANSITS_PER_BLOCK 8.0 /* of sound across the array */
 #define SOLID_REACH 4.0 /* an array that listens all round needs only this part of a wavelength */
 #define HIGHEST_HELMHOLTZ 40.0
@@ -176,7 +175,7 @@ struct welch_settings welch_settings_of(const struct map_input *input,
     return (struct welch_settings){
         .channels = loaded->wiring.count,
         .block = loaded->block,
-        .hop = max_int(1, (int)lround(loaded->block * (1 - options->overlap_percent / 100))),
+        .hop = welch_hop(loaded->block, options->overlap_percent),
         .threads = input->request->context->threads,
         .rate = loaded->rate,
         .window = options->window,
