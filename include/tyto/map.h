@@ -88,6 +88,9 @@ typedef struct tyto_save_options {
     const char *title, *notes; /* of the report, in UTF-8 */
     bool no_audio;             /* the report holds none of the recording's sound */
     double dynamic_range_db;   /* of the pictures; default: 15 */
+    /* The intervals' maps go into this .mp4, .mov, .mkv or .webm file as a film, with the sound
+     * unless `no_audio`. It needs no folder, but ffmpeg, through tyto_context_on_program. */
+    const char *video;
 } tyto_save_options;
 
 /* Start from tyto_map_defaults. A zero or NULL that is not explained asks for the default. */

@@ -52,7 +52,7 @@ typedef struct tyto_option {
 
     const char *auto_member; /* The value "auto" sets this bool instead. */
     size_t auto_offset;
-    const char *needs;    /* This is the name of an option that must be given with it. */
+    const char *needs; /* One of the options with these names, between commas, must be given too. */
     const char *excludes; /* This is the name of one that must not. */
     const char *keyword;  /* This is its name in Python, where that is not the flag's. */
     bool hidden;          /* It is neither a flag nor a keyword. */

@@ -1,6 +1,7 @@
 #include "tyto/map.h"
 #include "api/text.h"
 #include "options/table.h"
+#include "output/map/film.h"
 #include "output/map/rows.h"
 #include "output/map/save.h"
 #include "output/map/text.h"
@@ -108,9 +109,16 @@ tyto_status tyto_map_save(tyto_context *context, const tyto_map_result *result, 
     TRY(check_options(context, tyto_save_table, options));
     struct arena arena = {0};
     struct map_saver saver;
+    struct film film;
     tyto_status status = map_saver_open(context, &arena, result, folder, options, &saver);
+    if (status == TYTO_OK && options->video) {
+        status = film_open(context, &arena, result, result->inputs, options, &film);
+    }
     if (status == TYTO_OK) {
         status = map_saver_save(&saver);
+    }
+    if (status == TYTO_OK && options->video) {
+        status = film_save(&film);
     }
     arena_release(&arena);
     return status;

@@ -4,6 +4,7 @@
 #include "base/temporary.h"
 #include "io/audio.h"
 #include "io/json.h"
+#include "io/program.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -12,8 +13,6 @@
 
 /* A video may have this many sound tracks. */
 enum { MOST_TRACKS = 64 };
-/* A message quotes this many bytes of what ffmpeg complains of. */
-enum { COMPLAINT_SIZE = 200 };
 
 /* With the format named, no playlist can pass for it, and with this list no other protocol opens.
  */
@@ -35,25 +34,16 @@ struct media {
 /* Runs a program, and gives the descriptor of what it printed. */
 static tyto_status run(const struct media *m, const char *const *arguments, int *output) {
     tyto_context *context = m->context;
-    FILE *printed = NULL, *errors = NULL;
-    TRY(open_temporary(context, m->arena, &printed));
-    TRY(open_temporary(context, m->arena, &errors));
-    *output = fileno(printed);
-    int status = context->run_program(context->program_user, arguments, *output, fileno(errors));
-    TRY(context_progress(context, "decoding", 1));
-    if (status < 0) {
+    struct program_run done;
+    TRY(have_program_run(context, m->arena, "decoding", arguments, &done));
+    *output = done.output;
+    if (done.status < 0) {
         return BAD_INPUT(context,
                          "%s is %s, which needs ffmpeg, but %s cannot be started; install ffmpeg",
                          m->path, m->kind->name, arguments[0]);
     }
-    char text[COMPLAINT_SIZE + 1] = "";
-    const char *complaint = pread(fileno(errors), text, COMPLAINT_SIZE, 0) > 0 ? text : "";
-    text[strcspn(text, "\r\n")] = '\0';
-    /* ffmpeg begins with the name and address of its part that complains. */
-    if (complaint[0] == '[' && strstr(complaint, "] ")) {
-        complaint = strstr(complaint, "] ") + 2;
-    }
-    if (status != 0) {
+    const char *complaint = done.complaint;
+    if (done.status != 0) {
         return BAD_INPUT(context, "%s cannot be decoded%s by %s: %s", m->path,
                          strstr(complaint, "No space") ? " into TMPDIR" : "", arguments[0],
                          complaint);
@@ -61,7 +51,7 @@ static tyto_status run(const struct media *m, const char *const *arguments, int 
     if (complaint[0] != '\0') {
         context_warn(context, "%s may be damaged, as ffmpeg says: %s", m->path, complaint);
     }
-    return lseek(*output, 0, SEEK_SET) == 0 ? TYTO_OK : temporary_failed(context);
+    return TYTO_OK;
 }
 
 static tyto_status list_tracks(struct media *m) {

@@ -205,13 +205,24 @@ static tyto_status read_option(tyto_context *context, const tyto_option *option,
     return check_option(context, option, own, !option->read);
 }
 
-static bool is_given(const tyto_setting *settings, int count, const char *name) {
+static bool is_any_given(const tyto_setting *settings, int count, const char *names) {
     for (int i = 0; i < count; i++) {
-        if (strcmp(settings[i].name, name) == 0) {
+        if (is_among(settings[i].name, names)) {
             return true;
         }
     }
     return false;
+}
+
+static tyto_status refuse_alone(tyto_context *context, const tyto_option *option) {
+    char needed[MESSAGE_SIZE] = "";
+    for (const char *name = option->needs; *name; name += strspn(name, ",")) {
+        size_t used = strlen(needed), length = strcspn(name, ",");
+        format_into(needed + used, sizeof needed - used, "%s{@%.*s}", used > 0 ? " or " : "",
+                    (int)length, name);
+        name += length;
+    }
+    return BAD_ARGUMENT(context, "{@%s} needs %s", option->name, needed);
 }
 
 /* A name that a group hides gives way to a row of the same name that is shown. */
@@ -234,10 +245,10 @@ tyto_status read_options(tyto_context *context, const tyto_option *table,
         if (!find_option(table, setting->name, &option)) {
             return BAD_ARGUMENT(context, "there is no option '%s'", setting->name);
         }
-        if (option.needs && !is_given(settings, count, option.needs)) {
-            return BAD_ARGUMENT(context, "{@%s} needs {@%s}", option.name, option.needs);
+        if (option.needs && !is_any_given(settings, count, option.needs)) {
+            return refuse_alone(context, &option);
         }
-        if (option.excludes && is_given(settings, count, option.excludes)) {
+        if (option.excludes && is_any_given(settings, count, option.excludes)) {
             return BAD_ARGUMENT(context, "give {@%s} or {@%s}, not both", option.excludes,
                                 option.name);
         }

@@ -8,7 +8,7 @@
 
 enum { NAME_SIZE = 96 };
 
-static bool is_among(const char *name, const char *names) {
+bool is_among(const char *name, const char *names) {
     char wanted[NAME_SIZE], all[MESSAGE_SIZE];
     format_into(wanted, sizeof wanted, ",%s,", name);
     format_into(all, sizeof all, ",%s,", names);

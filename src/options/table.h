@@ -6,6 +6,9 @@
 #include "tyto/input.h"
 #include "tyto/options.h"
 
+/* Whether the name is one of these, which have commas between them. */
+bool is_among(const char *name, const char *names);
+
 /* This is tyto_option_at. */
 bool option_at(const tyto_option *table, int index, tyto_option *option);
 void set_initial_options(const tyto_option *table, void *structure);

@@ -10,7 +10,37 @@
 #include <limits.h>
 #include <string.h>
 
+#define USUAL_RANGE_DB 15.0 /* The colours span this, unless a range is given. */
 enum { LINE = 512 };
+
+tyto_status open_band_view(tyto_context *context, struct arena *arena,
+                           const tyto_save_options *options, struct band_view *view) {
+    *view = (struct band_view){.mirror = options->mirror,
+                               .field_of_view_deg = options->field_of_view_deg,
+                               .range_db = options->dynamic_range_db > 0 ? options->dynamic_range_db
+                                                                         : USUAL_RANGE_DB};
+    if (options->photo && options->field_of_view_deg == 0) {
+        return BAD_ARGUMENT(context, "{@photo} needs its {@field_of_view_deg}");
+    }
+    return options->photo ? read_photo(context, arena, options->photo, &view->photo) : TYTO_OK;
+}
+
+double overall_peak(const struct case_record *record) {
+    bool has_maps = false;
+    for (int i = 0; i < record->bands; i++) {
+        has_maps |= record->band[i].das != NULL;
+    }
+    struct arena arena = {0};
+    struct grid raster = layer_raster(record, main_layer(record), INT_MAX);
+    const float *map =
+        has_maps ? draw_layer(&arena, record, NULL, main_layer(record), &raster) : NULL;
+    double power = NAN;
+    for (int i = 0; map && i < grid_size(&raster); i++) {
+        power = fmax(power, map[i]);
+    }
+    arena_release(&arena);
+    return power;
+}
 
 static void name_band(const struct case_record *parent, const tyto_band *band, char *name) {
     format_into(name, LINE, "%.6g Hz%s", band->frequency_hz,
@@ -70,6 +100,7 @@ static void draw_case(struct arena *arena, const struct case_record *parent,
     picture.scale = case_method(parent)->relative ? "Not the sound's level, " : "Level, ";
     picture.unit_power = case_unit_power(parent);
     picture.range_db = view->range_db;
+    picture.top_power = view->top_power;
     picture.centre = geometry_centroid(&parent->field.array);
     picture.photo = view->photo.pixels ? &view->photo : NULL;
     picture.field_of_view_deg = view->field_of_view_deg;

@@ -19,7 +19,6 @@
 #define MESH_FILE "map-%d.ply"
 #define HISTORY_FILE "history-%d.%s"
 #define MATRIX_FILE "csm-%d.h5"
-#define USUAL_RANGE_DB 15.0
 enum { MOST_PICTURES = 200, MOST_OVERALL = 50, OVERALL = -1, NAME_SIZE = 96 };
 
 static tyto_status save_table(struct output *output, const tyto_map_result *result,
@@ -302,32 +301,31 @@ static tyto_status save_report(struct map_saver *saver, const struct gallery *ga
     return output_write_text(&saver->output, "report.html", &page);
 }
 
-tyto_status map_saver_open(tyto_context *context, struct arena *arena,
-                           const tyto_map_result *result, const char *folder,
-                           const tyto_save_options *options, struct map_saver *saver) {
-    static const char *const names[] = {"sources.csv", "sources.json", "ranking.csv", "maps.h5"};
-    const char **files = NEW(arena, const char *, result->file_count + 1);
+tyto_status guard_inputs(struct output *output, const tyto_map_result *result,
+                         const tyto_save_options *options) {
+    const char **files = NEW(output->arena, const char *, result->file_count + 1);
     if (!files) {
-        return NO_MEMORY(context);
+        return NO_MEMORY(output->context);
     }
     for (int i = 0; i < result->file_count; i++) {
         files[i] = result->files[i];
     }
     files[result->file_count] = options->photo;
-    *saver = (struct map_saver){.output = {.context = context,
-                                           .arena = arena,
-                                           .folder = folder,
-                                           .kind = "map",
-                                           .inputs = files,
-                                           .input_count = result->file_count + 1},
-                                .result = result,
-                                .options = options};
-    if (options->photo && options->field_of_view_deg == 0) {
-        return BAD_ARGUMENT(context, "{@photo} needs its {@field_of_view_deg}");
-    }
-    if (options->photo) {
-        TRY(read_photo(context, arena, options->photo, &saver->photo));
-    }
+    output->inputs = files;
+    output->input_count = result->file_count + 1;
+    return TYTO_OK;
+}
+
+tyto_status map_saver_open(tyto_context *context, struct arena *arena,
+                           const tyto_map_result *result, const char *folder,
+                           const tyto_save_options *options, struct map_saver *saver) {
+    static const char *const names[] = {"sources.csv", "sources.json", "ranking.csv", "maps.h5"};
+    *saver = (struct map_saver){
+        .output = {.context = context, .arena = arena, .folder = folder, .kind = "map"},
+        .result = result,
+        .options = options};
+    TRY(guard_inputs(&saver->output, result, options));
+    TRY(open_band_view(context, arena, options, &saver->view));
     struct output *output = &saver->output;
     TRY(output_open(output));
     TRY(output_claim_all(output, names, COUNT_OF(names)));
@@ -394,11 +392,7 @@ tyto_status map_saver_save(struct map_saver *saver) {
     if (!gallery || !arena_own(output->arena, release_gallery, gallery)) {
         return NO_MEMORY(output->context);
     }
-    gallery->view = (struct band_view){
-        .mirror = options->mirror,
-        .photo = saver->photo,
-        .field_of_view_deg = options->field_of_view_deg,
-        .range_db = options->dynamic_range_db > 0 ? options->dynamic_range_db : USUAL_RANGE_DB};
+    gallery->view = saver->view;
     output->origin = result->origin;
     TRY(save_table(output, result, &source_table));
     TRY(output_write_json(output, "sources.json", mapping_json(result)));

@@ -344,7 +344,7 @@ static void draw_horizon(cairo_t *canvas, const struct frame *frame) {
 void draw_map_picture(const struct map_picture *picture, struct text *png) {
     struct frame frame = map_frame(picture);
     cairo_t *canvas = canvas_create(PAGE_WIDTH, TOP + (int)frame.height + BOTTOM);
-    double top_power = 0;
+    double top_power = picture->top_power;
     for (int i = 0; i < grid_size(picture->grid); i++) {
         top_power = fmax(top_power, picture->power[i]);
     }

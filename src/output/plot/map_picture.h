@@ -26,6 +26,7 @@ struct map_picture {
     const tyto_point *echoes; /* their places */
     int patch_count, echo_count;
     double range_db;
+    double top_power; /* The colour scale ends here, or with 0 at the map's peak. */
     const char *legend;
     bool mirror;
     tyto_point centre;         /* of the array, from where sources off the plane are seen */

@@ -50,10 +50,10 @@ static bool is_surely_rigid(const struct map_input *input) {
     return array->baffle == TYTO_BAFFLE_RIGID || is_named(array, EIGENMIKE_NAME);
 }
 
-/* Running averages overlap, so one in each second is enough. */
+/* Running averages overlap, so one in each second is enough, but for a film. */
 static bool keeps_maps(const tyto_map_options *options, int index) {
     int every = options->average_s > 0 ? max_int((int)lround(1 / options->interval_s), 1) : 1;
-    return options->with_maps && index % every == 0;
+    return options->with_maps && (index % every == 0 || options->saving.video);
 }
 
 static tyto_status add_record(tyto_map_result *result, const struct map_input *input, int index,

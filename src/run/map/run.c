@@ -6,6 +6,7 @@
 #include "options/table.h"
 #include "output/folder/digest.h"
 #include "output/lines.h"
+#include "output/map/film.h"
 #include "output/map/save.h"
 #include "output/map/text.h"
 #include "output/map/view.h"
@@ -49,6 +50,7 @@ struct map_call {
     struct map_batch batch;
     struct known_sources known;
     struct map_saver saver;
+    struct film film;
     struct failures failures;
     bool whole; /* the result is, even if the call fails */
 };
@@ -198,6 +200,11 @@ static tyto_status map_all(struct map_call *call) {
         return BAD_ARGUMENT(context, "JSON lines come from one process only");
     }
     TRY(call->options.folder && is_root_rank(context) ? prepare_folder(call) : TYTO_OK);
+    bool films = call->options.saving.video && is_root_rank(context);
+    if (films) {
+        TRY(film_open(context, &call->arena, result, call->inputs, &call->options.saving,
+                      &call->film));
+    }
     for (int i = 0; i < call->input_count; i++) {
         TRY(owns_item(context, i) ? map_input(call, i) : TYTO_OK);
     }
@@ -215,6 +222,9 @@ static tyto_status map_all(struct map_call *call) {
         TRY(complete(context, result));
         TRY(call->request.saver ? map_saver_save(&call->saver) : TYTO_OK);
         call->whole = true;
+        if (films) {
+            TRY(film_save(&call->film));
+        }
     }
     return failures_report(&call->failures, context, call->input_count);
 }
@@ -231,7 +241,7 @@ tyto_status run_mapping(tyto_context *context, const tyto_input *inputs, int inp
         call.options.speed_of_sound =
             celsius ? speed_in_dry_air(*celsius) : options->array.speed_of_sound;
     }
-    call.options.with_maps |= options->folder != NULL;
+    call.options.with_maps |= options->folder || options->saving.video;
     call.batch =
         (struct map_batch){.request = &call.request, .result = found, .known = &call.known};
     tyto_status status = map_request_create(context, &found->arena, &call.options, &call.request);
