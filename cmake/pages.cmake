@@ -23,8 +23,9 @@ endfunction()
 set(map_modules dom canvas map_data map_plot spectrum_plot ranking account map_panel)
 join_page(map_report ${map_modules} map_mesh)
 join_page(map_live ${map_modules} feed)
+join_page(charts dom canvas line_chart)
 join_page(scene_report dom canvas scene_plots scene_traces)
 join_page(scene_live dom canvas scene_plots feed)
 set_source_files_properties(
-  src/output/html.c src/output/map/report.c src/output/scene/report.c cli/live/server.c
+  src/output/html.c src/output/map/charts.c src/output/map/report.c src/output/scene/report.c cli/live/server.c
   PROPERTIES OBJECT_DEPENDS "${web_files}")

@@ -24,8 +24,8 @@ typedef struct tyto_column {
 } tyto_column;
 
 /* Gives a table's columns in turn from index 0, those of its CSV first, and then false. A scene has
- * the table "objects", and a mapping "sources", "ranking", "echoes", "tones", "accounts" and
- * "spectra". */
+ * the table "objects", and a mapping "sources", "ranking", "echoes", "tones", "accounts",
+ * "spectra" and "orders". */
 bool tyto_column_at(const char *table, int index, tyto_column *column);
 
 /* Gives one of a mapping's tables as CSV, or as a JSON array of objects that have all its columns.

@@ -174,6 +174,11 @@ typedef struct tyto_map_options {
     const char *surface;
     tyto_unit surface_unit;           /* AUTO means what a table's header states, or else metres. */
     const tyto_point *surface_origin; /* The file's origin lies here, in metres; default: at 0. */
+
+    /* The orders of the shaft up to this one are tracked against its rate of turn, which `tacho` or
+     * the motion's rpm gives; 0 tracks none. The sources turn with the shaft, */
+    int orders;
+    bool still; /* unless they keep still, as on a gearbox or an engine. */
 } tyto_map_options;
 
 /* Why a source is doubtful. Its sound is there all the same, and counts in the totals. */
@@ -264,6 +269,19 @@ typedef struct tyto_tone {
     double order; /* This is its frequency over the rate of turn, or NAN if that is unknown. */
 } tyto_tone;
 
+/* The sound at one multiple of a shaft's rate of turn, while that was about `rpm`. */
+typedef struct tyto_order_level {
+    int source; /* It is 0 for the mean over the microphones. */
+    double order, rpm, frequency_hz;
+    double time_s; /* This is the mean of the times at which the shaft had that rate. */
+    /* These are at the reference. They are NAN if nothing stands out, and above the Nyquist
+     * frequency. */
+    double power, level_db, level_dba;
+    /* Below this, a source cannot be told from the noise and the others; NAN for source 0. */
+    double floor_db;
+    bool doubtful; /* Its level lies below that floor, and is given as it fits best of them all. */
+} tyto_order_level;
+
 typedef enum tyto_band_state {
     TYTO_BAND_MAPPED, /* which may find no source */
     TYTO_BAND_NO_BIN,
@@ -307,6 +325,9 @@ const tyto_echo *tyto_map_echo(const tyto_map_result *result, int index);
 /* Case by case, in rising frequency. Only the fit finds tones. */
 int tyto_map_tone_count(const tyto_map_result *result);
 const tyto_tone *tyto_map_tone(const tyto_map_result *result, int index);
+/* Gives a case's order levels and their count, by source, then by order, then in rising rpm. The
+ * result owns them. There are none unless `orders` was given. */
+const tyto_order_level *tyto_map_orders(const tyto_map_result *result, int case_index, int *count);
 /* There is one for each case that the result keeps. */
 int tyto_map_account_count(const tyto_map_result *result);
 const tyto_account *tyto_map_account(const tyto_map_result *result, int index);

@@ -11,7 +11,7 @@ from ._tables import Rows
 
 if TYPE_CHECKING:
     from ._checking import check
-    from ._mapping import Account, Echo, MapResult, RankedSource, Source, Tone, map
+    from ._mapping import Account, Echo, MapResult, OrderLevel, RankedSource, Source, Tone, map
     from ._matrices import AveragedMatrices, csm
     from ._scenes import SceneResult, SoundObject, scene
     from ._simulation import simulate_dataset, simulate_recording, simulate_scenes
@@ -45,6 +45,7 @@ __all__ = [
     "MapResult",
     "Maps",
     "Matrices",
+    "OrderLevel",
     "RankedSource",
     "Recording",
     "Rows",

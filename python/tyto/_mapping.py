@@ -46,6 +46,12 @@ class Account(Columns):
 
 
 @dataclass(frozen=True)
+@with_columns("orders")
+class OrderLevel(Columns):
+    """The sound at one multiple of a shaft's rate of turn, at one rate."""
+
+
+@dataclass(frozen=True)
 class MapResult:
     sources: Rows[Source]  # by case and band, strongest first
     document: dict[str, Any] = field(repr=False)  # all that sources.json holds
@@ -53,6 +59,7 @@ class MapResult:
     echoes: Rows[Echo]
     tones: Rows[Tone]  # by case, in rising frequency
     accounts: Rows[Account]  # one for each case
+    orders: Rows[OrderLevel]  # by case, source and order, in rising rpm; none without `orders`
 
     arrays: list[CaseArrays] = field(default_factory=list, repr=False, compare=False)  # by case
 
@@ -124,6 +131,7 @@ def _result(call: Call, handle: c_void_p, arrays: int) -> MapResult:
         rows(Echo, "echoes"),
         rows(Tone, "tones"),
         rows(Account, "accounts"),
+        rows(OrderLevel, "orders"),
         [
             copy_arrays(handle, i, case["bands"])
             for i, case in enumerate(document["cases"][:arrays])

@@ -18,6 +18,7 @@ static void carry_case(struct message *message, int sums, struct case_record *re
     CARRY(message, record->ranking, record->ranked);
     CARRY(message, record->echo, record->echoes);
     CARRY(message, record->tone, record->tones);
+    CARRY(message, record->run_up.level, count_order_levels(&record->run_up));
     CARRY(message, record->band, record->bands);
     for (int i = 0; record->band && i < record->bands; i++) {
         CARRY(message, record->band[i].rows, record->band[i].band.source_count);

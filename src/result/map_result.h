@@ -9,6 +9,7 @@
 #include "io/json.h"
 #include "map/fit.h"
 #include "map/methods/table.h"
+#include "map/orders/separate.h"
 #include "result/movement.h"
 #include "result/origin.h"
 
@@ -55,6 +56,7 @@ struct case_record {
     tyto_echo *echo;
     tyto_tone *tone;
     tyto_account account;
+    struct run_up run_up;  /* It has no sources unless orders are tracked. */
     bool ranks_unweighted; /* because most of the sources' power is ultrasound */
 };
 

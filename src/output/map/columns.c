@@ -255,3 +255,24 @@ static const struct column spectrum_columns[] = {
 };
 
 const struct column_table spectrum_table = {"spectra", .columns = spectrum_columns};
+
+static const struct column order_level_columns[] = {
+    {CASE_COLUMN},
+    {"source", "empty for the mean over the microphones", CELL(order, source), OR_EMPTY},
+    {"order", "the multiple of the rate of turn", CELL(order, order)},
+    {"rpm", "the mean rate of turn of this row", CELL(order, rpm), .format = "%.1f"},
+    {"frequency_hz", "the order's frequency at that rate", CELL(order, frequency_hz)},
+    {"time_s", "the mean time at which the shaft had that rate", CELL(order, time_s)},
+    {"power", "the mean square at the reference; empty if nothing stands out", CELL(order, power),
+     OR_EMPTY, POWER_FORMAT},
+    {"level_db", "the level of that power", CELL(order, level_db), OR_EMPTY, LEVEL_FORMAT},
+    {"level_dba", "that level, A-weighted", CELL(order, level_dba), OR_EMPTY, LEVEL_FORMAT},
+    {UNIT_COLUMN},
+    {"floor_db", "below this, the source cannot be told from the noise and the others",
+     CELL(order, floor_db), OR_EMPTY, LEVEL_FORMAT},
+    {"doubtful", "the sound is there and this source fits it best, but another may have it",
+     CELL(order, doubtful)},
+    {0},
+};
+
+const struct column_table order_table = {"orders", .columns = order_level_columns};

@@ -15,9 +15,10 @@ struct map_row {
     const tyto_tone *tone;
     const char *region;
     const struct summed_level *sum;
+    const tyto_order_level *order;
 };
 
 extern const struct column_table source_table, ranking_table, echo_table, tone_table, account_table,
-    spectrum_table;
+    spectrum_table, order_table;
 
 #endif

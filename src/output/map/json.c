@@ -71,16 +71,20 @@ json_t *case_json(const tyto_map_result *result, const struct case_record *recor
     }
     char covers[BANDS_NAME_SIZE];
     name_overall_bands(record, covers);
-    return json_pack("{siss ss? ss so so so so ss so so ss so so}", "case", record->index, "input",
-                     record->input, "group", record->group, "level_unit", case_level_unit(record),
-                     "setup", json_updated(setup_json(record), situation_json(record)), "bands",
-                     bands, "sums", spectra_json(result, record), "overall_bands_hz",
-                     overall_bands_json(record), "overall_bands", covers, "ranking",
-                     case_rows_json(result, record, &ranking_table), "echoes",
-                     case_rows_json(result, record, &echo_table), "ranking_weighting",
-                     record->ranks_unweighted ? "Z" : "A", "account",
-                     row_json(&account_table, &(struct map_row){.record = record}), "tones",
-                     case_rows_json(result, record, &tone_table));
+    json_t *json = json_pack(
+        "{siss ss? ss so so so so ss so so ss so so}", "case", record->index, "input",
+        record->input, "group", record->group, "level_unit", case_level_unit(record), "setup",
+        json_updated(setup_json(record), situation_json(record)), "bands", bands, "sums",
+        spectra_json(result, record), "overall_bands_hz", overall_bands_json(record),
+        "overall_bands", covers, "ranking", case_rows_json(result, record, &ranking_table),
+        "echoes", case_rows_json(result, record, &echo_table), "ranking_weighting",
+        record->ranks_unweighted ? "Z" : "A", "account",
+        row_json(&account_table, &(struct map_row){.record = record}), "tones",
+        case_rows_json(result, record, &tone_table));
+    if (result->options.orders > 0) {
+        json = json_with(json, "orders", case_rows_json(result, record, &order_table));
+    }
+    return json;
 }
 
 static json_t *settings_json(const tyto_map_result *result) {

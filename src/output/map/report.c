@@ -161,7 +161,8 @@ void print_map_report(struct text *page, const struct map_report *report) {
     text_print(page, "%s", map_report_html);
     page->failed |= report->figures->failed;
     if (report->figures->length > 0) {
-        text_print(page, "<h2>Over time, regions and cases</h2>\n%s", report->figures->data);
+        text_print(page, "<h2>Over time, frequency, regions and cases</h2>\n%s",
+                   report->figures->data);
     }
     print_setups(page, result, stride);
     html_caveats(page, result->caveat, result->warnings, result->files, result->file_count);

@@ -64,12 +64,19 @@ static void add_spectra(struct sink *sink, const struct case_record *record) {
     }
 }
 
+static void add_orders(struct sink *sink, const struct case_record *record) {
+    for (int i = 0; i < count_order_levels(&record->run_up); i++) {
+        add_row(sink, (struct map_row){record, .order = &record->run_up.level[i]});
+    }
+}
+
 static const struct {
     const struct column_table *table;
     void (*add_case)(struct sink *sink, const struct case_record *record);
 } tables[] = {
     {&source_table, add_sources}, {&ranking_table, add_ranking}, {&echo_table, add_echoes},
     {&tone_table, add_tones},     {&account_table, add_account}, {&spectrum_table, add_spectra},
+    {&order_table, add_orders},
 };
 
 const struct column_table *find_map_table(const char *name) {

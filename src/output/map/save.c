@@ -4,6 +4,7 @@
 #include "io/aiaa.h"
 #include "io/file.h"
 #include "output/html.h"
+#include "output/map/charts.h"
 #include "output/map/history.h"
 #include "output/map/listen.h"
 #include "output/map/mesh.h"
@@ -333,6 +334,9 @@ tyto_status map_saver_open(tyto_context *context, struct arena *arena,
         TRY(output_claim(output, "tones.csv"));
     }
     TRY(count_spectra(result) > 0 ? output_claim(output, "spectra.csv") : TYTO_OK);
+    if (result->options.orders > 0) {
+        TRY(output_claim(output, "orders.csv"));
+    }
     bool has_parts =
         count_spectra(result) > 0 && (result->options.interval_s > 0 || result->options.transients);
     for (int i = 0; i < 2 * result->input_count && has_parts; i++) {
@@ -355,6 +359,7 @@ tyto_status map_saver_claim_case(const struct map_saver *saver, const struct ban
     if (output->context->communicator.size > 1 && index > 0) {
         return TYTO_OK; /* its number depends on the other ranks' cases */
     }
+    TRY(claim_charts(output, result, index, plan->width, plan->bands));
     format_into(name, sizeof name, OVERALL_FILE, index);
     TRY(index < MOST_OVERALL ? output_claim(output, name) : TYTO_OK);
     if (index < MOST_OVERALL && result->surface) {
@@ -400,9 +405,13 @@ tyto_status map_saver_save(struct map_saver *saver) {
     if (is_fit(result->method)) {
         TRY(save_table(output, result, &tone_table));
     }
+    if (result->options.orders > 0) {
+        TRY(save_table(output, result, &order_table));
+    }
     TRY(save_maps(output, result));
     TRY(save_matrices(output, result));
     TRY(save_listening(output, result, options));
+    TRY(save_charts(output, result, &gallery->figures));
     TRY(save_spectra(output, result, gallery));
     TRY(save_histories(output, result, gallery));
     TRY(save_pictures(output, result, gallery));

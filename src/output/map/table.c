@@ -2,6 +2,7 @@
 #include "output/map/text.h"
 
 #include "output/map/account.h"
+#include "output/map/charts.h"
 #include "output/map/tones.h"
 #include "result/map_history.h"
 
@@ -159,6 +160,7 @@ void print_map_table(struct text *text, const tyto_map_result *result) {
         print_account_table(text, record, record);
         text_print(text, "\n");
         print_tones_table(text, record);
+        print_orders_table(text, record);
         text_print(text, " band (Hz)  source %s %*slevel (%s)%s\n",
                    is_directions_only(record) ? " azimuth elevation" : "   x (m)    y (m)",
                    record->calibrated ? 1 : 3, "", case_level_unit(record),

@@ -7,18 +7,24 @@
 #define WIDEST_RANGE_DB 100.0
 enum { MOST_MARKED = 40, COLOURS = 7, LEGEND_LEFT = 830, PAGE_WIDTH = 1080 };
 
-/* x is the logarithm of the frequency. */
-static struct frame fit_frame(const struct curve *curves, int count) {
+/* It gives the x of a frequency. */
+typedef double (*axis_scale)(double hertz);
+
+static double linear(double hertz) {
+    return hertz;
+}
+
+static struct frame fit_frame(const struct curve *curves, int count, axis_scale scale) {
     double left = INFINITY, right = -INFINITY, low = INFINITY, high = -INFINITY;
     for (const struct curve *curve = curves; curve < curves + count; curve++) {
         for (int i = 0; i < curve->points; i++) {
-            left = fmin(left, log10(curve->hertz[i]));
-            right = fmax(right, log10(curve->hertz[i]));
+            left = fmin(left, scale(curve->hertz[i]));
+            right = fmax(right, scale(curve->hertz[i]));
             low = isfinite(curve->level[i]) ? fmin(low, curve->level[i]) : low;
             high = isfinite(curve->level[i]) ? fmax(high, curve->level[i]) : high;
         }
     }
-    double margin = fmax(0.04, (0.45 - (right - left)) / 2);
+    double margin = scale == linear ? 0 : fmax(0.04, (0.45 - (right - left)) / 2);
     high = isfinite(high) ? high : 0;
     low = clamp(low, high - WIDEST_RANGE_DB, high - 4);
     return (struct frame){.left = 100,
@@ -53,9 +59,10 @@ static void draw_frequency_axis(cairo_t *canvas, const struct frame *frame) {
               "Frequency, Hz");
 }
 
-static void trace_curve(cairo_t *canvas, const struct frame *frame, const struct curve *curve) {
+static void trace_curve(cairo_t *canvas, const struct frame *frame, const struct curve *curve,
+                        axis_scale scale) {
     for (int i = 0; i < curve->points; i++) {
-        double x = frame_x(frame, log10(curve->hertz[i])), y = frame_y(frame, curve->level[i]);
+        double x = frame_x(frame, scale(curve->hertz[i])), y = frame_y(frame, curve->level[i]);
         if (!(curve->level[i] >= frame->y_bottom)) {
             cairo_new_sub_path(canvas);
             continue;
@@ -67,15 +74,19 @@ static void trace_curve(cairo_t *canvas, const struct frame *frame, const struct
     cairo_stroke(canvas);
 }
 
-void draw_spectrum_curves(const struct curve *curves, int count, const char *label,
-                          struct text *png) {
-    struct frame frame = fit_frame(curves, count);
+static void draw_curves(const struct curve *curves, int count, axis_scale scale, const char *label,
+                        struct text *png) {
+    struct frame frame = fit_frame(curves, count, scale);
     cairo_t *canvas = canvas_create(PAGE_WIDTH, 540);
-    draw_frequency_axis(canvas, &frame);
+    if (scale == linear) {
+        draw_axis(canvas, &frame, SIDE_BOTTOM, "Frequency, Hz");
+    } else {
+        draw_frequency_axis(canvas, &frame);
+    }
     draw_axis(canvas, &frame, SIDE_LEFT, label);
     set_colour(canvas, (struct colour){0.70, 0.72, 0.76});
     for (int i = 0; i < count; i++) {
-        trace_curve(canvas, &frame, curves[i].name ? &(struct curve){0} : &curves[i]);
+        trace_curve(canvas, &frame, curves[i].name ? &(struct curve){0} : &curves[i], scale);
     }
     cairo_set_line_width(canvas, 2.2);
     for (int i = 0, named = 0; i < count && named < MAX_CURVES; i++) {
@@ -88,10 +99,20 @@ void draw_spectrum_curves(const struct curve *curves, int count, const char *lab
             set_colour(canvas, series_colour(named));
             cairo_set_dash(canvas, (const double[]){7, 4}, named++ < COLOURS ? 0 : 2, 0);
             draw_line(canvas, LEGEND_LEFT, y, LEGEND_LEFT + 30, y);
-            trace_curve(canvas, &frame, &curves[i]);
+            trace_curve(canvas, &frame, &curves[i], scale);
         }
     }
     cairo_set_dash(canvas, NULL, 0, 0);
     draw_border(canvas, &frame);
     canvas_finish(canvas, png);
+}
+
+void draw_spectrum_curves(const struct curve *curves, int count, const char *label,
+                          struct text *png) {
+    draw_curves(curves, count, log10, label, png);
+}
+
+void draw_narrow_band_curves(const struct curve *curves, int count, const char *label,
+                             struct text *png) {
+    draw_curves(curves, count, linear, label, png);
 }

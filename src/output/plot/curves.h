@@ -14,5 +14,8 @@ struct curve {
 
 void draw_spectrum_curves(const struct curve *curves, int count, const char *label,
                           struct text *png);
+/* This has a linear axis, and needs at least two frequencies. */
+void draw_narrow_band_curves(const struct curve *curves, int count, const char *label,
+                             struct text *png);
 
 #endif

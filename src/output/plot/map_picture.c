@@ -97,15 +97,9 @@ static void draw_scale(cairo_t *canvas, const struct map_picture *picture, const
                         .x_right = 1,
                         .y_bottom = top_db - picture->range_db,
                         .y_top = top_db};
-    for (int y = 0; y < (int)bar.height; y++) {
-        set_colour(canvas, shade(1 - (y + 0.5) / bar.height));
-        cairo_rectangle(canvas, bar.left, bar.top + y, bar.width, 1);
-        cairo_fill(canvas);
-    }
     char label[96];
     format_into(label, sizeof label, "%s%s", bar.height > 320 ? picture->scale : "", picture->unit);
-    draw_border(canvas, &bar);
-    draw_axis(canvas, &bar, SIDE_RIGHT, label);
+    draw_colour_bar(canvas, &bar, label);
 }
 
 /* Black on white, to show on every shade. An echo's is dashed and empty. */

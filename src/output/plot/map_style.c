@@ -34,3 +34,13 @@ const char *viewpoint(struct map_side side, bool x_left) {
     }
     return side.is_solid ? "from the array, in a mirror" : side.coordinates->far_side;
 }
+
+void draw_colour_bar(cairo_t *canvas, const struct frame *bar, const char *label) {
+    for (int y = 0; y < (int)bar->height; y++) {
+        set_colour(canvas, shade(1 - (y + 0.5) / bar->height));
+        cairo_rectangle(canvas, bar->left, bar->top + y, bar->width, 1);
+        cairo_fill(canvas);
+    }
+    draw_border(canvas, bar);
+    draw_axis(canvas, bar, SIDE_RIGHT, label);
+}

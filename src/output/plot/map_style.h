@@ -12,6 +12,8 @@ enum { SHADE_STOPS = 6 }; /* The scale is straight between this many even steps.
 struct colour shade(double loudness);
 /* How much that colour covers a photo. */
 double shade_opacity(double loudness);
+/* Draws that scale into the frame, whose y runs over its levels. */
+void draw_colour_bar(cairo_t *canvas, const struct frame *bar, const char *label);
 
 struct map_side {
     const struct coordinates_row *coordinates;

@@ -13,6 +13,7 @@
 #include "run/map/band.h"
 #include "run/map/grid_choice.h"
 #include "run/map/model_scope.h"
+#include "run/map/run_up.h"
 #include "run/map/stretch.h"
 
 #include <stdatomic.h>
@@ -320,6 +321,7 @@ static void finish_job(struct map_batch *batch, struct case_job *job) {
         }
         rank_sources(result, record, &job->echoes, &job->tones);
         follow_sources(batch->known, record);
+        share_out_orders(result, &job->waiting->loaded, record);
     }
     arena_release(&job->arena);
 }

@@ -5,6 +5,7 @@
 #include "array/channels.h"
 #include "dsp/csm.h"
 #include "map/band_plan.h"
+#include "map/orders/demodulate.h"
 #include "result/movement.h"
 #include "run/map/input.h"
 
@@ -25,6 +26,7 @@ struct loaded_case {
     tyto_region region; /* the input's, unless the sources carry them along */
     double z;
     struct movement movement;
+    struct order_spectra orders; /* It has no frames unless orders are tracked. */
 };
 
 /* Wires the channels and gives each its gain. */

@@ -35,8 +35,8 @@ static tyto_status read_plain(void *source, struct gate *gate, int64_t first, in
     return window_read(source, first, count, samples);
 }
 
-static struct gate gate_of(const struct map_input *input, const struct loaded_case *loaded,
-                           int64_t first, int64_t end) {
+struct gate plain_gate(const struct map_input *input, const struct loaded_case *loaded,
+                       int64_t first, int64_t end) {
     return (struct gate){.first = first,
                          .end = end,
                          .open = first,
@@ -67,10 +67,10 @@ static tyto_status measure_impact(const struct map_input *input, struct arena *a
                                   struct loaded_case *loaded) {
     const struct stretch *s = &input->cursor->stretch;
     int64_t fade = llround(IMPACT_FADE_S * loaded->rate), before = s->first - s->lead;
-    struct gate gate = gate_of(input, loaded, before - fade, s->end + fade);
+    struct gate gate = plain_gate(input, loaded, before - fade, s->end + fade);
     double frames = (double)(gate.end - gate.first), own = (double)(s->end - s->first);
     if ((double)s->rest >= SHORTEST_REST_S * loaded->rate && !input->request->options->background) {
-        struct gate rest = gate_of(input, loaded, before - s->rest, before);
+        struct gate rest = plain_gate(input, loaded, before - s->rest, before);
         TRY(measure_gate(input, arena, &rest, loaded, &loaded->background));
         /* A fade passes three eighths of its length. */
         double lost = 1.25 * (double)fade;
@@ -130,7 +130,7 @@ tyto_status load_stretch(const struct map_input *input, struct arena *arena, str
         TRY(c->finder ? measure_impact(input, arena, loaded) : TYTO_OK);
     } else {
         struct reading reading = {.cursor = c, .test = running, .block = loaded->block};
-        struct gate gate = gate_of(input, loaded, s->first, s->end);
+        struct gate gate = plain_gate(input, loaded, s->first, s->end);
         gate.open = c->window.start;
         gate.close = c->window.end;
         gate.read = read_interval;

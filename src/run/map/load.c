@@ -4,6 +4,7 @@
 #include "run/map/interval.h"
 #include "run/map/moving.h"
 #include "run/map/recording.h"
+#include "run/map/run_up.h"
 #include "run/map/stored.h"
 
 static struct channel_test *new_channel_test(struct arena *arena, const struct map_input *input,
@@ -76,6 +77,9 @@ static tyto_status load_and_correct(const struct map_input *input, struct arena 
         TRY((input->cursor ? load_stretch : load_recording)(input, arena, scratch, test, loaded));
     }
     TRY(correct_channels(input, test, loaded));
+    if (input->request->options->still) {
+        return measure_still_orders(input, arena, scratch, loaded);
+    }
     return input->cursor && input->request->moves ? load_moving(input, arena, scratch, loaded)
                                                   : TYTO_OK;
 }

@@ -4,6 +4,7 @@
 #include "run/map/gate.h"
 #include "run/map/pass.h"
 #include "run/map/rotor.h"
+#include "run/map/run_up.h"
 
 #include <string.h>
 
@@ -261,6 +262,9 @@ tyto_status load_moving(const struct map_input *input, struct arena *arena, stru
             context,
             "%s is too short from %.2f s on for the sound of all its moving sources to overlap",
             input->measurement.path, start_s);
+    }
+    if (input->request->options->orders > 0) {
+        TRY(measure_orders(input, arena, &gate, &f.motion.course, 0, loaded));
     }
     return measure_gate(input, arena, &gate, loaded, &loaded->csm);
 }

@@ -59,7 +59,8 @@ static tyto_status check_sums(tyto_context *context, const tyto_map_options *o) 
 }
 
 bool asks_for_motion(const tyto_map_options *o) {
-    return motion_is_given(&o->motion) || o->find_velocity || o->find_rpm || o->tacho;
+    return !o->still &&
+           (motion_is_given(&o->motion) || o->find_velocity || o->find_rpm || o->tacho);
 }
 
 static bool lacks_depth(const tyto_save_options *saving) {
@@ -94,6 +95,13 @@ static tyto_status check_situation(tyto_context *context, const tyto_map_options
         {motion_is_given(&o->motion) + o->find_velocity + o->find_rpm + (o->tacho != NULL) > 1,
          "give only one of {@motion.velocity}, {@motion.path}, {@motion.rpm} and {@tacho}"},
         {o->motion.hub && !turns, "{@motion.hub} goes with {@motion.rpm} or {@tacho}"},
+        {o->orders > 0 && (!turns || (o->still && o->find_rpm)),
+         "{@orders} needs {@tacho} or {@motion.rpm}; {@find_rpm} is for sources that turn"},
+        {o->orders > 0 && (o->interval_s > 0 || o->transients || o->background),
+         "{@orders} takes the whole recording as it is, so it goes with none of {@interval_s}, "
+         "{@transients} and {@background}"},
+        {o->still && (o->orders == 0 || o->motion.hub),
+         "{@still} needs {@orders}, and no {@motion.hub}"},
         {o->transients && o->interval_s > 0, "give {@transients} or {@interval_s}, not both"},
         {o->average_s > 0 && (moves || o->interval_s == 0),
          "{@average_s} needs an {@interval_s}, and sources that keep still"},

@@ -10,7 +10,8 @@ enum { FRAMES_PER_SCAN = 1024 };
 bool has_stretches(const struct map_input *input) {
     const struct map_request *request = input->request;
     return !input->measurement.open_case &&
-           (request->options->interval_s > 0 || request->options->transients || request->moves);
+           (request->options->interval_s > 0 || request->options->transients || request->moves ||
+            request->options->still);
 }
 
 static int64_t frame_of(const struct map_input *input, double time_s) {
@@ -55,9 +56,9 @@ tyto_status start_cursor(struct map_input *input, struct arena *arena, struct ar
     const struct map_request *request = input->request;
     const tyto_map_options *options = request->options;
     const struct measurement *measurement = &input->measurement;
-    if (measurement->open_case && (options->transients || request->moves)) {
+    if (measurement->open_case && (options->transients || request->moves || options->still)) {
         return BAD_INPUT(request->context,
-                         "%s holds matrices, but impacts and motion need a recording",
+                         "%s holds matrices, but impacts, motion and orders need a recording",
                          measurement->path);
     }
     if (!has_stretches(input)) {
