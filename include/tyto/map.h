@@ -178,7 +178,8 @@ typedef struct tyto_map_options {
     /* The orders of the shaft up to this one are tracked against its rate of turn, which `tacho` or
      * the motion's rpm gives; 0 tracks none. The sources turn with the shaft, */
     int orders;
-    bool still; /* unless they keep still, as on a gearbox or an engine. */
+    bool still;        /* unless they keep still, as on a gearbox or an engine. */
+    double order_step; /* The orders lie this far apart; default: 1. */
 } tyto_map_options;
 
 /* Why a source is doubtful. Its sound is there all the same, and counts in the totals. */

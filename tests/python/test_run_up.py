@@ -122,6 +122,20 @@ def test_sources_on_the_rotor_are_tracked_where_they_turn():
     assert len(errors) > 20 and abs(errors).max() < 1
 
 
+@pytest.mark.release
+def test_half_orders_through_microphones_with_errors():
+    engine = {
+        (-0.3, 0.2): {15.5: resonance, 16: lambda rpm: 62 + 0 * rpm},
+        (0.3, -0.1): {20: lambda rpm: 66 + 0 * rpm},
+    }
+    gains = 10 ** (np.random.default_rng(1).normal(0, 0.5, len(ARRAY) + 1) / 20)
+    _, ranking, rows = tracked(
+        gains * run_up(engine), "--still", "--order-step", 0.5, "--no-report"
+    )
+    errors, _ = errors_of(engine, ranking, rows)
+    assert len(errors) > 100 and abs(errors).max() < 1
+
+
 def steady_tones(frequencies, seconds=0.6):
     time_s = np.arange(round(seconds * RATE))[:, None] / RATE
     distance = np.linalg.norm(ARRAY - (0.2, 0.1, 1), axis=1)

@@ -11,10 +11,12 @@ static tyto_status plan_orders(const struct map_input *input, struct arena *aren
                                const struct course *shaft, double start_s, double end_s,
                                struct loaded_case *loaded) {
     tyto_context *context = input->request->context;
+    const tyto_map_options *options = input->request->options;
+    double step = options->order_step > 0 ? options->order_step : 1;
     struct order_spectra *spectra = &loaded->orders;
     *spectra = (struct order_spectra){.channels = loaded->wiring.count,
-                                      .orders = input->request->options->orders,
-                                      .step = 1,
+                                      .orders = (int)lround(options->orders / step),
+                                      .step = step,
                                       .rate_hz = loaded->rate};
     double gigabytes = plan_order_frames(arena, shaft, start_s, end_s, spectra) / 1e9;
     if (arena->failed) {
