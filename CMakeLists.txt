@@ -48,7 +48,7 @@ add_library(tyto_library STATIC ${library_sources})
 target_include_directories(tyto_library PUBLIC include PRIVATE src)
 target_compile_definitions(tyto_library PRIVATE TYTO_VERSION="${PROJECT_VERSION}"
                            TYTO_MODELS="${PROJECT_SOURCE_DIR}/models")
-foreach(job map scene)
+foreach(job map scene speaker)
   file(GLOB shipped_models models/${job}*.safetensors)
   set_source_files_properties(src/model/${job}_model.c PROPERTIES OBJECT_DEPENDS "${shipped_models}")
 endforeach()

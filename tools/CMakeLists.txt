@@ -1,5 +1,7 @@
 add_executable(tyto-batches batches.c)
 target_link_libraries(tyto-batches PRIVATE tyto_insides)
+add_executable(tyto-voices voices.c)
+target_link_libraries(tyto-voices PRIVATE tyto_insides)
 
 # The generator uses so little of the library that it can be linked statically.
 add_executable(tyto-batches-static EXCLUDE_FROM_ALL batches.c)

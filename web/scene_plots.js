@@ -25,9 +25,9 @@ const TRAIL_S = 1.5;
 const LANE_HEIGHT = 26;
 const MOST_LANES = 20;
 
-/** @param {{class: string, doubtful: boolean}} entry */
+/** @param {{class: string, doubtful: boolean, speaker?: string}} entry */
 export function objectName(entry) {
-  return entry.class.replace(/_/g, " ") + (entry.doubtful ? "?" : "");
+  return entry.speaker ?? entry.class.replace(/_/g, " ") + (entry.doubtful ? "?" : "");
 }
 
 /**

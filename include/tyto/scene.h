@@ -50,6 +50,7 @@ typedef struct tyto_object {
     double level_db; /* dBFS on the first microphone while active; NAN without separation */
     int turn_count;  /* 0 in a callback */
     const tyto_turn *turns;
+    const char *speaker; /* the name of the priors' voice that it has; or NULL */
 } tyto_object;
 
 /* An object sounds in a frame of 100 ms. */
@@ -92,6 +93,11 @@ typedef struct tyto_cone {
     double width_deg;
 } tyto_cone;
 
+/* An audio file in which one talker speaks for at least a second, and better for ten. */
+typedef struct tyto_voice {
+    const char *name, *path;
+} tyto_voice;
+
 /* What is known of a recording beforehand. All zero is nothing. */
 typedef struct tyto_scene_priors {
     /* Both are names with commas between them, where "speech" is all kinds of it and "dcase" the 13
@@ -109,6 +115,9 @@ typedef struct tyto_scene_priors {
     /* So does sound from these cones, which turn with the array, such as a robot's own fan. */
     const tyto_cone *ignore_own;
     int ignore_own_count;
+    int speakers;             /* there are this many talkers; in a stream, at most this many */
+    const tyto_voice *voices; /* the talker who has one of these gets its name */
+    int voice_count;
 } tyto_scene_priors;
 
 typedef struct tyto_scene_stream tyto_scene_stream;

@@ -108,6 +108,7 @@ Object = _layout(
     (c_double, "level_db"),
     (c_int, "turn_count"),
     (c_void_p, "turns"),
+    (c_char_p, "speaker"),
 )
 SceneCallbacks = _layout(
     "tyto_scene_callbacks",

@@ -29,6 +29,7 @@ class Event:
     azimuth_deg: float
     elevation_deg: float
     level_dbfs: float
+    speaker: str | None = None  # the name of the given voice that it has so far
 
 
 @dataclass(frozen=True)
@@ -148,8 +149,18 @@ class SceneStream(AbstractContextManager["SceneStream"]):
         )
         azimuth, elevation = event.direction
         name, time_s = os.fsdecode(sound.class_name), event.frame / FRAME_RATE
+        speaker = sound.speaker.decode() if sound.speaker else None
         self._events.append(
-            Event(time_s, event.id, name, sound.confidence, azimuth, elevation, event.level_db)
+            Event(
+                time_s,
+                event.id,
+                name,
+                sound.confidence,
+                azimuth,
+                elevation,
+                event.level_db,
+                speaker,
+            )
         )
         return True
 

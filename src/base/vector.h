@@ -11,6 +11,8 @@ struct vector {
 };
 
 void vector_append(struct vector *vector, const void *item, size_t size);
+/* Makes room for at least this many items in all. */
+void vector_reserve(struct vector *vector, int capacity, size_t size);
 void vector_release(struct vector *vector);
 
 #endif

@@ -75,10 +75,8 @@ tyto_status name_classes(tyto_context *context, struct arena *arena, const char 
     return TYTO_OK;
 }
 
-/* Leaves the clip empty if it is silent. Of several channels, it takes the loudest: their mean
- * could cancel. */
-static tyto_status load_clip(tyto_context *context, struct arena *arena, struct arena *scratch,
-                             const char *path, struct clip *clip) {
+tyto_status load_clip(tyto_context *context, struct arena *arena, struct arena *scratch,
+                      const char *path, struct clip *clip) {
     struct measurement file;
     TRY(open_recording(context, scratch, &(tyto_input){.path = path}, &file));
     double seconds = (double)file.recording.frames / file.recording.rate;

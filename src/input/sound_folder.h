@@ -25,4 +25,9 @@ tyto_status name_classes(tyto_context *context, struct arena *arena, const char 
 tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *folder,
                         struct class_names names, struct sound_bank *bank);
 
+/* Leaves the clip empty if it is silent. Of several channels, it takes the loudest: their mean
+ * could cancel. */
+tyto_status load_clip(tyto_context *context, struct arena *arena, struct arena *scratch,
+                      const char *path, struct clip *clip);
+
 #endif

@@ -1,8 +1,8 @@
 #include "model/loaded_scene_model.h"
 #include "io/json.h"
+#include "model/speaker_model.h"
 #include <stdlib.h>
 
-#define OTHER_FOLDER "other"
 #define UNKNOWN_CLASS "unknown"
 
 static tyto_status load(tyto_context *context, const char *path, tyto_scene_model *model) {
@@ -10,6 +10,7 @@ static tyto_status load(tyto_context *context, const char *path, tyto_scene_mode
     struct learner learner;
     TRY(job_open_model(context, &model->arena, &scene_job, path, &file));
     TRY(job_load(context, &model->arena, &scene_job, &file, &learner));
+    TRY(load_speaker_network(context, &model->arena, &model->speaker));
     model->network = learner.job;
     model->name = valid_utf8(&model->arena, file.tensors.path);
     model->is_shipped = job_shipped_model(&scene_job, path) != NULL;
@@ -17,7 +18,7 @@ static tyto_status load(tyto_context *context, const char *path, tyto_scene_mode
     model->label = COPY(&model->arena, model->network->class_name, classes);
     for (int i = 0; model->label && i < classes; i++) {
         model->label[i] =
-            strcmp(model->label[i], OTHER_FOLDER) == 0 ? UNKNOWN_CLASS : model->label[i];
+            strcmp(model->label[i], OTHER_CLASS) == 0 ? UNKNOWN_CLASS : model->label[i];
     }
     return model->name && model->label ? TYTO_OK : NO_MEMORY(context);
 }

@@ -3,12 +3,14 @@
 #define TYTO_MODEL_LOADED_SCENE_MODEL_H
 
 #include "model/scene_model.h"
+#include "scene/recognise/speaker.h"
 #include "tyto/scene.h"
 
 struct tyto_scene_model {
     struct arena arena;
     const char *name;
     const struct scene_model *network;
+    struct speaker_network speaker;
     const char **label; /* of each class, as results have it */
     bool is_shipped;
 };

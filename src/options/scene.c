@@ -1,7 +1,21 @@
 /* The options of a scene analysis. */
 #include "options/rows.h"
 
+#include <string.h>
+
 #define LATEST_S 1e7 /* The number of a frame at this time is well within an int. */
+
+static bool read_voice(tyto_context *context, const tyto_option *option, const char *text,
+                       void *priors) {
+    const char *equals = strchr(text, '=');
+    if (!equals || equals == text || equals[1] == '\0') {
+        return false;
+    }
+    tyto_voice voice = {.name =
+                            arena_format(&context->settings, "%.*s", (int)(equals - text), text),
+                        .path = arena_format(&context->settings, "%s", equals + 1)};
+    return !context->settings.failed && append_item(context, option, priors, &voice);
+}
 
 #define OPTIONS tyto_scene_priors
 #define PREFIX "priors."
@@ -11,6 +25,9 @@ const tyto_option tyto_priors_table[] = {
     {"only", "A,B,...", "leave sounds of other classes in the residual", TEXT(only)},
     {"sources", "N", "there are at most this many objects", INTEGER(sources),
      BETWEEN(1, 1e6, NULL)},
+    {"speakers", "N", "there are this many talkers", INTEGER(speakers), BETWEEN(1, 1000, NULL)},
+    {"voice", "NAME=FILE", "the talker of this clip gets this name",
+     ITEMS(voices, voice_count, 0, 0), .most_items = 1000, .read = read_voice, .keyword = "voices"},
     {"at", "AZ,EL", "one object is in this direction", ITEMS(at, at_count, 1, 2),
      BETWEEN(-360, 360, "degrees")},
     {"ignore", "AZ,EL[,WIDTH]", "leave sound from there in the residual; default width: 40",

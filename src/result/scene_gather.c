@@ -17,6 +17,7 @@ static void carry_record(struct message *message, void *data) {
     scene->objects = objects;
     for (int i = 0; objects && i < scene->object_count; i++) {
         objects[i].class_name = message_carry_text(message, objects[i].class_name);
+        objects[i].speaker = message_carry_text(message, objects[i].speaker);
         objects[i].turns =
             message_carry(message, objects[i].turns, objects[i].turn_count * sizeof(tyto_turn));
     }

@@ -21,6 +21,9 @@ static inline double bin_frequency(int bin) {
     return (double)bin * SCENE_RATE / STFT_SIZE;
 }
 
+/* The name in a model of the class that has all sounds of no other. */
+#define OTHER_CLASS "other"
+
 static inline bool is_speech(const char *class_name) {
     return strstr(class_name, "speech") != NULL;
 }

@@ -109,7 +109,7 @@ def test_talkers_in_a_room_keep_their_numbers_over_a_long_pause():
     size, pause = np.array([6.0, 5, 3]), np.zeros((70 * 16000, 4))
     first, second = (
         in_room(size, 0.4, (40, 10), talker()),
-        in_room(size, 0.4, (-60, 0), np.roll(talker(), 22000)),
+        in_room(size, 0.4, (-60, 0), resample_poly(np.roll(talker(), 22000), 3, 2)),
     )
     path = save_scene(np.vstack([first, second, pause, 0.1 * first, second]), hiss=1e-4)
     lines = map(json.loads, run("scene", path, *LOW, "--format", "jsonl").stdout.splitlines())

@@ -74,7 +74,7 @@ def test_a_bad_value_names_its_flag_and_the_cause(options, message):
 
 # These are the command's alone, and the rest are spelled otherwise in Python.
 NO_KEYWORD = {"device", "format", "play", "serve"}
-RESPELLED = {"diagonal": "keep_diagonal", "ground": "ground_y", "sum": "sums"}
+RESPELLED = {"diagonal": "keep_diagonal", "ground": "ground_y", "sum": "sums", "voice": "voices"}
 RESPELLED |= {"shear-layer": "shear_layer_z"}
 
 

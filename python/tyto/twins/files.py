@@ -18,6 +18,7 @@ VERSIONS = ("1", "2", "3")
 LATER_FIELDS: dict[str, dict[str, Any]] = {
     "map": {"filters": 0, "spiked": False},
     "scene": {"causal": False, "banded": False},
+    "speaker": {},
 }
 
 

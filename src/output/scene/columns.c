@@ -22,6 +22,8 @@ static const struct column object_columns[] = {
      CELL(object, direction.elevation_deg), TENTHS},
     {"level_dbfs", "on the first microphone while it sounds; empty without separation",
      CELL(object, level_db), OR_EMPTY, .format = "%.2f"},
+    {"speaker", "the name of the given voice that it has; empty if it has none",
+     CELL(object, speaker), OR_EMPTY},
     {0},
 };
 

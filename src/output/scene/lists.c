@@ -17,7 +17,7 @@ void print_dcase_list(struct text *text, const struct scene_frames *frames, bool
 }
 
 void print_tracks(struct text *text, const tyto_scene *scene, const struct scene_frames *frames) {
-    text_print(text, "time_s,id,class,azimuth_deg,elevation_deg,level_dbfs\n");
+    text_print(text, "time_s,id,class,azimuth_deg,elevation_deg,level_dbfs,speaker\n");
     for (int i = 0; i < frames->events.count; i++) {
         const struct event *event = &frames->events.event[i];
         text_print(text, "%.1f,%d,", (double)event->frame / FRAME_RATE, event->source);
@@ -27,12 +27,16 @@ void print_tracks(struct text *text, const tyto_scene *scene, const struct scene
         if (frames->power[i] > 0) {
             text_print(text, "%.1f", 10 * log10((double)frames->power[i]));
         }
+        text_print(text, ",");
+        if (scene->objects[event->source - 1].speaker) {
+            print_text_cell(text, scene->objects[event->source - 1].speaker);
+        }
         text_print(text, "\n");
     }
 }
 
 /* Blanks part the fields. */
-static void print_recording_name(struct text *text, const char *name) {
+static void print_field(struct text *text, const char *name) {
     for (; *name; name++) {
         text_append(text, (unsigned char)*name <= ' ' ? "_" : name, 1);
     }
@@ -54,9 +58,15 @@ void print_rttm(struct text *text, const tyto_scene *scene) {
         }
         tyto_turn turn = next->turns[done[next->id]++];
         text_print(text, "SPEAKER ");
-        print_recording_name(text, scene->name);
-        text_print(text, " 1 %.3f %.3f <NA> <NA> object-%d <NA> <NA>\n", turn.start_s,
-                   fmin(turn.end_s, scene->start_s + scene->duration_s) - turn.start_s, next->id);
+        print_field(text, scene->name);
+        text_print(text, " 1 %.3f %.3f <NA> <NA> ", turn.start_s,
+                   fmin(turn.end_s, scene->start_s + scene->duration_s) - turn.start_s);
+        if (next->speaker) {
+            print_field(text, next->speaker);
+        } else {
+            text_print(text, "object-%d", next->id);
+        }
+        text_print(text, " <NA> <NA>\n");
     }
     free(done);
 }

@@ -70,10 +70,11 @@ static json_t *objects_json(struct arena *arena, const tyto_scene *scene,
     for (int i = 0; i < scene->object_count; i++) {
         const tyto_object *o = &scene->objects[i];
         objects = json_appended(
-            objects, lists[i].failed ? NULL
-                                     : json_pack("{si ss sb ss}", "id", o->id, "class",
-                                                 o->class_name, "doubtful", o->doubtful, "frames",
-                                                 lists[i].data ? lists[i].data : ""));
+            objects, lists[i].failed
+                         ? NULL
+                         : json_pack("{si ss* ss sb ss}", "id", o->id, "speaker", o->speaker,
+                                     "class", o->class_name, "doubtful", o->doubtful, "frames",
+                                     lists[i].data ? lists[i].data : ""));
         text_release(&lists[i]);
     }
     return objects;

@@ -1,4 +1,5 @@
 #include "output/scene/save.h"
+#include "options/table.h"
 
 #include "base/communicator.h"
 #include "io/folder.h"
@@ -156,9 +157,17 @@ static void carry_names(struct message *message, void *data) {
 tyto_status plan_scene_folder(struct scene_folder *folder, struct arena *arena) {
     int count = folder->input_count;
     const tyto_scene_options *options = folder->options;
-    const char *named[] = {options->array.name, options->model, options->priors.orientation};
-    folder->files =
-        list_input_files(arena, folder->inputs, count, named, COUNT_OF(named), &folder->file_count);
+    int named_count = 0, voices = options->priors.voice_count;
+    const char **listed = list_option_inputs(arena, tyto_scene_table, options, &named_count);
+    const char **named = NEW(arena, const char *, named_count + voices);
+    if (arena->failed) {
+        return NO_MEMORY(folder->context);
+    }
+    for (int i = 0; i < named_count + voices; i++) {
+        named[i] = i < voices ? options->priors.voices[i].path : listed[i - voices];
+    }
+    folder->files = list_input_files(arena, folder->inputs, count, named, named_count + voices,
+                                     &folder->file_count);
     folder->name = NEW(arena, const char *, count);
     folder->origin = NEW(arena, struct origin, count);
     if (arena->failed) {

@@ -37,8 +37,9 @@ static void print_table(struct text *text, const tyto_scene *scene) {
         } else {
             text_print(text, " %13.1f", o->level_db);
         }
-        text_print(text, " %11.2f  %s%s\n", o->confidence, o->class_name,
-                   o->doubtful ? " (doubtful)" : "");
+        text_print(text, " %11.2f  %s%s%s%s\n", o->confidence, o->class_name,
+                   o->doubtful ? " (doubtful)" : "", o->speaker ? ": " : "",
+                   o->speaker ? o->speaker : "");
     }
     if (isfinite(scene->residual.level_db)) {
         text_print(text, "residual: ");
@@ -61,10 +62,11 @@ json_t *hint_json(int frame, const tyto_point *directions, int count) {
 }
 
 json_t *event_json(const struct event *event, double power, const tyto_object *object) {
-    return json_updated(json_pack("{sfsisssfsbso}", "time_s", (double)event->frame / FRAME_RATE,
-                                  "id", object->id, "class", object->class_name, "confidence",
-                                  object->confidence, "doubtful", object->doubtful, "level_dbfs",
-                                  json_finite(10 * log10(power))),
+    return json_updated(json_pack("{sf si ss sf sb so ss*}", "time_s",
+                                  (double)event->frame / FRAME_RATE, "id", object->id, "class",
+                                  object->class_name, "confidence", object->confidence, "doubtful",
+                                  object->doubtful, "level_dbfs", json_finite(10 * log10(power)),
+                                  "speaker", object->speaker),
                         direction_json(event->direction));
 }
 

@@ -2,6 +2,8 @@
 
 #include "input/bounds.h"
 #include "input/sound_folder.h"
+#include "input/voice_clip.h"
+#include "io/json.h"
 #include "io/series.h"
 
 #include <strings.h>
@@ -114,9 +116,61 @@ static tyto_status read_ignored(tyto_context *context, struct arena *arena,
     return TYTO_OK;
 }
 
+static tyto_status read_voice(tyto_context *context, struct arena *arena,
+                              const tyto_scene_model *model, tyto_voice given,
+                              struct named_voice *voice) {
+    if (!given.name || !given.name[0] || !given.path) {
+        return BAD_ARGUMENT(context, "each of {@priors.voices} needs a name and a file");
+    }
+    for (const char *c = given.name; *c; c++) {
+        if ((unsigned char)*c < ' ') {
+            return BAD_ARGUMENT(context, "a name in {@priors.voices} has a control character");
+        }
+    }
+    voice->name = valid_utf8(arena, given.name);
+    if (!voice->name) {
+        return NO_MEMORY(context);
+    }
+    return read_voice_clip(context, &model->speaker, given.path, voice->voice);
+}
+
+static tyto_status read_talkers(tyto_context *context, struct arena *arena,
+                                const tyto_scene_model *model, const tyto_scene_priors *given,
+                                struct priors *priors) {
+    bool wants_speech = false;
+    for (int i = 0; i < priors->classes; i++) {
+        wants_speech |= priors->speech[i] && priors->possible[i] && priors->wanted[i];
+    }
+    const char *setting = given->speakers > 0 ? "{@priors.speakers}" : "{@priors.voices}";
+    if ((given->speakers > 0 || given->voice_count > 0) && !wants_speech) {
+        return BAD_ARGUMENT(context, "%s needs a class of speech among the wanted ones", setting);
+    }
+    if (given->voice_count > 0 && !model->network->design.steered) {
+        return BAD_ARGUMENT(context,
+                            "{@priors.voices} needs a model that hears voices, which %s "
+                            "does not",
+                            model->name);
+    }
+    if (given->sources > 0 && given->speakers > given->sources) {
+        return BAD_ARGUMENT(context, "{@priors.speakers} must not exceed {@priors.sources}");
+    }
+    struct named_voice *voices = NEW(arena, struct named_voice, given->voice_count);
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
+    for (int i = 0; i < given->voice_count; i++) {
+        TRY(read_voice(context, arena, model, given->voices[i], &voices[i]));
+    }
+    priors->speakers = given->speakers;
+    priors->voices = given->voice_count;
+    priors->voice = voices;
+    return TYTO_OK;
+}
+
 tyto_status read_priors(tyto_context *context, struct arena *arena, const tyto_scene_model *model,
                         const tyto_scene_priors *given, struct priors *priors) {
-    *priors = (struct priors){.classes = model->network->design.classes};
+    *priors = (struct priors){.classes = model->network->design.classes,
+                              .speaker_network = &model->speaker};
     TRY(choose_classes(context, arena, model, "{@priors.classes}", given->classes,
                        priors->possible));
     TRY(choose_classes(context, arena, model, "{@priors.only}", given->only, priors->wanted));
@@ -131,6 +185,7 @@ tyto_status read_priors(tyto_context *context, struct arena *arena, const tyto_s
     }
     TRY(read_anchors(context, given, priors));
     TRY(read_ignored(context, arena, given, priors));
+    TRY(read_talkers(context, arena, model, given, priors));
     return given->orientation ? read_turning(context, arena, given->orientation, &priors->turning)
                               : TYTO_OK;
 }

@@ -20,6 +20,7 @@ tyto_object public_object(const struct callback_relay *relay, int number) {
         .direction = public_direction(record->direction_sum),
         .level_db =
             (record->power_sum > 0) ? 10 * log10(record->power_sum / record->active_frames) : NAN,
+        .speaker = record->speaker,
     };
 }
 

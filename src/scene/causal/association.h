@@ -1,28 +1,13 @@
-/* Gives each sounding track an object at once: a known one by its place, or a new one when there is
- * enough evidence. */
+/* Makes turns of the frames in which a causal model's tracks sound. */
 #ifndef TYTO_SCENE_CAUSAL_ASSOCIATION_H
 #define TYTO_SCENE_CAUSAL_ASSOCIATION_H
 
-#include "scene/objects/profile.h"
+#include "scene/objects/clusters.h"
 
-enum { MAX_KNOWN_SOUNDS = 40 };
-
-struct known_sound {
-    struct profile profile; /* has no frames if the entry is free */
-    bool is_real;           /* it is an object if its class is wanted */
-    int number;             /* of its object, once it is one */
-    int unnamed_frames;     /* since the recogniser last heard it */
-};
-
-/* Set `priors`. */
-struct association {
-    const struct priors *priors;
-    int admitted_frame; /* when an object last began */
-    struct known_sound known[MAX_KNOWN_SOUNDS];
-    struct slot_link {
-        struct known_sound *sound; /* or NULL */
-        int sounded_until;         /* the frame after its track's last */
-    } slot[MAX_SLOTS];
+struct slot_turn {
+    int turn;               /* the last of the slot's track; or NO_TURN */
+    int sounded_until;      /* the frame after that turn's last */
+    int undescribed_frames; /* since the recogniser last heard it */
 };
 
 struct observation {
@@ -32,12 +17,9 @@ struct observation {
     tyto_point mirrored;
 };
 
-/* Whether the slot's track sounds in this frame. If so, it has a sound, and the observation has
- * that sound's side. */
-bool associate(struct association *association, int slot, int frame, struct observation *seen);
-
-/* Frees an entry that has been silent for long or that has to make room, and gives its number,
- * which may be 0. Gives -1 if there is none. */
-int forget_sound(struct association *association, int frame);
+/* Whether the track of slots[slot] sounds in this frame. If so, its turn has the frame, and the
+ * observation has the side of the source that it may be. `slots` is [MAX_SLOTS]. */
+bool associate(struct clusters *clusters, struct slot_turn *slots, int slot, int frame,
+               struct observation *seen);
 
 #endif

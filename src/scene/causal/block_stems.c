@@ -3,7 +3,6 @@
 #include "dsp/linalg.h"
 #include "scene/causal/tuning.h"
 #include "scene/objects/enhance.h"
-#include "scene/objects/stems.h"
 #include "scene/objects/tuning.h"
 #include "scene/spatial_kernels.h"
 
@@ -11,10 +10,6 @@
 enum { HOPS = BLOCK_HOPS + 1, TERMS = MAX_STEERED_CHANNELS * MAX_STEERED_CHANNELS };
 
 void block_stems_start(struct block_stems *s, struct arena *arena) {
-    s->subband = NEW(arena, int, s->stft->bins);
-    for (int bin = 0; s->subband && bin < s->stft->bins; bin++) {
-        s->subband[bin] = subband_of_bin(s->stft, s->rate, bin);
-    }
     if (s->enhances) {
         s->covariances = NEW(arena, double complex, s->slots *STFT_BINS * 2 * TERMS);
         for (int i = 0; i < 2 * s->slots; i++) {
@@ -42,10 +37,10 @@ struct stem_task {
     int samples;
 };
 
-/* Gives [SUBBANDS + 1][SHORT_STRIDE], and the first of the object's slots or -1. */
+/* Gives [GAIN_ROWS][SHORT_STRIDE], and the first of the object's slots or -1. */
 static float *gather_mask(const struct stem_task *task, const struct tensor *masks,
                           const int *number, struct stem_tail *tail, int *first_slot) {
-    float *rows = tape_zeros(task->tape, (SUBBANDS + 1) * SHORT_STRIDE), hops[BLOCK_HOPS];
+    float *rows = tape_zeros(task->tape, GAIN_ROWS * SHORT_STRIDE), hops[BLOCK_HOPS];
     *first_slot = -1;
     for (int slot = task->stems->slots - 1; slot >= 0; slot--) {
         for (int subband = 0; subband < SUBBANDS && number[slot] == tail->number; subband++) {
@@ -53,12 +48,11 @@ static float *gather_mask(const struct stem_task *task, const struct tensor *mas
             get_subband(row_as_layer(masks, slot), subband, hops);
             for (int t = 0; t < BLOCK_HOPS; t++) {
                 rows[subband * SHORT_STRIDE + 1 + t] += hops[t];
-                rows[SUBBANDS * SHORT_STRIDE + 1 + t] +=
-                    subband >= SUBBANDS - TOP_SUBBANDS ? hops[t] / TOP_SUBBANDS : 0;
             }
         }
     }
-    for (int subband = 0; subband <= SUBBANDS; subband++) {
+    extend_gains(SHORT_STRIDE, rows);
+    for (int subband = 0; subband < GAIN_ROWS; subband++) {
         rows[subband * SHORT_STRIDE] = tail->mask[subband];
         tail->mask[subband] = rows[subband * SHORT_STRIDE + BLOCK_HOPS];
     }
@@ -69,23 +63,12 @@ static float *apply_mask(const struct stem_task *task, const float *mask) {
     const struct channel_spectra *spectra = &task->spectra;
     float *out = TAPE_NEW(task->tape, float, (size_t)task->samples * spectra->channels);
     struct tape_mark mark = task->tape->top;
-    float *signal = TAPE_NEW(task->tape, float, task->samples);
-    struct channel_spectra masked = {.channels = 1, .stride = SHORT_STRIDE};
-    masked.value = TAPE_NEW(task->tape, float, spectra->bins * 2 * SHORT_STRIDE);
+    float *rows = TAPE_NEW(task->tape, float, (size_t)task->samples * spectra->channels);
+    apply_gains(task->tape, task->stems->stft, task->stems->rate, spectra, mask, task->samples,
+                rows);
     for (int channel = 0; channel < spectra->channels; channel++) {
-        for (int row = 0; row < 2 * spectra->bins; row++) {
-            const float *restrict gain = mask + task->stems->subband[row / 2] * SHORT_STRIDE;
-            const float *restrict from =
-                bin_of(spectra, row / 2) + (2 * channel + row % 2) * SHORT_STRIDE;
-            float *restrict to = masked.value + row * SHORT_STRIDE;
-            for (int t = 0; t < SHORT_STRIDE; t++) {
-                to[t] = gain[t] * from[t];
-            }
-        }
-        stft_inverse(task->stems->stft, channel_view(&masked, 0), task->scratch, signal,
-                     task->samples);
         for (int t = 0; t < task->samples; t++) {
-            out[t * spectra->channels + channel] = signal[t];
+            out[t * spectra->channels + channel] = rows[channel * task->samples + t];
         }
     }
     task->tape->top = mark;
@@ -96,6 +79,19 @@ static double complex heard_value(const struct stem_task *task, int bin, int cha
     const float *at =
         bin_of(&task->spectra, bin) + 2 * task->heard->channel[channel] * SHORT_STRIDE + hop;
     return task->heard->gain[channel] * CMPLX(at[0], at[SHORT_STRIDE]);
+}
+
+/* When a sound begins, the rest holds little but what has leaked from it, and the beam then turns
+ * it down. This gain fits the beam's output to the sound on the first microphone again. */
+static double restoring_gain(int m, const double complex *own, const double complex *beam) {
+    double shared = 0, power = 1e-200;
+    for (int i = 0; i < m; i++) {
+        shared += creal(beam[i] * own[i]);
+        for (int j = 0; j < m; j++) {
+            power += creal(beam[i] * conj(beam[j]) * own[j * m + i]);
+        }
+    }
+    return clamp(shared / power, 1, m);
 }
 
 /* Takes the block into the bin's covariances, and writes the beam's output in its hops. */
@@ -120,11 +116,12 @@ static void steer_bin(const struct stem_task *task, int slot, int bin, const flo
         copy[i] = rest[i];
     }
     souden_beam(m, own, copy, beam);
+    double gain = restoring_gain(m, own, beam);
     for (int t = 1; t < HOPS; t++) {
         for (int i = 0; i < m; i++) {
             out[t] += beam[i] * x[t][i];
         }
-        out[t] *= fmax(sqrtf(mask[t]), LEAST_POSTFILTER);
+        out[t] *= gain * fmax(sqrtf(mask[t]), LEAST_POSTFILTER);
     }
 }
 
@@ -134,7 +131,8 @@ static float *beamform(const struct stem_task *task, int slot, const float *mask
     struct channel_spectra beam = {.channels = 1, .stride = SHORT_STRIDE};
     beam.value = TAPE_NEW(task->tape, float, task->spectra.bins * 2 * SHORT_STRIDE);
     for (int bin = 0; bin < task->spectra.bins; bin++) {
-        const float *gain = mask + task->stems->subband[bin] * SHORT_STRIDE;
+        const float *gain =
+            mask + subband_of_bin(task->stems->stft, task->stems->rate, bin) * SHORT_STRIDE;
         double complex out[HOPS] = {tail->enhanced[bin]};
         if (slot >= 0 && bin < STFT_BINS) {
             steer_bin(task, slot, bin, gain, out);

@@ -5,6 +5,7 @@
 #define TYTO_SCENE_CAUSAL_BLOCK_STEMS_H
 
 #include "scene/causal/blocks.h"
+#include "scene/objects/stems.h"
 
 #include <complex.h>
 
@@ -17,12 +18,11 @@ struct block_stems {
     int channels, slots;
     bool separates, enhances;
 
-    int *subband;                /* of each bin */
     double complex *covariances; /* [slots][STFT_BINS][own, rest][MAX_STEERED_CHANNELS squared] */
     struct stem_tail {
-        int number;               /* 0 if it is unused */
-        float mask[SUBBANDS + 1]; /* in the last hop, */
-        float complex *enhanced;  /* [bins] likewise */
+        int number;              /* 0 if it is unused */
+        float mask[GAIN_ROWS];   /* in the last hop */
+        float complex *enhanced; /* [bins], in the last hop */
     } tail[MAX_BLOCK_STEMS];
     /* The results, which lie on the tape: */
     int count;

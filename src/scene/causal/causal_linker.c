@@ -3,6 +3,8 @@
 #include "scene/causal/block_inference.h"
 #include "scene/causal/block_stems.h"
 #include "scene/causal/classification.h"
+#include "scene/objects/decisions.h"
+#include "scene/objects/fragments.h"
 #include "scene/objects/ignored.h"
 #include "scene/objects/tuning.h"
 
@@ -30,7 +32,9 @@ struct causal_linker {
     int next_frame, end_frame; /* the latter is where the input ends */
     struct tape tape;
     struct online_track tracks[MAX_SLOTS];
-    struct association association;
+    struct clusters clusters;
+    struct slot_turn turns[MAX_SLOTS];
+    int number[MAX_SLOTS]; /* of the object that has each slot's sound in this block; or 0 */
     struct recent_cells recent;
     struct block_stems stems;
     int frames;
@@ -73,11 +77,9 @@ static struct heard_slot hear_slot(struct causal_linker *l, const struct block_i
                                .presence = course[PRESENCE],
                                .direction = rotate(rotation, u)};
     if (l->base.selection.state == ARRAY_FLATTENED) {
-        seen.mirrored = rotate(
-            rotation,
-            point_minus(u, point_scaled(receiver->normal, 2 * point_dot(u, receiver->normal))));
+        seen.mirrored = rotate(rotation, mirror_image(receiver, u));
     }
-    if (l->tracks[slot].age == 0 || !associate(&l->association, slot, frame, &seen)) {
+    if (l->tracks[slot].age == 0 || !associate(&l->clusters, l->turns, slot, frame, &seen)) {
         return (struct heard_slot){0};
     }
     return (struct heard_slot){.sounds = true,
@@ -114,31 +116,26 @@ static int first_sounding(const struct causal_linker *l, int slot) {
 
 /* Gives the object whose audio the slot has, or 0. */
 static int number_slot(struct tape *tape, struct causal_linker *l, int slot) {
-    const struct priors *priors = l->base.settings.priors;
-    const struct slot_link *link = &l->association.slot[slot];
-    struct known_sound *sound = link->sound;
-    if (!sound || !sound->is_real || l->next_frame - link->sounded_until > DECAY_FRAMES) {
+    const struct slot_turn *own = &l->turns[slot];
+    struct cluster *sound = cluster_of_turn(&l->clusters, own->turn);
+    if (!sound || !sound->is_source || l->next_frame - own->sounded_until > DECAY_FRAMES) {
         return 0;
     }
-    struct classification classification = name_profile(priors, &sound->profile);
-    if (sound->number == 0 && priors->wanted[classification.class_index] &&
-        first_sounding(l, slot) >= 0) {
+    if (sound->number == 0 && sound->is_object && first_sounding(l, slot) >= 0) {
         sound->number = object_table_admit(&l->base.table, first_sounding(l, slot));
         if (sound->number == 0) {
             tape_abandon(tape);
         }
     }
-    if (sound->number > 0) {
-        object_table_record(&l->base.table, sound->number)->classification = classification;
-    }
-    return sound->number;
+    describe_object(&l->base, &l->clusters, sound);
+    return sound->is_object ? sound->number : 0;
 }
 
 static void analyse(struct tape *tape, void *data) {
     struct causal_linker *l = data;
     struct channel_selection *selection = &l->base.selection;
     struct block_inference inference = {0};
-    int number[MAX_SLOTS] = {0};
+    memset(l->number, 0, sizeof l->number);
     if (selection->state == ARRAY_UNUSABLE) {
         hear_frames(l, NULL);
     } else {
@@ -147,28 +144,27 @@ static void analyse(struct tape *tape, void *data) {
                                 l->tracks);
         for (int slot = 0; slot < l->slots; slot++) {
             if (l->tracks[slot].age <= 1) {
-                l->association.slot[slot].sound = NULL;
+                l->turns[slot].turn = NO_TURN;
                 forget_beam(&l->stems, slot);
             }
         }
         hear_frames(l, &inference);
-        remember_cells(&l->recent, &l->association, inference.input.power, inference.power_gain,
+        remember_cells(&l->recent, l->turns, inference.input.power, inference.power_gain,
                        inference.outputs.masks);
-        classify_sounds(tape, selection->front_end.model, &l->recent, &l->association,
-                        l->next_frame);
+        classify_turns(tape, selection->front_end.model, &l->recent, &l->clusters, l->turns,
+                       l->next_frame);
+        follow_turns(&l->clusters, l->next_frame);
+        if (clusters_failed(&l->clusters)) {
+            tape_abandon(tape);
+        }
         for (int slot = 0; slot < l->slots; slot++) {
-            number[slot] = number_slot(tape, l, slot);
+            l->number[slot] = number_slot(tape, l, slot);
         }
     }
     if (l->stems.separates || l->stems.enhances) {
         make_block_stems(tape, &l->stems, block_samples(l) - KEPT_HOPS * l->hop, l->capacity,
-                         &selection->heard, inference.outputs.masks, number);
+                         &selection->heard, inference.outputs.masks, l->number);
     }
-}
-
-static int number_of(const struct causal_linker *l, int slot) {
-    const struct known_sound *sound = l->association.slot[slot].sound;
-    return sound ? sound->number : 0;
 }
 
 /* Of an object's tracks, the surest gives its direction. */
@@ -178,18 +174,18 @@ static tyto_status give_frame(const struct causal_linker *l, const struct heard_
     int hint_count = 0;
     for (int slot = 0; slot < l->slots; slot++) {
         const struct heard_slot *own = &heard->slot[slot];
-        bool leads = own->sounds && number_of(l, slot) > 0;
+        bool leads = own->sounds && l->number[slot] > 0;
         double power = 0;
         for (int i = 0; i < l->slots && leads; i++) {
             const struct heard_slot *other = &heard->slot[i];
-            if (other->sounds && number_of(l, i) == number_of(l, slot)) {
+            if (other->sounds && l->number[i] == l->number[slot]) {
                 leads = other->activity < own->activity ||
                         (other->activity == own->activity && i >= slot);
                 power += other->power;
             }
         }
         struct event event = {
-            .frame = heard->frame, .source = number_of(l, slot), .direction = own->direction};
+            .frame = heard->frame, .source = l->number[slot], .direction = own->direction};
         TRY(leads ? give_event(&l->base.table, sink, event, power) : TYTO_OK);
         hints[hint_count] = own->direction;
         hint_count += own->sounds;
@@ -254,7 +250,7 @@ static tyto_status test_channels(struct causal_linker *l, int64_t first_block, i
 }
 
 static tyto_status give_block(struct causal_linker *l) {
-    for (int number; (number = forget_sound(&l->association, l->next_frame)) >= 0;) {
+    for (int number; (number = forget_cluster(&l->clusters, l->next_frame)) >= 0;) {
         TRY(end_object(&l->base, number));
     }
     TRY(tape_run(&l->tape, analyse, l) ? TYTO_OK : TYTO_NO_MEMORY);
@@ -324,6 +320,7 @@ static void release(void *resource) {
     struct causal_linker *l = resource;
     arena_release(&l->tape.arena);
     vector_release(&l->base.table.records);
+    release_clusters(&l->clusters);
 }
 
 struct linker *causal_linker_create(struct arena *arena, const struct linker_settings *settings) {
@@ -343,7 +340,10 @@ struct linker *causal_linker_create(struct arena *arena, const struct linker_set
     l->end_frame = INT_MAX;
     l->tape.weights = model->weights.value;
     l->tape.carries = true;
-    l->association.priors = settings->priors;
+    l->clusters = create_clusters(settings->priors, &block_weights, true);
+    for (int slot = 0; slot < MAX_SLOTS; slot++) {
+        l->turns[slot].turn = NO_TURN;
+    }
     l->stems = (struct block_stems){.stft = &l->stfts.cells,
                                     .rate = settings->rate,
                                     .channels = settings->channels,
@@ -351,5 +351,5 @@ struct linker *causal_linker_create(struct arena *arena, const struct linker_set
                                     .separates = settings->sink.audio != NULL,
                                     .enhances = settings->sink.enhanced != NULL};
     block_stems_start(&l->stems, arena);
-    return arena->failed ? NULL : &l->base;
+    return arena->failed || clusters_failed(&l->clusters) ? NULL : &l->base;
 }

@@ -1,7 +1,5 @@
 #include "scene/causal/classification.h"
 
-#include "scene/objects/tuning.h"
-
 enum { BAND_CELLS = CLASSIFIED_STEPS * TOKEN_CELLS, BLOCK_CELLS = BLOCK_STEPS * TOKEN_CELLS };
 
 /* Of what it had, it keeps the last `kept` cells of each band. */
@@ -16,56 +14,67 @@ static void append_block(float *layer, int kept, const float *block, float scale
     }
 }
 
-void remember_cells(struct recent_cells *recent, const struct association *association,
+void remember_cells(struct recent_cells *recent, const struct slot_turn *slots,
                     const struct tensor *power, float power_gain, const struct tensor *masks) {
     append_block(recent->power, BAND_CELLS - BLOCK_CELLS, power->value, 1 / power_gain);
     for (int slot = 0; slot < masks->rows; slot++) {
-        const struct known_sound *sound = association->slot[slot].sound;
         /* A sound may have begun in the block before the one in which it is noticed. */
-        int kept = sound && sound == recent->sound[slot] ? BAND_CELLS - BLOCK_CELLS : BLOCK_CELLS;
-        append_block(recent->mask[slot], kept, tensor_row(masks, slot), 1);
-        recent->sound[slot] = sound;
+        bool goes_on = slots[slot].turn != NO_TURN && slots[slot].turn == recent->turn[slot];
+        int steps = goes_on ? recent->steps[slot] : BLOCK_STEPS;
+        recent->steps[slot] = min_int(steps + BLOCK_STEPS, CLASSIFIED_STEPS);
+        recent->turn[slot] = slots[slot].turn;
+        append_block(recent->mask[slot], (recent->steps[slot] - BLOCK_STEPS) * TOKEN_CELLS,
+                     tensor_row(masks, slot), 1);
     }
 }
 
-static void recognise(struct tape *tape, const struct scene_model *model, const float *power,
-                      const float *mask, struct known_sound *sound) {
-    struct tape_mark mark = tape->top;
+static struct description describe_slot(struct tape *tape, const struct scene_model *model,
+                                        const struct priors *priors,
+                                        const struct recent_cells *recent, int slot) {
+    bool heard[CLASSIFIED_STEPS * STEP_HOPS];
+    for (int hop = 0; hop < COUNT_OF(heard); hop++) {
+        heard[hop] = hop / STEP_HOPS >= CLASSIFIED_STEPS - recent->steps[slot];
+    }
+    struct masked_cells sound = {
+        .power = recent->power, .mask = recent->mask[slot], .steps = CLASSIFIED_STEPS};
+    struct description description = measure_sound(sound, heard);
+    /* The recogniser expects about unit power. */
     float *scaled = TAPE_NEW(tape, float, REMEMBERED_CELLS);
-    row_kernels()->times(REMEMBERED_CELLS, mask, power, scaled, false);
-    double energy = row_kernels()->dot(REMEMBERED_CELLS, mask, scaled) + 1e-30;
     for (int i = 0; i < REMEMBERED_CELLS; i++) {
-        scaled[i] = (float)fmin(power[i] / energy, 1e20);
+        scaled[i] = (float)fmin(recent->power[i] / (description.power + 1e-30), 1e20);
     }
-    struct tensor *features = new_constant(tape, SUBBANDS * CLASSIFIED_STEPS, SOUND_FEATURES);
-    describe_sound(tape, scaled, mask, CLASSIFIED_STEPS, features, 0);
-    const struct tensor *logits = run_recogniser(tape, &model->recogniser, features, 1).classes;
-    /* The first runs have heard little, and count for little. */
-    double weight = max_int(sound->unnamed_frames, 1) *
-                    min_int(sound->profile.frames, 2 * FRAME_RATE) * pow(energy, LOUDNESS_WEIGHT);
-    for (int i = 0; i < logits->columns; i++) {
-        sound->profile.class_logits[i] += (float)weight * logits->value[i];
-    }
-    sound->profile.weight += weight;
-    sound->unnamed_frames = 0;
-    tape->top = mark;
+    sound.power = scaled;
+    recognise_sound(tape, model, sound, &description);
+    recognise_voice(tape, priors, sound, heard, &description);
+    return description;
 }
 
-void classify_sounds(struct tape *tape, const struct scene_model *model,
-                     const struct recent_cells *recent, struct association *association,
-                     int frame) {
-    bool has_run = false; /* once a block is enough, but for new sounds */
+void classify_turns(struct tape *tape, const struct scene_model *model,
+                    const struct recent_cells *recent, struct clusters *clusters,
+                    struct slot_turn *slots, int frame) {
+    bool has_run = false; /* once a block is enough, but for new turns */
     for (int slot = 0; slot < model->design.slots; slot++) {
-        struct known_sound *sound = association->slot[slot].sound;
-        if (!sound || !sound->is_real) {
+        struct slot_turn *own = &slots[slot];
+        const struct turn *turn = find_turn(clusters, own->turn);
+        if (!turn || turn->is_settled || own->undescribed_frames == 0) {
             continue;
         }
-        int due = frame - sound->profile.last_frame > SHORT_PAUSE
-                      ? 1
-                      : min_int(1 + sound->profile.frames / 3, CLASSIFIED_FRAMES);
-        if (sound->profile.weight == 0 || (!has_run && sound->unnamed_frames >= due)) {
-            recognise(tape, model, recent->power, recent->mask[slot], sound);
+        int frames = turn->profile.frames;
+        bool is_due = frame - own->sounded_until > 1 ||
+                      own->undescribed_frames >= min_int(1 + frames / 2, CLASSIFIED_FRAMES);
+        if (turn->profile.weight == 0 || (is_due && !has_run)) {
+            struct tape_mark mark = tape->top;
+            struct description description =
+                describe_slot(tape, model, clusters->priors, recent, slot);
+            /* The first runs have heard little, and count for little. */
+            double share = (double)recent->steps[slot] / CLASSIFIED_STEPS;
+            struct profile part = {0};
+            describe_profile(clusters->priors->classes, &description,
+                             own->undescribed_frames * share, &part);
+            add_to_turn(clusters, own->turn, &part);
+            own->undescribed_frames = 0;
             has_run = true;
+            tape->top = mark;
         }
     }
 }

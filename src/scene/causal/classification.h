@@ -11,15 +11,17 @@ enum { REMEMBERED_CELLS = BANDS * CLASSIFIED_STEPS * TOKEN_CELLS };
 struct recent_cells {
     float power[REMEMBERED_CELLS];
     float mask[MAX_SLOTS][REMEMBERED_CELLS];
-    const struct known_sound *sound[MAX_SLOTS]; /* whose mask it is */
+    int turn[MAX_SLOTS];  /* whose mask it is */
+    int steps[MAX_SLOTS]; /* of that turn */
 };
 
 /* `power` has been scaled by `power_gain`, and masks is [slots][cells]. */
-void remember_cells(struct recent_cells *recent, const struct association *association,
+void remember_cells(struct recent_cells *recent, const struct slot_turn *slots,
                     const struct tensor *power, float power_gain, const struct tensor *masks);
 
-/* Adds to the classes of the sounds that are due. Every real one then has some. */
-void classify_sounds(struct tape *tape, const struct scene_model *model,
-                     const struct recent_cells *recent, struct association *association, int frame);
+/* Adds to the descriptions of the turns that are due. Every one then has a class. */
+void classify_turns(struct tape *tape, const struct scene_model *model,
+                    const struct recent_cells *recent, struct clusters *clusters,
+                    struct slot_turn *slots, int frame);
 
 #endif

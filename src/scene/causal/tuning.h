@@ -34,28 +34,6 @@ enum { PRESENT_FRAMES = 2 };
 #define SOUNDING_LOG_ODDS (-0.2)
 /* and from which one that sounded in the last frame goes on. */
 #define CONTINUING_LOG_ODDS (-0.6)
-/* Frames of a pause within which a track keeps its object without question. */
-enum { SHORT_PAUSE = 2 };
-/* The log-odds of place, for each degree of freedom, from which a sound belongs to a known object.
- */
-#define SAME_PLACE_LOG_ODDS 0.5
-/* What it adds that the track had that object before, */
-#define SAME_TRACK_LOG_ODDS 0.5
-/* and what it takes that another track sounds for it. */
-#define OTHER_TRACK_COST 0.5
-/* The most log-odds of presence that a frame lends a new sound, */
-#define SUREST_FRAME 4.0
-/* less what the frames of one sound have in common. */
-#define FRAME_COST 0.5
-/* The log-odds that make it an object, */
-#define ADMISSION_LOG_ODDS 1.0
-/* and more for each factor of e in the seconds since an object last began, */
-#define QUIET_ADMISSION_LOG_ODDS 2.0
-/* up to this many. */
-#define LONGEST_QUIET_S 30.0
-/* Frames after which a sound that has not become an object is forgotten, and an object that is no
- * talker. */
-enum { CANDIDATE_FRAMES = 20, OBJECT_FRAMES = 600 };
 /* Frames for which an object's audio goes on after its last, for the decay. */
 enum { DECAY_FRAMES = 8 };
 /* The steps that the recogniser hears, and the most frames of sound between its runs. */

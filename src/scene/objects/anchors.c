@@ -38,6 +38,18 @@ int add_anchored_tracks(const struct scene_model *model, const struct priors *pr
     return count;
 }
 
+static double angle_from_anchor(const struct priors *priors, int anchor, int frame,
+                                tyto_point direction) {
+    return angle_deg(direction,
+                     rotate(frame_rotation(priors, frame), anchor_at(priors, anchor, frame)));
+}
+
+int anchor_near(const struct priors *priors, int frame, tyto_point direction) {
+    bool active = true;
+    return nearest_anchor(priors, frame, 1,
+                          &(struct inferred_object){.active = &active, .direction = &direction});
+}
+
 int nearest_anchor(const struct priors *priors, int first_frame, int frames,
                    const struct inferred_object *object) {
     double nearest = ANCHOR_DEG;
@@ -45,9 +57,8 @@ int nearest_anchor(const struct priors *priors, int first_frame, int frames,
     for (int anchor = 0; anchor < priors->anchors; anchor++) {
         double sum = 0, count = 0;
         for (int frame = 0; frame < frames; frame++) {
-            tyto_point heard = rotate(frame_rotation(priors, first_frame + frame),
-                                      anchor_at(priors, anchor, first_frame + frame));
-            sum += object->active[frame] * angle_deg(object->direction[frame], heard);
+            sum += object->active[frame] *
+                   angle_from_anchor(priors, anchor, first_frame + frame, object->direction[frame]);
             count += object->active[frame];
         }
         found = sum / count < nearest ? anchor + 1 : found;

@@ -13,4 +13,7 @@ int add_anchored_tracks(const struct scene_model *model, const struct priors *pr
 int nearest_anchor(const struct priors *priors, int first_frame, int frames,
                    const struct inferred_object *object);
 
+/* The same for one direction in the room. */
+int anchor_near(const struct priors *priors, int frame, tyto_point direction);
+
 #endif

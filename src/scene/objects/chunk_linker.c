@@ -3,9 +3,11 @@
 #include "base/context.h"
 #include "dsp/resample.h"
 #include "scene/objects/chunk_overlap.h"
+#include "scene/objects/decisions.h"
 #include "scene/objects/emitter.h"
 #include "scene/objects/ignored.h"
 #include "scene/objects/spool.h"
+#include "scene/objects/treble.h"
 #include "scene/objects/tuning.h"
 
 struct chunk_linker {
@@ -19,7 +21,8 @@ struct chunk_linker {
 
     struct chunk_span span;
     struct inference inference;
-    int cluster[MAX_SLOTS]; /* of each of its objects */
+    struct chunk_turns turns;           /* of its fragments */
+    struct cluster *cluster[MAX_SLOTS]; /* of its objects, once they are gathered */
     struct {
         int end, count;
         tyto_point direction[MAX_SLOTS];
@@ -78,6 +81,10 @@ static void find_fragments(struct tape *tape, struct chunk_linker *l) {
         float *mixture = model_input(tape, l, span.first, span.frames);
         l->inference =
             infer(tape, &l->base.selection.front_end, priors, mixture, span.first, span.frames);
+        l->emitter.maker.heard = l->base.selection.heard;
+        find_treble(tape, &l->base.selection.front_end, priors, &l->emitter.maker,
+                    buffered(&l->chunker, 0, span.first), l->chunker.capacity, span.first,
+                    &l->inference);
         if (flattened) {
             unfold_fragments(&l->clusters, &l->base.selection.front_end.manifold[0]->receiver,
                              &l->inference);
@@ -87,7 +94,11 @@ static void find_fragments(struct tape *tape, struct chunk_linker *l) {
             compare_overlap(tape, &l->chunk_overlap, &l->base.selection.front_end.model->stft,
                             &l->inference, mixture, span.first);
     }
-    if (!add_fragments(&l->clusters, &l->inference, span, &likeness, l->cluster)) {
+    add_fragments(&l->clusters, &l->inference, span, &likeness, &l->turns);
+    if (l->clusters.is_live) {
+        follow_turns(&l->clusters, span.kept_to);
+    }
+    if (clusters_failed(&l->clusters)) {
         tape_abandon(tape);
     }
 }
@@ -98,9 +109,8 @@ static void gather_objects(struct tape *tape, struct chunk_linker *l) {
     struct inference *inference = &l->inference;
     bool real[MAX_SLOTS] = {0};
     for (int i = 0; i < inference->objects; i++) {
-        l->cluster[i] = root_cluster(&l->clusters, l->cluster[i]);
-        const struct cluster *cluster = cluster_at(&l->clusters, l->cluster[i]);
-        real[i] = cluster->is_object || object_log_odds(&l->clusters, &cluster->profile) > 0;
+        l->cluster[i] = cluster_of_turn(&l->clusters, l->turns.turn[i]);
+        real[i] = l->cluster[i] && l->cluster[i]->is_source;
     }
     share_out(tape, inference, real);
     int kept = 0;
@@ -112,7 +122,7 @@ static void gather_objects(struct tape *tape, struct chunk_linker *l) {
         if (same < kept) {
             merge_objects(inference, l->base.selection.heard.count, &inference->object[i],
                           &inference->object[same]);
-        } else if (cluster_at(&l->clusters, l->cluster[i])->is_object) {
+        } else if (real[i] && l->cluster[i]->is_object) {
             l->cluster[kept] = l->cluster[i];
             inference->object[kept++] = inference->object[i];
         }
@@ -128,7 +138,7 @@ static void analyse(struct tape *tape, void *data) {
     }
     if (l->spool.file) {
         spool_bytes(&l->spool, &l->base.selection.heard, sizeof l->base.selection.heard);
-        spool_bytes(&l->spool, l->cluster, sizeof l->cluster);
+        spool_bytes(&l->spool, &l->turns, sizeof l->turns);
         spool_inference(&l->spool, tape, l->base.selection.heard.count, &l->inference);
     }
     if (emits(l) && !l->spool.failed) {
@@ -141,7 +151,7 @@ static void analyse(struct tape *tape, void *data) {
 static tyto_status number_objects(struct chunk_linker *l, int *numbers) {
     for (int frame = l->span.kept_from; frame < l->span.kept_to; frame++) {
         for (int i = 0; i < l->inference.objects; i++) {
-            struct cluster *cluster = cluster_at(&l->clusters, l->cluster[i]);
+            struct cluster *cluster = l->cluster[i];
             if (cluster->number == 0 && l->inference.object[i].active[frame - l->span.first]) {
                 cluster->number = object_table_admit(&l->base.table, frame);
                 TRY(cluster->number > 0 ? TYTO_OK : TYTO_NO_MEMORY);
@@ -149,12 +159,8 @@ static tyto_status number_objects(struct chunk_linker *l, int *numbers) {
         }
     }
     for (int i = 0; i < l->inference.objects; i++) {
-        const struct cluster *cluster = cluster_at(&l->clusters, l->cluster[i]);
-        numbers[i] = cluster->number;
-        if (cluster->number > 0) {
-            object_table_record(&l->base.table, cluster->number)->classification =
-                name_profile(l->base.settings.priors, &cluster->profile);
-        }
+        numbers[i] = l->cluster[i]->number;
+        describe_object(&l->base, &l->clusters, l->cluster[i]);
     }
     return TYTO_OK;
 }
@@ -244,12 +250,14 @@ static tyto_status finish_pass(struct chunk_linker *l) {
         }
         return TYTO_OK;
     }
+    review_clusters(&l->clusters, l->chunker.done);
     chunker_rewind(&l->chunker);
     l->spool.is_reading = true;
     l->spool.failed |= fseek(l->spool.file, 0, SEEK_SET) != 0;
-    return l->spool.failed                 ? TYTO_CANNOT_WRITE
-           : review_clusters(&l->clusters) ? TYTO_OK
-                                           : TYTO_NO_MEMORY;
+    if (l->spool.failed) {
+        return TYTO_CANNOT_WRITE;
+    }
+    return clusters_failed(&l->clusters) ? TYTO_NO_MEMORY : TYTO_OK;
 }
 
 static tyto_status finish(struct linker *linker) {
@@ -270,7 +278,8 @@ struct linker *chunk_linker_create(struct arena *arena, const struct linker_sett
     l->tape.weights = model->weights.value;
     l->hint_tape.weights = model->weights.value;
     l->spool.file = settings->spool;
-    l->clusters = (struct clusters){.priors = settings->priors, .is_live = !settings->spool};
+    l->clusters = create_clusters(
+        settings->priors, settings->spool ? &file_weights : &stream_weights, !settings->spool);
     l->chunker = (struct chunker){.rate = settings->rate,
                                   .channels = settings->channels,
                                   .column = settings->column,
@@ -285,5 +294,5 @@ struct linker *chunk_linker_create(struct arena *arena, const struct linker_sett
     l->emitter = (struct emitter){
         .chunker = &l->chunker, .sink = &l->base.settings.sink, .table = &l->base.table};
     emitter_start(&l->emitter, arena);
-    return arena->failed ? NULL : &l->base;
+    return arena->failed || clusters_failed(&l->clusters) ? NULL : &l->base;
 }

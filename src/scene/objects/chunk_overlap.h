@@ -2,7 +2,7 @@
 #ifndef TYTO_SCENE_OBJECTS_CHUNK_OVERLAP_H
 #define TYTO_SCENE_OBJECTS_CHUNK_OVERLAP_H
 
-#include "scene/objects/clusters.h"
+#include "scene/objects/fragments.h"
 
 /* The end of the last chunk's fragments, in one channel at SCENE_RATE. */
 struct chunk_overlap {

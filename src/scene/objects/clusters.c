@@ -2,257 +2,266 @@
 
 #include "scene/objects/tuning.h"
 
-enum { MAX_REMEMBERED = 32, LONGEST_PAUSE = 60 * FRAME_RATE };
+/* Room for a busy stream's, so that it need not allocate as it runs. */
+enum { USUAL_TURNS = 64, USUAL_BONDS = 256, USUAL_CLUSTERS = 48 };
+
+/* `first` is the lower number. */
+struct turn_bond {
+    int first, second;
+    struct bond bond;
+};
+
+struct clusters create_clusters(const struct priors *priors, const struct odds_weights *weights,
+                                bool is_live) {
+    struct clusters clusters = {.priors = priors, .weights = weights, .is_live = is_live};
+    vector_reserve(&clusters.turns, USUAL_TURNS, sizeof(struct turn));
+    vector_reserve(&clusters.bonds, USUAL_BONDS, sizeof(struct turn_bond));
+    vector_reserve(&clusters.clusters, USUAL_CLUSTERS, sizeof(struct cluster));
+    return clusters;
+}
 
 void release_clusters(struct clusters *clusters) {
-    vector_release(&clusters->clusters);
+    vector_release(&clusters->turns);
     vector_release(&clusters->bonds);
+    vector_release(&clusters->clusters);
 }
 
-int root_cluster(const struct clusters *clusters, int index) {
-    while (index != NO_CLUSTER && cluster_at(clusters, index)->parent != index) {
-        index = cluster_at(clusters, index)->parent;
+struct turn *find_turn(const struct clusters *clusters, int turn) {
+    return turn >= clusters->first_turn ? turn_at(clusters, turn - clusters->first_turn) : NULL;
+}
+
+static int index_of_turn(const struct clusters *clusters, int turn) {
+    const struct turn *found = find_turn(clusters, turn);
+    return found ? found->cluster : NO_CLUSTER;
+}
+
+struct cluster *cluster_of_turn(const struct clusters *clusters, int turn) {
+    int index = index_of_turn(clusters, turn);
+    return index == NO_CLUSTER ? NULL : cluster_at(clusters, index);
+}
+
+int add_to_turn(struct clusters *clusters, int turn, const struct profile *part) {
+    struct turn *old = find_turn(clusters, turn);
+    if (old && !old->is_settled &&
+        (part->frames == 0 || part->last_frame - old->profile.first_frame < LONGEST_TURN)) {
+        join_profiles(clusters->priors->classes, part, &old->profile);
+        old->has_grown = true;
+        return turn;
     }
-    return index;
-}
-
-/* Each chunk is another chance for a false alarm, but a longer recording has few more sources. */
-double object_log_odds(const struct clusters *clusters, const struct profile *profile) {
-    return profile->anchor > 0
-               ? CERTAIN + profile->presence
-               : profile->presence + familiarity_log_odds(clusters->priors, profile) -
-                     FALSE_ALARM_COST * log(fmin(clusters->chunks, MOST_FALSE_ALARM_CHUNKS));
-}
-
-static double overlap_log_odds(double likeness) {
-    return isnan(likeness) ? 0 : fmax(LIKENESS_WEIGHT * (likeness - EVEN_LIKENESS), -UNLIKE_COST);
-}
-
-/* One source seldom makes two fragments that sound at once. */
-static double rivalry_log_odds(const struct inference *inference, int first, int second) {
-    int together = 0;
-    for (int frame = 0; frame < inference->frames; frame++) {
-        together +=
-            inference->object[first].active[frame] && inference->object[second].active[frame];
+    struct turn begun = {.profile = *part, .cluster = NO_CLUSTER, .has_grown = true};
+    vector_append(&clusters->turns, &begun, sizeof begun);
+    if (clusters->turns.failed) {
+        return NO_TURN;
     }
-    return -RIVALRY_COST - OVERLAP_COST * log1p(together);
+    int number = clusters->first_turn + clusters->turns.count - 1;
+    bind_turns(clusters, turn, number,
+               (struct bond){.has_likeness = true, .likeness = 1, .shares_track = true});
+    return number;
 }
 
-struct arrival {
-    struct clusters *clusters;
-    const struct inference *inference;
-    const struct likeness *likeness;
-    struct profile profile[MAX_SLOTS];
-    bool placed[MAX_SLOTS];
-    int chosen[MAX_SLOTS];
-};
-
-static double bond_log_odds(const struct arrival *a, int fragment, int cluster) {
-    double likest = NAN;
-    for (int i = 0; i < a->clusters->earlier_count; i++) {
-        likest = a->clusters->earlier[i] == cluster ? fmax(likest, a->likeness->value[fragment][i])
-                                                    : likest;
+void bind_turns(struct clusters *clusters, int first, int second, struct bond bond) {
+    struct turn_bond *known = clusters->bonds.items,
+                     added = {min_int(first, second), max_int(first, second), bond};
+    if (added.first < clusters->first_turn || first == second) {
+        return;
     }
-    double log_odds = overlap_log_odds(likest);
-    for (int i = 0; i < a->inference->objects; i++) {
-        if (i != fragment && a->placed[i] && a->chosen[i] == cluster) {
-            log_odds += rivalry_log_odds(a->inference, fragment, i);
+    /* Bonds add up, so one that is not among the latest may as well be listed twice. */
+    for (int i = max_int(clusters->bonds.count - USUAL_BONDS, 0); i < clusters->bonds.count; i++) {
+        if (known[i].first == added.first && known[i].second == added.second) {
+            join_bonds(bond, &known[i].bond);
+            return;
         }
     }
-    return log_odds;
+    vector_append(&clusters->bonds, &added, sizeof added);
 }
 
-struct link {
-    int fragment, cluster;
-    double log_odds;
-};
+void forget_turns(struct clusters *clusters, int count) {
+    clusters->first_turn += count;
+    clusters->turns.count -= count;
+    memmove(turn_at(clusters, 0), turn_at(clusters, count),
+            clusters->turns.count * sizeof(struct turn));
+    struct turn_bond *bonds = clusters->bonds.items;
+    int kept = 0;
+    for (int i = 0; i < clusters->bonds.count; i++) {
+        bonds[kept] = bonds[i];
+        kept += bonds[i].first >= clusters->first_turn;
+    }
+    clusters->bonds.count = kept;
+}
 
-static struct link best_link(const struct arrival *a, int fragment, bool only_objects) {
-    const struct clusters *clusters = a->clusters;
-    struct link best = {.fragment = fragment, .cluster = NO_CLUSTER, .log_odds = -INFINITY};
+int known_side(const struct clusters *clusters, tyto_point direction, tyto_point mirrored) {
+    double nearest = UNFOLDED_DEG;
+    int side = 0;
+    /* A file has only turns until its end. */
+    for (int i = 0; i < (clusters->is_live ? clusters->clusters : clusters->turns).count; i++) {
+        const struct profile *known =
+            clusters->is_live ? &cluster_at(clusters, i)->profile : &turn_at(clusters, i)->profile;
+        if (known->frames == 0 ||
+            object_log_odds(clusters->weights, clusters->priors, known, 0) <= 0) {
+            continue;
+        }
+        tyto_point mean = point_unit(known->place.direction_sum);
+        double direct = angle_deg(mean, direction), other = angle_deg(mean, mirrored);
+        if (fmin(direct, other) < nearest) {
+            nearest = fmin(direct, other);
+            side = direct <= other ? 1 : -1;
+        }
+    }
+    return side;
+}
+
+int free_cluster(struct clusters *clusters) {
     for (int i = 0; i < clusters->clusters.count; i++) {
-        const struct cluster *cluster = cluster_at(clusters, i);
-        if (cluster->parent == i && (cluster->is_object || !only_objects)) {
-            double log_odds =
-                link_log_odds(clusters->priors, &cluster->profile, &a->profile[fragment]) +
-                bond_log_odds(a, fragment, i);
-            best = log_odds > best.log_odds
-                       ? (struct link){.fragment = fragment, .cluster = i, .log_odds = log_odds}
-                       : best;
+        struct cluster *cluster = cluster_at(clusters, i);
+        if (cluster->profile.frames == 0 && cluster->number == 0) {
+            *cluster = (struct cluster){0};
+            return i;
+        }
+    }
+    vector_append(&clusters->clusters, &(struct cluster){0}, sizeof(struct cluster));
+    return clusters->clusters.failed ? NO_CLUSTER : clusters->clusters.count - 1;
+}
+
+void refresh_cluster(const struct clusters *clusters, int index) {
+    struct cluster *cluster = cluster_at(clusters, index);
+    cluster->profile = cluster->settled;
+    for (int i = 0; i < clusters->turns.count; i++) {
+        const struct turn *turn = turn_at(clusters, i);
+        if (turn->cluster == index && !turn->is_settled) {
+            (turn->has_moved ? join_moved_profiles : join_profiles)(
+                clusters->priors->classes, &turn->profile, &cluster->profile);
+        }
+    }
+}
+
+int detach_turn(struct clusters *clusters, struct turn *turn) {
+    int old = turn->cluster;
+    turn->has_moved = false;
+    if (old != NO_CLUSTER) {
+        refresh_cluster(clusters, old);
+        if (cluster_at(clusters, old)->profile.frames == turn->profile.frames) {
+            return old;
+        }
+    }
+    int own = free_cluster(clusters);
+    if (own != NO_CLUSTER) {
+        turn->cluster = own;
+        cluster_at(clusters, own)->profile = turn->profile;
+        if (old != NO_CLUSTER) {
+            refresh_cluster(clusters, old);
+        }
+    }
+    return own;
+}
+
+static void gather_bonds(const struct clusters *clusters, int index) {
+    for (int i = 0; i < clusters->clusters.count; i++) {
+        cluster_at(clusters, i)->bond = (struct bond){0};
+    }
+    for (int i = 0; i < clusters->bonds.count; i++) {
+        const struct turn_bond *known = (const struct turn_bond *)clusters->bonds.items + i;
+        int first = index_of_turn(clusters, known->first),
+            second = index_of_turn(clusters, known->second), other = first + second - index;
+        if ((first == index || second == index) && other != NO_CLUSTER) {
+            join_bonds(known->bond, &cluster_at(clusters, other)->bond);
+        }
+    }
+}
+
+static bool is_searched(const struct clusters *clusters, const struct cluster *cluster,
+                        struct link_search search) {
+    switch (search.among) {
+    case ONLY_SOURCES:
+        return cluster->is_source;
+    case ONLY_OBJECTS:
+        return cluster->is_object;
+    case ONLY_TALKERS:
+        return is_talking_object(clusters->priors, cluster);
+    default:
+        return true;
+    }
+}
+
+struct link best_link(const struct clusters *clusters, int index, struct link_search search) {
+    const struct cluster *own = cluster_at(clusters, index);
+    struct link best = {.cluster = NO_CLUSTER, .log_odds = -INFINITY};
+    gather_bonds(clusters, index);
+    for (int i = 0; i < clusters->clusters.count; i++) {
+        const struct cluster *other = cluster_at(clusters, i);
+        if (i == index || other->profile.frames == 0 || !is_searched(clusters, other, search)) {
+            continue;
+        }
+        struct comparison c =
+            compare_profiles(clusters->priors, &own->profile, &other->profile, other->bond);
+        double linked = link_log_odds(clusters->weights, &c);
+        double moved = search.allows_moves ? move_log_odds(clusters->weights, &c) : -INFINITY;
+        double log_odds =
+            fmax(linked, moved) + (other == search.favourite) * clusters->weights->staying_weight;
+        if (log_odds > best.log_odds) {
+            best = (struct link){.cluster = i, .log_odds = log_odds, .is_move = moved > linked};
         }
     }
     return best;
 }
 
-static int found_cluster(struct clusters *clusters, const struct profile *profile) {
-    int index = 0;
-    while (index < clusters->clusters.count && cluster_at(clusters, index)->parent != NO_CLUSTER) {
-        index++;
+void merge_cluster(const struct clusters *clusters, int index, struct link link) {
+    struct cluster *from = cluster_at(clusters, index), *to = cluster_at(clusters, link.cluster);
+    void (*join)(int, const struct profile *, struct profile *) =
+        link.is_move ? join_moved_profiles : join_profiles;
+    join(clusters->priors->classes, &from->profile, &to->profile);
+    if (from->settled.frames > 0) {
+        join(clusters->priors->classes, &from->settled, &to->settled);
     }
-    struct cluster cluster = {.profile = *profile, .parent = index};
-    if (index < clusters->clusters.count) {
-        *cluster_at(clusters, index) = cluster;
-    } else {
-        vector_append(&clusters->clusters, &cluster, sizeof cluster);
-    }
-    return clusters->clusters.failed ? NO_CLUSTER : index;
-}
-
-/* Whether another object may begin, with a place kept for each anchor that has none yet. */
-static bool has_room(const struct clusters *clusters, const struct profile *profile) {
-    int taken = profile->anchor > 0 ? 0 : clusters->priors->anchors;
-    for (int i = 0; i < clusters->clusters.count; i++) {
-        const struct cluster *cluster = cluster_at(clusters, i);
-        taken += cluster->parent == i && cluster->is_object && cluster->profile.anchor == 0;
-    }
-    return clusters->priors->most_objects == 0 || taken < clusters->priors->most_objects;
-}
-
-static void place(struct arrival *a, struct link link) {
-    struct clusters *clusters = a->clusters;
-    const struct priors *priors = clusters->priors;
-    const struct profile *profile = &a->profile[link.fragment];
-    double least = clusters->is_live ? 0 : SURE_LINK;
-    if (clusters->is_live && !has_room(clusters, profile)) {
-        link = best_link(a, link.fragment, true);
-        least = FORCED_LINK;
-    }
-    if (link.log_odds > least) {
-        join_profiles(priors->classes, profile, &cluster_at(clusters, link.cluster)->profile);
-    } else {
-        link.cluster = found_cluster(clusters, profile);
-    }
-    a->placed[link.fragment] = true;
-    a->chosen[link.fragment] = link.cluster;
-    if (clusters->is_live && link.cluster != NO_CLUSTER) {
-        struct cluster *cluster = cluster_at(clusters, link.cluster);
-        cluster->is_object |= object_log_odds(clusters, &cluster->profile) > 0 &&
-                              has_room(clusters, &cluster->profile) &&
-                              priors->wanted[name_profile(priors, &cluster->profile).class_index];
-    }
-}
-
-/* The surest link comes first, and of the fragments that have none, the surest. */
-static struct link next_link(const struct arrival *a) {
-    struct link next = {0};
-    double highest = -INFINITY;
-    for (int i = 0; i < a->inference->objects; i++) {
-        if (!a->placed[i]) {
-            struct link link = best_link(a, i, false);
-            double rank = link.log_odds > 0 ? link.log_odds : a->profile[i].presence - CERTAIN;
-            next = rank > highest || highest == -INFINITY ? link : next;
-            highest = fmax(rank, highest);
+    for (int i = 0; i < clusters->turns.count; i++) {
+        if (turn_at(clusters, i)->cluster == index) {
+            turn_at(clusters, i)->cluster = link.cluster;
         }
     }
-    return next;
+    to->is_source |= from->is_source;
+    *from = (struct cluster){.number = from->number};
 }
 
-static void add_bond(struct clusters *clusters, int first, int second, double log_odds) {
-    if (first == second || log_odds == 0) {
-        return;
-    }
-    struct bond bond = {
-        .first = min_int(first, second), .second = max_int(first, second), .log_odds = log_odds};
-    for (int i = clusters->bonds.count - 1; i >= 0; i--) {
-        struct bond *known = (struct bond *)clusters->bonds.items + i;
-        if (known->first == bond.first && known->second == bond.second) {
-            known->log_odds += log_odds;
-            return;
-        }
-    }
-    vector_append(&clusters->bonds, &bond, sizeof bond);
+bool is_wanted(const struct priors *priors, const struct profile *profile) {
+    return priors->wanted[name_profile(priors, profile).class_index];
 }
 
-static void keep_bonds(const struct arrival *a) {
-    struct clusters *clusters = a->clusters;
-    for (int i = 0; i < a->inference->objects; i++) {
-        for (int j = 0; j < i; j++) {
-            add_bond(clusters, a->chosen[i], a->chosen[j], rivalry_log_odds(a->inference, i, j));
-        }
-        for (int j = 0; j < clusters->earlier_count; j++) {
-            add_bond(clusters, a->chosen[i], clusters->earlier[j],
-                     fmax(overlap_log_odds(a->likeness->value[i][j]), 0));
-        }
-    }
+bool is_talking_object(const struct priors *priors, const struct cluster *cluster) {
+    return cluster->is_object && is_talker(priors, &cluster->profile);
 }
 
-bool add_fragments(struct clusters *clusters, const struct inference *inference,
-                   struct chunk_span span, const struct likeness *likeness, int *chosen) {
-    struct arrival a = {.clusters = clusters, .inference = inference, .likeness = likeness};
-    clusters->chunks++;
-    for (int i = 0; i < inference->objects; i++) {
-        a.profile[i] = profile_of(clusters->priors, &inference->object[i], span);
-    }
-    for (int i = 0; i < inference->objects; i++) {
-        place(&a, next_link(&a));
-    }
-    if (!clusters->is_live) {
-        keep_bonds(&a);
-    }
-    clusters->earlier_count = inference->objects;
-    memcpy(clusters->earlier, a.chosen, sizeof a.chosen);
-    memcpy(chosen, a.chosen, sizeof a.chosen);
-    return !clusters->clusters.failed && !clusters->bonds.failed;
-}
-
-static bool outlasts_pauses(const struct clusters *clusters, const struct cluster *cluster) {
-    const struct priors *priors = clusters->priors;
-    return cluster->is_object &&
-           (priors->most_objects > 0 || cluster->profile.anchor > 0 ||
-            priors->speech[name_profile(priors, &cluster->profile).class_index]);
-}
-
-int forget_cluster(struct clusters *clusters, int frame) {
-    struct cluster *oldest = NULL;
-    double longest = -INFINITY;
+int count_talkers(const struct clusters *clusters) {
     int count = 0;
     for (int i = 0; i < clusters->clusters.count; i++) {
-        struct cluster *cluster = cluster_at(clusters, i);
-        if (cluster->parent == i) {
-            double pause = (double)frame - cluster->profile.last_frame;
-            pause = outlasts_pauses(clusters, cluster) ? -1 / fmax(pause, 1) : pause;
-            oldest = pause > longest ? cluster : oldest;
-            longest = fmax(pause, longest);
-            count++;
-        }
+        count += is_talking_object(clusters->priors, cluster_at(clusters, i));
     }
-    if (!oldest || (longest <= LONGEST_PAUSE && count <= MAX_REMEMBERED)) {
-        return NO_CLUSTER;
-    }
-    for (int i = 0; i < clusters->earlier_count; i++) {
-        clusters->earlier[i] =
-            clusters->earlier[i] == oldest->parent ? NO_CLUSTER : clusters->earlier[i];
-    }
-    oldest->parent = NO_CLUSTER;
-    return oldest->number;
+    return count;
 }
 
-void unfold_fragments(const struct clusters *clusters, const struct receiver *flat,
-                      struct inference *inference) {
-    int kept = 0;
-    for (int i = 0; i < inference->objects; i++) {
-        struct inferred_object object = inference->object[i];
-        tyto_point heard = {0};
-        for (int frame = 0; frame < inference->frames; frame++) {
-            heard = point_plus(heard, point_scaled(object.direction[frame], object.active[frame]));
+struct voice_match {
+    const char *name; /* or NULL */
+    double cosine;
+};
+
+static struct voice_match match_voice(const struct priors *priors, const struct cluster *cluster) {
+    struct voice_match best = {.cosine = NAMED_COSINE};
+    int voices = priors->voices > 0 && is_talking_object(priors, cluster) ? priors->voices : 0;
+    for (int i = 0; i < voices; i++) {
+        double cosine =
+            cosine_similarity(VOICE_SIZE, cluster->profile.voice, priors->voice[i].voice);
+        if (cosine > best.cosine) {
+            best = (struct voice_match){.name = priors->voice[i].name, .cosine = cosine};
         }
-        double nearest = UNFOLDED_DEG, side = 0;
-        for (int j = 0; j < clusters->clusters.count; j++) {
-            const struct cluster *known = cluster_at(clusters, j);
-            if (known->parent == j && object_log_odds(clusters, &known->profile) > 0) {
-                tyto_point mean = point_unit(known->profile.direction_sum);
-                double apart = angle_deg(point_unit(heard), fold_direction(flat, mean));
-                side = apart < nearest ? copysign(1, point_dot(mean, flat->normal)) : side;
-                nearest = fmin(nearest, apart);
-            }
-        }
-        for (int frame = 0; frame < inference->frames && side < 0; frame++) {
-            tyto_point u = object.direction[frame];
-            object.direction[frame] =
-                point_minus(u, point_scaled(flat->normal, 2 * point_dot(u, flat->normal)));
-        }
-        inference->object[kept] = object;
-        kept += side != 0;
     }
-    inference->objects = kept;
+    return best;
+}
+
+const char *name_talker(const struct clusters *clusters, const struct cluster *cluster) {
+    struct voice_match own = match_voice(clusters->priors, cluster);
+    for (int i = 0; own.name && i < clusters->clusters.count; i++) {
+        struct voice_match other = match_voice(clusters->priors, cluster_at(clusters, i));
+        if (other.name && other.cosine > own.cosine && strcmp(other.name, own.name) == 0) {
+            return NULL;
+        }
+    }
+    return own.name;
 }

@@ -1,69 +1,114 @@
-/* Gathers the fragments of a recording's chunks into clusters, one for each source. */
+/* The one table of a recording's sources, for files and for streams.
+ *
+ * A turn is a stretch of sound that is surely one source's: fragments that sound alike where their
+ * chunks overlap, or a causal track's frames between two pauses. A cluster is the turns that are
+ * taken for one source. A stream's turns find their clusters as they grow, in follow_turns, and a
+ * file's at its end, in review_clusters. */
 #ifndef TYTO_SCENE_OBJECTS_CLUSTERS_H
 #define TYTO_SCENE_OBJECTS_CLUSTERS_H
 
 #include "base/vector.h"
-#include "scene/objects/profile.h"
+#include "scene/objects/odds.h"
+
+enum { NO_CLUSTER = -1, NO_TURN = -1 };
+
+struct turn {
+    struct profile profile;
+    int cluster;     /* or NO_CLUSTER */
+    bool has_moved;  /* its talker had another seat before */
+    bool has_grown;  /* since it last chose its cluster */
+    bool is_settled; /* it is over, and its cluster has taken it in for good */
+};
 
 struct cluster {
-    struct profile profile;
-    int parent; /* the cluster that it has joined; itself if none, and NO_CLUSTER if it is gone */
-    bool is_object;
-    int number; /* of its object, once that has sounded */
+    struct profile profile; /* of all its turns; it has no frames if the entry is free */
+    struct profile settled; /* of those that are */
+    bool is_source;         /* it is no false alarm */
+    bool is_object;         /* it is a source of a wanted class, and there is room for it */
+    int number;             /* of its object, once that has sounded */
+    struct bond bond;       /* with the cluster for which best_link last looked */
 };
 
-enum { NO_CLUSTER = -1 };
-
-/* Evidence for or against a link that the profiles do not hold. */
-struct bond {
-    int first, second;
-    double log_odds;
-};
-
-/* Set `priors` and `is_live`, and release it at the end. A live one decides at once, and has a
- * bounded size; the other leaves doubtful cases to review_clusters. */
+/* Turns are numbered from 0 for the whole recording. A stream forgets the old ones. */
 struct clusters {
     const struct priors *priors;
+    const struct odds_weights *weights;
     bool is_live;
-    int chunks;
-    struct vector clusters;                /* of struct cluster */
-    struct vector bonds;                   /* of struct bond */
-    int earlier_count, earlier[MAX_SLOTS]; /* the clusters of the last chunk's fragments */
+    int first_turn;         /* the number of the oldest that is kept */
+    int admitted_frame;     /* when a stream's last object began */
+    struct vector turns;    /* of struct turn */
+    struct vector bonds;    /* of struct turn_bond */
+    struct vector clusters; /* of struct cluster */
 };
 
+/* Release it at the end. */
+struct clusters create_clusters(const struct priors *priors, const struct odds_weights *weights,
+                                bool is_live);
 void release_clusters(struct clusters *clusters);
+
+/* Whether memory has run out in any call. */
+static inline bool clusters_failed(const struct clusters *clusters) {
+    return clusters->turns.failed || clusters->bonds.failed || clusters->clusters.failed;
+}
+
+static inline struct turn *turn_at(const struct clusters *clusters, int index) {
+    return (struct turn *)clusters->turns.items + index;
+}
 
 static inline struct cluster *cluster_at(const struct clusters *clusters, int index) {
     return (struct cluster *)clusters->clusters.items + index;
 }
 
-/* Follows the parents. May give NO_CLUSTER. */
-int root_cluster(const struct clusters *clusters, int index);
+/* By its number. NULL for NO_TURN, and for one that is forgotten. */
+struct turn *find_turn(const struct clusters *clusters, int turn);
+/* NULL if the turn has none. */
+struct cluster *cluster_of_turn(const struct clusters *clusters, int turn);
 
-/* How alike each fragment and each of the last chunk's sound where the chunks overlap: from -1 to
- * 1, or NAN if that does not tell. */
-struct likeness {
-    double value[MAX_SLOTS][MAX_SLOTS];
+/* Gives the number of the turn that has the part: a new one for NO_TURN, or if the old one has
+ * lasted long. Gives NO_TURN if memory runs out. */
+int add_to_turn(struct clusters *clusters, int turn, const struct profile *part);
+/* Adds to the bond of two turns, unless either is NO_TURN. */
+void bind_turns(struct clusters *clusters, int first, int second, struct bond bond);
+
+/* Drops the oldest, with their bonds. */
+void forget_turns(struct clusters *clusters, int count);
+
+/* For an array that has lost its depth, and hears a direction and its mirror image alike: 1 if a
+ * known source lies at the first, -1 if at the second, and 0 if at neither. */
+int known_side(const struct clusters *clusters, tyto_point direction, tyto_point mirrored);
+
+/* The steps of which both ways to decide are made. They name clusters by their indices. */
+
+/* A free entry. NO_CLUSTER if memory runs out. */
+int free_cluster(struct clusters *clusters);
+/* Makes the profile anew from the turns. */
+void refresh_cluster(const struct clusters *clusters, int cluster);
+/* Gives the turn a cluster of its own, unless it has one. NO_CLUSTER if memory runs out. */
+int detach_turn(struct clusters *clusters, struct turn *turn);
+
+struct link {
+    int cluster; /* or NO_CLUSTER */
+    double log_odds;
+    bool is_move;
 };
 
-/* Writes each fragment's cluster, or NO_CLUSTER. False if memory runs out. */
-bool add_fragments(struct clusters *clusters, const struct inference *inference,
-                   struct chunk_span span, const struct likeness *likeness, int *chosen);
+struct link_search {
+    bool allows_moves;
+    enum { ANY_CLUSTER, ONLY_SOURCES, ONLY_OBJECTS, ONLY_TALKERS } among;
+    const struct cluster *favourite; /* gets the weight of staying; or NULL */
+};
 
-/* Joins the clusters that the whole recording shows to be one, and decides which are objects. False
- * if memory runs out. */
-bool review_clusters(struct clusters *clusters);
+struct link best_link(const struct clusters *clusters, int cluster, struct link_search search);
+/* The link's cluster takes all of the other's turns, and leaves it without frames. */
+void merge_cluster(const struct clusters *clusters, int cluster, struct link link);
 
-/* For live use: drops a cluster that has been silent for long or that has to make room for the next
- * chunk's, and gives its number, which may be 0. Gives NO_CLUSTER if there is none. */
-int forget_cluster(struct clusters *clusters, int frame);
+bool is_wanted(const struct priors *priors, const struct profile *profile);
+/* Whether it is an object, and speech. */
+bool is_talking_object(const struct priors *priors, const struct cluster *cluster);
+int count_talkers(const struct clusters *clusters);
 
-/* For a flat receiver that stands in for a solid one: puts each fragment on the side of the known
- * object that it may be, and drops the others. */
-void unfold_fragments(const struct clusters *clusters, const struct receiver *flat,
-                      struct inference *inference);
-
-/* The log-odds that the cluster is an object. */
-double object_log_odds(const struct clusters *clusters, const struct profile *profile);
+/* The name of the given voice that it is most like, unless that is far or fits another talker
+ * better. Or NULL. */
+const char *name_talker(const struct clusters *clusters, const struct cluster *cluster);
 
 #endif

@@ -144,7 +144,7 @@ void enhance(struct tape *tape, const struct enhancement *task) {
             w.heard[i] = at[0] + I * at[stride];
             w.dry[i] = w.heard[i];
         }
-        if (w.taps > 0 && bin * task->rate / task->stft->size < WPE_TOP_HZ) {
+        if (w.taps > 0 && bin * task->rate / task->stft->size < (SCENE_RATE / 2.0)) {
             dereverberate(&w);
         }
         for (int object = 0; object < task->objects; object++) {

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-static struct inferred_object new_object(struct tape *tape, int frames) {
+struct inferred_object new_fragment(struct tape *tape, int frames) {
     return (struct inferred_object){.active = TAPE_NEW(tape, bool, frames),
                                     .direction = TAPE_NEW(tape, tyto_point, frames)};
 }
@@ -37,19 +37,21 @@ static void infer_blind(struct tape *tape, const struct front_end *front_end, fl
                            .constant = true};
     struct blind_outputs outputs = run_blind_model(tape, model, &input);
     for (int slot = 0; slot < model->design.slots; slot++) {
-        struct inferred_object object = new_object(tape, frames);
-        object.presence = BLIND_PRESENCE;
-        object.power = 1;
-        object.class_logits = tape_zeros(tape, classes);
+        struct inferred_object object = new_fragment(tape, frames);
+        object.presence = SUREST_PRESENCE;
+        object.track = slot;
+        float *class_logits = tape_zeros(tape, classes);
+        object.description =
+            (struct description){.power = 1, .clarity = 1, .class_logits = class_logits};
         int count = 0;
         for (int frame = 0; frame < frames; frame++) {
             tyto_point vector = point_at(tensor_row(outputs.directions, slot * frames + frame));
             object.direction[frame] = fold_direction(&model->receiver, point_unit(vector));
-            object.active[frame] = point_length(vector) > BLIND_ACTIVITY;
+            object.active[frame] = point_length(vector) > LEAST_ACTIVITY;
             if (object.active[frame]) {
                 float probabilities[MAX_CLASSES];
                 softmax(classes, tensor_row(outputs.classes, slot * frames + frame), probabilities);
-                row_kernels()->add(classes, probabilities, object.class_logits);
+                row_kernels()->add(classes, probabilities, class_logits);
                 count++;
             }
         }
@@ -62,7 +64,7 @@ static void infer_blind(struct tape *tape, const struct front_end *front_end, fl
         }
         if (count > 0) {
             for (int i = 0; i < classes; i++) {
-                object.class_logits[i] = logf(object.class_logits[i] / (float)count + 1e-9F);
+                class_logits[i] = logf(class_logits[i] / (float)count + 1e-9F);
             }
             inference->object[inference->objects++] = object;
         }
@@ -119,7 +121,7 @@ static struct inferred_object describe(struct tape *tape, const struct front_end
                                        const struct steered_input *input,
                                        const struct steered_outputs *outputs, int slot) {
     int frames = input->frames;
-    struct inferred_object object = new_object(tape, frames);
+    struct inferred_object object = new_fragment(tape, frames);
     double peak = 0;
     for (int row = slot * frames; row < (slot + 1) * frames; row++) {
         peak = fmax(peak, logistic(tensor_row(outputs->courses, row)[ACTIVITY]));
@@ -133,6 +135,7 @@ static struct inferred_object describe(struct tape *tape, const struct front_end
             logistic(course[ACTIVITY]) >= fmin(LEAST_ACTIVITY, LEAST_SHARE_OF_PEAK * peak);
     }
     object.presence = presence_logit(outputs, slot);
+    object.track = slot;
     object.mask = tensor_row(outputs->masks, slot);
     return object;
 }
@@ -166,6 +169,11 @@ void merge_objects(const struct inference *inference, int channels,
             object->direction[frame] = other->direction[frame];
         }
     }
+    if (other->treble && object->treble) {
+        row_kernels()->add(count_treble_cells(inference->frames), other->treble, object->treble);
+    } else if (other->treble) {
+        object->treble = other->treble;
+    }
     if (object->mask) {
         row_kernels()->add(count_cells(inference->frames), other->mask, object->mask);
     } else if (object->audio) {
@@ -180,14 +188,13 @@ struct chunk_task {
     int first_frame;
 };
 
-/* Turns its directions into the room's, and notes the anchor at which it lies. */
-static void place_in_room(const struct chunk_task *task, int frames,
-                          struct inferred_object *object) {
+void place_in_room(const struct priors *priors, int first_frame, int frames,
+                   struct inferred_object *object) {
     for (int frame = 0; frame < frames; frame++) {
-        object->direction[frame] = rotate(frame_rotation(task->priors, task->first_frame + frame),
-                                          object->direction[frame]);
+        object->direction[frame] =
+            rotate(frame_rotation(priors, first_frame + frame), object->direction[frame]);
     }
-    object->anchor = nearest_anchor(task->priors, task->first_frame, frames, object);
+    object->anchor = nearest_anchor(priors, first_frame, frames, object);
     object->presence += object->anchor > 0 ? ANCHOR_LOG_ODDS : 0;
 }
 
@@ -208,8 +215,10 @@ static void infer_steered(struct tape *tape, const struct chunk_task *task, cons
     for (int slot = 0; slot < slots; slot++) {
         struct inferred_object *object = &inference->object[inference->objects++];
         *object = describe(tape, front_end, &input, &outputs, slot);
-        place_in_room(task, frames, object);
-        kept[slot] = object->presence > LEAST_PRESENCE;
+        place_in_room(task->priors, task->first_frame, frames, object);
+        kept[slot] = object->presence > 0 ||
+                     (object->presence > LEAST_PRESENCE &&
+                      measure_fragment(tape, &input, object).clarity > LEAST_CLARITY);
     }
     share_out(tape, inference, kept);
     inference->objects = 0;
@@ -230,11 +239,11 @@ struct inference infer(struct tape *tape, struct front_end *front_end, const str
     } else if (gain > 0) {
         infer_blind(tape, front_end, mixture, gain, &inference);
         for (int i = 0; i < inference.objects; i++) {
-            place_in_room(&task, frames, &inference.object[i]);
+            place_in_room(priors, first_frame, frames, &inference.object[i]);
         }
     }
     for (int i = 0; i < inference.objects; i++) {
-        inference.object[i].power /= square(gain);
+        inference.object[i].description.power /= square(gain);
     }
     return inference;
 }

@@ -2,10 +2,15 @@
 #ifndef TYTO_SCENE_OBJECTS_INFERENCE_H
 #define TYTO_SCENE_OBJECTS_INFERENCE_H
 
-#include "scene/model.h"
-#include "scene/objects/priors.h"
+#include "scene/objects/recognition.h"
 
 enum { MAX_BAFFLES = 2 };
+/* Above the model's sub-bands, a mask has bands of this many bins. The last has all the rest. */
+enum { TREBLE_BANDS = 32, TREBLE_BAND_BINS = 16 };
+
+static inline int count_treble_cells(int frames) {
+    return TREBLE_BANDS * count_steps(frames) * STEP_HOPS;
+}
 
 /* A model and an array. Where the array may be open or on a sphere, the sound so far decides. */
 struct front_end {
@@ -24,12 +29,12 @@ struct inferred_object {
     bool *active;          /* [frames]; at least one is */
     tyto_point *direction; /* [frames], in the room */
     double presence;       /* the log-odds that it is a source */
-    double power;          /* while it is active */
     int anchor;            /* counted from 1; 0 for none */
-    float *class_logits;
-    float *voice; /* [EMBEDDING], of unit length; or NULL */
-    float *mask;  /* a layer of cells, from a steered model */
-    float *audio; /* [channels][samples], from a blind one that separates */
+    int track;             /* which the parts of a split one share */
+    struct description description;
+    float *mask;   /* a layer of cells, from a steered model */
+    float *treble; /* [TREBLE_BANDS][hops], for a sound above what the model hears; or NULL */
+    float *audio;  /* [channels][samples], from a blind one that separates */
 };
 
 struct inference {
@@ -37,7 +42,12 @@ struct inference {
     struct inferred_object object[MAX_SLOTS];
 };
 
-/* This and preview change the level of the mixture[channels][frames FRAME_SAMPLES]. */
+struct inferred_object new_fragment(struct tape *tape, int frames);
+/* Turns its directions into the room's, and notes the anchor at which it lies. */
+void place_in_room(const struct priors *priors, int first_frame, int frames,
+                   struct inferred_object *object);
+
+/* This and find_hint change the level of the mixture[channels][frames FRAME_SAMPLES]. */
 struct inference infer(struct tape *tape, struct front_end *front_end, const struct priors *priors,
                        float *mixture, int first_frame, int frames);
 

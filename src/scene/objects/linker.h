@@ -5,6 +5,7 @@
 
 #include "base/context.h"
 #include "scene/objects/channel_selection.h"
+#include "scene/objects/clusters.h"
 #include "scene/objects/object_table.h"
 
 #include <stdio.h>
@@ -61,6 +62,16 @@ static inline tyto_status end_object(const struct linker *linker, int number) {
     }
     object_table_record(&linker->table, number)->has_ended = true;
     return sink->ended ? sink->ended(sink->user, number) : TYTO_OK;
+}
+
+/* Brings the class and the name of the cluster's object up to date, if it has one. */
+static inline void describe_object(const struct linker *linker, const struct clusters *clusters,
+                                   const struct cluster *cluster) {
+    if (cluster->number > 0) {
+        struct object_record *record = object_table_record(&linker->table, cluster->number);
+        record->classification = name_profile(clusters->priors, &cluster->profile);
+        record->speaker = name_talker(clusters, cluster);
+    }
 }
 
 /* Counts the frame for its object, and tells the sink. The event's class is filled in. */

@@ -11,6 +11,7 @@
 struct object_record {
     int first_frame, last_frame, active_frames;
     struct classification classification;
+    const char *speaker; /* or NULL */
     tyto_point direction_sum;
     double power_sum; /* of the first channel, over the active frames */
     bool has_ended;

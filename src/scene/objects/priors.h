@@ -3,7 +3,12 @@
 #define TYTO_SCENE_OBJECTS_PRIORS_H
 
 #include "array/turning.h"
-#include "scene/scene.h"
+#include "scene/recognise/speaker.h"
+
+struct named_voice {
+    const char *name;
+    float voice[VOICE_SIZE];
+};
 
 struct ignored_cone {
     tyto_point axis;
@@ -17,6 +22,10 @@ struct priors {
     bool possible[MAX_CLASSES]; /* an object may be given this class; at least one is */
     bool wanted[MAX_CLASSES];   /* an object of it leaves the residual */
     int most_objects;           /* 0 for any number */
+    int speakers;               /* the number of talkers; 0 if it is not known */
+    int voices;
+    const struct named_voice *voice;
+    const struct speaker_network *speaker_network;
     int anchors;
     tyto_point anchor[MAX_SLOTS]; /* directions in the room at which there is an object */
     int ignored_cones;

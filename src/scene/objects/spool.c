@@ -36,12 +36,15 @@ void spool_inference(struct spool *spool, struct tape *tape, int heard_channels,
     spool_bytes(spool, &inference->objects, sizeof inference->objects);
     for (struct inferred_object *o = inference->object; o < inference->object + inference->objects;
          o++) {
-        bool has[] = {o->mask != NULL, o->audio != NULL};
+        bool has[] = {o->mask != NULL, o->audio != NULL, o->treble != NULL};
         spool_bytes(spool, has, sizeof has);
         spool_bytes(spool, &o->presence, sizeof o->presence);
         o->active = spool_array(spool, tape, o->active, frames * sizeof *o->active);
         o->direction = spool_array(spool, tape, o->direction, frames * sizeof *o->direction);
         o->mask = has[0] ? spool_mask(spool, tape, o->mask, count_cells(inference->frames)) : NULL;
+        o->treble = has[2]
+                        ? spool_mask(spool, tape, o->treble, count_treble_cells(inference->frames))
+                        : NULL;
         o->audio = has[1] ? spool_array(spool, tape, o->audio,
                                         sizeof(float) * heard_channels * frames * FRAME_SAMPLES)
                           : NULL;

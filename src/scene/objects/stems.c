@@ -4,11 +4,75 @@
 
 #include <string.h>
 
+enum { TOP_SUBBANDS = 3 };
+
 struct stft native_stft(struct arena *arena, double rate) {
     return stft_create(arena, 2 * (int)lround(STFT_HOP * rate / SCENE_RATE));
 }
 
-/* Gives [SUBBANDS + 1][stride], in the native transform's hops. */
+int subband_of_bin(const struct stft *stft, double rate, int native_bin) {
+    int bin = (int)lround(native_bin * rate / stft->size / bin_frequency(1));
+    if (bin >= STFT_BINS) {
+        return min_int(SUBBANDS + (bin - STFT_BINS) / TREBLE_BAND_BINS, GAIN_ROWS - 1);
+    }
+    int subband = min_int(bin, SUBBANDS / 2);
+    while (first_bin(subband + 1) <= bin) {
+        subband++;
+    }
+    return subband;
+}
+
+void extend_gains(int stride, float *gains) {
+    for (int t = 0; t < stride; t++) {
+        float mean = 0;
+        for (int row = SUBBANDS - TOP_SUBBANDS; row < SUBBANDS; row++) {
+            mean += gains[row * stride + t] / TOP_SUBBANDS;
+        }
+        for (int row = SUBBANDS; row < GAIN_ROWS; row++) {
+            gains[row * stride + t] = mean;
+        }
+    }
+}
+
+void apply_gains(struct tape *tape, const struct stft *stft, double rate,
+                 const struct channel_spectra *spectra, const float *gains, int samples,
+                 float *sound) {
+    struct tape_mark mark = tape->top;
+    int stride = spectra->stride;
+    struct channel_spectra masked = *spectra;
+    masked.value = TAPE_NEW(tape, float, bin_of(spectra, spectra->bins) - spectra->value);
+    for (int bin = 0; bin < spectra->bins; bin++) {
+        const float *gain = gains + subband_of_bin(stft, rate, bin) * stride;
+        for (int at = 0; at < 2 * spectra->channels * stride; at += stride) {
+            row_kernels()->times(stride, gain, bin_of(spectra, bin) + at, bin_of(&masked, bin) + at,
+                                 false);
+        }
+    }
+    float *scratch = TAPE_NEW(tape, float, stft_scratch_size(stft));
+    for (int channel = 0; channel < spectra->channels; channel++) {
+        stft_inverse(stft, channel_view(&masked, channel), scratch,
+                     sound + (size_t)channel * samples, samples);
+    }
+    tape->top = mark;
+}
+
+/* A sound above what the model hears takes its cells from all the others. The native transform's
+ * hops are the model's, to within a small part of one. */
+static void share_treble(const struct inference *inference, int object,
+                         const struct channel_spectra *spectra, float *gains) {
+    int hops = count_steps(inference->frames) * STEP_HOPS;
+    for (int i = 0; i < inference->objects; i++) {
+        const float *treble = inference->object[i].treble;
+        for (int band = 0; treble && band < TREBLE_BANDS; band++) {
+            float *gain = gains + (SUBBANDS + band) * spectra->stride;
+            for (int t = 0; t < min_int(hops, spectra->frames); t++) {
+                gain[t] += treble[band * hops + t] * ((float)(i == object) - gain[t]);
+            }
+        }
+    }
+}
+
+/* Gives [GAIN_ROWS][stride], in the native transform's hops. */
 static float *spread_mask(struct tape *tape, const struct stem_maker *maker,
                           const struct inference *inference, int object,
                           const struct channel_spectra *spectra) {
@@ -17,27 +81,18 @@ static float *spread_mask(struct tape *tape, const struct stem_maker *maker,
                                .steps = count_steps(inference->frames)};
     int stride = spectra->stride,
         last = stft_frames(STFT_SIZE, inference->frames * FRAME_SAMPLES) - 1;
-    float *rows = tape_zeros(tape, (SUBBANDS + 1) * stride),
+    float *gains = tape_zeros(tape, GAIN_ROWS * stride),
           *hops = TAPE_NEW(tape, float, layer.steps *STEP_HOPS);
     double pace = maker->stft.size / maker->rate * SCENE_RATE / STFT_SIZE;
     for (int subband = 0; subband < SUBBANDS; subband++) {
         get_subband(layer, subband, hops);
         for (int t = 0; t < spectra->frames; t++) {
-            float value = hops[min_int((int)(t * pace + 0.5), last)];
-            rows[subband * stride + t] = value;
-            rows[SUBBANDS * stride + t] +=
-                subband >= SUBBANDS - TOP_SUBBANDS ? value / TOP_SUBBANDS : 0;
+            gains[subband * stride + t] = hops[min_int((int)(t * pace + 0.5), last)];
         }
     }
-    return rows;
-}
-
-int subband_of_bin(const struct stft *stft, double rate, int native_bin) {
-    int bin = (int)lround(native_bin * rate / stft->size / bin_frequency(1)), subband = 0;
-    while (subband < SUBBANDS && first_bin(subband + 1) <= bin) {
-        subband++;
-    }
-    return subband;
+    extend_gains(stride, gains);
+    share_treble(inference, object, spectra, gains);
+    return gains;
 }
 
 static void apply_masks(struct tape *tape, const struct stem_maker *maker,
@@ -46,23 +101,9 @@ static void apply_masks(struct tape *tape, const struct stem_maker *maker,
     struct tape_mark mark = tape->top;
     struct channel_spectra spectra =
         transform_channels(tape, &maker->stft, input, maker->channels, samples);
-    struct channel_spectra masked = spectra;
-    masked.value = TAPE_NEW(tape, float, bin_of(&spectra, spectra.bins) - spectra.value);
-    float *scratch = TAPE_NEW(tape, float, stft_scratch_size(&maker->stft));
-    int stride = spectra.stride;
     for (int object = 0; object < inference->objects; object++) {
-        const float *mask = spread_mask(tape, maker, inference, object, &spectra);
-        for (int bin = 0; bin < spectra.bins; bin++) {
-            const float *gain = mask + subband_of_bin(&maker->stft, maker->rate, bin) * stride;
-            for (int at = 0; at < 2 * maker->channels * stride; at += stride) {
-                row_kernels()->times(stride, gain, bin_of(&spectra, bin) + at,
-                                     bin_of(&masked, bin) + at, false);
-            }
-        }
-        for (int channel = 0; channel < maker->channels; channel++) {
-            stft_inverse(&maker->stft, channel_view(&masked, channel), scratch,
-                         stem[object] + (size_t)channel * samples, samples);
-        }
+        apply_gains(tape, &maker->stft, maker->rate, &spectra,
+                    spread_mask(tape, maker, inference, object, &spectra), samples, stem[object]);
     }
     tape->top = mark;
 }

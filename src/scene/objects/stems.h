@@ -14,9 +14,17 @@ struct stem_maker {
 /* Check the arena. */
 struct stft native_stft(struct arena *arena, double rate);
 
-/* SUBBANDS above what the model hears, where a mask is the mean of its highest sub-bands. */
+/* A mask's gains have a row for each of the model's sub-bands, and then for each treble band. */
+enum { GAIN_ROWS = SUBBANDS + TREBLE_BANDS };
 int subband_of_bin(const struct stft *stft, double rate, int native_bin);
-enum { TOP_SUBBANDS = 3 };
+
+/* Sets the treble's rows of gains[GAIN_ROWS][stride] to the mean of the highest sub-bands. */
+void extend_gains(int stride, float *gains);
+
+/* Writes sound[channels][samples]: the spectra under gains[GAIN_ROWS][their stride]. */
+void apply_gains(struct tape *tape, const struct stft *stft, double rate,
+                 const struct channel_spectra *spectra, const float *gains, int samples,
+                 float *sound);
 
 /* input[channels][samples] -> stem[objects], each of the same shape and with a spare row of zeros.
  * A model that does not separate gives NULL. */

@@ -1,7 +1,6 @@
 #include "scene/objects/track_splitting.h"
 
 #include "scene/objects/anchors.h"
-#include "scene/objects/profile.h"
 #include "scene/objects/tuning.h"
 #include "scene/simulate/sounds.h"
 #include "scene/steered/feedback.h"
@@ -9,6 +8,7 @@
 struct classification_task {
     struct tape *tape;
     const struct scene_model *model;
+    const struct priors *priors;
     const struct steered_input *input;
 };
 
@@ -22,42 +22,55 @@ static int count_active(const struct inferred_object *object, int frames) {
 
 static void run_class_decoder(const struct classification_task *n, struct inferred_object *object) {
     int frames = n->input->frames, classes = n->model->design.classes;
+    object->description.class_logits = tape_zeros(n->tape, classes);
+    struct tape_mark mark = n->tape->top;
     struct tensor mask = {.rows = 1, .columns = n->input->power->columns, .value = object->mask};
     const struct tensor *logits =
         run_decoder(n->tape, &n->model->separator.classes,
                     describe_timbre(n->tape, n->input, &mask), NULL, 1, frames);
     for (int frame = 0; frame < frames; frame++) {
         if (object->active[frame]) {
-            row_kernels()->add(classes, tensor_row(logits, frame), object->class_logits);
+            row_kernels()->add(classes, tensor_row(logits, frame),
+                               object->description.class_logits);
         }
     }
-    scale_signal(object->class_logits, classes, 1.0 / count_active(object, frames));
+    scale_signal(object->description.class_logits, classes, 1.0 / count_active(object, frames));
+    n->tape->top = mark;
 }
 
-static void run_own_recogniser(const struct classification_task *n,
-                               struct inferred_object *object) {
-    struct tensor *features = new_constant(n->tape, SUBBANDS * n->input->steps, SOUND_FEATURES);
-    describe_sound(n->tape, n->input->power->value, object->mask, n->input->steps, features, 0);
-    struct recognition found = run_recogniser(n->tape, &n->model->recogniser, features, 1);
-    memcpy(object->class_logits, found.classes->value, found.classes->columns * sizeof(float));
-    memcpy(object->voice, found.embeddings->value, EMBEDDING * sizeof(float));
-    scale_signal(object->voice, EMBEDDING,
-                 1 / sqrt(row_kernels()->dot(EMBEDDING, object->voice, object->voice) + 1e-12));
+static struct masked_cells cells_of(const struct steered_input *input,
+                                    const struct inferred_object *object) {
+    return (struct masked_cells){
+        .power = input->power->value, .mask = object->mask, .steps = input->steps};
+}
+
+/* The hops of its frames, and of the frame after each, into which a word's end reaches. */
+static const bool *heard_hops(struct tape *tape, const struct steered_input *input,
+                              const struct inferred_object *object) {
+    bool *heard = TAPE_NEW(tape, bool, (input->steps * STEP_HOPS));
+    for (int hop = 0; hop < input->steps * STEP_HOPS; hop++) {
+        int frame = hop * STFT_HOP / FRAME_SAMPLES;
+        heard[hop] = frame < input->frames &&
+                     (object->active[frame] || object->active[max_int(frame - 1, 0)]);
+    }
+    return heard;
+}
+
+struct description measure_fragment(struct tape *tape, const struct steered_input *input,
+                                    const struct inferred_object *object) {
+    return measure_sound(cells_of(input, object), heard_hops(tape, input, object));
 }
 
 static void recognise(const struct classification_task *n, struct inferred_object *object) {
-    const struct tensor *power = n->input->power;
-    double energy = 0;
-    for (int cell = 0; cell < power->columns; cell++) {
-        energy += square(object->mask[cell]) * power->value[cell];
+    struct masked_cells sound = cells_of(n->input, object);
+    const bool *heard = heard_hops(n->tape, n->input, object);
+    object->description = measure_sound(sound, heard);
+    if (n->model->design.recogniser_width > 0) {
+        recognise_sound(n->tape, n->model, sound, &object->description);
+    } else {
+        run_class_decoder(n, object);
     }
-    object->power = energy / (count_active(object, n->input->frames) * FRAME_SAMPLES);
-    bool has_recogniser = n->model->design.recogniser_width > 0;
-    object->class_logits = tape_zeros(n->tape, n->model->design.classes);
-    object->voice = has_recogniser ? TAPE_NEW(n->tape, float, EMBEDDING) : NULL;
-    struct tape_mark mark = n->tape->top;
-    (has_recogniser ? run_own_recogniser : run_class_decoder)(n, object);
-    n->tape->top = mark;
+    recognise_voice(n->tape, n->priors, sound, heard, &object->description);
 }
 
 /* Where a second source most likely begins, or 0: after a pause, or where the direction steps. */
@@ -85,8 +98,7 @@ static int split_frame(const struct inferred_object *object, int frames) {
 }
 
 static struct inferred_object part_of(const struct classification_task *n,
-                                      const struct inferred_object *object, int parting,
-                                      bool later) {
+                                      const struct inferred_object *object, int split, bool later) {
     struct inferred_object part = *object;
     part.mask = TAPE_NEW(n->tape, float, n->input->power->columns);
     part.active = TAPE_NEW(n->tape, bool, n->input->frames);
@@ -94,37 +106,27 @@ static struct inferred_object part_of(const struct classification_task *n,
     for (int cell = 0; cell < n->input->power->columns; cell++) {
         int hop = cell / TOKEN_CELLS % n->input->steps * STEP_HOPS + cell % STEP_HOPS;
         part.mask[cell] =
-            (hop * STFT_HOP >= parting * FRAME_SAMPLES) == later ? object->mask[cell] : 0;
+            (hop * STFT_HOP >= split * FRAME_SAMPLES) == later ? object->mask[cell] : 0;
     }
     for (int frame = 0; frame < n->input->frames; frame++) {
-        part.active[frame] = object->active[frame] && (frame >= parting) == later;
+        part.active[frame] = object->active[frame] && (frame >= split) == later;
         part.direction[frame] = object->direction[frame];
     }
-    recognise(n, &part);
     return part;
 }
 
 void recognise_fragments(struct tape *tape, const struct scene_model *model,
                          const struct priors *priors, int first_frame,
                          const struct steered_input *input, struct inference *inference) {
-    struct classification_task n = {.tape = tape, .model = model, .input = input};
-    struct chunk_span span = {.frames = input->frames};
-    for (int i = inference->objects - 1; i >= 0; i--) {
+    struct classification_task n = {.tape = tape, .model = model, .priors = priors, .input = input};
+    for (int i = 0; i < inference->objects; i++) {
         struct inferred_object *object = &inference->object[i];
-        int parting = split_frame(object, input->frames);
-        if (parting > 0 && inference->objects < MAX_SLOTS) {
-            struct inferred_object first = part_of(&n, object, parting, false),
-                                   second = part_of(&n, object, parting, true);
-            first.anchor = nearest_anchor(priors, first_frame, input->frames, &first);
-            second.anchor = nearest_anchor(priors, first_frame, input->frames, &second);
-            struct profile a = profile_of(priors, &first, span),
-                           b = profile_of(priors, &second, span);
-            if (link_log_odds(priors, &a, &b) < SPLIT_LOG_ODDS) {
-                *object = first;
-                inference->object[inference->objects++] = second;
-                continue;
-            }
+        for (int split; object->presence > 0 && inference->objects < MAX_SLOTS &&
+                        (split = split_frame(object, input->frames)) > 0;) {
+            inference->object[inference->objects++] = part_of(&n, object, split, true);
+            *object = part_of(&n, object, split, false);
         }
+        object->anchor = nearest_anchor(priors, first_frame, input->frames, object);
         recognise(&n, object);
     }
 }

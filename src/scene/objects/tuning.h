@@ -1,6 +1,6 @@
 /* The tuned constants that turn a model's outputs into objects. They were set on scenes of the
  * validation sounds, in simulated rooms and the training set's measured ones. A frame is 100 ms,
- * and log-odds and costs are natural logarithms. */
+ * and log-odds are natural logarithms. The weights of the decisions are fitted; see odds.h. */
 #ifndef TYTO_SCENE_OBJECTS_TUNING_H
 #define TYTO_SCENE_OBJECTS_TUNING_H
 
@@ -15,128 +15,73 @@
 
 /* Fragments */
 
-/* The log-odds from which a track is a fragment. They are low, as its cluster decides. */
-#define LEAST_PRESENCE 0.5
-/* The probability from which it sounds in a frame. */
+/* The log-odds of presence below which a track is dropped at once. They are low, as a known source
+ * may yet vouch for it. */
+#define LEAST_PRESENCE (-2.0)
+/* The mean mask that a doubtful track needs besides; below it, it holds next to no sound. */
+#define LEAST_CLARITY 0.15
+/* The probability from which it sounds in a frame; or, as in the paper, the length of a blind
+ * model's direction vector. */
 #define LEAST_ACTIVITY 0.5
-/* Of its highest activity, in its place, so that a fragment that is never sure has frames. */
+/* The share of a fragment's highest activity from which it sounds, if that is lower, so that one
+ * that is never sure has frames. */
 #define LEAST_SHARE_OF_PEAK 0.7
-/* Of a cell, which limits the gain from sharing out rejected tracks to 20 dB. */
+/* The least share of a cell that counts as kept. It limits the gain from sharing out rejected
+ * tracks to 20 dB. */
 #define LEAST_KEPT_SHARE 0.1F
-/* The length of a blind model's direction vector from which it sounds, as in the paper. */
-#define BLIND_ACTIVITY 0.5
-/* The log-odds of such a fragment, for which the model gives none: enough for an object. */
-#define BLIND_PRESENCE 5.0
 /* Frames of a pause after which a track may hold another source; shorter gaps occur within speech.
  */
 enum { SPLIT_PAUSE = 3 };
-/* A step of its direction that says as much. */
+/* The step of a track's direction, in degrees, after which it may hold another source. */
 #define SPLIT_DEG 8.0
-/* Frames on each side, for a class to be told. */
+/* The frames that each part of a split track needs, for its class to be told. */
 enum { LEAST_PART = 3 };
-/* The log-odds of one source, below which the track is parted there. */
-#define SPLIT_LOG_ODDS (-0.5)
-/* Within which a fragment is at a direction that the user gives: about a track's own claim. */
+/* The degrees within which a sound is at a given direction; a track claims about as many. */
 #define ANCHOR_DEG 15.0
-/* What that adds to its log-odds. */
+/* What a direction that the user gives adds to a fragment's log-odds of presence. */
 #define ANCHOR_LOG_ODDS 1.0
-/* Within which an array that has lost its depth takes a fragment for a known object. */
+/* The degrees within which an array that has lost its depth takes a sound for a known source. */
 #define UNFOLDED_DEG 25.0
 
-/* Objects */
+/* Sound above 8 kHz */
 
-/* The most log-odds that one fragment lends its cluster. */
+/* The factor by which a cell's power must exceed that of 4 to 8 kHz at its time (10 dB). */
+#define TREBLE_PROMINENCE 10.0
+/* Of a chunk's energy, which a source there needs; and of its loudest frame's, from which it sounds
+ * (-30 dB). */
+#define TREBLE_SHARE 1e-3
+/* Of the power, which must be a plane wave's, where the rest is diffuse. */
+#define TREBLE_DIRECTNESS 0.4
+
+/* Turns and clusters */
+
+/* The most log-odds of presence that one fragment or frame lends its cluster. */
 #define SUREST_PRESENCE 5.0
-/* What the model overstates them by. */
-#define PRESENCE_BIAS 0.4
-/* The log-odds for each factor of e in the probability of its likeliest class, */
-#define FAMILIARITY_WEIGHT 1.2
-/* below this. */
-#define EVEN_CLASS_PROBABILITY 0.4
-/* What an object must outweigh, for each factor of e in the number of chunks, */
-#define FALSE_ALARM_COST 1.0
-/* up to this many. */
-#define MOST_FALSE_ALARM_CHUNKS 20.0
-
-/* Links: places */
-
-/* The log-odds of one source before any evidence. */
-#define LINK_PRIOR (-1.0)
-/* The scale of distances between unrelated sources. */
-#define EVEN_SCALE_DEG 60.0
-/* The degrees of freedom of a direction's error, which has heavy tails. */
-#define PLACE_TAILS 4.0
-/* How far a still source's mean direction varies, as reflections pull it. */
-#define STILL_DEG 1.8
-/* The error of one frame, which more frames average out. */
-#define FRAME_ERROR_DEG 8.0
-/* Of the variance of a sound's own directions, that widens its place. */
-#define RANGE_SHARE 0.4
-/* Of the shorter sound, at which that counts half, as its mean is then known. */
-#define RANGE_FRAMES 100.0
-/* How much a difference counts that lies across a line or a plane of microphones. */
-#define UNHEARD_SHARE 0.3
-/* The error of a first or last direction. */
-#define END_ERROR_DEG 6.0
-/* How far a source strays in a pause of 1 s, */
-#define LEAST_DRIFT_DEG 2.0
-/* and more for each degree that it moves within a chunk. */
-#define DRIFT_BY_UNREST 1.0
-/* Of having moved, as most sources keep still. */
-#define MOVING_COST 1.5
-/* More for each factor of e in the seconds for which both are known. */
-#define SETTLED_COST 1.5
-
-/* Links: sounds */
-
-/* At which a voice and a class count half. */
-#define TELLING_FRAMES 5.6
-/* The log-odds for each unit of the embeddings' cosine, */
-#define VOICE_WEIGHT 6.0
-/* counted from here. */
-#define EVEN_COSINE 0.45
-/* For each factor of e in the shorter sound's seconds: the logarithm of the former, and the latter.
- */
-#define VOICE_GROWTH 0.2
-#define COSINE_GROWTH 0.05
-/* The log-odds for each unit of Bhattacharyya's coefficient of the classes' probabilities, */
-#define CLASS_LINK_WEIGHT 4.0
-/* counted from here. */
-#define EVEN_CLASS_OVERLAP 0.6
-/* More where the two have next to no class in common, which is below this coefficient. */
-#define CLASH_COST 3.0
-#define CLASH_OVERLAP 0.15
-/* Where both are speech, which says less, as talkers come together. */
-#define TALK_COST 0.5
-/* The log-odds for each unit of the correlation where two chunks overlap, */
-#define LIKENESS_WEIGHT 5.7
-/* counted from here, */
-#define EVEN_LIKENESS 0.43
-/* and the most that it speaks against a link. */
-#define UNLIKE_COST 2.0
-/* Of its mean power, that a fragment needs there for the correlation to mean anything. */
+/* Of a fragment's mean power, which it needs where two chunks overlap for a correlation there to
+ * mean anything. */
 #define TELLING 0.02
-/* Of joining two fragments of one chunk, */
-#define RIVALRY_COST 0.7
-/* more for each factor of e in the frames in which both sound, */
-#define OVERLAP_COST 0.71
-/* and the most of that between two clusters, since one source may be split again and again. */
-#define STRONGEST_RIVALRY 10.0
-/* The log-odds at which a file's fragment joins a cluster at once, and not in the review. */
-#define SURE_LINK 2.0
+/* The correlation there from which a fragment goes on with the other's turn. */
+#define SURE_LIKENESS 0.7
+/* The frames after which a turn ends in any case, so that a wrong step does not join two sources
+ * for good. */
+enum { LONGEST_TURN = 100 };
+/* The frames of silence after which a stream's turn is settled. A chunk's may go on until then. */
+enum { SETTLING_FRAMES = 50 };
+/* The frames of silence after which a stream forgets a source that is no talker. */
+enum { LONGEST_PAUSE = 600 };
+/* The share of sounds other than speech that have a twin, as two motors or alarms of one make do.
+ * It bounds what sounding alike says for a link. The fit cannot tell it, as its scenes have next to
+ * none. */
+#define TWIN_SHARE 0.1
+/* The scale of distances between unrelated sources, in degrees. */
+#define EVEN_SCALE_DEG 60.0
+/* The seconds beyond which a length or a pause counts no more, as the fit has few longer ones. */
+#define LONGEST_FITTED_S 30.0
+/* The cosine from which a talker has the voice of a clip. It is lower than within one recording,
+ * as the clip comes from another day and microphone. */
+#define NAMED_COSINE 0.5
 /* The log-odds at which a sound joins an object, where the user allows no more objects. */
 #define FORCED_LINK (-4.0)
-
-/* Classes */
-
-/* A fragment counts as its power to this exponent, since faint ones hold much that has leaked. */
-#define LOUDNESS_WEIGHT 0.05
-/* The factor on the mean logits of 1 s of sound that makes their probabilities true. */
-#define CLASS_SHARPNESS 1.0
-/* It grows as the length to this exponent, */
-#define SHARPENING 0.02
-/* up to this many frames. */
-#define SHARPEST_FRAMES 100.0
 
 /* Audio */
 
@@ -152,8 +97,6 @@ enum { LEAST_PART = 3 };
 #define DIAGONAL_LOAD 2e-5
 /* Of a bin's mean power (-30 dB), below which a quieter frame counts no more. */
 #define WPE_FLOOR 1e-3
-/* Above which rooms have little reverberation, and speech little to say. */
-#define WPE_TOP_HZ 8000.0
 /* These and the next gave a recogniser's encoder the features nearest to the dry speech's. */
 enum { WPE_PASSES = 2, WPE_WEIGHTS = 24, WPE_FRAMES_PER_WEIGHT = 5, WPE_MOST_TAPS = 8 };
 #define LEAST_POSTFILTER 0.2

@@ -15,4 +15,10 @@
 /* Of each pair's cross-entropy, against an example's. */
 #define PAIR_WEIGHT 2.0
 
+/* Of a voice's mean bin: the floor of its logarithmic level, -40 dB, as the speaker network was
+ * trained. */
+#define VOICE_LEVEL_FLOOR 1e-4F
+/* Of the energy of a clip's loudest 64 ms (-30 dB), below which it pauses. */
+#define CLIP_PAUSE_SHARE 1e-3F
+
 #endif

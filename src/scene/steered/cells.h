@@ -34,6 +34,12 @@ static inline int count_cells(int frames) {
     return BANDS * count_steps(frames) * TOKEN_CELLS;
 }
 
+/* The index of a cell in a layer. */
+static inline int cell_at(int steps, int subband, int hop) {
+    return (subband / BAND_SUBBANDS * steps + hop / STEP_HOPS) * TOKEN_CELLS +
+           subband % BAND_SUBBANDS * STEP_HOPS + hop % STEP_HOPS;
+}
+
 /* Tokens of `columns` values each, in which one layer's cells begin at `at`. */
 struct cell_layer {
     float *at;
