@@ -4,9 +4,13 @@
 
 #include <math.h>
 
+/* The humidity is not known, so air is taken to have this one, in per cent. */
 #define RELATIVE_HUMIDITY_PERCENT 50.0
+/* ISO 9613-1 refers its formulas to this temperature. */
 #define REFERENCE_KELVIN 293.15
+/* Sound has this speed in m/s at the reference temperature of ISO 9613-1. */
 #define REFERENCE_SPEED 343.2
+/* The saturation pressure of ISO 9613-1 counts from water's triple point. */
 #define TRIPLE_POINT_KELVIN 273.16
 #define ZERO_CELSIUS_KELVIN 273.15
 #define DRY_SPEED_AT_ZERO_CELSIUS 331.3 /* This is the speed of sound in m/s. */

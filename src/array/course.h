@@ -4,7 +4,8 @@
 
 #include "array/geometry.h"
 
-#define FASTEST_MACH 0.85 /* of a source; beyond it, its sound piles up */
+/* Beyond this Mach number, a source's sound piles up in front of it. */
+#define FASTEST_MACH 0.85
 
 /* Values at rising times. A cubic joins them, and a straight line goes on from each end. */
 struct knots {

@@ -6,12 +6,16 @@
 
 #include <string.h>
 
+/* A remedy must explain this share of the strongest wave. */
 #define GOOD_FIT 0.7
-#define CLEAR_GAIN 0.04 /* in fit, and */
-#define CLEAR_CUT 0.5   /* as the share of the misfit that a remedy may leave */
+/* A remedy must explain this much more of the strongest wave than the stated array does. */
+#define CLEAR_GAIN 0.04
+/* A remedy may leave this share of the stated array's misfit. */
+#define CLEAR_CUT 0.5
+/* A turn by a round angle is preferred if it explains at most this share less. */
 #define ROUND_ANGLE_SLACK 0.02
-#define HIGHEST_HELMHOLTZ                                                                          \
-    6.0 /* above it, a few centimetres' error in the source's place would count */
+/* Above this Helmholtz number, a few centimetres' error in the source's place would count. */
+#define HIGHEST_HELMHOLTZ 6.0
 enum { MOST_BINS = 24 };
 
 /* The phases of each bin's strongest wave: zero on a faulty channel. */

@@ -5,6 +5,7 @@
 
 #include "array/rigid_sphere.h"
 
+/* Sound has this speed in m/s in air of 20 degrees Celsius. */
 #define DEFAULT_SPEED_OF_SOUND 343.0
 
 struct sound_field {

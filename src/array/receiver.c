@@ -6,8 +6,10 @@
 
 #include <string.h>
 
-#define FLATNESS 0.03  /* of the radius: less depth than this cannot be heard */
-#define ROUNDNESS 0.03 /* the same */
+/* An array's depth cannot be heard below this share of its radius. */
+#define FLATNESS 0.03
+/* A microphone may lie off a sphere by this share of its radius. */
+#define ROUNDNESS 0.03
 
 /* The position that reaches farthest out of the span of the given unit vectors. */
 static tyto_point farthest_beyond(const struct receiver *receiver, const tyto_point *basis,

@@ -3,7 +3,8 @@
 #include "array/propagation.h"
 #include "dsp/linalg.h"
 
-#define ROUNDNESS 0.03 /* of the radius, by which a microphone may lie off the sphere */
+/* A microphone may lie off the sphere by this share of its radius. */
+#define ROUNDNESS 0.03
 
 struct rigid_sphere sphere_of(const struct geometry *array) {
     struct rigid_sphere sphere = {.centre = geometry_centroid(array)};

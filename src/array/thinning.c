@@ -1,7 +1,8 @@
 /* Picks a few microphones of many that tell directions nearly as well. */
 #include "array/receiver.h"
 
-#define ALIKE 0.2 /* of the radius: two spacings that differ by less say much the same */
+/* Two spacings that differ by less than this share of the radius say much the same. */
+#define ALIKE 0.2
 
 static double likeness(const struct receiver *receiver, tyto_point a, tyto_point b) {
     return exp(-square(point_distance(a, b) / (ALIKE * receiver->radius)));

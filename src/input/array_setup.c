@@ -16,11 +16,11 @@
 #include <string.h>
 #include <unistd.h>
 
-/* An array of more metres than this was more likely written in centimetres or millimetres. */
+/* A geometry that spans more than this many metres was probably written in another unit. */
 #define LARGEST_LIKELY_APERTURE 10.0
-/* Microphones that are fewer metres apart than this hear no usable delay below 8 kHz. */
+/* An array for scenes spans at least this many metres. */
 #define SMALLEST_RECEIVER 0.005
-/* The locator's directions lie too far apart for an array of more metres than this. */
+/* An array for scenes spans at most this many metres. */
 #define LARGEST_RECEIVER 0.5
 /* A pair needs only the angle to its line, and keeps its directions up to this many metres. */
 #define LARGEST_PAIR 1.05

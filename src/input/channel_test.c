@@ -5,9 +5,12 @@
 
 #include <string.h>
 
+/* Channels are tested in stretches of this many seconds, so that a late fault shows. */
 #define STRETCH_SECONDS 5.0
-#define LEAST_FAULTY_SHARE 0.1 /* of the stretches with sound, for a channel to be left out */
-#define LEAST_STEADY_SHARE 0.8 /* for its fault to be corrected */
+/* A channel is left out if it is faulty in this share of the stretches with sound. */
+#define LEAST_FAULTY_SHARE 0.1
+/* A fault is corrected if it is the same in this share of the stretches with sound. */
+#define LEAST_STEADY_SHARE 0.8
 enum { STRETCH_BLOCKS = 48, GEOMETRY_TESTS = 3 };
 
 struct tally {

@@ -2,7 +2,8 @@
 
 #include "io/series.h"
 
-#define UNCOVERED_S 0.01 /* at either end of a path, over which it goes straight on */
+/* A path goes straight on for this many seconds beyond either end. */
+#define UNCOVERED_S 0.01
 
 static tyto_status read_path(tyto_context *context, struct arena *arena, const char *path,
                              struct knots *knots) {

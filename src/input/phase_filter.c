@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+/* The filter's blocks last at least this many seconds, so that they resolve 4 Hz. */
 #define SHORTEST_BLOCK_S 0.25
 enum { SMALLEST_BLOCK = 256, LARGEST_BLOCK = 1 << 16 };
 

@@ -3,8 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Frequencies that differ by this share differ only by rounding. */
 #define NAME_TOLERANCE 1e-6
-#define LINE_TOLERANCE 0.06 /* how far a stored line may lie from the frequency asked for */
+/* A stored line may lie off the frequency asked for by this share. */
+#define LINE_TOLERANCE 0.06
 enum { BINS_PER_BAND = 4, BINS_BELOW_LINE = 10 };
 
 static struct band_request request_of(const tyto_map_options *options, tyto_band_width usual) {

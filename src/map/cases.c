@@ -5,11 +5,16 @@
 
 #include <string.h>
 
-#define POSITION_SIGMA 0.1688  /* of the region's size */
-#define LEAST_SPACING 0.015    /* the same */
-#define MICROPHONE_SIGMA 0.001 /* apertures */
-#define POWER_SCALE 5.0        /* Pa^2 */
-#define PAPER_RATE 13720.0     /* for an aperture of 1 m at 343 m/s */
+/* Sources scatter by this share of the region's size, as in the paper's Table 1. */
+#define POSITION_SIGMA 0.1688
+/* Sources lie at least this share of the region's size apart. */
+#define LEAST_SPACING 0.015
+/* Microphones scatter by this many apertures, as in the paper's Table 1. */
+#define MICROPHONE_SIGMA 0.001
+/* The sources' squared pressures have this Rayleigh scale in Pa^2, as in the paper's Table 1. */
+#define POWER_SCALE 5.0
+/* The paper samples at this rate in Hz, for an aperture of 1 m at 343 m/s. */
+#define PAPER_RATE 13720.0
 enum { PAPER_BLOCK = 128, MAX_REDRAWS = 1000 };
 
 struct case_space monopole_space(const struct geometry *array, double z, double speed) {

@@ -2,7 +2,8 @@
 
 #include "array/receiver.h"
 
-#define REGION_MARGIN 0.02 /* of its size */
+/* A source counts up to this share of the region's size beyond its edge. */
+#define REGION_MARGIN 0.02
 
 static double between(double low, double high, int step, int points) {
     return (low * (points - 1 - step) + high * step) / (points - 1);

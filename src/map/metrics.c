@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+/* The paper sums a source's level within this many apertures. */
 #define REGION_RADIUS 0.05
 
 _Static_assert((int)MAX_TRUE_SOURCES <= (int)MAX_ASSIGNMENT, "every true source needs a slot");

@@ -3,10 +3,14 @@
 #include "array/focus.h"
 #include "map/grid.h"
 
-#define NEAREST 0.25 /* apertures */
+/* The nearest plane that is tried lies this many apertures away. */
+#define NEAREST 0.25
+/* The farthest plane that is tried lies this many apertures away, where waves are nearly flat. */
 #define FARTHEST 12.0
+/* Sources are sought up to this tangent of their angle from the axis. */
 #define WIDEST_TANGENT 0.9
-#define HIGHEST_HELMHOLTZ 12.0 /* that the search grid serves */
+/* The search grid is fine enough up to this Helmholtz number. */
+#define HIGHEST_HELMHOLTZ 12.0
 enum { PLANES = 24, MOST_BINS = 3 };
 
 static double highest_beam(struct arena *arena, const struct sound_field *field,

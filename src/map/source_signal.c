@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#define KNOCK_DECAY_S 5e-3 /* in which its amplitude falls by a factor of e */
+/* A knock's amplitude falls by a factor of e in this many seconds. */
+#define KNOCK_DECAY_S 5e-3
 enum { PAGE = 256, KNOCK_DECAYS = 12 };
 
 /* Each page of the noise has a random stream of its own. */

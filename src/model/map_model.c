@@ -2,8 +2,10 @@
 
 #include "map/transformer/dataset.h"
 
-#define FARTHEST 1e3     /* apertures */
-#define MOST_BEAMS 150.0 /* across the region */
+/* A model's region lies within this many apertures of its array. */
+#define FARTHEST 1e3
+/* A model's region spans at most this many beams, which bounds its search grid. */
+#define MOST_BEAMS 150.0
 
 EMBED_FILE(shipped_map_model, TYTO_MODELS "/map-vogel64.safetensors");
 EMBED_FILE(shipped_eigenmodes_model, TYTO_MODELS "/map-eigenmodes.safetensors");

@@ -5,7 +5,9 @@
 #include "map/transformer/network.h"
 #include "model/job.h"
 
+/* A model serves no lower Helmholtz number than this. */
 #define LOWEST_HE 0.1
+/* A model serves no higher Helmholtz number than this. */
 #define HIGHEST_HE 100.0
 
 /* Enough to load a model, whose learner has a `struct map_model` as its job. To train one, add

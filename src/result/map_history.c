@@ -2,9 +2,13 @@
 
 #include <stdlib.h>
 
-#define SAME_SOURCE_BEAMS 0.7 /* at the highest band, beside both places' own errors */
-#define PLACE_MEMORY 0.5      /* the share of the old place that a new sighting leaves */
-#define NEWCOMER_COST 0.5     /* of the reach: a passing double must not take over from a source */
+/* A source is the same within this many beams of the highest band, beside both places' errors. */
+#define SAME_SOURCE_BEAMS 0.7
+/* A new sighting leaves this share of a source's old place. */
+#define PLACE_MEMORY 0.5
+/* A new source counts as this share of the reach farther, so that a passing double takes over
+ * none. */
+#define NEWCOMER_COST 0.5
 enum { SETTLED_SIGHTINGS = 10 };
 enum { MOST_FOLLOWED = 64 }; /* in one case; the fainter ones get new numbers */
 

@@ -5,11 +5,16 @@
 
 #include <stdlib.h>
 
-#define LINKING_BEAMS 0.5 /* within which rows of other methods than the fit are one source */
+/* Within this many beams, the rows of other methods than the fit are one source. */
+#define LINKING_BEAMS 0.5
 #define ON_AXIS_BEAMS 0.5 /* A row this near the axis may stand for a common signal. */
-#define AIR_STIFFNESS_PA 141855.0 /* density times speed squared, at sea level */
-#define SLOWEST_AIR 300.0         /* m/s */
+/* At sea level, air's density times the squared speed of sound is this many pascals. */
+#define AIR_STIFFNESS_PA 141855.0
+/* A medium is taken for air from this speed of sound on, in m/s. */
+#define SLOWEST_AIR 300.0
+/* A medium is taken for air up to this speed of sound, in m/s. */
 #define FASTEST_AIR 400.0
+/* Sound power levels refer to this many watts, after ISO 1683. */
 #define WATTS_AT_0_DB 1e-12
 
 struct row {

@@ -2,9 +2,12 @@
 #include "result/map_result.h"
 #include "result/map_sums.h"
 
+/* This share of a band's power from outside the region is always worth a warning. */
 #define NOTABLE_SHARE 0.3
+/* Less than this share of a band's power from outside the region is never worth a warning. */
 #define FAINT_SHARE 0.05
-#define UNSEEN_RANGE 0.25 /* an uncertainty of more than this share of the distance */
+/* A range is unseen if its uncertainty is more than this share of the distance. */
+#define UNSEEN_RANGE 0.25
 
 struct worst_band {
     int count;

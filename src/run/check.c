@@ -16,11 +16,16 @@
 #include <string.h>
 
 #define HIGHEST_AUDIBLE_HZ 20000.0
-#define USUAL_SINE_SPAN 0.894 /* of a region as wide as it is far */
+/* A region that is as wide as it is far spans this much in the sine of the direction. */
+#define USUAL_SINE_SPAN 0.894
+/* An array of few microphones that spans fewer metres than this is one for scenes. */
 #define SMALL_ARRAY_M 0.15
+/* The spectra come from blocks of about this many seconds. */
 #define BLOCK_SECONDS 0.02
+/* The matrices take at most this many bytes. */
 #define MOST_MATRIX_BYTES 64e6
-#define STREAM_SECONDS 10.0 /* that are tested of a stream */
+/* This many seconds of a stream are tested. */
+#define STREAM_SECONDS 10.0
 enum { LEAST_BLOCK = 32, FEWEST_BLOCKS = 8, MOST_BLOCKS = 1000 };
 
 struct checking {

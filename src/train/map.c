@@ -6,7 +6,9 @@
 
 #include <string.h>
 
+/* The paper's models serve from this Helmholtz number on. */
 #define USUAL_HE_LOW 1.0
+/* The paper's models serve up to this Helmholtz number. */
 #define USUAL_HE_HIGH 16.0
 
 #define MODERN_RECIPE(rate_, steps_)                                                               \

@@ -17,6 +17,7 @@
 #define LOG_NAME "log.csv"
 #define PICTURE_NAME "loss.png"
 #define LOG_HEADER "step,cases,time_s,learning_rate,training_loss,validation_loss\n"
+/* A network with more parameters than this is taken for a mistake. */
 #define MOST_PARAMETERS 1e8
 
 struct run {

@@ -5,7 +5,8 @@
 #include "base/sorting.h"
 #include "dsp/linalg.h"
 
-#define SAME_WITHIN 1e-6 /* of a channel's power, that its difference from a copy may have */
+/* A copy of a channel differs from it by at most this share of its power. */
+#define SAME_WITHIN 1e-6
 
 struct examination {
     struct survey survey;

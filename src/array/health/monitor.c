@@ -7,13 +7,18 @@
 #include <float.h>
 #include <string.h>
 
+/* A block lasts at least this many seconds, in which speech is steady. */
 #define BLOCK_SECONDS 0.032
-#define BLOCK_TRANSITS 60.0 /* between neighbours, so that ten bins have long wavelengths */
+/* A block lasts this many transits between neighbours, so that ten bins have long wavelengths. */
+#define BLOCK_TRANSITS 60.0
+/* Channels are tested up to this frequency, or higher if the microphones lie very close. */
 #define HIGHEST_HZ 6000.0
-#define CLIPPED_SHARE 5e-4 /* of the samples */
-#define LEAKAGE_MARGIN 1e4 /* allows for weaker tones nearer by */
-#define DEATH_DB                                                                                   \
-    15.0 /* by which a channel must fall in a part, for that to be tested; twice that is death */
+/* A clipped channel has at least this share of its samples at its extremes. */
+#define CLIPPED_SHARE 5e-4
+/* The loudest tone's leakage counts this many times, to allow for weaker tones nearer by. */
+#define LEAKAGE_MARGIN 1e4
+/* A part in which a channel falls by this many decibels is tested alone. Twice that is death. */
+#define DEATH_DB 15.0
 enum { FIRST_BIN = 2 /* lower ones hold what leaks from an offset */, MOST_BINS = 256 };
 enum { LEAST_BLOCK = 32, MOST_BLOCK = 1 << 15, FEWEST_BLOCKS = 8, PARTS = 8 };
 enum { CHANNELS_AT_ONCE = 16, ROW_PADDING = 16 /* no power of two, to spare the cache */ };

@@ -3,8 +3,11 @@
 #include "base/beam_kernels.h"
 #include "dsp/linalg.h"
 
-#define BEST_HELMHOLTZ 10.0 /* higher shows the curvature better, but needs a finer search */
+/* The sign is tested near this Helmholtz number, as a higher one needs a finer search. */
+#define BEST_HELMHOLTZ 10.0
+/* Above this Helmholtz number, the search for the sign takes too long. */
 #define HIGHEST_HELMHOLTZ 40.0
+/* Sources are sought up to this sine of their angle from the axis. */
 #define WIDEST_SINE 0.8
 
 struct wave_search {

@@ -4,6 +4,7 @@
 #include "base/sorting.h"
 #include "dsp/linalg.h"
 
+/* A plane wave predicts a channel if it explains this share of the neighbours' power. */
 #define PLANE_WAVE_FIT 0.9
 enum { FEWEST_FOR_SLOPE = 5, FEWEST_FOR_WAVE = 6, MOST_WAVE_STEPS = 12, FEWEST_WINDY_BINS = 3 };
 

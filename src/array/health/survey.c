@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SMOOTH_PHASE                                                                               \
-    1.2                /* radians between nearest neighbours, up to which a prediction may hold    \
-                        */
-#define LOWEST_HZ 90.0 /* below it, healthy microphones differ in phase */
+/* A prediction may hold up to this many radians between nearest neighbours. */
+#define SMOOTH_PHASE 1.2
+/* Below this frequency, healthy microphones differ in phase. */
+#define LOWEST_HZ 90.0
 enum { MOST_LEVEL_BINS = 48 };
 
 static double find_neighbours(struct survey *s) {

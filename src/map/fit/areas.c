@@ -2,7 +2,8 @@
 
 #include "map/fit/tuning.h"
 
-#define WIDEST_SINE 0.98 /* of the angle from the axis, beyond the region */
+/* Beyond the region, points are sought up to this sine of their angle from the axis. */
+#define WIDEST_SINE 0.98
 enum { FEWEST_POINTS = 17, MOST_POINTS = 401 };
 
 static int points_along(double width, double step) {

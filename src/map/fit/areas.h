@@ -20,7 +20,8 @@ struct scan_area area_of_region(struct arena *arena, const struct fit_problem *p
                                 double beam_width, double inverse_range);
 /* All other directions in front of the array. */
 struct scan_area area_beyond_region(struct arena *arena, const struct fit_problem *problem);
-#define RAY_STEP 0.15 /* of the inverse range, from far away to half the plane's distance */
+/* A ray has this step of the inverse range, from far away to half the plane's distance. */
+#define RAY_STEP 0.15
 
 /* TILE depths at which the centre sees a point of the plane. The first is the plane's. */
 struct scan_area area_of_ray(struct arena *arena, const struct fit_problem *problem,

@@ -9,7 +9,7 @@
 
 #include "map/task.h"
 
-/* Keeps the model invertible for noise-free data, relative to the bin's mean power. */
+/* This share of a bin's mean power on the diagonal keeps noise-free data invertible. */
 #define DIAGONAL_LOAD 1e-5
 
 struct fit_bin {

@@ -52,6 +52,7 @@ static inline double plain_value(enum axis axis) {
     return axis == AXIS_INVERSE_RANGE;
 }
 
+/* A point keeps at least this share of its bin's power, so that the model stays invertible. */
 #define LEAST_POWER 1e-12
 
 struct fit_levels {

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-#define TOUCHING_M 1e-6 /* keeps a point on a microphone finite */
+/* This least distance in metres keeps a point on a microphone finite. */
+#define TOUCHING_M 1e-6
 
 static void create_paths(struct arena *arena, const struct fit_problem *problem,
                          struct path *paths) {

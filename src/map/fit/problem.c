@@ -5,7 +5,8 @@
 
 #include <stdlib.h>
 
-#define SILENCE 1e-12 /* of the strongest bin's power */
+/* A bin with less than this share of the strongest one's power holds only rounding errors. */
+#define SILENCE 1e-12
 
 /* A bin near a strong tone holds little but that tone's leakage, with the phases of the tone's
  * frequency. It would show a source at another place. */

@@ -8,7 +8,8 @@
 #include <string.h>
 
 enum { MAX_STEPS = 60 };
-#define WIDEST_TANGENT 8. /* of the angle from the axis, beyond the region */
+/* Beyond the region, a point moves up to this tangent of its angle from the axis. */
+#define WIDEST_TANGENT 8.
 
 static struct bin_system *systems_create(struct arena *arena, int count, size_t size) {
     struct bin_system *systems = NEW(arena, struct bin_system, count);

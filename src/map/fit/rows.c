@@ -8,7 +8,9 @@
 #include "map/fit/radiator.h"
 #include "map/fit/tuning.h"
 
+/* A normal value lies within this many standard deviations in 19 cases of 20. */
 #define DEVIATIONS_95 1.96
+/* A stored matrix that does not say so is taken to average this many blocks. */
 #define USUAL_SNAPSHOTS 500.0
 
 /* Mean squared pressures of a source, summed over the band. */

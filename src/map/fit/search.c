@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NEAREST 1.7     /* the inverse range of the first depth that is scanned, */
-#define FARTHEST (-0.2) /* and of the last */
+/* The nearest depth that is scanned has this inverse range. */
+#define NEAREST 1.7
+/* The scan of depths ends at this inverse range, just beyond a plane wave's. */
+#define FARTHEST (-0.2)
 enum { PEAKS_PER_AREA = 6 };
 
 /* As many as the depth of focus calls for, up to two on each side of the plane. */

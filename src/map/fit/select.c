@@ -4,8 +4,11 @@
 #include "map/fit/noise.h"
 #include "map/fit/tuning.h"
 
-#define TRIAL_TOLERANCE 0.05 /* log-likelihood */
+/* A trial is refined until a step gains less than this log-likelihood. */
+#define TRIAL_TOLERANCE 0.05
+/* A trial is also refined no further than to this share of its gain. */
 #define TRIAL_SHARE 1e-3
+/* The last refinement has this share of a trial's tolerance. */
 #define FINAL_SHARE 0.1
 
 struct selection *selection_create(struct arena *arena, const struct map_task *task) {

@@ -7,8 +7,10 @@
 #include <string.h>
 
 enum { DIRECTIONS = 256 };
-#define WIDEST_SINE 0.7        /* The directions fill a cone of 45 degrees round the axis. */
-#define GOLDEN_ANGLE 2.3999632 /* radians */
+#define WIDEST_SINE 0.7 /* The directions fill a cone of 45 degrees round the axis. */
+/* Steps of this many radians spread directions evenly over a disc. */
+#define GOLDEN_ANGLE 2.3999632
+/* This share of normal values lies more than one standard deviation below their median. */
 #define BELOW_ONE_DEVIATION 0.1587
 
 static bool is_explained(const struct bin_powers *bin, int points) {

@@ -4,7 +4,8 @@
 #include "map/fit/noise.h"
 #include "map/fit/tuning.h"
 
-#define TOLERANCE 0.01 /* log-likelihood */
+/* A bin is refined until a step gains less than this log-likelihood. */
+#define TOLERANCE 0.01
 
 /* A problem of one bin, in which the points stay where they are. */
 struct bin_fitter {

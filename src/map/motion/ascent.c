@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define PROBE_BEAMS (1.0 / 24) /* over which derivatives are taken */
+/* Derivatives are taken over this many beams. */
+#define PROBE_BEAMS (1.0 / 24)
 enum { MOST_FREE = 6, MOST_STEPS = 12, MOST_HALVINGS = 4, MOST_DAMPINGS = 12 };
 enum { PARTS = 32 }; /* of the time, which are long enough for their errors to be independent */
 

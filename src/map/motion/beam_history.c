@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+/* A normal distribution's standard deviation is this many median absolute deviations. */
 #define DEVIATION_PER_MAD 1.48
 enum { USUAL_PLACES = 1500, MOST_PLACES = 15000, MOST_RATES = 100000, PARTS = 8 };
 

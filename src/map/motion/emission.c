@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+/* This least distance in metres keeps a point on a microphone finite. */
 #define TOUCHING_M 1e-3
 
 static tyto_point place_of(const struct motion *motion, struct moving_point point, double time_s,

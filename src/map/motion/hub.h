@@ -7,8 +7,9 @@
 
 #include "map/motion/beam_history.h"
 
-#define CLOCK_RATE_HZ 16000.0 /* to which the instants are rounded for a transform */
-enum { MOST_ORDERS = 32 };    /* of a pattern round the hub */
+/* For a transform, the instants are rounded to a clock of this rate. */
+#define CLOCK_RATE_HZ 16000.0
+enum { MOST_ORDERS = 32 }; /* of a pattern round the hub */
 
 /* The times of a history's instants, from 0 on, on a clock by which the rotor turns evenly. */
 struct rotor_clock {

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-#define UNEVEN 1.4 /* a missed pulse gives 2, and no rotor changes its rate so much in one */
+/* A gap of this many times its neighbour is a fault: a missed pulse gives 2, and no rotor slows
+ * so fast. */
+#define UNEVEN 1.4
 
 void find_pulses(struct pulse_finder *f, const float *samples, int count, int stride,
                  int64_t first) {

@@ -3,9 +3,8 @@
 #include "map/spiked_modes.h"
 #include "map/transformer/tokens.h"
 
-#define DEAD_SHARE                                                                                 \
-    0.1 /* of the training cases have dead microphones, if the design can have any                 \
-         */
+/* This share of the training cases has dead microphones, if the design can have any. */
+#define DEAD_SHARE 0.1
 enum { TOKENS, STARTS, TRUTH };
 enum { TRUTH_COLUMNS = 3 };
 

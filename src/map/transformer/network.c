@@ -4,6 +4,7 @@
 #include "nn/im2col.h"
 #include "nn/layers.h"
 
+/* Layer normalisation adds this to a variance. Stored models were trained with it. */
 #define NORM_EPSILON 1e-6F
 
 static struct encoder_layer declare_layer(struct weights *w, const struct network_shape *shape,

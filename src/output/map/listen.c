@@ -8,9 +8,13 @@
 #include "io/audio_writer.h"
 #include "output/html.h"
 
-#define LONGEST_LEAD 5e4 /* samples */
+/* A beam's delays span at most this many samples. */
+#define LONGEST_LEAD 5e4
+/* The report plays at most this many seconds of a source. */
 #define SAMPLE_SECONDS 3.0
+/* The report plays this many seconds before and after an impact. */
 #define BEFORE_IMPACT_S 0.1
+/* The report's sound has at most this rate in Hz, to keep its file small. */
 #define HIGHEST_SAMPLE_RATE 32000.0
 enum { MOST_SAMPLES = 8 };
 

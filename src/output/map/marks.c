@@ -1,7 +1,8 @@
 #include "output/map/marks.h"
 
-/* Of the region's longer side. */
+/* A patch's radius is at least this share of the region's longer side. */
 #define LEAST_PATCH 0.012
+/* A patch's radius is at most this share of the region's longer side. */
 #define LARGEST_PATCH 0.07
 
 int list_patches(const struct case_record *record, const struct band_record *band, int most,

@@ -12,6 +12,7 @@ EMBED_FILE(map_report_html, TYTO_PAGES "/map_report.html");
 /* These keep the page below 10 MB. */
 #define ALL_POINTS 4.0e6
 #define ALL_SECOND_POINTS 1.0e6
+/* A report draws at most this many patches in all its maps. */
 #define ALL_PATCHES 2.0e4
 enum {
     MOST_MAPS = 4000,

@@ -10,7 +10,8 @@
 
 #include <limits.h>
 
-#define STEP_DB 0.2 /* of a map's bytes, which count down from its peak */
+/* A map's bytes count down from its peak in steps of this many decibels. */
+#define STEP_DB 0.2
 enum { MOST_SOURCES = 20, MOST_PEAKS = 10, MOST_TONES = 8, FEWEST_POINTS = 24 * 24 };
 
 static json_t *rounded(double value, double steps) {

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+/* A plot of curves spans at most this many decibels. */
 #define WIDEST_RANGE_DB 100.0
 enum { MOST_MARKED = 40, COLOURS = 7, LEGEND_LEFT = 830, PAGE_WIDTH = 1080 };
 

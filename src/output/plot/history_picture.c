@@ -4,7 +4,9 @@
 
 #include <math.h>
 
+/* The plot of levels over time spans at most this many decibels. */
 #define LEVEL_RANGE_DB 40.0
+/* The sonogram's colours span this many decibels. */
 #define SONOGRAM_RANGE_DB 50.0
 enum { PAGE_WIDTH = 1200, LEFT = 100, WIDTH = 960, TOP = 60, HEIGHT = 300, GAP = 18, BOTTOM = 76 };
 enum { NAMED_SOURCES = 8 };

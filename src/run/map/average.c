@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+/* A running average tests its channels anew after this many seconds. */
 #define TEST_SECONDS 2.0
+/* A running average may hold this many gigabytes of matrices. */
 #define LARGEST_AVERAGE_GB 4.0
 
 static void release(void *resource) {

@@ -19,6 +19,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+/* Cases wait for the threads until they hold this many bytes. */
 #define BATCH_BYTES 16e6
 
 struct waiting_case {

@@ -2,7 +2,9 @@
 
 #include "run/map/plan.h"
 
-#define FADE_S 3e-3 /* keeps a rumble out of the bands above 500 Hz */
+/* A fade of this many seconds keeps a rumble out of the bands above 500 Hz. */
+#define FADE_S 3e-3
+/* The sound is read in pieces of this many seconds. */
 #define READ_S 0.25
 
 struct gating {

@@ -10,12 +10,14 @@
 
 #include <string.h>
 
-#define CLOSEST_APPROACH 1e-3      /* apertures, from the source plane to a microphone */
-#define LEAST_PATH_DISTANCE_M 0.05 /* a tracker's noise stays below it */
-#define WIDEST_REGION_BEAMS                                                                        \
-    600.0                  /* in a wider one, sources fall between the points of a search          \
-                            */
-#define FAR_APERTURES 20.0 /* the distance round which directions are sought */
+/* The source plane keeps this many apertures from every microphone. */
+#define CLOSEST_APPROACH 1e-3
+/* A tracker's noise stays below this distance in metres. */
+#define LEAST_PATH_DISTANCE_M 0.05
+/* In a region of more beams than this, sources fall between the points of a search. */
+#define WIDEST_REGION_BEAMS 600.0
+/* Directions are sought round a distance of this many apertures. */
+#define FAR_APERTURES 20.0
 
 static tyto_status choose_method(struct arena *arena, struct map_request *request) {
     tyto_context *context = request->context;

@@ -4,9 +4,13 @@
 #include "run/map/plan.h"
 #include "run/map/stretch.h"
 
-#define LONGEST_MOVING_STREAM_S 10.0 /* that is held in memory */
-#define MOVING_MEMORY_S 2.0          /* more: for the sound's way, and a tacho's pulses */
+/* At most this many seconds of a stream with moving sources are held in memory. */
+#define LONGEST_MOVING_STREAM_S 10.0
+/* This many more seconds are held, for the sound's way and a tacho's pulses. */
+#define MOVING_MEMORY_S 2.0
+/* The sound before an impact is taken off it only if it lasts this many seconds. */
 #define SHORTEST_REST_S 0.04
+/* An impact fades in and out over this many seconds. */
 #define IMPACT_FADE_S 3e-3
 enum { FRAMES_PER_TEST = 4096 };
 

@@ -4,9 +4,13 @@
 
 #include <string.h>
 
-#define POSITION_TOLERANCE 0.005 /* apertures */
-#define DISTANCE_TOLERANCE 0.02  /* relative, as are the next two */
+/* A microphone may lie this many apertures from where the model has it. */
+#define POSITION_TOLERANCE 0.005
+/* The distance may differ from the model's by this share. */
+#define DISTANCE_TOLERANCE 0.02
+/* The region may reach beyond the model's by this share of its size. */
 #define REGION_TOLERANCE 0.02
+/* A band may reach beyond the model's frequencies by this share. */
 #define FREQUENCY_TOLERANCE 0.06
 
 struct scope_check {

@@ -3,6 +3,7 @@
 #include "map/motion/speed.h"
 #include "map/motion/tuning.h"
 
+/* A pass is timed in steps of this many seconds. */
 #define PASS_STEP_S 2.5e-3
 enum { FEWEST_PASS_STEPS = 400, MOST_PASS_STEPS = 40000, MOST_PIECES = 64, MOST_EXCERPTS = 9 };
 

@@ -3,8 +3,11 @@
 #include "run/map/notable_sound.h"
 #include "run/map/stretch.h"
 
-#define TRANSITS_PER_BLOCK 8.0 /* of sound across the array */
-#define SOLID_REACH 4.0 /* an array that listens all round needs only this part of a wavelength */
+/* A block lasts at least this many transits of sound across the array. */
+#define TRANSITS_PER_BLOCK 8.0
+/* An array that listens all round may be this many times smaller than a wavelength. */
+#define SOLID_REACH 4.0
+/* The default bands end at this Helmholtz number. */
 #define HIGHEST_HELMHOLTZ 40.0
 #define HIGHEST_AUDIBLE_HZ 20000.0
 #define LOWEST_ADDED                                                                               \

@@ -6,10 +6,10 @@
 #include "result/movement.h"
 #include "run/map/tacho.h"
 
-#define STEADY_SCATTER                                                                             \
-    4.0                   /* the variance of leads over that of their errors; chance gives less    \
-                           */
-#define PULSES_ERROR 3e-3 /* the share within which a refined rate gives the pulses of a turn */
+/* A steady rotor's leads have less than this many times the variance of their errors. */
+#define STEADY_SCATTER 4.0
+/* A refined rate gives the pulses of a turn within this share. */
+#define PULSES_ERROR 3e-3
 
 static struct span search_span(const struct following *f) {
     return (struct span){f->middle_s, ROTOR_EXCERPT_S};

@@ -2,8 +2,11 @@
 
 #include "run/map/plan.h"
 
-#define REST_S 0.25 /* of the sound before an impact, at most, that is taken off it */
+/* At most this many seconds of the sound before an impact are taken off it. */
+#define REST_S 0.25
+/* An impact's case begins this many seconds before its onset. */
 #define ONSET_LEAD_S 2e-3
+/* The search for impacts holds this many seconds of sound. */
 #define IMPACT_MEMORY_S 1.2
 enum { FRAMES_PER_SCAN = 1024 };
 

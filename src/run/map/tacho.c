@@ -3,8 +3,10 @@
 #include "map/motion/tacho.h"
 #include "run/map/stretch.h"
 
-#define MARGIN_S 0.25   /* round the stretch, in which pulses count too */
-#define LONGEST_GAP 3.0 /* pulses' distances, at either end */
+/* Pulses count too within this many seconds round a stretch. */
+#define MARGIN_S 0.25
+/* At either end, a stretch may go without a pulse for this many of their distances. */
+#define LONGEST_GAP 3.0
 enum { FRAMES_PER_READ = 4096, FEWEST_PULSES = 3 };
 
 static void widen_range(struct pulse_finder *finder, const float *samples, int count,

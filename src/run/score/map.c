@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 
+/* A row belongs to a case's frequency within this share, as tables round it. */
 #define FREQUENCY_TOLERANCE 1e-3
 enum { LARGEST_CSV = 1 << 30 };
 

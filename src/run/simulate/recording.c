@@ -5,7 +5,9 @@
 #include "run/simulate/simulate.h"
 #include "run/simulate/stage.h"
 
+/* Unless told otherwise, a recording has this rate in Hz. */
 #define USUAL_RATE 48000.0
+/* Unless told otherwise, a recording lasts this many seconds. */
 #define USUAL_SECONDS 5.0
 enum { FRAMES_PER_WRITE = 8192 };
 

@@ -14,6 +14,7 @@
 
 #include <string.h>
 
+/* Unless told otherwise, a scene lasts this many seconds, as the paper's do. */
 #define USUAL_SECONDS 4.0
 enum { USUAL_SCENES = 10, MOST_AT_ONCE = 64, WRITE_FLOATS = 1 << 14 };
 

@@ -7,7 +7,9 @@
 
 #include <string.h>
 
+/* Unless told otherwise, a room reverberates for this many seconds. */
 #define USUAL_REVERBERATION_S 0.5
+/* From this many apertures away, a wave is plane to within rounding. */
 #define PLANE_WAVE_APERTURES 1e6
 enum { JOURNEY_STEPS = 1000 };
 
