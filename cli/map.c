@@ -36,7 +36,9 @@ static void choose_interval(bool is_device) {
     bool tells_lines = session.live && session.format == FORMAT_LINES;
     if (!moves && (server_is_wanted() || (is_device && tells_lines) || options.average_s > 0)) {
         options.interval_s = LIVE_INTERVAL_S;
-        options.average_s = options.average_s > 0 ? options.average_s : LIVE_AVERAGE_S;
+        if (!(options.average_s > 0)) {
+            options.average_s = LIVE_AVERAGE_S;
+        }
     } else if (tells_lines || server_is_wanted()) {
         options.interval_s = 1;
     }
@@ -70,13 +72,17 @@ int run_map(int argc, char **argv) {
         options.before_view = wait_for_view;
         options.on_view = show_view;
         bool is_quiet = !format_is_given() && (!session.live || isatty(STDOUT_FILENO));
-        options.on_line = is_quiet ? ignore_line : options.on_line;
+        if (is_quiet) {
+            options.on_line = ignore_line;
+        }
         server_start(MAP_PAGE);
     }
 
     tyto_map_result *result = NULL;
     tyto_status status = tyto_map_inputs(context, inputs, count, &options, &result);
-    status = result ? session_defer(context, status) : status;
+    if (result) {
+        status = session_defer(context, status);
+    }
     if (status == TYTO_OK && !options.on_line) {
         char *text = NULL;
         status = tyto_map_text(context, result, session.format, &text);

@@ -53,7 +53,9 @@ int run_scene(int argc, char **argv) {
     }
     tyto_scene_result *result = NULL;
     tyto_status status = tyto_scene_inputs(context, inputs, count, &options, &result);
-    status = result ? session_defer(context, status) : status;
+    if (result) {
+        status = session_defer(context, status);
+    }
     if (status == TYTO_OK && !prints_lines && !play_is_wanted()) {
         char *text = NULL;
         status = tyto_scene_text(

@@ -66,8 +66,11 @@ static tyto_status read_class(struct server *s, const struct safetensors *file, 
 static tyto_status read_sounds(struct server *s, struct arena *scratch, const char *path) {
     struct scene_model *model = (struct scene_model *)s->learner.job;
     struct safetensors file;
-    TRY(path ? safetensors_open(s->context, scratch, path, &file)
-             : BAD_ARGUMENT(s->context, "a scene model needs sounds"));
+    if (path) {
+        TRY(safetensors_open(s->context, scratch, path, &file));
+    } else {
+        return BAD_ARGUMENT(s->context, "a scene model needs sounds");
+    }
     TRY(read_class(s, &file, "noise", &s->sounds.noise));
     s->sounds.class = NEW(&s->arena, struct sound_class, model->design.classes);
     for (int i = 0; s->sounds.class && i < model->design.classes; i++) {

@@ -241,7 +241,9 @@ static const struct known_device *open_device(void) {
 void capture_open(tyto_context *context, tyto_input *input, tyto_array_options *array) {
     capture.name = input->path;
     const struct known_device *known = open_device();
-    array->name = !array->name && known ? known->preset : array->name;
+    if (!array->name && known) {
+        array->name = known->preset;
+    }
     if (!array->name && known) {
         refuse("two boards have this name, so give %s", known->choices);
     }

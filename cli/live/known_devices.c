@@ -78,8 +78,9 @@ struct lookup {
 
 static void look_up(void *user, const char *name, char *description) {
     struct lookup *lookup = user;
-    lookup->found =
-        !lookup->found && strcmp(name, lookup->name) == 0 ? find_mark(description) : lookup->found;
+    if (!lookup->found && strcmp(name, lookup->name) == 0) {
+        lookup->found = find_mark(description);
+    }
 }
 
 const struct known_device *recognise_device(const char *name, int card) {

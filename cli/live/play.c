@@ -109,7 +109,9 @@ void play_note_event(const tyto_event *event, const tyto_object *object) {
     struct voice *voice = play.voice;
     for (struct voice *other = play.voice;
          other < play.voice + MOST_VOICES && voice->id != event->id; other++) {
-        voice = other->id == event->id || other->heard < voice->heard ? other : voice;
+        if (other->id == event->id || other->heard < voice->heard) {
+            voice = other;
+        }
     }
     if (voice->id != event->id) {
         *voice = (struct voice){.id = event->id, .samples = voice->samples};
@@ -142,9 +144,9 @@ static void choose_voice(int count) {
             energy += voice->samples[t] * voice->samples[t];
         }
         voice->power = voice->power * exp(-count / play.rate / LOUDNESS_MEMORY_S) + energy;
-        best = voice->sounds && voice->matches && (!best || claim_of(voice) > claim_of(best))
-                   ? voice
-                   : best;
+        if (voice->sounds && voice->matches && (!best || claim_of(voice) > claim_of(best))) {
+            best = voice;
+        }
     }
     play.chosen = best;
 }

@@ -81,9 +81,11 @@ tyto_status wire_channels(tyto_context *context, const char *input, int input_ch
                           struct wiring *wiring) {
     TRY(check_exist(context, input, input_channels, options->channels, options->channel_count));
     TRY(check_exist(context, input, input_channels, options->exclude, options->exclude_count));
-    TRY(options->channel_count > 0
-            ? wire_listed(context, input, input_channels, geometry->count, options, wiring)
-            : wire_in_order(context, input, input_channels, geometry, wiring));
+    if (options->channel_count > 0) {
+        TRY(wire_listed(context, input, input_channels, geometry->count, options, wiring));
+    } else {
+        TRY(wire_in_order(context, input, input_channels, geometry, wiring));
+    }
     int kept = 0;
     for (int i = 0; i < wiring->count; i++) {
         if (!contains(options->exclude, options->exclude_count, wiring->channel[i])) {

@@ -5,7 +5,9 @@ double geometry_aperture(const struct geometry *geometry) {
     for (int i = 0; i < geometry->count; i++) {
         for (int j = 0; j < i; j++) {
             double distance = point_distance(geometry->position[i], geometry->position[j]);
-            aperture = distance > aperture ? distance : aperture;
+            if (distance > aperture) {
+                aperture = distance;
+            }
         }
     }
     return aperture;
@@ -50,7 +52,9 @@ bool geometry_is_upright(const struct geometry *geometry) {
     tyto_point first = geometry->position[0], axis = {0};
     for (int i = 1; i < geometry->count; i++) {
         tyto_point offset = point_minus(geometry->position[i], first);
-        axis = point_length(offset) > point_length(axis) ? offset : axis;
+        if (point_length(offset) > point_length(axis)) {
+            axis = offset;
+        }
     }
     bool spans_plane = false;
     for (int i = 1; i < geometry->count; i++) {
@@ -71,8 +75,9 @@ bool geometry_is_solid(const struct geometry *geometry) {
             for (int j = 0; j < dimension; j++) {
                 rest = point_minus(rest, point_scaled(axis[j], point_dot(rest, axis[j])));
             }
-            axis[dimension] =
-                point_length(rest) > reach[dimension] ? point_unit(rest) : axis[dimension];
+            if (point_length(rest) > reach[dimension]) {
+                axis[dimension] = point_unit(rest);
+            }
             reach[dimension] = fmax(reach[dimension], point_length(rest));
         }
     }

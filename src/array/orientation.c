@@ -41,7 +41,9 @@ static void listen(struct survey *s) {
     for (int b = 0; b < s->bins; b++) {
         int bin = b * usable / s->bins, sound = 0;
         for (int other = bin + 1; other < (b + 1) * usable / s->bins; other++) {
-            bin = csm_mean_power(csm, other) > csm_mean_power(csm, bin) ? other : bin;
+            if (csm_mean_power(csm, other) > csm_mean_power(csm, bin)) {
+                bin = other;
+            }
         }
         double complex *wave = s->heard + b * s->size;
         strongest_wave(csm, bin, wave);
@@ -122,12 +124,12 @@ static struct turn best_turn(const struct survey *s, tyto_flip flip) {
     for (int yaw = -179; yaw <= 180; yaw++) {
         expect(s, flip, yaw);
         double fit = fit_of(s, NULL, NULL);
-        any = fit > any.fit
-                  ? (struct turn){.flip = flip, .yaw_deg = yaw, .fit = fit, .is_round = false}
-                  : any;
-        round = fit > round.fit && yaw % (flip == TYTO_FLIP_NONE ? 45 : 90) == 0
-                    ? (struct turn){.flip = flip, .yaw_deg = yaw, .fit = fit, .is_round = true}
-                    : round;
+        if (fit > any.fit) {
+            any = (struct turn){.flip = flip, .yaw_deg = yaw, .fit = fit, .is_round = false};
+        }
+        if (fit > round.fit && yaw % (flip == TYTO_FLIP_NONE ? 45 : 90) == 0) {
+            round = (struct turn){.flip = flip, .yaw_deg = yaw, .fit = fit, .is_round = true};
+        }
     }
     struct turn best = round.fit > any.fit - ROUND_ANGLE_SLACK ? round : any;
     return best.flip == TYTO_FLIP_X && best.yaw_deg == 180
@@ -152,9 +154,15 @@ static bool swap_once(const struct survey *s, int *order) {
                                             (s->expected[at + i] - s->expected[at + j]));
             }
             bool both_sound = s->heard[order[i]] != 0 && s->heard[order[j]] != 0;
-            first = both_sound && fit > best ? i : first;
-            second = both_sound && fit > best ? j : second;
-            best = both_sound ? fmax(best, fit) : best;
+            if (both_sound && fit > best) {
+                first = i;
+            }
+            if (both_sound && fit > best) {
+                second = j;
+            }
+            if (both_sound) {
+                best = fmax(best, fit);
+            }
         }
     }
     int kept = order[first];
@@ -243,7 +251,9 @@ bool find_orientation(const struct examination *e, tyto_point source, struct ori
         }
         struct orientation rigid = {0};
         decide(&s, &rigid);
-        *found = rigid.mended_fit > found->mended_fit ? rigid : *found;
+        if (rigid.mended_fit > found->mended_fit) {
+            *found = rigid;
+        }
     }
     arena_release(&arena);
     return allocated;

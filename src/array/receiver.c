@@ -20,7 +20,9 @@ static tyto_point farthest_beyond(const struct receiver *receiver, const tyto_po
         for (int j = 0; j < count; j++) {
             rest = point_minus(rest, point_scaled(basis[j], point_dot(rest, basis[j])));
         }
-        farthest = point_length(rest) > point_length(farthest) ? rest : farthest;
+        if (point_length(rest) > point_length(farthest)) {
+            farthest = rest;
+        }
     }
     return farthest;
 }
@@ -75,7 +77,9 @@ bool make_rigid(struct receiver *receiver) {
     for (int i = 0; i < receiver->count; i++) {
         round &= point_length(receiver->position[i]) > (1 - ROUNDNESS) * receiver->radius;
     }
-    receiver->kind = round ? RECEIVER_RIGID : receiver->kind;
+    if (round) {
+        receiver->kind = RECEIVER_RIGID;
+    }
     return round;
 }
 

@@ -37,7 +37,9 @@ int thin_channels(const struct receiver *receiver, int *channel, int count, int 
         int best = 0;
         for (int i = 0; i < count; i++) {
             double own = taken[i] ? INFINITY : redundancy(receiver, chosen, size, channel[i]);
-            best = own < least ? i : best;
+            if (own < least) {
+                best = i;
+            }
             least = fmin(own, least);
         }
         taken[best] = true;

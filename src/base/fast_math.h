@@ -10,8 +10,12 @@
 /* Within 2e-7 of the true value, relatively. Arguments are clipped so that no result is infinite
  * or subnormal, even when squared. */
 static INLINED float fast_exp(float x) {
-    x = x < -40 ? -40 : x;
-    x = x > 40 ? 40 : x;
+    if (x < -40) {
+        x = -40;
+    }
+    if (x > 40) {
+        x = 40;
+    }
     float shifted = x * 1.44269504F + 0x1.8p23F, whole = shifted - 0x1.8p23F;
     float rest = x - whole * 0.693359375F + whole * 2.12194440e-4F, series = 1.0F / 720;
     series = series * rest + 1.0F / 120;

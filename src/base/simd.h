@@ -63,7 +63,9 @@ static inline float vmax(vfloat value) {
     vstore(lanes, value);
     UNROLLED for (int half = LANES / 2; half > 0; half /= 2) {
         for (int i = 0; i < half; i++) {
-            lanes[i] = lanes[i + half] > lanes[i] ? lanes[i + half] : lanes[i];
+            if (lanes[i + half] > lanes[i]) {
+                lanes[i] = lanes[i + half];
+            }
         }
     }
     return lanes[0];

@@ -49,7 +49,9 @@ static tyto_status adjust(tyto_context *context, const tyto_array_options *optio
                          "{@array.unit=cm}, or {@array.unit=m} if that is right",
                          origin, written);
     }
-    metres = metres > 0 ? metres : 1;
+    if (!(metres > 0)) {
+        metres = 1;
+    }
     double scale = options->aperture_m > 0 ? options->aperture_m / written : metres;
     geometry->seen_from_behind = is_uma16(geometry, metres) && options->flip == TYTO_FLIP_NONE;
     geometry_transform(geometry, scale, options->flip, options->yaw_deg);
@@ -227,8 +229,9 @@ tyto_status make_scene_receiver(tyto_context *context, const tyto_array_options 
     *receiver = open_receiver(&in_air);
     if (is_named(options, A_FORMAT_NAME)) {
         receiver->kind = RECEIVER_CARDIOID;
-        TRY(geometry->count == 4 ? TYTO_OK
-                                 : BAD_INPUT(context, "A-format needs all four of its channels"));
+        if (geometry->count != 4) {
+            return BAD_INPUT(context, "A-format needs all four of its channels");
+        }
     }
     if (options->baffle == TYTO_BAFFLE_RIGID && !make_rigid(receiver)) {
         return BAD_INPUT(context,

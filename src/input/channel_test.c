@@ -49,7 +49,9 @@ tyto_status test_matrices(struct channel_test *test, const struct csm *csm) {
                                   .stored = csm};
     struct diagnosis diagnosis = {.health = test->health, .tests_geometry = test->tests_geometry};
     name_channels(test->wiring, test->health);
-    TRY(diagnose(&sample, &array, test->speed, &diagnosis) ? TYTO_OK : NO_MEMORY(test->context));
+    if (!diagnose(&sample, &array, test->speed, &diagnosis)) {
+        return NO_MEMORY(test->context);
+    }
     test->gain_tie = diagnosis.gain_tie;
     test->misfits_geometry = diagnosis.geometry_fit < LEAST_GEOMETRY_FIT;
     return TYTO_OK;
@@ -101,7 +103,9 @@ static tyto_status test_stretch(struct channel_test *test) {
                                                     r->geometry_tests < GEOMETRY_TESTS &&
                                                     r->geometry_misfits == r->geometry_tests};
     name_channels(test->wiring, health);
-    TRY(monitor_diagnose(r->monitor, &diagnosis) ? TYTO_OK : NO_MEMORY(test->context));
+    if (!monitor_diagnose(r->monitor, &diagnosis)) {
+        return NO_MEMORY(test->context);
+    }
     for (int i = 0; i < test->wiring->count; i++) {
         struct tally *tally = &r->tally[i];
         bool clipped = test->health[i].clipped || health[i].clipped;
@@ -145,7 +149,9 @@ tyto_status test_samples(struct channel_test *test, const float *samples, int co
         r->position += taken;
         if (within < r->block && within + taken == r->block) {
             monitor_take(r->monitor, r->gathered, test->wiring->channel, r->stride);
-            TRY(++r->fresh == STRETCH_BLOCKS ? test_stretch(test) : TYTO_OK);
+            if (++r->fresh == STRETCH_BLOCKS) {
+                TRY(test_stretch(test));
+            }
         }
     }
     return TYTO_OK;
@@ -153,7 +159,9 @@ tyto_status test_samples(struct channel_test *test, const float *samples, int co
 
 tyto_status end_recording_test(struct channel_test *test) {
     struct recording_test *r = test->recording;
-    TRY(r->fresh > STRETCH_BLOCKS / 16 ? test_stretch(test) : TYTO_OK);
+    if (r->fresh > STRETCH_BLOCKS / 16) {
+        TRY(test_stretch(test));
+    }
     for (int i = 0; i < test->wiring->count; i++) {
         const struct tally *tally = &r->tally[i];
         tyto_channel_health *health = &test->health[i];

@@ -69,7 +69,11 @@ static tyto_status read_response(const struct room_reader *r, struct arena *scra
 static tyto_status read_seats(const struct room_reader *r) {
     const char *path = arena_format(r->arena, "%s/sources.csv", r->folder), *text = NULL;
     struct number_table table;
-    TRY(path ? read_text(r->context, r->arena, path, LONGEST_TABLE, &text) : NO_MEMORY(r->context));
+    if (path) {
+        TRY(read_text(r->context, r->arena, path, LONGEST_TABLE, &text));
+    } else {
+        return NO_MEMORY(r->context);
+    }
     TRY(parse_number_table(r->context, r->arena, path, text, &table));
     int azimuth = table_find(&table, "azimuth"), elevation = table_find(&table, "elevation");
     int file = table.cell_heading ? table.cells - 1 : -1;

@@ -58,9 +58,13 @@ static tyto_status read_more(struct sample_window *w, int count) {
     int64_t first = w->base + w->held;
     int got = 0;
     TRY(live_absorb(w->watch, read_checked(w, first, count, &got)));
-    got = live_has_ended(w->watch) ? 0 : got;
+    if (live_has_ended(w->watch)) {
+        got = 0;
+    }
     w->held += got;
-    w->end = got < count ? first + got : w->end;
+    if (got < count) {
+        w->end = first + got;
+    }
     if (got < count && !m->recording.peek) {
         context_warn(w->context, "%s is cut off at %.3f s, and is read that far", m->path,
                      (double)w->end / m->recording.rate);

@@ -67,7 +67,9 @@ tyto_account settle_account(const struct map_task *task, const struct mapped_ban
     int loudest = 0;
     for (int third = 0; third < THIRDS; third++) {
         outside += left[third];
-        loudest = left[third] > left[loudest] ? third : loudest;
+        if (left[third] > left[loudest]) {
+            loudest = third;
+        }
     }
     /* Of stored matrices, only the bands that are mapped are read. */
     bool is_known = !isnan(outside);

@@ -39,7 +39,9 @@ bool sounds_rigid(const struct sound_field *field, const struct csm *csm) {
     for (int i = 0; i < count; i++) {
         int purest = i * csm->bins / count;
         for (int bin = purest; bin < (i + 1) * csm->bins / count; bin++) {
-            purest = wave_purity(csm, bin) > wave_purity(csm, purest) ? bin : purest;
+            if (wave_purity(csm, bin) > wave_purity(csm, purest)) {
+                purest = bin;
+            }
         }
         if (csm_mean_power(csm, purest) > 0) {
             lead += wave_purity(csm, purest) * rigid_lead(field, csm, purest);

@@ -25,7 +25,9 @@ static struct band_request request_of(const tyto_map_options *options, tyto_band
 
 struct band_request request_of_stored(const tyto_map_options *options) {
     struct band_request request = request_of(options, TYTO_BAND_NARROW);
-    request.high = request.asked ? request.high : INFINITY;
+    if (!request.asked) {
+        request.high = INFINITY;
+    }
     return request;
 }
 
@@ -238,7 +240,9 @@ tyto_status plan_bands(tyto_context *context, struct arena *arena,
             struct band *band = &plan->band[plan->bands];
             *band = plan->band[i];
             plan->state[plan->bands] = state_of(context, request, band, available);
-            band->count = plan->state[plan->bands++] == TYTO_BAND_MAPPED ? band->count : 0;
+            if (plan->state[plan->bands++] != TYTO_BAND_MAPPED) {
+                band->count = 0;
+            }
         }
     }
     gather_bins(request, available, need, plan);

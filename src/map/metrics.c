@@ -40,7 +40,9 @@ double assigned_loss(const struct plane_source *truth, int truths,
     }
     solve_assignment(estimates, cost, seat);
     for (int i = 0; i < estimates; i++) {
-        target[i] = seat[i] < claimed ? seat[i] % truths : target[i];
+        if (seat[i] < claimed) {
+            target[i] = seat[i] % truths;
+        }
         share[target[i]] += estimate[i].share;
         loss += plane_distance(estimate[i], truth[target[i]]);
     }

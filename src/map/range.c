@@ -66,7 +66,9 @@ double sharpest_plane(const struct sound_field *field, const struct csm *csm) {
     for (int i = 0; i < count; i++) {
         bins[i] = first + i * (usable - first) / count;
         for (int bin = bins[i]; bin < first + (i + 1) * (usable - first) / count; bin++) {
-            bins[i] = csm_mean_power(csm, bin) > csm_mean_power(csm, bins[i]) ? bin : bins[i];
+            if (csm_mean_power(csm, bin) > csm_mean_power(csm, bins[i])) {
+                bins[i] = bin;
+            }
         }
     }
     double best = front + aperture, most = 0;
@@ -78,7 +80,9 @@ double sharpest_plane(const struct sound_field *field, const struct csm *csm) {
         if (isnan(beam)) {
             return NAN;
         }
-        best = beam > most ? z : best;
+        if (beam > most) {
+            best = z;
+        }
         most = fmax(most, beam);
     }
     return best;

@@ -74,7 +74,9 @@ static tyto_status build(tyto_context *context, struct arena *arena, const void 
     struct map_model *model = NEW(arena, struct map_model, 1);
     if (model) {
         *bad = json_read_fields(network, shape_fields, &model->shape);
-        *bad = *bad ? *bad : read_domain(arena, network, &model->domain);
+        if (!*bad) {
+            *bad = read_domain(arena, network, &model->domain);
+        }
         if (!*bad && model->shape.anchored && model->shape.filters > 0) {
             *bad = "filters";
         }

@@ -143,7 +143,9 @@ tyto_status model_read_recipe(tyto_context *context, const struct model_file *fi
         json_object_get(json_array_get(runs, json_array_size(runs) - 1), "recipe");
     const char *bad = json_read_fields(stored, recipe_fields, recipe);
     recipe->seed = (uint64_t)json_integer_value(json_object_get(stored, "seed"));
-    bad = !bad && recipe->steps == 0 && recipe->seconds == 0 ? "steps" : bad;
+    if (!bad && recipe->steps == 0 && recipe->seconds == 0) {
+        bad = "steps";
+    }
     return bad ? model_bad_field(context, file, bad) : TYTO_OK;
 }
 
@@ -156,11 +158,15 @@ tyto_status checkpoint_read_run(tyto_context *context, struct arena *arena,
         return BAD_INPUT(context, "%s is a model, not a checkpoint", file->tensors.path);
     }
     const char *bad = json_read_fields(stored, state_fields, state);
-    bad = !bad && json_array_size(rows) > MAX_VALIDATIONS ? "log" : bad;
+    if (!bad && json_array_size(rows) > MAX_VALIDATIONS) {
+        bad = "log";
+    }
     for (state->rows = 0; !bad && state->rows < (int)json_array_size(rows); state->rows++) {
         struct log_row *row = &state->row[state->rows];
         bad = json_read_fields(json_array_get(rows, state->rows), row_fields, row);
-        bad = !bad && row->step > state->step ? "log" : bad;
+        if (!bad && row->step > state->step) {
+            bad = "log";
+        }
     }
     if (bad) {
         return model_bad_field(context, file, bad);

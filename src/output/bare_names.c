@@ -20,7 +20,9 @@ static size_t leading_folders(const char *words, const char *const *paths, int c
     for (int i = 0; i < count; i++) {
         if (paths[i] && begins_with(words, paths[i])) {
             size_t length = file_name(paths[i]) - paths[i];
-            longest = length > longest ? length : longest;
+            if (length > longest) {
+                longest = length;
+            }
         }
     }
     return longest;

@@ -56,7 +56,9 @@ static void carry_input(struct message *message, void *data) {
         if (!CARRY(message, record, 1)) {
             return;
         }
-        j->own = message->arena ? j->own : record->next;
+        if (!message->arena) {
+            j->own = record->next;
+        }
         if (!surface) {
             surface = carry_surface(message, record->grid.surface);
         }

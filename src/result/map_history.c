@@ -54,7 +54,9 @@ static double reach_of(const struct case_record *record) {
     double highest = 0;
     for (int i = 0; i < record->bands; i++) {
         const tyto_band *band = &record->band[i].band;
-        highest = band->source_count > 0 ? band->frequency_hz : highest;
+        if (band->source_count > 0) {
+            highest = band->frequency_hz;
+        }
     }
     return SAME_SOURCE_BEAMS * beam_width(&record->field, record->grid.z, highest);
 }
@@ -95,7 +97,9 @@ static void match_sightings(struct known_sources *known, const struct known_sour
 static int admit(struct known_sources *known, struct known_source sighting) {
     int place = known->count < MAX_KNOWN_SOURCES ? known->count++ : 0;
     for (int i = 0; i < MAX_KNOWN_SOURCES && known->count == MAX_KNOWN_SOURCES; i++) {
-        place = known->source[i].last_case < known->source[place].last_case ? i : place;
+        if (known->source[i].last_case < known->source[place].last_case) {
+            place = i;
+        }
     }
     sighting.number = ++known->numbered;
     sighting.last_case = known->cases;
@@ -118,7 +122,9 @@ void follow_sources(struct known_sources *known, struct case_record *record) {
     }
     match_sightings(known, seen, count, reach_of(record), number);
     for (int i = 0; i < count; i++) {
-        number[i + 1] = number[i + 1] > 0 ? number[i + 1] : admit(known, seen[i]);
+        if (number[i + 1] <= 0) {
+            number[i + 1] = admit(known, seen[i]);
+        }
     }
     number[0] = known->numbered - count;
     known->numbered += record->ranked - count;

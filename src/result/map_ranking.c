@@ -61,8 +61,9 @@ static void set_direction(const struct case_record *record, bool free_range, tyt
     /* The fit hears a moving point where the search has put it, and so not that search's error. */
     source->uncertainty.x = hypot(source->uncertainty.x, 1.96 * sqrt(point.variance_x));
     source->uncertainty.y = hypot(source->uncertainty.y, 1.96 * sqrt(point.variance_y));
-    seen = record->movement.moves && !source->fixed ? pose_place(&record->movement.to_body, seen)
-                                                    : seen;
+    if (record->movement.moves && !source->fixed) {
+        seen = pose_place(&record->movement.to_body, seen);
+    }
     source->region_x = seen.x;
     source->region_y = seen.y;
 }
@@ -117,7 +118,9 @@ static void link_rows(const struct case_record *record, const struct row *rows, 
         int nearest = sources;
         for (int j = 0; j < sources; j++) {
             double distance = point_distance(places[j], source->position);
-            nearest = distance < least ? j : nearest;
+            if (distance < least) {
+                nearest = j;
+            }
             least = fmin(least, distance);
         }
         if (nearest == sources) {
@@ -131,7 +134,9 @@ static void link_rows(const struct case_record *record, const struct row *rows, 
 static void add_row(const struct row *row, struct tally *tally) {
     const tyto_source *source = row->source;
     tally->number = source->source;
-    tally->strongest = tally->strongest ? tally->strongest : source;
+    if (!tally->strongest) {
+        tally->strongest = source;
+    }
     tally->power += source->power;
     tally->direct_power += source->direct_power;
     tally->weighted += source->power * row->weighting;
@@ -324,7 +329,9 @@ static void rank_in(struct arena *scratch, tyto_map_result *result, struct case_
     for (int groups = 0; tallies[sources].strongest; sources++) {
         int *group = &numbers.group[tallies[sources].strongest->group];
         groups += *group == 0;
-        *group = *group == 0 ? groups : *group;
+        if (*group == 0) {
+            *group = groups;
+        }
         numbers.source[tallies[sources].number] = sources + 1;
     }
     for (int i = 0; i < count; i++) {

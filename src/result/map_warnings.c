@@ -25,11 +25,10 @@ static struct worst_band find_worst(const tyto_map_result *result,
         for (const struct band_record *record = parent->band; record < parent->band + parent->bands;
              record++) {
             double own = is_fit(result->method) ? size(parent, record) : 0;
-            worst = own > worst.size ? (struct worst_band){.count = worst.count,
-                                                           .size = own,
-                                                           .parent = parent,
-                                                           .record = record}
-                                     : worst;
+            if (own > worst.size) {
+                worst = (struct worst_band){
+                    .count = worst.count, .size = own, .parent = parent, .record = record};
+            }
             worst.count += own > 0;
         }
     }

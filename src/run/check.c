@@ -47,8 +47,11 @@ static tyto_status study_matrices(struct checking *c) {
     struct map_input input = {
         .request = &request, .measurement = c->measurement, .field.array = c->geometry};
     struct loaded_case *loaded = NEW(&c->scratch, struct loaded_case, 1);
-    TRY(loaded ? load_stored(&input, &c->check->arena, &c->scratch, 0, loaded)
-               : NO_MEMORY(c->context));
+    if (loaded) {
+        TRY(load_stored(&input, &c->check->arena, &c->scratch, 0, loaded));
+    } else {
+        return NO_MEMORY(c->context);
+    }
     c->wiring = loaded->wiring;
     c->check->csm = loaded->csm;
     return test_matrices(&c->test, &loaded->csm);
@@ -84,7 +87,9 @@ static tyto_status study_recording(struct checking *c) {
     }
     struct welch *welch = start_welch(c, block);
     float *samples = NEW(&c->scratch, float, (size_t)block * measurement->channels);
-    TRY(welch && samples ? TYTO_OK : NO_MEMORY(c->context));
+    if (!welch || !samples) {
+        return NO_MEMORY(c->context);
+    }
     TRY(begin_recording_test(&c->test, &c->scratch, measurement, 0, frames, NULL));
     int64_t every = frames / block / MOST_BLOCKS + 1;
     for (int64_t index = 0, got = block; got == block && index < frames / block; index++) {
@@ -131,7 +136,9 @@ static tyto_status study(struct checking *c, const tyto_input *input) {
                             &c->geometry));
     TRY(wire_channels(context, measurement->path, measurement->channels, &c->geometry,
                       &options->array, &c->wiring));
-    TRY(c->wiring.count >= 2 ? TYTO_OK : BAD_ARGUMENT(context, "fewer than two channels are left"));
+    if (c->wiring.count < 2) {
+        return BAD_ARGUMENT(context, "fewer than two channels are left");
+    }
     TRY(check_channel_order(context, measurement, &options->array, &c->wiring));
     c->format = ambisonic_format_of(&options->array, measurement->order);
     if (c->format != NOT_AMBISONIC && c->wiring.count >= 4) {
@@ -177,7 +184,9 @@ static const char *turn_options(struct arena *arena, const tyto_array_options *g
     if (with_flip && yaw == 0 && given->yaw_deg == 0) {
         return arena_format(arena, "{@array.flip=%s}", tyto_flip_names[flip]);
     }
-    yaw = yaw == -180 ? 180 : yaw;
+    if (yaw == -180) {
+        yaw = 180;
+    }
     return with_flip ? arena_format(arena, "{@array.flip=%s} {@array.yaw_deg=%g}",
                                     tyto_flip_names[flip], yaw)
                      : arena_format(arena, "{@array.yaw_deg=%g}", yaw);
@@ -266,11 +275,17 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
     check->files[1] = options->array.name ? arena_format(arena, "%s", options->array.name) : NULL;
     c->health = NEW(arena, tyto_channel_health, MAX_CHANNELS);
     tyto_point *position = NEW(arena, tyto_point, MAX_CHANNELS);
-    TRY(arena->failed ? NO_MEMORY(c->context) : TYTO_OK);
-    TRY(options->folder ? visit_check_folder(c->context, check, options->folder, false) : TYTO_OK);
+    if (arena->failed) {
+        return NO_MEMORY(c->context);
+    }
+    if (options->folder) {
+        TRY(visit_check_folder(c->context, check, options->folder, false));
+    }
     TRY(study(c, input));
     check->input = valid_utf8(arena, c->measurement.path);
-    TRY(check->input ? TYTO_OK : NO_MEMORY(c->context));
+    if (!check->input) {
+        return NO_MEMORY(c->context);
+    }
     check->array = wired_geometry(&c->geometry, &c->wiring, position);
     check->unit_power =
         (c->measurement.in_pascals ? PASCAL2_AT_0_DB : 1) *
@@ -288,10 +303,9 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
         }
         c->health[i] = c->test.health[i];
         c->health[i].level_db = 10 * log10(fmax(power, 0) / check->unit_power);
-        c->health[i].fault =
-            c->health[i].level_db == -INFINITY && c->health[i].fault == TYTO_FAULT_NONE
-                ? TYTO_FAULT_DEAD
-                : c->health[i].fault;
+        if (c->health[i].level_db == -INFINITY && c->health[i].fault == TYTO_FAULT_NONE) {
+            c->health[i].fault = TYTO_FAULT_DEAD;
+        }
         check->findings.sound &= c->health[i].fault == TYTO_FAULT_NONE && !c->health[i].clipped;
     }
     bool is_common = has_common_signal(&check->array, c->test.speed, &check->csm);
@@ -310,10 +324,14 @@ static tyto_status run(struct checking *c, const tyto_input *input) {
     if (why) {
         check->findings.sound = false;
         check->findings.misfit = spelled_copy(arena, &c->context->speller, why);
-        TRY(check->findings.misfit ? TYTO_OK : NO_MEMORY(c->context));
+        if (!check->findings.misfit) {
+            return NO_MEMORY(c->context);
+        }
     }
     describe_array(c);
-    TRY(options->source ? test_geometry(c) : TYTO_OK);
+    if (options->source) {
+        TRY(test_geometry(c));
+    }
     return options->folder ? visit_check_folder(c->context, check, options->folder, true) : TYTO_OK;
 }
 

@@ -45,7 +45,9 @@ struct track_point *choose_tracks(struct tape *tape, const struct scene_model *m
     struct track_point *tracks = find_tracks(tape, manifold, map, model->design.slots);
     *count = 1;
     for (int i = 0; i < model->design.slots * frames; i++) {
-        *count = tracks[i].confidence > LEAST_CONFIDENCE ? i / frames + 1 : *count;
+        if (tracks[i].confidence > LEAST_CONFIDENCE) {
+            *count = i / frames + 1;
+        }
     }
     return tracks;
 }

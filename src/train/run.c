@@ -134,10 +134,15 @@ static void adjust_recipe(struct run *run) {
     struct recipe *recipe = &run->recipe;
     /* A run that starts from another's weights gets other cases, even with the same seed. */
     recipe->seed = options->seed + ((uint64_t)json_array_size(run->notes.runs) << 48);
-    recipe->batch = options->batch > 0 ? options->batch : recipe->batch;
-    recipe->rate = options->learning_rate > 0 ? options->learning_rate : recipe->rate;
-    recipe->validation_cases =
-        options->validation_cases > 0 ? options->validation_cases : recipe->validation_cases;
+    if (options->batch > 0) {
+        recipe->batch = options->batch;
+    }
+    if (options->learning_rate > 0) {
+        recipe->rate = options->learning_rate;
+    }
+    if (options->validation_cases > 0) {
+        recipe->validation_cases = options->validation_cases;
+    }
     if (options->steps > 0 || options->minutes > 0) {
         recipe->steps = options->steps;
         recipe->seconds = options->steps > 0 ? 0 : 60 * options->minutes;
@@ -252,7 +257,11 @@ static tyto_status prepare(struct run *run) {
     if (run->arena->failed) {
         return NO_MEMORY(context);
     }
-    TRY(options->resume ? plan_resumed_run(run, checkpoint) : plan_new_run(run, checkpoint, model));
+    if (options->resume) {
+        TRY(plan_resumed_run(run, checkpoint));
+    } else {
+        TRY(plan_new_run(run, checkpoint, model));
+    }
     TRY(build_learner(run));
     if (!optimiser_create(run->arena, &run->learner, &run->recipe, context,
                           &run->trainer.optimiser)) {

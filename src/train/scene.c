@@ -121,11 +121,14 @@ static tyto_status describe(tyto_context *context, struct arena *arena, const vo
                             "larger array by itself; train it without {@array.name}",
                             MAX_STEERED_CHANNELS);
     }
-    *recipe = earlier ? *recipe : preset->recipe;
+    if (!earlier) {
+        *recipe = preset->recipe;
+    }
     *network = describe_classes(
         earlier ? json_deep_copy(earlier) : describe_design(json_object(), &preset->design), names);
-    *network = !steered && state->receiver.count > 0 ? describe_receiver(*network, &state->receiver)
-                                                     : *network;
+    if (!steered && state->receiver.count > 0) {
+        *network = describe_receiver(*network, &state->receiver);
+    }
     state->earlier = earlier;
     return TYTO_OK;
 }

@@ -292,7 +292,9 @@ static void judge_groups(struct examination *e) {
             groups++;
             e->group[i] = groups;
             int size = grow_group(e, groups, false);
-            trusted = size > most ? groups : trusted;
+            if (size > most) {
+                trusted = groups;
+            }
             most = max_int(most, size);
         }
     }

@@ -45,7 +45,9 @@ static double climb(const struct pairs *p, struct guess guess) {
             struct guess next = guess;
             next.trait[i / 2] += ldexp(i % 2 ? steps[i / 2] : -steps[i / 2], -halvings);
             next.fit = fit_of(p, next.trait);
-            guess = next.fit > guess.fit ? next : guess;
+            if (next.fit > guess.fit) {
+                guess = next;
+            }
         }
         halvings += guess.fit == before;
     }
@@ -64,7 +66,9 @@ static double best_fit(const struct pairs *p) {
                                             [INVERSE_RANGE] = inverse_range[start],
                                             [STRETCH] = 1}};
             guess.fit = fit_of(p, guess.trait);
-            chosen = guess.fit > chosen.fit ? guess : chosen;
+            if (guess.fit > chosen.fit) {
+                chosen = guess;
+            }
         }
         best = fmax(best, climb(p, chosen));
     }

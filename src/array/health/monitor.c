@@ -187,7 +187,9 @@ struct field_sample monitor_sample(const struct monitor *m) {
 static void find_leakage(const struct monitor *m) {
     struct lag_loss loss = window_lag_loss(TYTO_WINDOW_HANN);
     for (int bin = m->block / 2, loudest = bin; bin >= FIRST_BIN; bin--) {
-        loudest = m->whole_power[bin] > m->whole_power[loudest] ? bin : loudest;
+        if (m->whole_power[bin] > m->whole_power[loudest]) {
+            loudest = bin;
+        }
         double leaked = fmax(LEAKAGE_MARGIN * window_leakage(loss, loudest - bin), 1e-11);
         if (bin - FIRST_BIN < m->bins) {
             m->leaked[bin - FIRST_BIN] =

@@ -183,7 +183,9 @@ static double continue_wave(const struct neighbourhood *n, int bin) {
         return NAN;
     }
     for (int i = 1; i < n->count; i++) {
-        loudest = neighbour_power(n, bin, i) > neighbour_power(n, bin, loudest) ? i : loudest;
+        if (neighbour_power(n, bin, i) > neighbour_power(n, bin, loudest)) {
+            loudest = i;
+        }
     }
     double complex wave[PREDICTORS], turn[PREDICTORS],
         predicted = 0, own = sample_cross(s->sample, bin, n->channel, n->neighbour[loudest]);
@@ -207,7 +209,9 @@ static double continue_wave(const struct neighbourhood *n, int bin) {
             for (int i = 0; i < n->count; i++) {
                 sum += turn[i] * wave[i];
             }
-            predicted = norm2(sum) > best ? sum : predicted;
+            if (norm2(sum) > best) {
+                predicted = sum;
+            }
             best = fmax(best, norm2(sum));
         }
     }
@@ -307,6 +311,8 @@ struct channel_fit fit_channel(const struct survey *s, int channel, const double
         fit.agreement = links.agreement;
     }
     fit.delay_s = links.delay_s;
-    fit.agreement = isnan(links.delay_s) ? fit.agreement : 0;
+    if (!isnan(links.delay_s)) {
+        fit.agreement = 0;
+    }
     return fit;
 }

@@ -81,7 +81,9 @@ static void choose_smooth_bins(struct survey *s, double spacing) {
     for (int part = 0; part < parts; part++) {
         int chosen = first + part * (end - first) / parts;
         for (int bin = chosen + 1; bin < first + (part + 1) * (end - first) / parts; bin++) {
-            chosen = s->coherence[bin] > s->coherence[chosen] ? bin : chosen;
+            if (s->coherence[bin] > s->coherence[chosen]) {
+                chosen = bin;
+            }
         }
         if (!sample->leaked || !sample->leaked[chosen]) {
             s->smooth[s->smooth_count++] = chosen;
@@ -212,6 +214,8 @@ struct link survey_link(const struct survey *s, int a, int b) {
         *link = correlate(s, max_int(a, b), min_int(a, b));
     }
     struct link own = *link;
-    own.lag_s = a > b ? own.lag_s : -own.lag_s;
+    if (a < b) {
+        own.lag_s = -own.lag_s;
+    }
     return own;
 }

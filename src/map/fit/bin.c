@@ -222,7 +222,9 @@ void bin_fit_diffuse_field(const struct map_task *task, const double *spacing,
     memcpy(copy, coherence, entries * sizeof *copy);
     project(&projector, copy);
     double share = diffuse_share(size, count, rest, copy);
-    share = share < LEAST_DIFFUSE ? 0 : share;
+    if (share < LEAST_DIFFUSE) {
+        share = 0;
+    }
     if ((share > 0) == (bin->diffuse > 0) &&
         fabs(log((1 - share) / (1 - bin->diffuse))) < NOISE_CHANGE) {
         return;

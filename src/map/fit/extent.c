@@ -60,7 +60,9 @@ static void find_clusters(const struct fitted_points *p,
             int kept = cluster[j], gone = cluster[i];
             bool joins = kept != gone && kept >= 0 && gone >= 0 && linked(p, i, j);
             for (int k = 0; k < p->count && joins; k++) {
-                cluster[k] = cluster[k] == gone ? kept : cluster[k];
+                if (cluster[k] == gone) {
+                    cluster[k] = kept;
+                }
             }
         }
     }
@@ -173,7 +175,9 @@ static double unevenness(const tyto_point *point, int count) {
     for (int i = 0; i < count; i++) {
         double nearest = INFINITY;
         for (int j = 0; j < count; j++) {
-            nearest = j == i ? nearest : fmin(nearest, point_distance(point[i], point[j]));
+            if (j != i) {
+                nearest = fmin(nearest, point_distance(point[i], point[j]));
+            }
         }
         mean += nearest / count;
         mean_square += square(nearest) / count;

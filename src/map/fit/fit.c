@@ -85,9 +85,9 @@ struct echo_list fit_echoes(struct arena *arena, const struct case_fit *fit) {
         double range =
             point_distance(point_position(problem, &model->point[role->source]), problem->centre) +
             role->delay * fit->task.field->speed;
-        range = isnan(range)
-                    ? point_distance(point_position(problem, &model->point[j]), problem->centre)
-                    : range;
+        if (isnan(range)) {
+            range = point_distance(point_position(problem, &model->point[j]), problem->centre);
+        }
         tyto_point line = point_minus(point_on_plane(problem, &model->point[j]), problem->centre);
         list.echo[list.count++] = (tyto_echo){
             .source = role->source + 1,

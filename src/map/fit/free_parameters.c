@@ -204,7 +204,9 @@ bool fix_parameters(const struct fit_problem *problem, const struct point_varian
                 continue;
             }
             for (int axis = 0; axis < POINT_AXES; axis++) {
-                point->value[axis] = parameter >> axis & 1 ? plain_value(axis) : point->value[axis];
+                if (parameter >> axis & 1) {
+                    point->value[axis] = plain_value(axis);
+                }
             }
             point->freed &= ~parameter;
             dropped = true;

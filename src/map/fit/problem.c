@@ -137,7 +137,9 @@ static tyto_point line_axis(const struct geometry *array) {
     for (int i = 1; i < array->count && geometry_is_linear(array); i++) {
         tyto_point line = point_minus(array->position[i], array->position[0]);
         line.z = 0;
-        longest = point_length(line) > point_length(longest) ? line : longest;
+        if (point_length(line) > point_length(longest)) {
+            longest = line;
+        }
     }
     return point_unit(longest);
 }

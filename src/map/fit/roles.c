@@ -92,7 +92,9 @@ static void find_groups(const struct fitted_points *p) {
             bool joins =
                 role[i].source == i && role[j].source == j && pair_of(p, i, j).peak > COHERENT;
             for (int k = 0; k < p->count && joins; k++) {
-                role[k].group = role[k].group == gone ? kept : role[k].group;
+                if (role[k].group == gone) {
+                    role[k].group = kept;
+                }
             }
         }
     }

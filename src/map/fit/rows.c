@@ -276,7 +276,9 @@ static tyto_source locate(const struct case_fit *fit, int point) {
     if (placed.freed & FREE_DEPTH) {
         bool bounded = inverse_range - doubt > LEAST_INVERSE_RANGE;
         depth = bounded ? height / (inverse_range - doubt) - height / inverse_range : INFINITY;
-        inverse_range = bounded ? inverse_range : fmin(inverse_range + doubt, MOST_INVERSE_RANGE);
+        if (!bounded) {
+            inverse_range = fmin(inverse_range + doubt, MOST_INVERSE_RANGE);
+        }
         placed.value[AXIS_INVERSE_RANGE] = inverse_range;
     }
     return (tyto_source){

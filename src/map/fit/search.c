@@ -58,7 +58,9 @@ static struct bin_choice choose_bins(int bins, int most, const struct fit_model 
     for (int i = 0; i < choice.count; i++) {
         int worst = i * bins / choice.count;
         for (int bin = worst; bin < (i + 1) * bins / choice.count; bin++) {
-            worst = model->levels[bin].samples < model->levels[worst].samples ? bin : worst;
+            if (model->levels[bin].samples < model->levels[worst].samples) {
+                worst = bin;
+            }
         }
         choice.bin[i] = worst;
     }
@@ -85,7 +87,9 @@ static void pack_factors(const struct focus *focus, const double *weight, int co
     for (int j = 0; j < count; j++) {
         int pivot = 0;
         for (int i = 1; i < m; i++) {
-            pivot = left[i] > left[pivot] ? i : pivot;
+            if (left[i] > left[pivot]) {
+                pivot = i;
+            }
         }
         double scale = left[pivot] > 1e-12 ? 1 / sqrt(left[pivot]) : 0;
         float *row = packed + 2 * (j + 1) * focus->rows;

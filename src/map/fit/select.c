@@ -209,7 +209,9 @@ static struct crowd_prior crowd_prior(const struct selection *s) {
             prior.held[j] |= other != j && beams_apart(&s->problem, &model->point[j],
                                                        &model->point[other]) < RESOLUTION_BEAMS;
         }
-        prior.weight = prior.held[j] ? PRIOR_SAMPLES : prior.weight;
+        if (prior.held[j]) {
+            prior.weight = PRIOR_SAMPLES;
+        }
     }
     prior.spread = 1.15 * sqrt(squares / (model->count + 1));
     return prior;

@@ -172,7 +172,9 @@ int overlooked_bins(const struct fit_problem *problem, const struct bin_powers *
     for (;; count++) {
         int next = 0;
         for (int b = 1; b < problem->bins; b++) {
-            next = ratio[b] > ratio[next] ? b : next;
+            if (ratio[b] > ratio[next]) {
+                next = b;
+            }
         }
         if (!(ratio[next] > OVERLOOKED_RATIO)) {
             return count;

@@ -54,7 +54,9 @@ struct impact_finder *impact_finder_create(struct arena *arena, double rate, dou
 /* Of the hops from `first` up to `end`, as far as there have been any. */
 static double mean_power(const struct impact_finder *f, int64_t first, int64_t end) {
     double sum = 0;
-    first = first > 0 ? first : 0;
+    if (!(first > 0)) {
+        first = 0;
+    }
     for (int64_t hop = first; hop < end; hop++) {
         sum += f->power[hop % f->history];
     }
@@ -68,7 +70,9 @@ static int64_t find_onset(const struct impact_finder *f, double before) {
     int64_t onset = f->hops - 1;
     for (int64_t hop = f->hops - 1; hop >= f->hops - 2 * f->window && hop >= f->ended; hop--) {
         sum += f->power[hop % f->history] - threshold;
-        onset = sum > most ? hop : onset;
+        if (sum > most) {
+            onset = hop;
+        }
         most = fmax(sum, most);
     }
     return onset;
@@ -85,7 +89,9 @@ static bool judge_hop(struct impact_finder *f, struct impact *impact) {
     double now = mean_power(f, f->hops - f->window, f->hops);
     double before = edge >= 3 * f->window ? mean_power(f, f->hops - f->history, edge) : INFINITY;
     /* While one sounds, the next rises from what is left of it. */
-    before = f->sounding ? mean_power(f, edge - 2 * f->window, edge) : before;
+    if (f->sounding) {
+        before = mean_power(f, edge - 2 * f->window, edge);
+    }
     bool ends = f->sounding && age >= f->shortest + 2 * f->window,
          rises = now > IMPACT_RISE * before + 1e-30;
     if (rises && (!f->sounding || (ends && now > f->peak * sqrt(IMPACT_DECAY)))) {
@@ -93,7 +99,9 @@ static bool judge_hop(struct impact_finder *f, struct impact *impact) {
         if (ends) {
             *impact = end_impact(f, onset);
         }
-        f->rest = ends ? f->rest : before;
+        if (!ends) {
+            f->rest = before;
+        }
         f->sounding = true;
         f->onset = onset;
         f->peak = now;
@@ -111,7 +119,9 @@ static bool judge_hop(struct impact_finder *f, struct impact *impact) {
 bool impact_finder_push(struct impact_finder *f, const float samples[IMPACT_CHANNELS],
                         struct impact *impact) {
     for (int channel = 0; channel < IMPACT_CHANNELS; channel++) {
-        f->offset[channel] = f->frames == 0 ? samples[channel] : f->offset[channel];
+        if (f->frames == 0) {
+            f->offset[channel] = samples[channel];
+        }
         double value = samples[channel] - f->offset[channel];
         for (int i = 0; i < SECTIONS; i++) {
             const struct section *s = &f->section[i];

@@ -32,7 +32,9 @@ static double line_peak(const struct line_search *s, double speed) {
     }
     float most = 0;
     for (int i = 0; i < size; i++) {
-        most = s->sum[i] > most ? s->sum[i] : most;
+        if (s->sum[i] > most) {
+            most = s->sum[i];
+        }
     }
     return most;
 }

@@ -179,7 +179,11 @@ static tyto_status hold_lock(struct output *output) {
         return TYTO_OK;
     }
     const char *path = arena_format(output->arena, "%s.drafts", output->record_path);
-    TRY(path ? lock_folder(output->context, path, &output->lock) : NO_MEMORY(output->context));
+    if (path) {
+        TRY(lock_folder(output->context, path, &output->lock));
+    } else {
+        return NO_MEMORY(output->context);
+    }
     return arena_own(output->arena, release_lock, &output->lock) &&
                    record_read(output->arena, output->record_path, &output->earlier)
                ? TYTO_OK
@@ -191,7 +195,9 @@ static tyto_status begin_drafts(struct output *output) {
         char prefix[PATH_MAX];
         join(output->folder, output->unfinished, prefix);
         output->drafts = make_numbered_folder(output->arena, prefix);
-        TRY(output->drafts ? TYTO_OK : cannot_write(output, prefix));
+        if (!output->drafts) {
+            TRY(cannot_write(output, prefix));
+        }
         return arena_own(output->arena, remove_if_empty, (void *)output->drafts)
                    ? TYTO_OK
                    : NO_MEMORY(output->context);
@@ -204,7 +210,11 @@ static tyto_status begin_drafts(struct output *output) {
 }
 
 tyto_status output_stage(struct output *output, const char *name, const char **draft) {
-    TRY(name ? begin_drafts(output) : NO_MEMORY(output->context));
+    if (name) {
+        TRY(begin_drafts(output));
+    } else {
+        return NO_MEMORY(output->context);
+    }
     struct recorded_file entry = {.next = output->written.first,
                                   .name = arena_format(output->arena, "%s", name),
                                   .origin = output->origin};
@@ -319,7 +329,9 @@ static tyto_status set_aside(const struct output *output, const struct recorded_
     for (int number = 1; !*aside; number++) {
         format_into(path, sizeof path, EARLIER_PREFIX "%d", number);
         const char *folder = output_path(output, path);
-        TRY(folder ? TYTO_OK : NO_MEMORY(output->context));
+        if (!folder) {
+            return NO_MEMORY(output->context);
+        }
         if (has_room_for(folder, file)) {
             *aside = folder;
             bool is_unknown = same_origin(file->origin, (struct origin){output->origin.place, 0});

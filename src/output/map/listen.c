@@ -120,7 +120,9 @@ static tyto_status open_beam(struct listening *l, tyto_point point) {
     if (!is_in_file(l->result, record)) {
         return BAD_INPUT(context, "{@listen} needs a recording in a file, which %s is not", path);
     }
-    point.z = isnan(point.z) ? record->grid.z : point.z;
+    if (isnan(point.z)) {
+        point.z = record->grid.z;
+    }
     TRY(CHECK_BOUNDS(context,
                      {"the distance of {@listen}", point_length(point), 0, LONGEST_M, false}));
     struct kept_input *kept = l->kept;
@@ -194,7 +196,9 @@ static struct sample next_sample(const tyto_map_result *result, const struct sam
             for (int j = 0; j < count; j++) {
                 is_better &= !is_same_source(own, taken[j]);
             }
-            best = is_better && is_in_file(result, record) ? own : best;
+            if (is_better && is_in_file(result, record)) {
+                best = own;
+            }
         }
     }
     return best;
@@ -216,7 +220,11 @@ static tyto_status print_sample(struct listening *l, const tyto_source *source, 
     out.count = (size_t)((double)l->length * out.rate / record->rate);
     out.value = NEW(&l->arena, float, out.count);
     l->samples = NEW(&l->arena, float, l->length);
-    TRY(l->arena.failed ? NO_MEMORY(l->context) : stream_beam(l));
+    if (l->arena.failed) {
+        return NO_MEMORY(l->context);
+    } else {
+        TRY(stream_beam(l));
+    }
     if (!resample((struct sampled){.value = l->samples, .count = l->length, .rate = record->rate},
                   out)) {
         return NO_MEMORY(l->context);

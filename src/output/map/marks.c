@@ -22,7 +22,9 @@ int list_patches(const struct case_record *record, const struct band_record *ban
         for (int j = 0; j < count; j++) {
             double apart = hypot(patches[i].place.x - patches[j].place.x,
                                  patches[i].place.y - patches[j].place.y);
-            nearest = j == i ? nearest : fmin(nearest, apart);
+            if (j != i) {
+                nearest = fmin(nearest, apart);
+            }
         }
         patches[i].radius = clamp(1.2 * nearest, LEAST_PATCH * side, LARGEST_PATCH * side);
     }

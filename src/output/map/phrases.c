@@ -59,7 +59,9 @@ static void print_traits(struct text *text, const struct case_record *record,
     int partner = 0, echoes = 0;
     for (int i = record->ranked - 1; i >= 0; i--) {
         const tyto_source *other = &record->ranking[i].overall;
-        partner = other->group == source->group && other != source ? other->source : partner;
+        if (other->group == source->group && other != source) {
+            partner = other->source;
+        }
     }
     for (int i = 0; i < record->echoes; i++) {
         echoes += record->echo[i].source == source->source;

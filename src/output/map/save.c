@@ -228,9 +228,11 @@ static tyto_status save_pictures(struct output *output, const tyto_map_result *r
                                ? arena_format(output->arena, OVERALL_FILE, parent->index)
                                : arena_format(output->arena, PICTURE_FILE, parent->index,
                                               parent->band[picture->band].band.frequency_hz);
-        TRY(picture->png.failed
-                ? NO_MEMORY(output->context)
-                : output_write(output, name, picture->png.data, picture->png.length));
+        if (picture->png.failed) {
+            return NO_MEMORY(output->context);
+        } else {
+            TRY(output_write(output, name, picture->png.data, picture->png.length));
+        }
         if (picture->band == OVERALL && parent->grid.surface) {
             struct text ply = {0};
             print_map_ply(&ply, parent, gallery->view.range_db);
@@ -333,7 +335,9 @@ tyto_status map_saver_open(tyto_context *context, struct arena *arena,
     if (is_fit(result->method)) {
         TRY(output_claim(output, "tones.csv"));
     }
-    TRY(count_spectra(result) > 0 ? output_claim(output, "spectra.csv") : TYTO_OK);
+    if (count_spectra(result) > 0) {
+        TRY(output_claim(output, "spectra.csv"));
+    }
     if (result->options.orders > 0) {
         TRY(output_claim(output, "orders.csv"));
     }
@@ -354,21 +358,27 @@ tyto_status map_saver_claim_case(const struct map_saver *saver, const struct ban
     char name[NAME_SIZE];
     if (result->cases == 0 && draws_spectra(result, plan->bands)) {
         TRY(output_claim(output, "spectra.png"));
-        TRY(result->options.difference ? output_claim(output, "difference.png") : TYTO_OK);
+        if (result->options.difference) {
+            TRY(output_claim(output, "difference.png"));
+        }
     }
     if (output->context->communicator.size > 1 && index > 0) {
         return TYTO_OK; /* its number depends on the other ranks' cases */
     }
     TRY(claim_charts(output, result, index, plan->width, plan->bands));
     format_into(name, sizeof name, OVERALL_FILE, index);
-    TRY(index < MOST_OVERALL ? output_claim(output, name) : TYTO_OK);
+    if (index < MOST_OVERALL) {
+        TRY(output_claim(output, name));
+    }
     if (index < MOST_OVERALL && result->surface) {
         format_into(name, sizeof name, MESH_FILE, index);
         TRY(output_claim(output, name));
     }
     for (int i = 0; i < plan->bands && result->bands + i < MOST_PICTURES; i++) {
         format_into(name, sizeof name, PICTURE_FILE, index, plan->band[i].name_hz);
-        TRY(plan->state[i] == TYTO_BAND_MAPPED ? output_claim(output, name) : TYTO_OK);
+        if (plan->state[i] == TYTO_BAND_MAPPED) {
+            TRY(output_claim(output, name));
+        }
     }
     for (int i = 0; i < saver->options->listen_count; i++) {
         format_into(name, sizeof name, LISTEN_FILE, index, i + 1);

@@ -130,9 +130,9 @@ static json_t *source_json(const struct case_record *record, const tyto_ranked_s
         for (int row = 0; row < band->band.source_count; row++) {
             power += band->rows[row].source == source->source ? band->rows[row].power : 0;
         }
-        levels = band->das
-                     ? json_appended(levels, level(10 * log10(power / case_unit_power(record))))
-                     : levels;
+        if (band->das) {
+            levels = json_appended(levels, level(10 * log10(power / case_unit_power(record))));
+        }
     }
     name_traits(record, ranked, traits);
     json_t *ends = json_array();
@@ -203,12 +203,16 @@ json_t *view_json(const tyto_map_result *result, const struct case_record *recor
     const struct grid *grid = &record->grid;
     double highest_hz = 0;
     for (int i = 0; i < record->bands; i++) {
-        highest_hz = record->band[i].das ? record->band[i].band.frequency_hz : highest_hz;
+        if (record->band[i].das) {
+            highest_hz = record->band[i].band.frequency_hz;
+        }
     }
     json_t *bands = json_array();
     for (const struct band_record *band = record->band; band < record->band + record->bands;
          band++) {
-        bands = band->das ? json_appended(bands, band_json(record, band, highest_hz, size)) : bands;
+        if (band->das) {
+            bands = json_appended(bands, band_json(record, band, highest_hz, size));
+        }
     }
     json_t *second =
         has_second_layer(record, size) ? layer_json(record, second_layer(record)) : json_null();

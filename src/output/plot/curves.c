@@ -21,12 +21,18 @@ static struct frame fit_frame(const struct curve *curves, int count, axis_scale 
         for (int i = 0; i < curve->points; i++) {
             left = fmin(left, scale(curve->hertz[i]));
             right = fmax(right, scale(curve->hertz[i]));
-            low = isfinite(curve->level[i]) ? fmin(low, curve->level[i]) : low;
-            high = isfinite(curve->level[i]) ? fmax(high, curve->level[i]) : high;
+            if (isfinite(curve->level[i])) {
+                low = fmin(low, curve->level[i]);
+            }
+            if (isfinite(curve->level[i])) {
+                high = fmax(high, curve->level[i]);
+            }
         }
     }
     double margin = scale == linear ? 0 : fmax(0.04, (0.45 - (right - left)) / 2);
-    high = isfinite(high) ? high : 0;
+    if (!isfinite(high)) {
+        high = 0;
+    }
     low = clamp(low, high - WIDEST_RANGE_DB, high - 4);
     return (struct frame){.left = 100,
                           .top = 24,

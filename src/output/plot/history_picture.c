@@ -20,7 +20,9 @@ static void draw_sonogram(cairo_t *canvas, const struct sonogram *s, const struc
         bins = (int)clamp(1000 * frame->y_top / s->rate * SONOGRAM_SIZE, 2, SONOGRAM_BINS);
     double loudest = 1e-300, width = frame->width / columns, height = frame->height / (bins - 0.5);
     for (int i = 0; i < columns * bins; i++) {
-        loudest = i % bins > 1 ? fmax(loudest, s->power[i / bins][i % bins]) : loudest;
+        if (i % bins > 1) {
+            loudest = fmax(loudest, s->power[i / bins][i % bins]);
+        }
     }
     cairo_set_antialias(canvas, CAIRO_ANTIALIAS_NONE);
     for (int i = 0; i < columns * bins; i++) {

@@ -66,9 +66,13 @@ tyto_status take_average(struct running_average *average, struct channel_test *t
             LARGEST_AVERAGE_GB);
     }
     struct averaged_interval *own = &average->interval[average->taken % average->capacity];
-    own->matrix = own->matrix ? own->matrix : NEW(&average->arena, double complex, size);
+    if (!own->matrix) {
+        own->matrix = NEW(&average->arena, double complex, size);
+    }
     size_t thirds = (size_t)csm->channels * THIRDS;
-    own->thirds = own->thirds ? own->thirds : NEW(&average->arena, double, thirds);
+    if (!own->thirds) {
+        own->thirds = NEW(&average->arena, double, thirds);
+    }
     if (average->arena.failed) {
         return NO_MEMORY(test->context);
     }

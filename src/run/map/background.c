@@ -105,7 +105,9 @@ static tyto_status attach_run(const struct map_input *input, struct arena *arena
 tyto_status subtract_background(const struct map_input *input, struct arena *arena,
                                 struct loaded_case *loaded) {
     tyto_context *context = input->request->context;
-    TRY(input->request->options->background ? attach_run(input, arena, loaded) : TYTO_OK);
+    if (input->request->options->background) {
+        TRY(attach_run(input, arena, loaded));
+    }
     if (loaded->background.bins == 0) {
         return TYTO_OK;
     }

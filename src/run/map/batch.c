@@ -93,8 +93,11 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
         !sounds_rigid(&draft.field, &loaded->csm)) {
         draft.field.sphere.radius = 0;
     }
-    TRY(arena->failed ? NO_MEMORY(input->request->context)
-                      : choose_grid(input, &draft.field, loaded, &draft.grid));
+    if (arena->failed) {
+        return NO_MEMORY(input->request->context);
+    } else {
+        TRY(choose_grid(input, &draft.field, loaded, &draft.grid));
+    }
     if (result->options.with_matrices || draft.keeps_arrays) {
         draft.csm = csm_copy(arena, &loaded->csm, loaded->plan.asked);
     }

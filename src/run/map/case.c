@@ -53,7 +53,9 @@ tyto_status connect_channels(const struct map_input *input, int channels, double
     struct wiring *wiring = &loaded->wiring;
     tyto_array_options array = request->options->array;
     int beside_tacho[MAX_CHANNELS];
-    TRY(request->options->tacho ? leave_out_tacho(input, channels, beside_tacho, &array) : TYTO_OK);
+    if (request->options->tacho) {
+        TRY(leave_out_tacho(input, channels, beside_tacho, &array));
+    }
     TRY(wire_channels(request->context, path, channels, &input->field.array, &array, wiring));
     TRY(check_channel_order(request->context, &input->measurement, &request->options->array,
                             wiring));

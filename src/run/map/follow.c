@@ -9,7 +9,9 @@ tyto_status read_block(const struct following *f, struct arena *arena, struct so
     size_t channels = f->input->measurement.channels;
     float *frames = NEW(arena, float, FRAMES_PER_READ *channels);
     block->samples = NEW(arena, float, (size_t)wiring->count * block->frames);
-    TRY(arena->failed ? NO_MEMORY(f->input->request->context) : TYTO_OK);
+    if (arena->failed) {
+        return NO_MEMORY(f->input->request->context);
+    }
     for (int at = 0; at < block->frames; at += FRAMES_PER_READ) {
         int count = min_int(FRAMES_PER_READ, block->frames - at);
         TRY(window_read(&f->input->cursor->window, block->first + at, count, frames));

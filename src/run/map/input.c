@@ -49,7 +49,9 @@ tyto_status map_request_create(tyto_context *context, struct arena *arena,
                                     .arena = arena,
                                     .watch = NEW(arena, struct live_watch, 1),
                                     .background = NEW(arena, struct loaded_case, 1)};
-    TRY(arena->failed ? NO_MEMORY(context) : TYTO_OK);
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
     TRY(check_map_options(context, options));
     TRY(read_course(context, arena, &options->motion, &request->course));
     request->moves = asks_for_motion(options);
@@ -211,7 +213,9 @@ static double stated_distance(const struct map_input *input) {
     const struct recording *recording = &input->measurement.recording;
     double end_s = fmin(options->stop_s > 0 ? options->stop_s : INFINITY,
                         (double)recording->frames / recording->rate);
-    end_s = recording->peek ? options->start_s + options->interval_s : end_s;
+    if (recording->peek) {
+        end_s = options->start_s + options->interval_s;
+    }
     double z = course_value(&input->request->course, (options->start_s + end_s) / 2).z;
     return options->motion.path && fabs(z) > LEAST_PATH_DISTANCE_M
                ? z
@@ -236,8 +240,9 @@ static tyto_status set_plane(struct map_input *input) {
     if (input->z == INFINITY && !options->find_distance) {
         return set_directions(input);
     }
-    input->z =
-        options->find_distance ? geometry_centroid(array).z + 1.01 * input->aperture : input->z;
+    if (options->find_distance) {
+        input->z = geometry_centroid(array).z + 1.01 * input->aperture;
+    }
     if (!(fabs(input->z) <= LONGEST_M)) {
         return BAD_ARGUMENT(context,
                             "%s does not say how far away its sources are: give {@distance_m}",

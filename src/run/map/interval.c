@@ -55,7 +55,9 @@ struct gate plain_gate(const struct map_input *input, const struct loaded_case *
 static tyto_status test_frames(const struct map_input *input, struct arena *scratch,
                                struct channel_test *test, int64_t first, int64_t end) {
     float *samples = NEW(scratch, float, FRAMES_PER_TEST * input->measurement.channels);
-    TRY(samples ? TYTO_OK : NO_MEMORY(test->context));
+    if (!samples) {
+        return NO_MEMORY(test->context);
+    }
     for (int64_t at = first; at < end; at += FRAMES_PER_TEST) {
         int count = (int)fmin(FRAMES_PER_TEST, (double)(end - at));
         TRY(context_progress(test->context, "reading",
@@ -126,12 +128,17 @@ tyto_status load_stretch(const struct map_input *input, struct arena *arena, str
     TRY(plan_stretch(input, arena, scratch, loaded));
     int64_t first = s->first - s->rest;
     struct channel_test *running = test;
-    TRY(c->average ? go_on_testing(c->average, input, &c->wired, test, first, s->end, &running)
-                   : begin_recording_test(test, scratch, &input->measurement, first, s->end - first,
-                                          loaded->gain));
+    if (c->average) {
+        TRY(go_on_testing(c->average, input, &c->wired, test, first, s->end, &running));
+    } else {
+        TRY(begin_recording_test(test, scratch, &input->measurement, first, s->end - first,
+                                 loaded->gain));
+    }
     if (c->finder || input->request->moves) {
         TRY(test_frames(input, scratch, test, first, s->end));
-        TRY(c->finder ? measure_impact(input, arena, loaded) : TYTO_OK);
+        if (c->finder) {
+            TRY(measure_impact(input, arena, loaded));
+        }
     } else {
         struct reading reading = {.cursor = c, .test = running, .block = loaded->block};
         struct gate gate = plain_gate(input, loaded, s->first, s->end);

@@ -68,11 +68,15 @@ static tyto_status correct_channels(const struct map_input *input, const struct 
 static tyto_status load_and_correct(const struct map_input *input, struct arena *arena,
                                     struct arena *scratch, int index, struct loaded_case *loaded) {
     struct channel_test *test = new_channel_test(scratch, input, index, loaded);
-    TRY(test ? TYTO_OK : NO_MEMORY(input->request->context));
+    if (!test) {
+        return NO_MEMORY(input->request->context);
+    }
     if (input->measurement.open_case) {
         TRY(load_stored(input, arena, scratch, index, loaded));
         TRY(test_matrices(test, &loaded->csm));
-        TRY(index == 0 ? check_phase_sign(input, loaded) : TYTO_OK);
+        if (index == 0) {
+            TRY(check_phase_sign(input, loaded));
+        }
     } else {
         TRY((input->cursor ? load_stretch : load_recording)(input, arena, scratch, test, loaded));
     }

@@ -40,7 +40,9 @@ static tyto_point carry_region(struct following *f) {
     }
     f->input->cursor->middle_s = stated_time(f);
     tyto_point stated = course_value(&f->motion.course, f->input->cursor->middle_s);
-    stated = options->motion.path ? (tyto_point){0, 0, stated.z} : stated;
+    if (options->motion.path) {
+        stated = (tyto_point){0, 0, stated.z};
+    }
     tyto_point shift = point_minus(f->motion.origin, stated);
     shift_task(&f->task, shift);
     return shift;
@@ -141,8 +143,12 @@ static struct gate gate_of_piece(const struct following *f, const struct motion 
                                        (double)emission_frame(motion, motion->point[j], end_s));
         }
     }
-    gate.first = gate.first > gate.open ? gate.first : gate.open;
-    gate.end = gate.end < gate.close ? gate.end : gate.close;
+    if (gate.first < gate.open) {
+        gate.first = gate.open;
+    }
+    if (gate.end > gate.close) {
+        gate.end = gate.close;
+    }
     return gate;
 }
 
@@ -157,7 +163,9 @@ static struct gate common_gate(struct body_at_rest *body) {
                                        (double)(own.open - gate.first));
         gate.open = (int64_t)fmax((double)gate.open, (double)(own.open - body->later[i]));
         gate.close = (int64_t)fmin((double)gate.close, (double)(own.close - body->later[i]));
-        gate.end = gate.end < gate.close ? gate.end : gate.close;
+        if (gate.end > gate.close) {
+            gate.end = gate.close;
+        }
     }
     gate.stride = f->motion.field->array.count;
     gate.read = read_at_rest;

@@ -72,7 +72,9 @@ static tyto_status measure_sample(const struct map_input *input, const struct lo
     }
     int *bins = NEW(arena, int, block / 2 - 1);
     float *samples = NEW(arena, float, (size_t)block * input->measurement.channels);
-    TRY(arena->failed ? NO_MEMORY(input->request->context) : TYTO_OK);
+    if (arena->failed) {
+        return NO_MEMORY(input->request->context);
+    }
     for (int i = 0; i < block / 2 - 1; i++) {
         bins[i] = i + 1;
     }
@@ -85,7 +87,9 @@ static tyto_status measure_sample(const struct map_input *input, const struct lo
                                       .bins = bins,
                                       .bin_count = block / 2 - 1};
     struct welch *welch = welch_create(arena, arena, &settings, csm);
-    TRY(welch ? TYTO_OK : NO_MEMORY(input->request->context));
+    if (!welch) {
+        return NO_MEMORY(input->request->context);
+    }
     int blocks = (int)fmin(MOST_BLOCKS, floor((double)frames / block));
     bool whole = true;
     for (int i = 0; i < blocks && whole; i++) {
@@ -158,7 +162,9 @@ static void share_out(const struct csm *csm, double share[THIRDS]) {
     audible = fmax(audible, NOTABLE_SHARE * all);
     for (int i = 0; i < THIRDS; i++) {
         share[i] /= is_ultrasound(third_at(i).name_hz) ? all : audible;
-        share[i] = share[i] > NOTABLE_SHARE ? share[i] : 0;
+        if (!(share[i] > NOTABLE_SHARE)) {
+            share[i] = 0;
+        }
     }
 }
 

@@ -106,7 +106,9 @@ static third_set take_affordable(const struct map_input *input, const struct loa
     for (int turn = 0; turn < THIRDS; turn++) {
         int best = 0;
         for (int i = 1; i < THIRDS; i++) {
-            best = share[i] > share[best] ? i : best;
+            if (share[i] > share[best]) {
+                best = i;
+            }
         }
         double width = third_at(best).high_hz - third_at(best).low_hz;
         if (share[best] > 0 && width <= room_hz) {

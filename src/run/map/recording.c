@@ -50,8 +50,12 @@ static tyto_status find_span(const struct map_input *input, int64_t *first, int6
               *first;
     int count = 0;
     bool ends = false;
-    TRY(recording->peek ? recording->peek(recording->source, *first, &count, &ends) : TYTO_OK);
-    *frames = ends && count < *frames ? count : *frames;
+    if (recording->peek) {
+        TRY(recording->peek(recording->source, *first, &count, &ends));
+    }
+    if (ends && count < *frames) {
+        *frames = count;
+    }
     return TYTO_OK;
 }
 

@@ -104,7 +104,9 @@ static tyto_status add_input(struct map_call *call, struct arena *arena, int num
         }
         call->batch.done_after = (number + done) / call->input_count;
         TRY(batch_add(&call->batch, &input, i));
-        TRY(is_told(call) || call->saver.output.unfinished ? tell_case(call) : TYTO_OK);
+        if (is_told(call) || call->saver.output.unfinished) {
+            TRY(tell_case(call));
+        }
     }
     return TYTO_OK;
 }
@@ -195,18 +197,24 @@ static tyto_status map_all(struct map_call *call) {
     result->method = call->request.method;
     note_method(context, result->method, &call->options);
     remember_request(result, call->inputs, call->input_count, &call->options);
-    TRY(result->arena.failed ? NO_MEMORY(context) : TYTO_OK);
+    if (result->arena.failed) {
+        return NO_MEMORY(context);
+    }
     if (context->communicator.size > 1 && is_told(call)) {
         return BAD_ARGUMENT(context, "JSON lines come from one process only");
     }
-    TRY(call->options.folder && is_root_rank(context) ? prepare_folder(call) : TYTO_OK);
+    if (call->options.folder && is_root_rank(context)) {
+        TRY(prepare_folder(call));
+    }
     bool films = call->options.saving.video && is_root_rank(context);
     if (films) {
         TRY(film_open(context, &call->arena, result, call->inputs, &call->options.saving,
                       &call->film));
     }
     for (int i = 0; i < call->input_count; i++) {
-        TRY(owns_item(context, i) ? map_input(call, i) : TYTO_OK);
+        if (owns_item(context, i)) {
+            TRY(map_input(call, i));
+        }
     }
     TRY(batch_run(&call->batch));
     TRY(join_cases(context, result, call->input_count));
@@ -220,7 +228,9 @@ static tyto_status map_all(struct map_call *call) {
             name_origin(call);
         }
         TRY(complete(context, result));
-        TRY(call->request.saver ? map_saver_save(&call->saver) : TYTO_OK);
+        if (call->request.saver) {
+            TRY(map_saver_save(&call->saver));
+        }
         call->whole = true;
         if (films) {
             TRY(film_save(&call->film));

@@ -33,7 +33,9 @@ static void choose_listened(const struct map_input *input, struct cursor *cursor
                 taken[i] ? INFINITY
                          : point_distance(input->field.array.position[wiring->microphone[i]],
                                           input->field.reference);
-            nearest = distance < least ? i : nearest;
+            if (distance < least) {
+                nearest = i;
+            }
             least = fmin(least, distance);
         }
         taken[nearest] = true;
@@ -88,7 +90,9 @@ tyto_status start_cursor(struct map_input *input, struct arena *arena, struct ar
     cursor->stretch.end = cursor->window.start;
     if (options->with_maps && (options->interval_s > 0 || options->transients)) {
         cursor->sonogram = NEW(findings, struct sonogram, 1);
-        TRY(cursor->sonogram ? TYTO_OK : NO_MEMORY(request->context));
+        if (!cursor->sonogram) {
+            return NO_MEMORY(request->context);
+        }
         cursor->sonogram->rate = measurement->recording.rate;
         cursor->sonogram->start_s = options->start_s;
         cursor->window.sonographer = sonographer_create(arena, cursor->sonogram);
@@ -172,6 +176,8 @@ tyto_status find_case(const struct map_input *input, int index, double *done) {
 
 tyto_status settle_end(struct cursor *c, int64_t from, int64_t frame, int block) {
     TRY(window_reach(&c->window, from, (frame < c->stretch.end ? frame : c->stretch.end) + block));
-    c->stretch.end = c->window.end < c->stretch.end + block ? c->window.end : c->stretch.end;
+    if (c->window.end < c->stretch.end + block) {
+        c->stretch.end = c->window.end;
+    }
     return TYTO_OK;
 }

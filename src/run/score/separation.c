@@ -158,7 +158,11 @@ tyto_status tally_separation(tyto_context *context, struct arena *arena,
     int channel = (int)clamp(
         json_number_value(json_array_get(json_object_get(list, "channels"), 0)), 0, MAX_CHANNELS);
     float *mixed = NULL;
-    TRY(c.match ? add_signal(&c, arena, mixture, channel, 0, &mixed) : NO_MEMORY(context));
+    if (c.match) {
+        TRY(add_signal(&c, arena, mixture, channel, 0, &mixed));
+    } else {
+        return NO_MEMORY(context);
+    }
     for (int s = 0; s < c.sources; s++) {
         TRY(read_image(&c, scene, file_name(sources.path[s]), channel, &c.source[s]));
     }

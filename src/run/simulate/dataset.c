@@ -198,7 +198,9 @@ tyto_status simulate_dataset(tyto_context *context, const tyto_simulation *simul
     }
     struct dataset_work work = {.mode = options->mode};
     tyto_status status = simulator_open(context, simulation, NULL, path, &work.simulator);
-    status = status == TYTO_OK ? write_dataset(&work, simulation->seed, options, path) : status;
+    if (status == TYTO_OK) {
+        status = write_dataset(&work, simulation->seed, options, path);
+    }
     arena_release(&work.simulator.arena);
     return status;
 }

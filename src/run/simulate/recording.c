@@ -74,7 +74,9 @@ static tyto_status render(struct simulator *simulator, const struct stage *stage
     size_t size = (size_t)(renderer->microphones + 1) * FRAMES_PER_WRITE;
     struct sound_block block = {.samples = NEW(&simulator->arena, float, size)};
     float *mixed = NEW(&simulator->arena, float, size);
-    TRY(simulator->arena.failed ? NO_MEMORY(context) : TYTO_OK);
+    if (simulator->arena.failed) {
+        return NO_MEMORY(context);
+    }
     for (; block.first < frames && !(sink->file && sink->file->failed);
          block.first += block.frames) {
         TRY(context_progress(context, "simulating", (double)block.first / (double)frames));
@@ -84,7 +86,9 @@ static tyto_status render(struct simulator *simulator, const struct stage *stage
         }
         block.frames = (int)fmin((double)(frames - block.first),
                                  min_int(renderer->frames - offset, FRAMES_PER_WRITE));
-        TRY(mix(stage, renderer, offset, &block, mixed) ? TYTO_OK : NO_MEMORY(context));
+        if (!mix(stage, renderer, offset, &block, mixed)) {
+            return NO_MEMORY(context);
+        }
         if (sink->file) {
             h5_write_rows(sink->file, ACOULAR_SAMPLES, H5_FLOAT, block.first, block.frames, mixed);
         } else {
@@ -126,7 +130,9 @@ tyto_status simulate_recording(tyto_context *context, const tyto_simulation *sim
     struct simulator simulator;
     tyto_status status =
         simulator_open(context, simulation, options->motion.path, path, &simulator);
-    status = status == TYTO_OK ? write_recording(&simulator, simulation, options, path) : status;
+    if (status == TYTO_OK) {
+        status = write_recording(&simulator, simulation, options, path);
+    }
     arena_release(&simulator.arena);
     return status;
 }

@@ -122,7 +122,9 @@ static tyto_status plan_scenes(struct scene_writer *w, const tyto_scene_simulati
     set_range(ranges.snr_db, s->snr_db);
     double sources[2] = {ranges.sources[0], ranges.sources[1]};
     set_range(sources, s->sources);
-    ranges.moving = s->still ? 0 : ranges.moving;
+    if (s->still) {
+        ranges.moving = 0;
+    }
     TRY(CHECK_BOUNDS(w->context, {"the most {@sources}", sources[1], sources[0], MAX_SLOTS, false},
                      {"the longest {@reverberation_s}", ranges.reverberation[1],
                       ranges.reverberation[0], 3, false},
@@ -130,7 +132,9 @@ static tyto_status plan_scenes(struct scene_writer *w, const tyto_scene_simulati
     ranges.sources[0] = (int)sources[0];
     ranges.sources[1] = (int)sources[1];
     tyto_array_options array = s->array;
-    array.name = array_is_given(&array) ? array.name : "tetra";
+    if (!array_is_given(&array)) {
+        array.name = "tetra";
+    }
     struct receiver receiver;
     TRY(load_receiver(w->context, &w->arena, &array, &receiver));
     w->renderer = scene_renderer_create(&w->arena);

@@ -57,7 +57,9 @@ tyto_status simulator_open(tyto_context *context, const tyto_simulation *simulat
         return open_measured(simulator, simulation->responses);
     }
     tyto_array_options options = simulation->array;
-    options.name = array_is_given(&options) ? options.name : "vogel64";
+    if (!array_is_given(&options)) {
+        options.name = "vogel64";
+    }
     struct geometry array;
     TRY(load_named_array(context, &simulator->arena, &options, &array));
     simulator->space = monopole_space(

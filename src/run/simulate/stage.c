@@ -45,7 +45,9 @@ static tyto_status set_course(struct simulator *simulator, struct stage *stage) 
     struct sinc_table *table = NEW(arena, struct sinc_table, 1);
     double *time_s = NEW(arena, double, 3);
     tyto_point *lead = NEW(arena, tyto_point, 3);
-    TRY(arena->failed ? NO_MEMORY(simulator->context) : TYTO_OK);
+    if (arena->failed) {
+        return NO_MEMORY(simulator->context);
+    }
     sinc_table_init(table);
     stage->field = (struct sound_field){.array = space->array,
                                         .reference = space->array.position[space->reference],
@@ -69,7 +71,9 @@ static tyto_status set_course(struct simulator *simulator, struct stage *stage) 
 static tyto_status set_room(struct simulator *simulator, struct stage *stage) {
     const tyto_recording_options *options = stage->options;
     struct shoebox *room = NEW(&simulator->arena, struct shoebox, 1);
-    TRY(room ? TYTO_OK : NO_MEMORY(simulator->context));
+    if (!room) {
+        return NO_MEMORY(simulator->context);
+    }
     room->reverberation_s =
         options->reverberation_s > 0 ? options->reverberation_s : USUAL_REVERBERATION_S;
     room->speed = simulator->space.speed;
@@ -195,7 +199,9 @@ tyto_status set_stage(struct simulator *simulator, const tyto_simulation *simula
     }
     TRY(check_together(simulator, simulation, stage->options, rigid));
     TRY(set_course(simulator, stage));
-    TRY(stage->options->room ? set_room(simulator, stage) : TYTO_OK);
+    if (stage->options->room) {
+        TRY(set_room(simulator, stage));
+    }
     for (int j = 0; j < stage->options->source_count; j++) {
         TRY(place_source(simulator, simulation, stage, j));
     }

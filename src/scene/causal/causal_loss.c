@@ -46,12 +46,16 @@ static void spread_owners(struct tensor *targets, int first, int end) {
     float owner = -1, active = 0;
     for (int row = end - 1; row >= first; row--) {
         const float *target = tensor_row(targets, row);
-        owner = target[IS_ACTIVE] > 0 ? target[OWNER] : owner;
+        if (target[IS_ACTIVE] > 0) {
+            owner = target[OWNER];
+        }
         active += target[IS_ACTIVE];
     }
     for (int row = first; row < end; row++) {
         float *target = tensor_row(targets, row);
-        owner = target[IS_ACTIVE] > 0 ? target[OWNER] : owner;
+        if (target[IS_ACTIVE] > 0) {
+            owner = target[OWNER];
+        }
         target[OWNER] = owner;
         target[IS_PRESENT] = active >= PRESENT_FRAMES;
     }
@@ -94,7 +98,9 @@ static double course_loss(struct tape *tape, const struct steered_input *input,
     for (int row = 0; row < courses->rows; row++) {
         const float *target = tensor_row(targets, row), *course = tensor_row(courses, row);
         float unused[TRACK_COLUMNS] = {0}, *gradient = gradient_row(tape, courses, row);
-        gradient = gradient ? gradient : unused;
+        if (!gradient) {
+            gradient = unused;
+        }
         if (target[LABELLED] > 0) {
             loss += binary_cross_entropy(course[ACTIVITY], target[IS_ACTIVE],
                                          each * CAUSAL_ACTIVITY_WEIGHT, gradient + ACTIVITY);

@@ -24,7 +24,9 @@ static struct sighting look_near(const struct search *s, const struct online_tra
     for (int i = 0; i < NEIGHBOURS; i++) {
         double apart = angle_deg(track->point.direction, sphere->direction[near[i]]) / reach;
         float score = s->map[near[i]] * s->rating[near[i]] * (float)(1 - square(apart));
-        best = score > best.score ? (struct sighting){.at = near[i], .score = score} : best;
+        if (score > best.score) {
+            best = (struct sighting){.at = near[i], .score = score};
+        }
     }
     return best;
 }
@@ -58,8 +60,12 @@ static void advance_all(struct search *s, int slots, struct online_track *tracks
         struct sighting best = {.score = -1};
         for (int i = 0; i < slots; i++) {
             struct sighting own = tracks[i].age > 0 && !done[i] ? look_near(s, &tracks[i]) : best;
-            next = own.score > best.score ? i : next;
-            best = own.score > best.score ? own : best;
+            if (own.score > best.score) {
+                next = i;
+            }
+            if (own.score > best.score) {
+                best = own;
+            }
         }
         if (next >= 0) {
             done[next] = true;
@@ -83,11 +89,15 @@ static bool begin_track(struct search *s, int slots, struct online_track *tracks
     struct sighting best = {0};
     for (int d = 0; d < DIRECTIONS; d++) {
         float score = s->map[d] * s->rating[d];
-        best = score > best.score ? (struct sighting){.at = d, .score = score} : best;
+        if (score > best.score) {
+            best = (struct sighting){.at = d, .score = score};
+        }
     }
     struct online_track *weakest = tracks;
     for (int i = 1; i < slots; i++) {
-        weakest = tracks[i].strength < weakest->strength ? &tracks[i] : weakest;
+        if (tracks[i].strength < weakest->strength) {
+            weakest = &tracks[i];
+        }
     }
     if (best.score <= fmaxf(BIRTH_CONFIDENCE, weakest->strength)) {
         return false;
@@ -102,7 +112,9 @@ void follow_peaks(const struct manifold *manifold, const float *logits, int slot
     struct search s = {.manifold = manifold};
     row_kernels()->activate(SIGMOID, DIRECTIONS, logits, s.map, NULL);
     for (int d = 0; d < DIRECTIONS; d++) {
-        s.map[d] = manifold->is_listed[d] ? s.map[d] : 0;
+        if (!manifold->is_listed[d]) {
+            s.map[d] = 0;
+        }
     }
     rate_peaks(manifold->sphere, s.map, s.rating);
     advance_all(&s, slots, tracks);

@@ -27,8 +27,12 @@ static void best_path(const struct sphere *sphere, const float *map, const float
             int best = 0;
             for (int i = 1; i < NEIGHBOURS; i++) {
                 float value = before[sphere->neighbour[d][i]] - cost * sphere->degrees[d][i];
-                best = value > most ? i : best;
-                most = value > most ? value : most;
+                if (value > most) {
+                    best = i;
+                }
+                if (value > most) {
+                    most = value;
+                }
             }
             came_from[t * DIRECTIONS + d] = (uint8_t)best;
             score[(t + 1) % 2][d] = most + here[d] * peak_rating[t * DIRECTIONS + d];
@@ -36,7 +40,9 @@ static void best_path(const struct sphere *sphere, const float *map, const float
     }
     int at = 0;
     for (int d = 1; d < DIRECTIONS; d++) {
-        at = score[frames % 2][d] > score[frames % 2][at] ? d : at;
+        if (score[frames % 2][d] > score[frames % 2][at]) {
+            at = d;
+        }
     }
     for (int t = frames - 1; t >= 0; t--) {
         path[t] = at;
@@ -52,7 +58,9 @@ void measure_track(const struct sphere *sphere, const float *map, int at,
         int d = sphere->neighbour[at][i];
         double weight = square(map[d]) * exp(-square(sphere->degrees[at][i] / MEASURED_DEG));
         sum = point_plus(sum, point_scaled(sphere->direction[d], weight));
-        point->confidence = i < RING ? fmaxf(point->confidence, map[d]) : point->confidence;
+        if (i < RING) {
+            point->confidence = fmaxf(point->confidence, map[d]);
+        }
     }
     point->measured = point_unit(sum);
 }
@@ -68,7 +76,9 @@ static int find_jump(const struct track_point *track, const int *seen, int count
                         angle_deg(track[to].measured, track[later].measured)) /
                        max_int(from - earlier + later - to, 1);
         double jump = angle_deg(track[from].measured, track[to].measured) - 2 * speed * (to - from);
-        found = jump > widest ? i : found;
+        if (jump > widest) {
+            found = i;
+        }
         widest = fmax(jump, widest);
     }
     return found;
@@ -126,7 +136,9 @@ struct track_point *find_tracks(struct tape *tape, const struct manifold *manifo
     float *map = TAPE_NEW(tape, float, logits->rows);
     row_kernels()->activate(SIGMOID, logits->rows, logits->value, map, NULL);
     for (int i = 0; i < logits->rows; i++) {
-        map[i] = manifold->is_listed[i % DIRECTIONS] ? map[i] : 0;
+        if (!manifold->is_listed[i % DIRECTIONS]) {
+            map[i] = 0;
+        }
     }
     float *peak_rating = TAPE_NEW(tape, float, logits->rows);
     for (int t = 0; t < frames; t++) {

@@ -63,7 +63,9 @@ static void sum_up(struct ballot *b, int f) {
     for (int t = 0; t < b->frames; t++) {
         b->usual[f] += plane[WHITE][at + t] / (float)b->frames;
     }
-    b->usual[f] = b->memory ? follow_usual(&b->memory[f], b->usual[f]) : b->usual[f];
+    if (b->memory) {
+        b->usual[f] = follow_usual(&b->memory[f], b->usual[f]);
+    }
     for (int i = at; i < at + b->frames; i++) {
         const tyto_point *u = &b->manifold->sphere->direction[b->choice[i]];
         float fit = plane[FIT][i], weight = fit * fit * fit * fit;

@@ -45,7 +45,9 @@ static bool is_full(const struct chunker *c) {
 
 tyto_status chunker_push(struct chunker *c, const float *samples, int count) {
     while (count > 0) {
-        TRY(is_full(c) ? give_next_chunk(c) : TYTO_OK);
+        if (is_full(c)) {
+            TRY(give_next_chunk(c));
+        }
         int due = min_int(c->next_chunk + c->chunk_frames, c->next_hint);
         int taken = min_int(count, (int)(frame_start(c, due) - c->received));
         for (int channel = 0; channel < c->channels; channel++) {

@@ -131,7 +131,9 @@ static tyto_status emit_object(const struct emitter *e, int number, int frame, b
     for (int t = 0; t < size; t++) {
         e->residual[t] -= e->block[t];
     }
-    TRY(sink->audio ? sink->audio(sink->user, number, first, e->block, count) : TYTO_OK);
+    if (sink->audio) {
+        TRY(sink->audio(sink->user, number, first, e->block, count));
+    }
     return sink->enhanced ? sink->enhanced(sink->user, number, first, e->block + size, count)
                           : TYTO_OK;
 }
@@ -150,7 +152,9 @@ static tyto_status emit_audio(const struct emitter *e, int frame, bool fading) {
     }
     for (int i = 0; i < e->before.objects && fading; i++) {
         int number = e->before.stem[i].number;
-        TRY(find_stem(&e->now, number) ? TYTO_OK : emit_object(e, number, frame, true));
+        if (!find_stem(&e->now, number)) {
+            TRY(emit_object(e, number, frame, true));
+        }
     }
     return e->sink->audio
                ? e->sink->audio(e->sink->user, 0, frame_start(c, frame), e->residual, count)
@@ -197,7 +201,9 @@ tyto_status emit_chunk(struct emitter *e, const struct inference *inference, con
     for (int frame = span.kept_from; frame < span.kept_to; frame++) {
         bool fading = frame == span.kept_from && frame > 0;
         TRY(emit_events(e, inference, frame));
-        TRY(e->sink->audio || e->sink->enhanced ? emit_audio(e, frame, fading) : TYTO_OK);
+        if (e->sink->audio || e->sink->enhanced) {
+            TRY(emit_audio(e, frame, fading));
+        }
     }
     keep_tails(e, span);
     return TYTO_OK;

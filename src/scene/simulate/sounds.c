@@ -57,7 +57,9 @@ static float play(const struct clip *clip, double position, double speed, int sa
                   d = at[2];
             out[i] =
                 b + t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a))) / 2;
-            peak = fabsf(out[i]) > peak ? fabsf(out[i]) : peak;
+            if (fabsf(out[i]) > peak) {
+                peak = fabsf(out[i]);
+            }
         }
     }
     return peak;

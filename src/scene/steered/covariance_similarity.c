@@ -104,7 +104,9 @@ static void add_similarity(const struct covariance_similarity *k, int bin, int r
     for (int other = first; other < first + objects; other++) {
         const float *theirs = k->nearness + other * stride;
         for (int t = 0, count = other == row ? 0 : stride; t < count; t++) {
-            rival[t] = theirs[t] > rival[t] ? theirs[t] : rival[t];
+            if (theirs[t] > rival[t]) {
+                rival[t] = theirs[t];
+            }
         }
     }
     for (int t = 0; t < stride; t++) {

@@ -70,7 +70,9 @@ static void describe_levels(const struct description *d, int subband) {
     for (int t = 0; t < d->stride; t++) {
         onset[t] = recent;
         recent += 0.4F * (white[t] + FLOOR - recent);
-        memory->recent = t < d->hops ? recent : memory->recent;
+        if (t < d->hops) {
+            memory->recent = recent;
+        }
     }
     spatial_kernels()->logarithm(d->stride, level, FLOOR, level);
     spatial_kernels()->logarithm(d->stride, white, FLOOR, white);
@@ -134,7 +136,9 @@ static void put_object(const struct description *d, int subband, int object) {
     for (int other = 0; other < d->input.objects; other++) {
         const float *theirs = d->agreement + other * d->stride;
         for (int t = 0, count = other == object ? 0 : d->stride; t < count; t++) {
-            rival[t] = theirs[t] > rival[t] ? theirs[t] : rival[t];
+            if (theirs[t] > rival[t]) {
+                rival[t] = theirs[t];
+            }
         }
     }
     for (int t = 0; t < d->stride; t++) {

@@ -81,7 +81,9 @@ static double course_loss(const struct pairing *p, int object, int source) {
     for (int frame = 0; frame < frames; frame++) {
         float unused[TRACK_COLUMNS] = {0},
               *gradient = gradient_row(p->tape, courses, object * frames + frame);
-        gradient = gradient ? gradient : unused;
+        if (!gradient) {
+            gradient = unused;
+        }
         gradient[PRESENCE] += d_presence / (float)frames;
         if (source < 0) {
             continue;
