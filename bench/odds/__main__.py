@@ -73,6 +73,8 @@ def fit_decisions(
 
 def report(names: list[str], sets: list[list[Trace]], weights: Weights, is_live: bool) -> None:
     for name, traces in zip(names, sets, strict=True):
+        if not traces:
+            continue
         error, miscounted, lost = np.mean([score(own, weights, is_live) for own in traces], 0)
         print(f"{name}, {'stream' if is_live else 'file'}: who and when {error:.3f},",
               f"right count {1 - miscounted:.2f}, lost {lost:.3f}", flush=True)  # fmt: skip
