@@ -102,7 +102,9 @@ static struct tensor *decode(struct tape *tape, struct timing *t, const struct d
     int bands = STFT_BINS, steps = x->rows / design->slots / bands;
     for (int i = 0; i < decoder->shape.layers; i++) {
         bands = (bands + 1) / 2;
-        steps = i < decoder->shape.halvings ? (steps + 1) / 2 : steps;
+        if (i < decoder->shape.halvings) {
+            steps = (steps + 1) / 2;
+        }
         t->operations +=
             product_operations(&decoder->convolution[i], design->slots * bands * steps);
     }

@@ -71,7 +71,9 @@ tyto_status name_classes(tyto_context *context, struct arena *arena, const char 
             names->name[names->count++] = found.name[i];
         }
     }
-    *names = names->count > known ? *names : dcase;
+    if (!(names->count > known)) {
+        *names = dcase;
+    }
     return TYTO_OK;
 }
 
@@ -93,7 +95,9 @@ tyto_status load_clip(tyto_context *context, struct arena *arena, struct arena *
     TRY(read_excerpt(context, &file, &whole));
     size_t loudest = 0;
     for (size_t i = 0; i < (size_t)whole.samples * whole.channels; i++) {
-        loudest = fabsf(whole.value[i]) > fabsf(whole.value[loudest]) ? i : loudest;
+        if (fabsf(whole.value[i]) > fabsf(whole.value[loudest])) {
+            loudest = i;
+        }
     }
     if (whole.samples >= LEAST_CLIP && whole.value[loudest] != 0) {
         const float *channel = whole.value + loudest - loudest % whole.samples;

@@ -17,8 +17,9 @@ static tyto_status load(tyto_context *context, const char *path, tyto_scene_mode
     int classes = model->network->design.classes;
     model->label = COPY(&model->arena, model->network->class_name, classes);
     for (int i = 0; model->label && i < classes; i++) {
-        model->label[i] =
-            strcmp(model->label[i], OTHER_CLASS) == 0 ? UNKNOWN_CLASS : model->label[i];
+        if (strcmp(model->label[i], OTHER_CLASS) == 0) {
+            model->label[i] = UNKNOWN_CLASS;
+        }
     }
     return model->name && model->label ? TYTO_OK : NO_MEMORY(context);
 }

@@ -117,7 +117,9 @@ tyto_status print_scene_report(const struct stem_files *files, const tyto_scene_
     for (int i = 0; i < record->warnings; i++) {
         caveats[i] = valid_utf8(arena, context->warnings.caveat[i]);
     }
-    TRY(arena->failed ? NO_MEMORY(context) : TYTO_OK);
+    if (arena->failed) {
+        return NO_MEMORY(context);
+    }
     json_t *previews = NULL, *spectrograms = NULL;
     TRY(make_previews(files, record, previewed, &previews));
     TRY(make_spectrograms(files, record, previewed, &spectrograms));

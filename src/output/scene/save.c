@@ -71,7 +71,9 @@ static tyto_status claim_audio(const struct output *output, bool enhanced) {
         (void)sscanf(name, "/object-%*[0-9]%n", &end);
         bool is_stem = strcmp(name + end, ".wav") == 0 ||
                        (enhanced && strcmp(name + end, "-enhanced.wav") == 0);
-        TRY(end > 0 && is_stem ? claim_in(output, name) : TYTO_OK);
+        if (end > 0 && is_stem) {
+            TRY(claim_in(output, name));
+        }
     }
     return TYTO_OK;
 }
@@ -86,8 +88,9 @@ static tyto_status claim_report(const struct output *output) {
     for (int i = 0; i < files.count; i++) {
         const char *name = file_name(files.path[i]);
         bool is_preview = strncmp(name, PREVIEW_PREFIX, strlen(PREVIEW_PREFIX)) == 0;
-        TRY(is_preview ? claim_in(output, files.path[i] + strlen(path) - strlen("/" PREVIEW_FOLDER))
-                       : TYTO_OK);
+        if (is_preview) {
+            TRY(claim_in(output, files.path[i] + strlen(path) - strlen("/" PREVIEW_FOLDER)));
+        }
     }
     return claim_in(output, "/report.html");
 }
@@ -95,7 +98,11 @@ static tyto_status claim_report(const struct output *output) {
 static tyto_status try_name(const struct scene_folder *folder, struct arena *arena, int input,
                             bool *taken) {
     struct output *output = NEW(arena, struct output, 1);
-    TRY(output ? open_scene_output(folder, arena, input, output) : NO_MEMORY(folder->context));
+    if (output) {
+        TRY(open_scene_output(folder, arena, input, output));
+    } else {
+        return NO_MEMORY(folder->context);
+    }
     *taken = is_taken(output);
     if (*taken) {
         return TYTO_OK;
@@ -104,7 +111,9 @@ static tyto_status try_name(const struct scene_folder *folder, struct arena *are
     TRY(claim_in(output, ".rttm"));
     TRY(claim_in(output, "/tracks.csv"));
     TRY(claim_in(output, "/objects.json"));
-    TRY(folder->options->no_report ? TYTO_OK : claim_report(output));
+    if (!folder->options->no_report) {
+        TRY(claim_report(output));
+    }
     return folder->options->no_audio ? TYTO_OK : claim_audio(output, folder->options->enhance);
 }
 

@@ -57,7 +57,9 @@ static tyto_status choose_classes(tyto_context *context, struct arena *arena,
             known |= is_called(word, model->label[i]);
             chosen[i] |= is_called(word, model->label[i]);
         }
-        TRY(known ? TYTO_OK : no_such_class(context, model, setting, word));
+        if (!known) {
+            TRY(no_such_class(context, model, setting, word));
+        }
     }
     return arena->failed ? NO_MEMORY(context) : TYTO_OK;
 }

@@ -153,7 +153,9 @@ static float *beamform(const struct stem_task *task, int slot, const float *mask
 static void find_tail(struct block_stems *s, int number) {
     struct stem_tail *chosen = NULL;
     for (struct stem_tail *tail = s->tail; tail < s->tail + 2 * s->slots; tail++) {
-        chosen = tail->number == number || (!chosen && tail->number == 0) ? tail : chosen;
+        if (tail->number == number || (!chosen && tail->number == 0)) {
+            chosen = tail;
+        }
     }
     if (chosen && number > 0) {
         chosen->number = number;
@@ -183,6 +185,8 @@ void make_block_stems(struct tape *tape, struct block_stems *s, const float *inp
             (struct block_stem){.number = tail->number,
                                 .samples = s->separates ? apply_mask(&task, mask) : NULL,
                                 .enhanced = s->enhances ? beamform(&task, slot, mask, tail) : NULL};
-        tail->number = slot < 0 ? 0 : tail->number;
+        if (slot < 0) {
+            tail->number = 0;
+        }
     }
 }

@@ -186,7 +186,9 @@ static tyto_status give_frame(const struct causal_linker *l, const struct heard_
         }
         struct event event = {
             .frame = heard->frame, .source = l->number[slot], .direction = own->direction};
-        TRY(leads ? give_event(&l->base.table, sink, event, power) : TYTO_OK);
+        if (leads) {
+            TRY(give_event(&l->base.table, sink, event, power));
+        }
         hints[hint_count] = own->direction;
         hint_count += own->sounds;
     }
@@ -218,9 +220,9 @@ static tyto_status give_audio(const struct causal_linker *l) {
             }
             TRY(sink->audio(sink->user, stem->number, first, samples, count));
         }
-        TRY(sink->enhanced
-                ? sink->enhanced(sink->user, stem->number, first, stem->enhanced + skipped, count)
-                : TYTO_OK);
+        if (sink->enhanced) {
+            TRY(sink->enhanced(sink->user, stem->number, first, stem->enhanced + skipped, count));
+        }
     }
     return sink->audio ? sink->audio(sink->user, 0, first, l->residual, count) : TYTO_OK;
 }
@@ -253,7 +255,9 @@ static tyto_status give_block(struct causal_linker *l) {
     for (int number; (number = forget_cluster(&l->clusters, l->next_frame)) >= 0;) {
         TRY(end_object(&l->base, number));
     }
-    TRY(tape_run(&l->tape, analyse, l) ? TYTO_OK : TYTO_NO_MEMORY);
+    if (!tape_run(&l->tape, analyse, l)) {
+        return TYTO_NO_MEMORY;
+    }
     for (int i = 0; i < l->frames; i++) {
         TRY(give_frame(l, &l->heard[i]));
     }
@@ -289,7 +293,9 @@ static tyto_status push(struct linker *linker, const float *samples, int count) 
         samples += (size_t)taken * settings->stride;
         count -= taken;
         l->received += taken;
-        TRY(filled + taken == block_length(l) ? give_block(l) : TYTO_OK);
+        if (filled + taken == block_length(l)) {
+            TRY(give_block(l));
+        }
     }
     return TYTO_OK;
 }

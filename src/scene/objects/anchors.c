@@ -61,7 +61,9 @@ int nearest_anchor(const struct priors *priors, int first_frame, int frames,
                    angle_from_anchor(priors, anchor, first_frame + frame, object->direction[frame]);
             count += object->active[frame];
         }
-        found = sum / count < nearest ? anchor + 1 : found;
+        if (sum / count < nearest) {
+            found = anchor + 1;
+        }
         nearest = fmin(sum / count, nearest);
     }
     return found;

@@ -154,7 +154,9 @@ static tyto_status number_objects(struct chunk_linker *l, int *numbers) {
             struct cluster *cluster = l->cluster[i];
             if (cluster->number == 0 && l->inference.object[i].active[frame - l->span.first]) {
                 cluster->number = object_table_admit(&l->base.table, frame);
-                TRY(cluster->number > 0 ? TYTO_OK : TYTO_NO_MEMORY);
+                if (!(cluster->number > 0)) {
+                    return TYTO_NO_MEMORY;
+                }
             }
         }
     }
@@ -193,9 +195,15 @@ static tyto_status tune(struct chunk_linker *l, int first, int end, bool tentati
 static tyto_status on_chunk(void *user, struct chunk_span span) {
     struct chunk_linker *l = user;
     l->span = span;
-    TRY(emits(l) ? end_past_objects(l, span.first) : TYTO_OK);
-    TRY(infers(l) ? tune(l, span.first, span.first + span.frames, false) : TYTO_OK);
-    TRY(tape_run(&l->tape, analyse, l) ? TYTO_OK : TYTO_NO_MEMORY);
+    if (emits(l)) {
+        TRY(end_past_objects(l, span.first));
+    }
+    if (infers(l)) {
+        TRY(tune(l, span.first, span.first + span.frames, false));
+    }
+    if (!tape_run(&l->tape, analyse, l)) {
+        return TYTO_NO_MEMORY;
+    }
     if (l->spool.failed || !emits(l)) {
         return l->spool.failed ? TYTO_CANNOT_WRITE : TYTO_OK;
     }
@@ -224,7 +232,9 @@ static tyto_status on_hint(void *user, int end) {
     l->hint.end = end;
     l->hint.count = 0;
     if (infers(l)) {
-        TRY(l->chunker.done == 0 ? tune(l, 0, end, true) : TYTO_OK);
+        if (l->chunker.done == 0) {
+            TRY(tune(l, 0, end, true));
+        }
         if (l->base.selection.state == ARRAY_WHOLE && !tape_run(&l->hint_tape, take_preview, l)) {
             return TYTO_NO_MEMORY;
         }

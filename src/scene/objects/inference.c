@@ -261,7 +261,9 @@ int find_hint(struct tape *tape, const struct front_end *front_end, float *mixtu
     for (int slot = 0; slot < slots; slot++, track += frames) {
         const struct track_point *best = &track[frames - 1];
         for (int frame = frames - latest; frame < frames; frame++) {
-            best = track[frame].confidence > best->confidence ? &track[frame] : best;
+            if (track[frame].confidence > best->confidence) {
+                best = &track[frame];
+            }
         }
         directions[count] = best->direction;
         count += best->confidence > HINT_CONFIDENCE;

@@ -11,7 +11,9 @@ void spool_bytes(struct spool *spool, void *bytes, size_t size) {
 }
 
 static void *spool_array(struct spool *spool, struct tape *tape, void *values, size_t size) {
-    values = spool->is_reading ? tape_alloc(tape, size) : values;
+    if (spool->is_reading) {
+        values = tape_alloc(tape, size);
+    }
     spool_bytes(spool, values, size);
     return values;
 }
@@ -23,7 +25,9 @@ static float *spool_mask(struct spool *spool, struct tape *tape, float *mask, in
         codes[i] = (uint8_t)(UINT8_MAX * sqrtf(fminf(mask[i], 1)) + 0.5F);
     }
     spool_bytes(spool, codes, cells);
-    mask = spool->is_reading ? TAPE_NEW(tape, float, cells) : mask;
+    if (spool->is_reading) {
+        mask = TAPE_NEW(tape, float, cells);
+    }
     for (int i = 0; i < cells && spool->is_reading; i++) {
         mask[i] = (float)(codes[i] * codes[i]) / (UINT8_MAX * UINT8_MAX);
     }

@@ -86,7 +86,9 @@ static int split_frame(const struct inferred_object *object, int frames) {
             double step = angle_deg(point_unit(earlier), point_unit(point_minus(all, earlier))) *
                           2 * sqrt((double)before * (total - before)) / total;
             double promise = (double)pause / SPLIT_PAUSE + step / SPLIT_DEG;
-            found = promise >= best ? frame - (pause > 0) : found;
+            if (promise >= best) {
+                found = frame - (pause > 0);
+            }
             best = fmax(promise, best);
         }
         pause = object->active[frame] ? 0 : pause + 1;

@@ -120,7 +120,9 @@ static double steer(const struct treble *t, const struct receiver *receiver, tyt
     for (int searched = 0; searched < SEARCHED_BINS; searched++) {
         int strongest = 0;
         for (int bin = 1; bin < t->spectra.bins; bin++) {
-            strongest = energy[bin] > energy[strongest] ? bin : strongest;
+            if (energy[bin] > energy[strongest]) {
+                strongest = bin;
+            }
         }
         energy[strongest] = 0;
         whole += covariance_of(t, strongest, covariance);
@@ -131,7 +133,9 @@ static double steer(const struct treble *t, const struct receiver *receiver, tyt
         }
     }
     for (int d = 1; d < SEARCHED_DIRECTIONS; d++) {
-        best = map[d] > map[best] ? d : best;
+        if (map[d] > map[best]) {
+            best = d;
+        }
     }
     *found = direction[best];
     double share = map[best] / whole;

@@ -86,7 +86,9 @@ static struct tensor *describe_voice(struct tape *tape, struct masked_cells soun
 
 static struct tensor *rectify(struct tensor *x) {
     for (size_t i = 0, size = tensor_size(x); i < size; i++) {
-        x->value[i] = x->value[i] > 0 ? x->value[i] : 0;
+        if (!(x->value[i] > 0)) {
+            x->value[i] = 0;
+        }
     }
     return x;
 }
