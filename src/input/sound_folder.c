@@ -71,7 +71,7 @@ tyto_status name_classes(tyto_context *context, struct arena *arena, const char 
             names->name[names->count++] = found.name[i];
         }
     }
-    if (!(names->count > known)) {
+    if (names->count <= known) {
         *names = dcase;
     }
     return TYTO_OK;

@@ -282,6 +282,8 @@ static void sum_up(struct case_job *job, const struct map_task *task, struct are
     }
 }
 
+/* A whole case goes through here: the fit of all its bins, each band's rows and map, and then its
+ * account and tones. */
 static void run_case(void *data, int index, int worker) {
     struct batch_work *work = data;
     struct case_job *job = &work->jobs[index];

@@ -154,7 +154,7 @@ static tyto_status number_objects(struct chunk_linker *l, int *numbers) {
             struct cluster *cluster = l->cluster[i];
             if (cluster->number == 0 && l->inference.object[i].active[frame - l->span.first]) {
                 cluster->number = object_table_admit(&l->base.table, frame);
-                if (!(cluster->number > 0)) {
+                if (cluster->number <= 0) {
                     return TYTO_NO_MEMORY;
                 }
             }
