@@ -27,6 +27,19 @@ static bool seems_real(const struct clusters *clusters, const struct cluster *cl
            object_log_odds(clusters->weights, clusters->priors, &cluster->profile, waited_s) > 0;
 }
 
+/* A new object cannot be taken back, while a turn can still leave a known one. So under a second of
+ * sound from a known source's place, which says little of its voice, joins on less evidence. */
+static bool waits_with(const struct clusters *clusters, const struct cluster *cluster,
+                       struct link link) {
+    if (cluster->is_source || cluster->profile.frames >= FRAME_RATE) {
+        return false;
+    }
+    struct comparison c =
+        compare_profiles(clusters->priors, &cluster->profile,
+                         &cluster_at(clusters, link.cluster)->profile, (struct bond){0});
+    return place_log_odds(clusters->weights, &c) > 0;
+}
+
 /* A known source comes before a sound that may yet prove a false alarm. */
 static struct link choose_link(const struct clusters *clusters, int own, int old, int frame) {
     const struct cluster *cluster = cluster_at(clusters, own);
@@ -34,6 +47,9 @@ static struct link choose_link(const struct clusters *clusters, int own, int old
                                  .among = ONLY_SOURCES,
                                  .favourite = old == NO_CLUSTER ? NULL : cluster_at(clusters, old)};
     struct link link = best_link(clusters, own, search);
+    if (link.cluster != NO_CLUSTER && waits_with(clusters, cluster, link)) {
+        link.log_odds -= FORCED_LINK;
+    }
     if (link.log_odds > 0 || cluster->is_object) {
         return link;
     }

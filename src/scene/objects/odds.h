@@ -108,4 +108,7 @@ double move_log_odds(const struct odds_weights *weights, const struct comparison
 double object_log_odds(const struct odds_weights *weights, const struct priors *priors,
                        const struct profile *profile, double waited_s);
 
+/* The part of a link's log-odds that the two places give. */
+double place_log_odds(const struct odds_weights *w, const struct comparison *c);
+
 #endif

@@ -80,7 +80,7 @@ enum { LONGEST_PAUSE = 600 };
 /* The cosine from which a talker has the voice of a clip. It is lower than within one recording,
  * as the clip comes from another day and microphone. */
 #define NAMED_COSINE 0.5
-/* The log-odds at which a sound joins an object, where the user allows no more objects. */
+/* From these log-odds on a sound joins an object, where it may not or not yet be a new one. */
 #define FORCED_LINK (-4.0)
 
 /* Audio */
