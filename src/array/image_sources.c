@@ -1,6 +1,6 @@
 #include "array/image_sources.h"
 
-tyto_point image_place(const double wall[3][2], struct image image, tyto_point point) {
+tyto_point image_place(const double (*wall)[2], struct image image, tyto_point point) {
     double place[] = {point.x, point.y, point.z};
     for (int axis = 0; axis < 3; axis++) {
         if (image.count[axis] % 2 != 0) {

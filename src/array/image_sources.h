@@ -16,7 +16,7 @@ static inline int image_order(struct image image) {
 }
 
 /* wall[axis] has the least and the greatest coordinate of the room. */
-tyto_point image_place(const double wall[3][2], struct image image, tyto_point point);
+tyto_point image_place(const double (*wall)[2], struct image image, tyto_point point);
 
 /* Set the first two members, and call next_image until it gives false. */
 struct image_walk {

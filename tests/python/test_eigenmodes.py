@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from support import (
     BUILD,
     ROOT,
@@ -76,8 +77,12 @@ def planted(helmholtz, noise=0.05):
 
 
 def assert_found(rows, tolerance):
-    assert places(rows) == pytest.approx(POINTS[:, :2], abs=tolerance * APERTURE)
-    assert decibels(column(rows, "power")) == pytest.approx(decibels(POWERS), abs=1.5)
+    """The network has ten slots and no count, so a spare slot may keep a little power."""
+    own = cdist(POINTS[:, :2], places(rows)).argmin(1)
+    power = column(rows, "power")
+    assert places(rows)[own] == pytest.approx(POINTS[:, :2], abs=tolerance * APERTURE)
+    assert decibels(power[own]) == pytest.approx(decibels(POWERS), abs=1.5)
+    assert power[own].sum() > 0.95 * power.sum()
 
 
 @pytest.mark.parametrize("helmholtz", [2, 5, 14])

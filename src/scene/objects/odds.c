@@ -1,5 +1,6 @@
 #include "scene/objects/odds.h"
 
+#include "scene/locate/tuning.h"
 #include "scene/network/losses.h"
 #include "scene/objects/tuning.h"
 #include "scene/recognise/tuning.h"
@@ -146,10 +147,10 @@ static double imbalance_log_odds(const struct odds_weights *w, const struct comp
     return w->imbalance_weight * c->talk * fmax(log(longer / c->shorter_frames), 0);
 }
 
-/* Then they leak into each other, so their likeness says little; and nobody has two seats at once.
- */
+/* Such sounds leak into each other, so their likeness says little, and nobody has two seats at
+ * once. Tracks that lie closer than one peak of the map reaches may both follow one source. */
 static bool sound_at_once(const struct comparison *c) {
-    return 4 * c->bond.together > c->shorter_frames;
+    return 4 * c->bond.together > c->shorter_frames && c->places.heard > MEASURED_DEG;
 }
 
 double link_log_odds(const struct odds_weights *w, const struct comparison *c) {
