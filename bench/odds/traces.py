@@ -90,7 +90,8 @@ class Trace:
         self.library.tyto_replay(
             self.handle, len(results), as_struct(weights), is_live, results.ctypes
         )
-        return results[self.steps[:, 0] == SOUND]
+        of_sounds: Integers = results[self.steps[:, 0] == SOUND]
+        return of_sounds
 
 
 def open_trace(library: ctypes.CDLL, recording: Recording, folder: Path, causal: bool) -> Trace:
