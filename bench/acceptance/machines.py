@@ -7,7 +7,6 @@ the ranking of `tyto map`.
 XML is Acoular's tub_vogel64.xml. docs/results.md defines the cases and figures.
 """
 
-import argparse
 import json
 import subprocess
 import time
@@ -21,6 +20,7 @@ from scipy import fft
 from scipy.spatial.distance import cdist, pdist
 
 from acceptance.mapping import Record, read_array
+from acceptance.verbs import make_and_judge
 
 RATE, SPEED = 24000, 343.0
 LENGTH = 3 * RATE
@@ -386,16 +386,9 @@ def summarise(figures: Record) -> dict[str, dict[str, float]]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    verbs = parser.add_subparsers(dest="verb", required=True)
-    making, judging = verbs.add_parser("make"), verbs.add_parser("judge")
-    making.add_argument("folder", type=Path)
+    parser, making = make_and_judge(__doc__)
     making.add_argument("--array", type=Path, required=True)
     making.add_argument("--cases", type=int, default=200)
-    making.add_argument("--seed", type=int, default=0)
-    judging.add_argument("folder", type=Path)
-    judging.add_argument("tyto")
-    judging.add_argument("options", nargs=argparse.REMAINDER)
     args = parser.parse_args()
     if args.verb == "make":
         return make(args.folder, args.array, args.cases, args.seed)

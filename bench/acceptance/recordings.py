@@ -6,7 +6,6 @@
 DIR holds Acoular's geometry files. docs/results.md defines the situations and figures.
 """
 
-import argparse
 import json
 import shutil
 import time
@@ -19,6 +18,7 @@ import soundfile as sf
 from scipy.spatial.distance import cdist, pdist
 
 from acceptance.mapping import Record, read_array, run_map
+from acceptance.verbs import make_and_judge
 
 RATE = 16000
 LENGTH = 2 * RATE
@@ -236,16 +236,9 @@ def judge(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    verbs = parser.add_subparsers(dest="verb", required=True)
-    making, judging = verbs.add_parser("make"), verbs.add_parser("judge")
-    making.add_argument("folder", type=Path)
+    parser, making = make_and_judge(__doc__)
     making.add_argument("--arrays", type=Path, required=True)
     making.add_argument("--cases", type=int, default=30, help="for each array and situation")
-    making.add_argument("--seed", type=int, default=0)
-    judging.add_argument("folder", type=Path)
-    judging.add_argument("tyto")
-    judging.add_argument("options", nargs=argparse.REMAINDER)
     args = parser.parse_args()
     if args.verb == "make":
         return make(args.folder, args.arrays, args.cases, args.seed)

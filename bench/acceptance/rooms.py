@@ -6,7 +6,6 @@
 docs/results.md defines the scenes and figures.
 """
 
-import argparse
 import csv
 import json
 import shutil
@@ -32,6 +31,7 @@ from acceptance.scenes import (
     read_objects,
     unit,
 )
+from acceptance.verbs import make_and_judge
 
 LENGTH = 30 * RATE
 SPEECH = ("female_speech", "male_speech", "child_speech", "speech")
@@ -272,17 +272,10 @@ def judge(folder: Path, tyto: str, options: list[str], kind: str) -> dict[str, f
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    verbs = parser.add_subparsers(dest="verb", required=True)
-    making, judging = verbs.add_parser("make"), verbs.add_parser("judge")
-    making.add_argument("folder", type=Path)
+    parser, making = make_and_judge(__doc__)
     making.add_argument("--rooms", type=Path, required=True)
     making.add_argument("--sounds", type=Path, required=True)
     making.add_argument("--scenes", type=int, default=60, help="for each array")
-    making.add_argument("--seed", type=int, default=0)
-    judging.add_argument("folder", type=Path)
-    judging.add_argument("tyto")
-    judging.add_argument("options", nargs=argparse.REMAINDER)
     args = parser.parse_args()
     if args.verb == "make":
         return make(args.folder, args.rooms, args.sounds, args.scenes, args.seed)
