@@ -9,3 +9,6 @@ list(TRANSFORM traced PREPEND "LINKER:--wrap=")
 target_link_options(bench-odds PRIVATE ${traced}
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(bench-odds PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(bench-call call.c)
+target_link_libraries(bench-call PRIVATE tyto::tyto)
