@@ -44,7 +44,7 @@ void tyto_context_destroy(tyto_context *context) {
 }
 
 void tyto_context_set_threads(tyto_context *context, int threads) {
-    context->threads = min_int(threads > 0 ? threads : omp_get_num_procs(), MAX_THREADS);
+    context->threads = min_int(threads > 0 ? threads : omp_get_max_threads(), MAX_THREADS);
 }
 
 void tyto_context_set_overwrite(tyto_context *context, bool overwrite) {

@@ -54,19 +54,29 @@ double grid_beam_width(const struct grid *grid, double metres) {
                                                : metres;
 }
 
-tyto_point grid_point(const struct grid *grid, int index) {
-    if (grid->surface) {
-        return face_centre(&grid->surface->mesh.face[index]);
-    }
-    tyto_point node = grid_node(grid, index);
+tyto_point node_position(const struct grid *grid, tyto_point node) {
     if (grid->coordinates == COORDINATES_PLANE) {
         return node;
     }
     tyto_point direction = grid->coordinates == COORDINATES_GLOBE
                                ? direction_of(node.x, node.y)
                                : direction_off_axis(node.x * PI / 180, node.y * PI / 180);
-    bool beyond = is_beyond_horizon(grid, node);
-    return point_plus(grid->centre, point_scaled(direction, beyond ? 0 : grid->z - grid->centre.z));
+    return point_plus(grid->centre, point_scaled(direction, grid->z - grid->centre.z));
+}
+
+tyto_point grid_point(const struct grid *grid, int index) {
+    if (grid->surface) {
+        return face_centre(&grid->surface->mesh.face[index]);
+    }
+    tyto_point node = grid_node(grid, index);
+    return is_beyond_horizon(grid, node) ? grid->centre : node_position(grid, node);
+}
+
+int index_along_strips(const struct grid *grid, int order) {
+    enum { WIDTH = 4 };
+    int strip = order / (WIDTH * grid->ny), within = order % (WIDTH * grid->ny);
+    int width = min_int(WIDTH, grid->nx - strip * WIDTH), row = within / width;
+    return (strip * WIDTH + within % width) * grid->ny + (strip % 2 ? grid->ny - 1 - row : row);
 }
 
 tyto_point grid_place(const struct grid *grid, tyto_point position) {
@@ -121,26 +131,6 @@ bool in_region(const tyto_region *region, tyto_point point) {
     double y_margin = REGION_MARGIN * (region->y_max - region->y_min);
     return point.x >= region->x_min - x_margin && point.x <= region->x_max + x_margin &&
            point.y >= region->y_min - y_margin && point.y <= region->y_max + y_margin;
-}
-
-/* Catmull-Rom, so that coarse grids give round lobes. */
-static double cubic(const double value[4], double t) {
-    double a = value[0], b = value[1], c = value[2], d = value[3];
-    return b + 0.5 * t * (c - a + t * (2 * a - 5 * b + 4 * c - d + t * (3 * (b - c) + d - a)));
-}
-
-double interpolate_map(const struct grid *grid, const float *map, double column, double row) {
-    int x = (int)column, y = (int)row;
-    double along_x[4];
-    for (int i = 0; i < 4; i++) {
-        const float *line = map + max_int(0, min_int(x + i - 1, grid->nx - 1)) * grid->ny;
-        double along_y[4];
-        for (int j = 0; j < 4; j++) {
-            along_y[j] = line[max_int(0, min_int(y + j - 1, grid->ny - 1))];
-        }
-        along_x[i] = cubic(along_y, row - y);
-    }
-    return cubic(along_x, column - x);
 }
 
 tyto_point source_place(const struct grid *grid, const tyto_source *source) {

@@ -31,6 +31,8 @@ int grid_shape(const struct grid *grid, int shape[2]);
 tyto_point grid_node(const struct grid *grid, int index);
 /* Its position. The corners of a disc have the centre's. */
 tyto_point grid_point(const struct grid *grid, int index);
+/* The position with a node's x and y, which may lie beyond the region and the horizon. */
+tyto_point node_position(const struct grid *grid, tyto_point node);
 /* Whether it is no place at all, as the corners of a disc are. */
 bool is_beyond_horizon(const struct grid *grid, tyto_point node);
 /* NULL if memory runs out. */
@@ -49,7 +51,6 @@ static inline bool is_line(const tyto_source *source) {
 tyto_point source_place(const struct grid *grid, const tyto_source *source);
 
 /* The widest spacing of its points in its x and y. */
-
 double grid_step(const struct grid *grid);
 /* The index of the point nearest to a source. */
 int grid_nearest(const struct grid *grid, const tyto_source *source);
@@ -64,8 +65,9 @@ struct grid_window {
 
 struct grid_window grid_window(const struct grid *grid, const tyto_region *region);
 
-/* A rectangle's map between its nodes, which count from 0. */
-double interpolate_map(const struct grid *grid, const float *map, double column, double row);
+/* The index of a rectangle's point in an order in which those that follow each other lie close
+ * together: up one strip of columns, and down the next. */
+int index_along_strips(const struct grid *grid, int order);
 
 /* Between a unit vector and its angle off the z axis, in radians, laid out towards x and y. */
 tyto_point direction_off_axis(double x, double y);

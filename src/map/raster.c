@@ -1,10 +1,11 @@
 #include "map/raster.h"
 
+#include "dsp/bicubic.h"
+
 #include <string.h>
 
-enum {
-    MOST_PEAK_STEPS = 400
-}; /* Along a side. This bounds the work where points crowd together. */
+/* This many steps along a side bound the work where points crowd together. */
+enum { MOST_PEAK_STEPS = 400 };
 
 struct grid raster_over(const struct grid *grid, double step) {
     struct grid raster = *grid;
@@ -65,11 +66,8 @@ void resample_map(struct arena *arena, const struct grid *grid, const float *map
         pool_surface(arena, grid, map, raster, values);
         return;
     }
-    for (int i = 0; i < grid_size(raster); i++) {
-        int x = i / raster->ny, y = i % raster->ny;
-        values[i] = (float)interpolate_map(grid, map, x * (grid->nx - 1.0) / (raster->nx - 1),
-                                           y * (grid->ny - 1.0) / (raster->ny - 1));
-    }
+    add_bicubic(arena, map, whole_axis(grid->nx, grid->ny, raster->nx),
+                whole_axis(grid->ny, 1, raster->ny), values);
 }
 
 /* A surface's points have no neighbours, so the highest in each cell of a raster stands for it. */

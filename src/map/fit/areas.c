@@ -24,8 +24,8 @@ static void add_to_area(const struct fit_problem *problem, struct scan_area *are
     area->count += !is_buried(problem, point);
 }
 
-static struct scan_area focused(struct arena *arena, const struct fit_problem *problem,
-                                struct scan_area area) {
+struct scan_area focused(struct arena *arena, const struct fit_problem *problem,
+                         struct scan_area area) {
     const struct sound_field *field = problem->task->field;
     if (!arena->failed &&
         focus_create(arena, field, area.points, area.count, TYTO_STEERING_TRUE_LOCATION,
@@ -64,7 +64,8 @@ static struct scan_area area_of_directions(struct arena *arena, const struct fit
     grid.nx = points_along(flat ? 2 : 2 * PI, step);
     grid.ny = points_along(flat ? 2 : PI, step);
     struct scan_area area = start_area(arena, grid);
-    for (int i = 0; i < grid_size(&grid) && !arena->failed; i++) {
+    for (int order = 0; order < grid_size(&grid) && !arena->failed; order++) {
+        int i = index_along_strips(&grid, order);
         tyto_point node = grid_node(&grid, i);
         if (!flat) {
             add_to_area(problem, &area, i, grid_point(&grid, i));
@@ -72,7 +73,7 @@ static struct scan_area area_of_directions(struct arena *arena, const struct fit
             add_to_area(problem, &area, i, point_of_sines(problem, node.x, node.y));
         }
     }
-    return focused(arena, problem, area);
+    return area;
 }
 
 struct scan_area area_of_region(struct arena *arena, const struct fit_problem *problem,
@@ -92,17 +93,19 @@ struct scan_area area_of_region(struct arena *arena, const struct fit_problem *p
                         .nx = points_along(region->x_max - region->x_min, step),
                         .ny = points_along(region->y_max - region->y_min, step_y)};
     struct scan_area area = start_area(arena, grid);
-    for (int i = 0; i < grid_size(&grid) && !arena->failed; i++) {
+    for (int order = 0; order < grid_size(&grid) && !arena->failed; order++) {
+        int i = index_along_strips(&grid, order);
         add_to_area(problem, &area, i,
                     at_inverse_range(problem, grid_point(&grid, i), inverse_range));
     }
-    return focused(arena, problem, area);
+    return area;
 }
 
-struct scan_area area_beyond_region(struct arena *arena, const struct fit_problem *problem) {
+struct scan_area area_beyond_region(struct arena *arena, const struct fit_problem *problem,
+                                    double beam_width) {
     const struct map_task *task = problem->task;
     int side = points_along(2 * hypot(task->z - problem->centre.z, problem->aperture / 2),
-                            SEARCH_STEP_BEAMS * problem->beam_width);
+                            SEARCH_STEP_BEAMS * beam_width);
     struct grid sines = {.region = {-1, 1, -1, 1}, .z = 0, .nx = side, .ny = side};
     struct scan_area area = start_area(arena, sines);
     for (int i = 0; i < grid_size(&sines) && !arena->failed; i++) {
@@ -111,7 +114,7 @@ struct scan_area area_beyond_region(struct arena *arena, const struct fit_proble
             add_to_area(problem, &area, i, point);
         }
     }
-    return focused(arena, problem, area);
+    return area;
 }
 
 struct scan_area area_of_points(struct arena *arena, const struct fit_problem *problem,

@@ -15,11 +15,16 @@ struct scan_area {
     double *gain; /* [grid] */
 };
 
+/* The area with its steering, which the next two calls leave out. */
+struct scan_area focused(struct arena *arena, const struct fit_problem *problem,
+                         struct scan_area area);
+
 /* The region, in steps that suit a beam of this width on the plane. */
 struct scan_area area_of_region(struct arena *arena, const struct fit_problem *problem,
                                 double beam_width, double inverse_range);
 /* All other directions in front of the array. */
-struct scan_area area_beyond_region(struct arena *arena, const struct fit_problem *problem);
+struct scan_area area_beyond_region(struct arena *arena, const struct fit_problem *problem,
+                                    double beam_width);
 /* A ray has this step of the inverse range, from far away to half the plane's distance. */
 #define RAY_STEP 0.15
 

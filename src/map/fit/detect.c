@@ -2,6 +2,7 @@
 
 #include "map/fit/speckle.h"
 #include "map/fit/tuning.h"
+#include "map/raster.h"
 
 enum { MOST_SCANS = 5, PEAKS_PER_SCAN = 12, SIDE = 4 };
 /* The last climb has this step, and covers one step of the climb before it. */
@@ -36,33 +37,35 @@ static double beam_at(const struct fit_problem *problem, double wavelength) {
 static void lay_grids(struct detector *d) {
     const struct fit_problem *problem = &d->selection->problem;
     for (int b = 0; b < d->speckle.bands; b++) {
-        d->area[b] =
-            area_of_region(d->arena, problem, beam_at(problem, d->speckle.layer[b].wavelength), 1);
+        d->area[b] = focused(
+            d->arena, problem,
+            area_of_region(d->arena, problem, beam_at(problem, d->speckle.layer[b].wavelength), 1));
     }
     for (int l = 0; l < d->speckle.layers; l++) {
         d->map[l] = NEW(d->arena, float, grid_size(&area_of_layer(d, l)->grid));
     }
 }
 
-/* Leaves the evidence in the gains of the finest grid. */
+/* Leaves the evidence in the gains of the finest grid. Check the arena. */
 static const struct scan_area *scan_region(const struct detector *d) {
     const struct scan_area *finest = &d->area[d->speckle.bands - 1];
-    const struct grid *grid[MOST_LAYERS];
-    for (int l = 0; l < d->speckle.layers; l++) {
-        speckle_beamform(&d->speckle, l, area_of_layer(d, l), d->map[l]);
-        grid[l] = &area_of_layer(d, l)->grid;
+    size_t size = grid_size(&finest->grid);
+    struct arena scratch = {0};
+    float *maps = NEW(&scratch, float, size * d->speckle.layers);
+    for (int l = 0; l < d->speckle.layers && !scratch.failed; l++) {
+        const struct scan_area *area = area_of_layer(d, l);
+        speckle_scan(&scratch, &d->speckle, l, area, d->map[l]);
+        resample_map(&scratch, &area->grid, d->map[l], &finest->grid, maps + l * size);
     }
-    for (int i = 0; i < finest->count; i++) {
-        int place = finest->place[i], column = place / finest->grid.ny,
-            row = place % finest->grid.ny;
+    for (int i = 0; i < finest->count && !scratch.failed; i++) {
         float values[MOST_LAYERS];
         for (int l = 0; l < d->speckle.layers; l++) {
-            values[l] = (float)interpolate_map(grid[l], d->map[l],
-                                               column * (grid[l]->nx - 1.0) / (finest->grid.nx - 1),
-                                               row * (grid[l]->ny - 1.0) / (finest->grid.ny - 1));
+            values[l] = maps[l * size + finest->place[i]];
         }
-        finest->gain[place] = speckle_evidence(&d->speckle, values).gain;
+        finest->gain[finest->place[i]] = speckle_evidence(&d->speckle, values).gain;
     }
+    d->arena->failed |= scratch.failed;
+    arena_release(&scratch);
     return finest;
 }
 
@@ -169,18 +172,18 @@ static bool stands_apart(const struct selection *s, const struct candidate *cand
 
 /* On clean data the residual is little but what short blocks and the microphones' errors leak of
  * the strong points. */
-static bool outweighs_leakage(struct detector *d, const struct candidate *candidate) {
+static bool outweighs_leakage(const struct detector *d, const struct candidate *candidate) {
     const struct fit_problem *problem = &d->selection->problem;
     const struct speckle_evidence *evidence = &candidate->evidence;
     double margin = 0;
-    smear_aim(problem, &d->selection->model, &candidate->point, &d->smear);
+    tyto_point towards = bearing(problem, &candidate->point);
     for (int i = evidence->first; i < evidence->end; i++) {
         const struct bin_powers *bin = &d->spectrum[i];
         if (bin->fitted) {
             double whole = csm_mean_power(problem->task->csm, i),
                    own = evidence->excess * bin->noise / problem->microphones;
-            margin +=
-                (own - smear_limit(&d->smear, bin->power, bin->wavelength)) / whole - FAINTEST_ROW;
+            margin += (own - smear_limit(&d->smear, towards, bin->power, bin->wavelength)) / whole -
+                      FAINTEST_ROW;
         }
     }
     return margin > 0;
@@ -290,7 +293,7 @@ double detect_faint_points(struct arena *arena, struct selection *s, struct bin_
                          .selection = s,
                          .spectrum = spectrum,
                          .deflated = s->model.count,
-                         .smear = smear_of(&s->likelihood.paths)};
+                         .smear = smear_of(&s->problem, &s->model, &s->likelihood.paths)};
     speckle_create(arena, s, spectrum, residual, &d.speckle);
     lay_grids(&d);
     for (int scans = 0; scans < MOST_SCANS && d.speckle.layers > 0 && !arena->failed && scan(&d);) {

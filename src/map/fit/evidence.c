@@ -52,25 +52,22 @@ static double chance_gain(const struct fit_problem *problem, const struct fit_mo
     return point_in_region(problem, point) ? chance : OUTSIDE_FACTOR * chance;
 }
 
-struct smear smear_of(const struct paths *paths) {
-    struct smear smear = {.points = paths->count};
+struct smear smear_of(const struct fit_problem *problem, const struct fit_model *model,
+                      const struct paths *paths) {
+    struct smear smear = {.points = paths->count, .aperture = problem->aperture};
     for (int j = 0; j < paths->count; j++) {
         smear.share[j] = smear_share(paths, j);
+        smear.bearing[j] = bearing(problem, &model->point[j]);
     }
     return smear;
 }
 
-void smear_aim(const struct fit_problem *problem, const struct fit_model *model,
-               const struct fit_point *place, struct smear *smear) {
+double smear_limit(const struct smear *smear, tyto_point towards, const double *powers,
+                   double wavelength) {
+    double sum = 0, reach = square(NEIGHBOUR_BEAMS * wavelength / smear->aperture);
     for (int j = 0; j < smear->points; j++) {
-        smear->apart[j] = resolving_wavelength(problem, place, &model->point[j]);
-    }
-}
-
-double smear_limit(const struct smear *smear, const double *powers, double wavelength) {
-    double sum = 0;
-    for (int j = 0; j < smear->points; j++) {
-        if (smear->apart[j] < NEIGHBOUR_BEAMS * wavelength) {
+        tyto_point apart = point_minus(towards, smear->bearing[j]);
+        if (point_dot(apart, apart) < reach) {
             sum += smear->share[j] * powers[j];
         }
     }
@@ -103,8 +100,8 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
     double gains[FIT_MAX_BINS];
     double freedom = square(problem->microphones) - square(larger->count);
     paths_trace(&likelihood->paths, smaller);
-    struct smear smear = smear_of(&likelihood->paths);
-    smear_aim(problem, smaller, &larger->point[extra], &smear);
+    struct smear smear = smear_of(problem, smaller, &likelihood->paths);
+    tyto_point towards = bearing(problem, &larger->point[extra]);
     struct contribution sum = {0};
     for (int bin = 0; bin < problem->bins; bin++) {
         const struct fit_levels *with = &larger->levels[bin], *without = &smaller->levels[bin];
@@ -115,7 +112,7 @@ double evidence_for(struct likelihood *likelihood, const struct fit_model *large
         }
         double explained =
             (without->noise - with->noise) * (1 - (double)larger->count / problem->microphones);
-        double least = smear_limit(&smear, without->power, problem->bin[bin].wavelength);
+        double least = smear_limit(&smear, towards, without->power, problem->bin[bin].wavelength);
         gains[bin] = gain < 0 || explained > least ? gain : 0;
         double weight = fmax(gains[bin], 0);
         sum.gain += weight;

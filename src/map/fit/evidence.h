@@ -29,14 +29,16 @@ double pooled_gain(double *gains, int count);
 struct smear {
     int points;
     double share[FIT_MAX_POINTS];
-    double apart[FIT_MAX_POINTS]; /* each one's resolving wavelength, from the place aimed at */
+    tyto_point bearing[FIT_MAX_POINTS];
+    double aperture;
 };
 
-struct smear smear_of(const struct paths *paths);
-void smear_aim(const struct fit_problem *problem, const struct fit_model *model,
-               const struct fit_point *place, struct smear *smear);
-/* The power that a point at that place must explain, to be more than the smear of these. */
-double smear_limit(const struct smear *smear, const double *powers, double wavelength);
+/* The paths must be the model's. */
+struct smear smear_of(const struct fit_problem *problem, const struct fit_model *model,
+                      const struct paths *paths);
+/* The power that a point with this bearing must explain, to be more than the smear of these. */
+double smear_limit(const struct smear *smear, tyto_point towards, const double *powers,
+                   double wavelength);
 
 /* The log-likelihood that the larger model gains, as a multiple of what chance would give it:
  * above 1, its extra point is real. Both models must be assessed. */

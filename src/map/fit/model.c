@@ -216,11 +216,10 @@ bool point_is_directional(const struct fit_point *point) {
     return tilt + 2 * fabs(point_beaming(point)) > NOTABLE_TILT;
 }
 
-/* The sines of the direction, as the microphones see it on average. */
-static tyto_point bearing(const struct fit_problem *problem, const struct fit_point *point) {
+tyto_point bearing(const struct fit_problem *problem, const struct fit_point *point) {
     tyto_point line = point_minus(point_on_plane(problem, point), problem->centre);
-    double range =
-        hypot(point_length(line), problem->aperture / 2 * point->value[AXIS_INVERSE_RANGE]);
+    double range = sqrt(point_dot(line, line) +
+                        square(problem->aperture / 2 * point->value[AXIS_INVERSE_RANGE]));
     return (tyto_point){line.x / range, line.y / range,
                         problem->view.coordinates == COORDINATES_GLOBE ? line.z / range : 0};
 }

@@ -114,6 +114,8 @@ double point_beaming(const struct fit_point *point);
 /* Whether its level changes much across the array. */
 bool point_is_directional(const struct fit_point *point);
 
+/* The sines of a point's direction, as the microphones see it on average. */
+tyto_point bearing(const struct fit_problem *problem, const struct fit_point *point);
 /* The wavelength at which the directions of two points are one beam width apart. */
 double resolving_wavelength(const struct fit_problem *problem, const struct fit_point *a,
                             const struct fit_point *b);

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "dsp/linalg.h"
 #include "map/fit/tuning.h"
+#include "map/raster.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,8 @@
 #define NEAREST 1.7
 /* The scan of depths ends at this inverse range, just beyond a plane wave's. */
 #define FARTHEST (-0.2)
+/* A scan of a region with more beams than this costs more than the rest of its round. */
+#define COARSE_BEAMS 1000
 enum { PEAKS_PER_AREA = 6 };
 
 /* As many as the depth of focus calls for, up to two on each side of the plane. */
@@ -21,25 +24,42 @@ static void add_depths(struct search *search) {
     for (int side = 0; side < COUNT_OF(ends); side++) {
         int layers = (int)fmin(round(fabs(ends[side] - 1) / focus_depth), 2);
         for (int layer = 1; layer <= layers; layer++) {
-            double inverse_range = 1 + (ends[side] - 1) * layer / (layers + 0.5);
-            search->area[search->areas++] =
-                area_of_region(search->arena, problem, problem->beam_width, inverse_range);
+            search->area[search->areas++].inverse_range =
+                1 + (ends[side] - 1) * layer / (layers + 0.5);
         }
     }
+}
+
+/* Check the arena. */
+static const struct scan_area *area_at_scale(struct search *search, int index, int scale) {
+    const struct fit_problem *problem = search->likelihood->problem;
+    struct scan_area *area = &search->area[index].scale[scale];
+    double beam = ldexp(search->beam_width, scale),
+           inverse_range = search->area[index].inverse_range;
+    if (!area->gain) {
+        *area = isnan(inverse_range) ? area_beyond_region(search->arena, problem, beam)
+                                     : area_of_region(search->arena, problem, beam, inverse_range);
+        /* The others are seldom scanned, and their steering would take most of the memory. */
+        if (index == 0 || count_beams(problem, beam) < COARSE_BEAMS) {
+            *area = focused(search->arena, problem, *area);
+        }
+    }
+    return area;
 }
 
 bool search_create(struct arena *arena, struct likelihood *likelihood, struct search *search) {
     *search = (struct search){.arena = arena, .likelihood = likelihood};
     const struct fit_problem *problem = likelihood->problem;
-    search->area[search->areas++] = area_of_region(arena, problem, problem->beam_width, 1);
+    search->beam_width = problem->beam_width;
+    search->area[search->areas++].inverse_range = 1;
     if (!is_in_directions(problem)) {
         add_depths(search);
-        search->area[search->areas++] = area_beyond_region(arena, problem);
+        search->area[search->areas++].inverse_range = NAN;
     }
+    const struct focus *focus = &area_at_scale(search, 0, 0)->focus;
     if (arena->failed) {
         return false;
     }
-    const struct focus *focus = &search->area[0].focus;
     int bins = min_int(FIT_MAX_BINS, likelihood->problem->task->csm->bins);
     search->matrices = NEW(arena, float, focus_matrix_size(focus) * 2 * bins);
     search->vectors =
@@ -53,11 +73,14 @@ struct bin_choice {
 
 /* The worst-fitted bin of each stretch: that finds tones, and the spread of frequencies tells
  * points from grating lobes. */
-static struct bin_choice choose_bins(int bins, int most, const struct fit_model *model) {
+static struct bin_choice choose_bins(const struct bin_choice *among, int most,
+                                     const struct fit_model *model) {
+    int bins = among->count;
     struct bin_choice choice = {.count = min_int(bins, most)};
     for (int i = 0; i < choice.count; i++) {
-        int worst = i * bins / choice.count;
-        for (int bin = worst; bin < (i + 1) * bins / choice.count; bin++) {
+        int first = i * bins / choice.count, worst = among->bin[first];
+        for (int k = first; k < (i + 1) * bins / choice.count; k++) {
+            int bin = among->bin[k];
             if (model->levels[bin].samples < model->levels[worst].samples) {
                 worst = bin;
             }
@@ -72,6 +95,7 @@ struct scan {
     const struct fit_model *model;
     const struct scan_area *area;
     const struct bin_choice *bins;
+    _Atomic bool failed;
 };
 
 /* Writes the squared weights, and then the factors of what the inverse lacks of them, by Cholesky's
@@ -110,7 +134,7 @@ static void pack_residual(void *data, int bin, int worker) {
     const struct scan *scan = data;
     struct search *search = scan->search;
     const struct fit_problem *problem = search->likelihood->problem;
-    const struct focus *focus = &search->area[0].focus;
+    const struct focus *focus = &search->area[0].scale[0].focus;
     const double complex *inverse = NULL, *sandwich = NULL;
     size_t size = focus_matrix_size(focus);
     float *packed = search->matrices + 2 * bin * size;
@@ -160,11 +184,10 @@ static void scan_tile(void *data, int tile, int worker) {
     }
     int lanes = min_int(TILE, focus->points - tile * TILE);
     double gain[TILE] = {0};
-    struct smear smear[TILE];
+    tyto_point towards[TILE];
     for (int lane = 0; lane < lanes; lane++) {
         struct fit_point place = point_at(problem, scan->area->points[tile * TILE + lane]);
-        smear[lane] = search->smear;
-        smear_aim(problem, scan->model, &place, &smear[lane]);
+        towards[lane] = bearing(problem, &place);
     }
     for (int i = 0; i < scan->bins->count; i++) {
         int bin = scan->bins->bin[i];
@@ -178,7 +201,7 @@ static void scan_tile(void *data, int tile, int worker) {
         for (int lane = 0; lane < lanes; lane++) {
             double ratio = seen[lane] / (fabsf(expected[lane]) + rounding);
             double explained = (ratio - 1) * levels->noise / focus->microphones;
-            if (ratio > 1 && explained > smear_limit(&smear[lane], levels->power,
+            if (ratio > 1 && explained > smear_limit(&search->smear, towards[lane], levels->power,
                                                      problem->bin[bin].wavelength)) {
                 gain[lane] += levels->samples * beam_gain(ratio);
             }
@@ -189,10 +212,83 @@ static void scan_tile(void *data, int tile, int worker) {
     }
 }
 
+static void scan_unfocused_tile(void *data, int tile, int worker) {
+    struct scan *whole = data;
+    struct arena arena = {0};
+    struct scan_area piece = *whole->area;
+    piece.place += tile * TILE;
+    piece.points += tile * TILE;
+    piece.count = min_int(TILE, piece.count - tile * TILE);
+    piece = focused(&arena, whole->search->likelihood->problem, piece);
+    if (arena.failed) {
+        whole->failed = true;
+    } else {
+        scan_tile(&(struct scan){.search = whole->search,
+                                 .model = whole->model,
+                                 .area = &piece,
+                                 .bins = whole->bins},
+                  0, worker);
+    }
+    arena_release(&arena);
+}
+
 static void scan_area(struct search *search, const struct fit_model *model,
                       const struct scan_area *area, const struct bin_choice *bins) {
-    parallel_for(search->likelihood->problem->task->threads, area->focus.tiles, scan_tile,
-                 &(struct scan){.search = search, .model = model, .area = area, .bins = bins});
+    struct scan scan = {.search = search, .model = model, .area = area, .bins = bins};
+    parallel_for(search->likelihood->problem->task->threads, round_up(area->count, TILE) / TILE,
+                 area->focus.tiles > 0 ? scan_tile : scan_unfocused_tile, &scan);
+    search->arena->failed |= scan.failed;
+}
+
+/* A coarser scale serves a bin only with some margin, as its gains are then interpolated. */
+static int scale_of_bin(const struct search *search, int bin) {
+    const struct fit_problem *problem = search->likelihood->problem;
+    const struct map_task *task = problem->task;
+    double beam =
+        beam_width(task->field, task->z, task->field->speed / problem->bin[bin].wavelength);
+    return (int)clamp(log2(beam / search->beam_width) - 0.25, 0, SCALES - 1);
+}
+
+static void add_gains(struct arena *arena, const struct scan_area *coarse,
+                      const struct scan_area *fine) {
+    float *gains = NEW(arena, float, grid_size(&coarse->grid)),
+          *spread = NEW(arena, float, grid_size(&fine->grid));
+    for (int i = 0; !arena->failed && i < grid_size(&coarse->grid); i++) {
+        gains[i] = (float)coarse->gain[i];
+    }
+    if (!arena->failed) {
+        resample_map(arena, &coarse->grid, gains, &fine->grid, spread);
+    }
+    for (int i = 0; !arena->failed && i < fine->count; i++) {
+        fine->gain[fine->place[i]] += spread[fine->place[i]];
+    }
+}
+
+/* Gives the finest scale that a bin asks for, with the gains of all. Check the arena. */
+static const struct scan_area *scan_pyramid(struct search *search, const struct fit_model *model,
+                                            int index, const struct bin_choice *bins) {
+    const struct scan_area *finest = NULL;
+    struct arena scratch = {0};
+    for (int scale = 0; scale < SCALES; scale++) {
+        struct bin_choice own = {0};
+        for (int i = 0; i < bins->count; i++) {
+            if (scale_of_bin(search, bins->bin[i]) == scale) {
+                own.bin[own.count++] = bins->bin[i];
+            }
+        }
+        const struct scan_area *area = own.count > 0 ? area_at_scale(search, index, scale) : NULL;
+        if (area && !search->arena->failed) {
+            scan_area(search, model, area, &own);
+            if (finest) {
+                add_gains(&scratch, area, finest);
+            } else {
+                finest = area;
+            }
+        }
+    }
+    search->arena->failed |= scratch.failed;
+    arena_release(&scratch);
+    return finest;
 }
 
 struct candidate {
@@ -241,22 +337,45 @@ static bool leaves_waves(const struct fit_problem *problem, const struct fit_mod
     return waves;
 }
 
-int search_candidates(struct search *search, const struct fit_model *model, bool thorough,
+/* All bins, or those that need no fine grid. */
+static struct bin_choice bins_to_scan(const struct search *search, bool with_fine) {
+    const struct fit_problem *problem = search->likelihood->problem;
+    struct bin_choice choice = {0};
+    for (int bin = 0; bin < problem->bins; bin++) {
+        double beam = ldexp(search->beam_width, scale_of_bin(search, bin));
+        if (with_fine || count_beams(problem, beam) < COARSE_BEAMS) {
+            choice.bin[choice.count++] = bin;
+        }
+    }
+    return choice;
+}
+
+bool has_coarse_search(const struct search *search) {
+    int coarse = bins_to_scan(search, false).count, all = search->likelihood->problem->bins;
+    return coarse < all && 3 * coarse > all;
+}
+
+int search_candidates(struct search *search, const struct fit_model *model, enum search_kind kind,
                       struct fit_point *candidates) {
     const struct fit_problem *problem = search->likelihood->problem;
-    struct bin_choice all = choose_bins(problem->bins, FIT_MAX_BINS, model),
-                      few = choose_bins(problem->bins, PREVIEW_BINS, model);
+    struct bin_choice all = bins_to_scan(search, true),
+                      scanned =
+                          bins_to_scan(search, kind == SEARCH_WHOLE || !has_coarse_search(search)),
+                      few = choose_bins(&scanned, PREVIEW_BINS, model);
     paths_trace(&search->likelihood->paths, model);
-    search->smear = smear_of(&search->likelihood->paths);
+    search->smear = smear_of(problem, model, &search->likelihood->paths);
     parallel_for(problem->workers, problem->bins, pack_residual,
                  &(struct scan){.search = search, .model = model});
     struct candidate found[MAX_AREAS * PEAKS_PER_AREA];
     int count = 0, areas = leaves_waves(problem, model) ? search->areas : 1;
     for (int a = 0; a < areas; a++) {
-        const struct scan_area *area = &search->area[a];
+        const struct scan_area *area =
+            scan_pyramid(search, model, a, a == 0 && kind != SEARCH_PREVIEW ? &scanned : &few);
+        if (!area) {
+            break;
+        }
         int peaks[PEAKS_PER_AREA];
         bool on_plane = a == 0 || a + 1 == search->areas;
-        scan_area(search, model, area, a == 0 && thorough ? &all : &few);
         int wanted = grid_peaks(&area->grid, area->gain, on_plane ? PEAKS_PER_AREA : 2, peaks);
         for (int i = 0; i < wanted; i++) {
             found[count++] = choose_depth(search, model, &all, area_point(area, peaks[i]));

@@ -88,9 +88,9 @@ struct growth {
 };
 
 /* Adds the candidates of one scan that the data support. The best other try is left in `spare`. */
-static struct growth grow(struct selection *s, bool thorough) {
+static struct growth grow(struct selection *s, enum search_kind kind) {
     struct fit_point candidates[MAX_CANDIDATES];
-    int found = search_candidates(&s->search, &s->model, thorough, candidates),
+    int found = search_candidates(&s->search, &s->model, kind, candidates),
         scanned = s->model.count;
     struct growth growth = {0};
     int tries_left[2] = {MOST_FAILURES - 1, MOST_FAILURES};
@@ -246,7 +246,12 @@ static void polish(struct selection *s) {
 void select_points(struct selection *s) {
     settle(s);
     /* The strongest sources show in any bins. */
-    if (s->model.count == 0 && s->problem.bins > PREVIEW_BINS && grow(s, false).inside > 0) {
+    if (s->model.count == 0 && s->problem.bins > PREVIEW_BINS &&
+        grow(s, SEARCH_PREVIEW).inside > 0) {
+        settle(s);
+    }
+    while (has_coarse_search(&s->search) && !s->arena->failed && !task_cancelled(s->problem.task) &&
+           grow(s, SEARCH_COARSE).inside > 0) {
         settle(s);
     }
     /* A room has no end of echoes, so rounds that find only those are counted too. */
@@ -255,7 +260,7 @@ void select_points(struct selection *s) {
         if (task_cancelled(s->problem.task)) {
             return;
         }
-        struct growth growth = grow(s, true);
+        struct growth growth = grow(s, SEARCH_WHOLE);
         aside = growth.inside == 0 && growth.outside > 0 ? aside + 1 : 0;
         unsupported = growth.inside + growth.outside > 0 ? 0 : unsupported + 1;
         if (unsupported > 0) {

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/sorting.h"
+#include "map/broadband.h"
 #include "map/fit/tuning.h"
 
 #include <string.h>
@@ -124,6 +125,33 @@ void speckle_beamform(const struct speckle *speckle, int layer, const struct sca
         speckle->selection->problem.task->threads, area->focus.tiles, beamform_tile,
         &(struct beamforming){
             .speckle = speckle, .layer = &speckle->layer[layer], .area = area, .map = map});
+}
+
+void speckle_scan(struct arena *arena, const struct speckle *speckle, int layer,
+                  const struct scan_area *area, float *map) {
+    const struct layer *own = &speckle->layer[layer];
+    if (area->echo.tiles > 0 || !looking_up_pays(&area->focus, own->end - own->first)) {
+        speckle_beamform(speckle, layer, area, map);
+        return;
+    }
+    struct spectral_term *terms = NEW(arena, struct spectral_term, own->end - own->first);
+    float *sums = NEW(arena, float, area->focus.tiles *TILE);
+    struct broadband work = {.task = speckle->selection->problem.task,
+                             .focus = &area->focus,
+                             .term = terms,
+                             .keep_diagonal = true};
+    for (int i = own->first; terms && i < own->end; i++) {
+        const struct sub_band *band = &speckle->residual->band[i];
+        if (sub_band_is_filled(band)) {
+            terms[work.terms++] = (struct spectral_term){.matrix = band->excess,
+                                                         .wavelength = sub_band_wavelength(band),
+                                                         .weight = 1 / own->expected};
+        }
+    }
+    arena->failed = arena->failed || !sum_broadband(&work, sums);
+    for (int i = 0; i < area->count && !arena->failed; i++) {
+        map[area->place[i]] = sums[i];
+    }
 }
 
 static struct spread spread_of(const double *excess, int count) {

@@ -50,6 +50,10 @@ void speckle_calibrate(struct arena *arena, struct speckle *speckle);
 void speckle_beamform(const struct speckle *speckle, int layer, const struct scan_area *area,
                       float *map);
 
+/* The same within 1 % of the peak, and far sooner for a large area. Check the arena. */
+void speckle_scan(struct arena *arena, const struct speckle *speckle, int layer,
+                  const struct scan_area *area, float *map);
+
 struct speckle_evidence {
     double gain; /* in log-likelihood */
     /* These are of the run of bands, or of the tone, that gives most of it. */

@@ -1,12 +1,6 @@
 /* Delay-and-sum, the conventional beamformer: w^H C w for each point's steering vector w. */
 #include "map/methods/method.h"
 
-#include <string.h>
-
 bool das(const struct method_input *input, struct band_findings *findings) {
-    if (!findings->das) {
-        return delay_and_sum(input->task, input->beamformer, findings->map);
-    }
-    memcpy(findings->map, findings->das, input->beamformer->focus.points * sizeof *findings->map);
-    return true;
+    return delay_and_sum(input->task, input->beamformer, findings->map);
 }

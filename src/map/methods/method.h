@@ -18,7 +18,7 @@ struct method_input {
 struct band_findings {
     struct arena arena;
     double *map; /* [grid points]: the mean square at the reference. It starts as zeros. */
-    double *das; /* This is delay-and-sum's map if the pictures need it, and otherwise NULL. */
+    float *das;  /* This is delay-and-sum's map if the pictures need it, and otherwise NULL. */
     struct source_list sources;
     struct fit_summary summary;
 };

@@ -230,9 +230,8 @@ static tyto_status save_pictures(struct output *output, const tyto_map_result *r
                                               parent->band[picture->band].band.frequency_hz);
         if (picture->png.failed) {
             return NO_MEMORY(output->context);
-        } else {
-            TRY(output_write(output, name, picture->png.data, picture->png.length));
         }
+        TRY(output_write(output, name, picture->png.data, picture->png.length));
         if (picture->band == OVERALL && parent->grid.surface) {
             struct text ply = {0};
             print_map_ply(&ply, parent, gallery->view.range_db);

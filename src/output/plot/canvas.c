@@ -3,8 +3,11 @@
 #include "base/embed.h"
 
 #include <cairo-ft.h>
+#include <limits.h>
 #include <math.h>
+#include <png.h>
 #include <pthread.h>
+#include <zlib.h>
 
 /* So that pictures look the same everywhere, and on machines without fonts. */
 EMBED_FILE(plain_font, TYTO_FONTS "/DejaVuSans.ttf");
@@ -46,15 +49,46 @@ cairo_t *canvas_create(int width, int height) {
     return canvas;
 }
 
-static cairo_status_t append_png(void *png, const unsigned char *bytes, unsigned size) {
-    text_append(png, bytes, size);
-    return CAIRO_STATUS_SUCCESS;
+static void append_png(png_structp writer, png_bytep bytes, size_t size) {
+    text_append(png_get_io_ptr(writer), bytes, size);
+}
+
+static void leave_png(png_structp writer, png_const_charp message) {
+    (void)message;
+    png_longjmp(writer, 1);
+}
+
+/* Cairo's own writer tries every filter and searches for matches, which takes five times as long.
+ */
+static bool write_png(png_structp writer, png_infop info, cairo_surface_t *page, struct text *png) {
+    if (setjmp(png_jmpbuf(writer))) {
+        return false;
+    }
+    int height = cairo_image_surface_get_height(page);
+    png_set_write_fn(writer, png, append_png, NULL);
+    png_set_IHDR(writer, info, cairo_image_surface_get_width(page), height, CHAR_BIT,
+                 PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                 PNG_FILTER_TYPE_DEFAULT);
+    png_set_filter(writer, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
+    png_set_compression_strategy(writer, Z_RLE);
+    png_write_info(writer, info);
+    png_set_filler(writer, 0, PNG_FILLER_AFTER);
+    png_set_bgr(writer);
+    for (size_t y = 0; y < (size_t)height; y++) {
+        png_write_row(writer, cairo_image_surface_get_data(page) +
+                                  y * cairo_image_surface_get_stride(page));
+    }
+    png_write_end(writer, info);
+    return true;
 }
 
 void canvas_finish(cairo_t *canvas, struct text *png) {
-    png->failed |= cairo_status(canvas) != CAIRO_STATUS_SUCCESS ||
-                   cairo_surface_write_to_png_stream(cairo_get_target(canvas), append_png, png) !=
-                       CAIRO_STATUS_SUCCESS;
+    png_structp writer = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, leave_png, NULL);
+    png_infop info = png_create_info_struct(writer);
+    cairo_surface_flush(cairo_get_target(canvas));
+    png->failed |= !info || cairo_status(canvas) != CAIRO_STATUS_SUCCESS ||
+                   !write_png(writer, info, cairo_get_target(canvas), png);
+    png_destroy_write_struct(&writer, &info);
     cairo_destroy(canvas);
 }
 

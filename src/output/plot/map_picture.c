@@ -1,7 +1,7 @@
 #include "output/plot/map_picture.h"
 
 #include "array/geometry.h"
-
+#include "dsp/bicubic.h"
 #include "output/plot/shading.h"
 
 #include <math.h>
@@ -50,37 +50,58 @@ static uint32_t pack_colour(struct colour colour, double opacity, double grey) {
            (uint32_t)(base + scale * colour.green) << 8 | (uint32_t)(base + scale * colour.blue);
 }
 
-static void draw_map(cairo_t *canvas, const struct map_picture *picture, const struct frame *frame,
-                     double top_power, const float *shading) {
+/* Gives the power at the middle of each of the frame's pixels, row by row. Check the arena. */
+static float *sample_pixels(struct arena *arena, const struct map_picture *picture, int width,
+                            int height) {
+    const struct grid *grid = picture->grid;
+    double x_inset = (grid->nx - 1.0) / (2 * width), y_inset = (grid->ny - 1.0) / (2 * height);
+    double left = x_runs_left(picture) ? grid->nx - 1 - x_inset : x_inset;
+    float *power = NEW(arena, float, width *height);
+    if (power) {
+        add_bicubic(arena, picture->power,
+                    (struct sampled_axis){grid->ny, 1, height, grid->ny - 1 - y_inset, y_inset},
+                    (struct sampled_axis){grid->nx, grid->ny, width, left, grid->nx - 1 - left},
+                    power);
+    }
+    return power;
+}
+
+static void draw_map(struct arena *arena, cairo_t *canvas, const struct map_picture *picture,
+                     const struct frame *frame, double top_power) {
+    int width = (int)frame->width, height = (int)frame->height;
+    const float *power = sample_pixels(arena, picture, width, height),
+                *shading = picture->surface ? shade_surface(arena, picture->surface, frame) : NULL;
     cairo_surface_t *page = cairo_get_target(canvas);
     cairo_surface_flush(page);
     unsigned char *pixels = cairo_image_surface_get_data(page);
-    if (!pixels) {
+    if (!pixels || arena->failed) {
         return;
     }
     struct colour palette[SHADES];
+    uint32_t packed[SHADES];
     for (int i = 0; i < SHADES; i++) {
         palette[i] = shade(i / (SHADES - 1.0));
+        packed[i] = pack_colour(palette[i], 1, 0);
     }
+    float faintest = (float)(top_power * pow(10, -picture->range_db / 10)),
+          shades_per_bit = (float)((SHADES - 1) * 10 * log10(2) / picture->range_db),
+          top_bits = log2f((float)top_power);
     size_t stride = cairo_image_surface_get_stride(page);
-    for (int y = 0; y < (int)frame->height; y++) {
+    for (int y = 0; y < height; y++, power += width) {
         uint32_t *line = (uint32_t *)(pixels + ((int)frame->top + y) * stride) + (int)frame->left;
-        double up = 1 - (y + 0.5) / frame->height;
-        for (int x = 0; x < (int)frame->width; x++) {
-            double across = (x + 0.5) / frame->width;
-            double power = interpolate_map(picture->grid, picture->power,
-                                           (x_runs_left(picture) ? 1 - across : across) *
-                                               (picture->grid->nx - 1),
-                                           up * (picture->grid->ny - 1));
-            double loudness = power > 0 ? 1 + 10 * log10(power / top_power) / picture->range_db : 0;
-            struct colour colour = palette[(int)(clamp(loudness, 0, 1) * (SHADES - 1))];
-            double light = shading ? shading[y * (int)frame->width + x] : 1;
+        for (int x = 0; x < width; x++) {
+            int index = power[x] > faintest
+                            ? (int)clamp(SHADES - 1 + (log2f(power[x]) - top_bits) * shades_per_bit,
+                                         0, SHADES - 1)
+                            : 0;
+            double light = shading ? shading[y * width + x] : 1;
             if (picture->photo) {
                 line[x] = pack_colour(
-                    colour, light > 0 ? shade_opacity(loudness) : 0,
+                    palette[index], light > 0 ? shade_opacity(index / (SHADES - 1.0)) : 0,
                     photo_at(picture, frame, frame->left + x + 0.5, frame->top + y + 0.5));
             } else {
-                line[x] = pack_colour(colour, light, light > 0 ? 0 : 1);
+                line[x] =
+                    shading ? pack_colour(palette[index], light, light > 0 ? 0 : 1) : packed[index];
             }
         }
     }
@@ -343,8 +364,7 @@ void draw_map_picture(const struct map_picture *picture, struct text *png) {
         top_power = fmax(top_power, picture->power[i]);
     }
     struct arena arena = {0};
-    draw_map(canvas, picture, &frame, top_power,
-             picture->surface ? shade_surface(&arena, picture->surface, &frame) : NULL);
+    draw_map(&arena, canvas, picture, &frame, top_power);
     png->failed |= arena.failed;
     arena_release(&arena);
     if (top_power > 0 && isfinite(top_power)) {

@@ -1,5 +1,6 @@
 #include "run/map/band.h"
 
+#include "map/band_map.h"
 #include "map/metrics.h"
 #include "result/map_sums.h"
 
@@ -96,18 +97,18 @@ bool analyse_band(const tyto_map_options *options, const struct method_input *in
     const struct map_task *task = input->task;
     const struct map_method *method = case_method(parent);
     describe_spectrum(task, case_unit_power(parent), record);
-    if (draws_maps(options, parent)) {
-        findings->das = NEW(&findings->arena, double, grid_size(&parent->grid));
-        if (!findings->das || !delay_and_sum(task, input->beamformer, findings->das)) {
-            return false;
-        }
-    }
     /* Only the fit can tell a ground's reflection, so the other methods take it from there. */
     if (input->fit && !is_fit(method) && !fitted_rows(input, findings)) {
         return false;
     }
     if (!run_method(method, input, findings)) {
         return false;
+    }
+    if (draws_maps(options, parent) && method->run != das) {
+        findings->das = NEW(&findings->arena, float, grid_size(&parent->grid));
+        if (!findings->das || !draw_band_map(task, &parent->grid, options, findings->das)) {
+            return false;
+        }
     }
     record->summary = findings->summary;
     if (task->field->has_ground) {
@@ -156,7 +157,11 @@ void keep_findings(tyto_map_result *result, const struct case_record *parent, in
     }
 
     struct arena *arena = parent->keeps_maps ? &result->findings : &result->passing;
-    record->das = keep_map(arena, findings->das, grid_size(&parent->grid));
+    if (findings->das) {
+        record->das = COPY(arena, findings->das, grid_size(&parent->grid));
+    } else if (draws_maps(&result->options, parent)) {
+        record->das = keep_map(arena, findings->map, grid_size(&parent->grid));
+    }
     if (parent->keeps_arrays || record->das) {
         record->map = keep_map(parent->keeps_arrays ? &result->findings : arena, findings->map,
                                grid_size(&parent->grid));

@@ -6,7 +6,6 @@
 #include "input/array_setup.h"
 #include "io/json.h"
 #include "map/baffle.h"
-
 #include "output/map/save.h"
 #include "result/map_ranking.h"
 #include "run/map/background.h"
@@ -26,7 +25,7 @@ struct waiting_case {
     struct waiting_case *older;
     struct case_record *record;
     struct loaded_case loaded;
-    const struct beamformer *beamformer; /* NULL if no map is needed */
+    const struct beamformer *beamformer; /* NULL unless the method works on the grid */
     struct placement placement;
     struct map_task task; /* without a band */
     bool has_common_signal;
@@ -95,9 +94,8 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
     }
     if (arena->failed) {
         return NO_MEMORY(input->request->context);
-    } else {
-        TRY(choose_grid(input, &draft.field, loaded, &draft.grid));
     }
+    TRY(choose_grid(input, &draft.field, loaded, &draft.grid));
     if (result->options.with_matrices || draft.keeps_arrays) {
         draft.csm = csm_copy(arena, &loaded->csm, loaded->plan.asked);
     }
@@ -127,7 +125,7 @@ static tyto_status add_record(tyto_map_result *result, const struct map_input *i
 
 static bool find_beamformer(struct map_batch *batch, struct waiting_case *waiting) {
     const tyto_map_options *options = batch->request->options;
-    if (!draws_maps(options, waiting->record) && !works_on_grid(batch->request->method)) {
+    if (!works_on_grid(batch->request->method)) {
         return true;
     }
     const struct case_record *record = waiting->record;
@@ -347,12 +345,7 @@ tyto_status batch_run(struct map_batch *batch) {
     if (!work.jobs || batch->arena.failed) {
         return NO_MEMORY(context);
     }
-    /* A lone case's many short loops start faster if they are not nested. */
-    if (batch->jobs == 1) {
-        run_case(&work, 0, 0);
-    } else {
-        parallel_for(context->threads, batch->jobs, run_case, &work);
-    }
+    parallel_for(context->threads, batch->jobs, run_case, &work);
     for (int i = batch->jobs - 1; i >= 0; i--) {
         finish_job(batch, &work.jobs[i]);
     }
