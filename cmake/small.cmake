@@ -1,6 +1,6 @@
 # The library of scene streams alone: no files of results, and so no HDF5, Cairo, XML or audio codecs.
 set(left_out "options/(check|map|simulation|training)|api/(check|columns|csm|map|options|scene|score|simulate|train)|input/(open|room_folder|scene_set|set|folds|class_list)")
-string(APPEND left_out "|io/(acoupipe|aiaa|audio|h5|media|miracle|photo)|model/map_model|run/(check|csm)|run/scene/(run|event_log)")
+string(APPEND left_out "|io/(acoupipe|aiaa|audio|h5|media|miracle|photo)|model/map_model|run/(check|csm)|run/scene/(run|analysis|batch|event_log)")
 # One pattern would have more groups than the nine that CMake allows.
 list(FILTER library_sources EXCLUDE REGEX "/src/(${left_out})(_[a-z]+)?\\.c")
 list(FILTER library_sources EXCLUDE REGEX "/src/(io/numeric|map|output|result|train|run/(map|score|simulate))/")

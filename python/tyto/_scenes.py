@@ -1,8 +1,10 @@
 """The sounds round a small array."""
 
 import ctypes
+import mmap
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -63,6 +65,14 @@ class SceneResult:
         return "".join(parts)
 
 
+def untouched_zeros(samples: int, channels: int) -> Samples:
+    """Only the pages that are written take memory, so an object's pauses take none."""
+    pages = mmap.mmap(-1, 4 * samples * channels, flags=mmap.MAP_PRIVATE)
+    with suppress(OSError):  # A kernel without huge pages refuses the advice.
+        pages.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(pages, np.float32).reshape(samples, channels)
+
+
 class Collector:
     """Keeps what the callbacks tell. Enhanced blocks have their object's number negated."""
 
@@ -107,8 +117,9 @@ class Collector:
         if not blocks:
             return 0, None
         (start, _), (last_start, last) = blocks[0], blocks[-1]
-        whole = np.zeros((last_start + len(last) - start, last.shape[1]), np.float32)
-        for first, block in blocks:
+        whole = untouched_zeros(last_start + len(last) - start, last.shape[1])
+        while blocks:
+            first, block = blocks.pop()
             whole[first - start :][: len(block)] = block
         return start, whole
 

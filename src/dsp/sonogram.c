@@ -38,16 +38,19 @@ static void halve_columns(struct sonogram *sonogram) {
     sonogram->blocks_per_column *= 2;
 }
 
-static void add_block(const struct sonographer *s) {
-    struct sonogram *sonogram = s->sonogram;
-    if (sonogram->blocks / sonogram->blocks_per_column == SONOGRAM_COLUMNS) {
+static float *next_column(struct sonogram *sonogram) {
+    if (sonogram->blocks == (int64_t)SONOGRAM_COLUMNS * sonogram->blocks_per_column) {
         halve_columns(sonogram);
     }
+    return sonogram->power[sonogram->blocks++ / sonogram->blocks_per_column];
+}
+
+static void add_block(const struct sonographer *s) {
     for (int i = 0; i < SONOGRAM_SIZE; i++) {
         s->windowed[i] = s->pending[i] * s->window[i];
     }
     fft_forward(s->fft, s->windowed, s->bins);
-    float *column = sonogram->power[sonogram->blocks++ / sonogram->blocks_per_column];
+    float *column = next_column(s->sonogram);
     for (int bin = 0; bin < SONOGRAM_BINS; bin++) {
         column[bin] += crealf(s->bins[bin] * conjf(s->bins[bin]));
     }
@@ -61,5 +64,14 @@ void sonographer_push(struct sonographer *s, const float *samples, int count, in
             s->filled /= 2;
             memcpy(s->pending, s->pending + s->filled, s->filled * sizeof(float));
         }
+    }
+}
+
+/* Once a whole block of zeros has gone in, each further hop only counts. */
+void sonographer_skip(struct sonographer *s, int64_t count) {
+    int64_t hops = count > SONOGRAM_SIZE ? (count - SONOGRAM_SIZE) / (SONOGRAM_SIZE / 2) : 0;
+    sonographer_push(s, &(float){0}, (int)(count - hops * (SONOGRAM_SIZE / 2)), 0);
+    for (int64_t hop = 0; hop < hops; hop++) {
+        next_column(s->sonogram);
     }
 }

@@ -22,5 +22,7 @@ struct sonographer;
 /* Fills a sonogram that is all zero but its rate and start. NULL on failure. */
 struct sonographer *sonographer_create(struct arena *arena, struct sonogram *sonogram);
 void sonographer_push(struct sonographer *sonographer, const float *samples, int count, int stride);
+/* The same as pushing zeros. */
+void sonographer_skip(struct sonographer *sonographer, int64_t count);
 
 #endif

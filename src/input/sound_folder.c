@@ -116,7 +116,7 @@ static bool have_one_origin(const char *a, const char *b) {
     return end && strncmp(a, b, end - a + 1) == 0 && strrchr(b, '_') == b + (end - a);
 }
 
-static tyto_status load_class(tyto_context *context, struct arena *arena, const char *folder,
+static tyto_status list_clips(tyto_context *context, struct arena *arena, const char *folder,
                               struct sound_class *class) {
     struct path_list files;
     TRY(list_folder(context, arena, folder, LIST_AUDIO, CLIP_DEPTH, &files));
@@ -126,18 +126,46 @@ static tyto_status load_class(tyto_context *context, struct arena *arena, const 
     }
     for (int i = 0, origin = 0; i < files.count; i++) {
         origin += i > 0 && !have_one_origin(files.path[i - 1], files.path[i]);
-        struct arena scratch = {0};
-        tyto_status status =
-            load_clip(context, arena, &scratch, files.path[i], &class->clip[class->clips]);
-        arena_release(&scratch);
-        TRY(status);
-        if (class->clip[class->clips].length > 0) {
-            class->clip[class->clips++].origin = origin;
+        class->clip[class->clips++] = (struct clip){.origin = origin, .path = files.path[i]};
+    }
+    return TYTO_OK;
+}
+
+static tyto_status read_listed(tyto_context *context, struct arena *arena, struct clip *clip) {
+    struct arena scratch = {0};
+    struct clip read = {0};
+    tyto_status status = load_clip(context, arena, &scratch, clip->path, &read);
+    arena_release(&scratch);
+    clip->length = read.length;
+    clip->sample = read.sample;
+    return status;
+}
+
+static tyto_status read_class(tyto_context *context, struct arena *arena,
+                              struct sound_class *class) {
+    int listed = class->clips;
+    class->clips = 0;
+    for (int i = 0; i < listed; i++) {
+        struct clip clip = class->clip[i];
+        TRY(read_listed(context, arena, &clip));
+        if (clip.length > 0) {
+            class->clip[class->clips++] = clip;
         } else {
-            context_warn(context, "%s is silent, and is left out", files.path[i]);
+            context_warn(context, "%s is silent, and is left out", clip.path);
         }
     }
     return TYTO_OK;
+}
+
+/* The draw goes on with a stand-in, and its scene is thrown away. */
+static void read_on_demand(void *user, struct clip *clip) {
+    static const int16_t stand_in[LEAST_CLIP] = {[LEAST_CLIP / 2] = INT16_MAX};
+    struct lazy_reader *lazy = user;
+    if (read_listed(lazy->context, lazy->arena, clip) != TYTO_OK || clip->length == 0) {
+        lazy->has_failed = true;
+        clip->length = LEAST_CLIP;
+        clip->sample = stand_in;
+    }
 }
 
 static int by_index(const void *a, const void *b) {
@@ -145,13 +173,18 @@ static int by_index(const void *a, const void *b) {
 }
 
 tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *folder,
-                        struct class_names names, struct sound_bank *bank) {
+                        struct class_names names, struct lazy_reader *lazy,
+                        struct sound_bank *bank) {
     struct path_list paths;
     struct class_names found;
     TRY(list_classes(context, arena, folder, &paths, &found));
     *bank = (struct sound_bank){.class = NEW(arena, struct sound_class, found.count)};
     if (!bank->class) {
         return NO_MEMORY(context);
+    }
+    if (lazy) {
+        *lazy = (struct lazy_reader){
+            .reader = {read_on_demand, lazy}, .context = context, .arena = arena};
     }
     for (int i = 0; i < found.count; i++) {
         TRY(context_progress(context, "reading sounds", (double)i / found.count));
@@ -162,7 +195,13 @@ tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *
         if (!is_noise && class->index < 0) {
             return BAD_INPUT(context, "%s is not one of the classes being trained", paths.path[i]);
         }
-        TRY(load_class(context, arena, paths.path[i], class));
+        TRY(list_clips(context, arena, paths.path[i], class));
+        if (lazy) {
+            class->reader = &lazy->reader;
+            lazy->clips += class->clips;
+        } else {
+            TRY(read_class(context, arena, class));
+        }
         if (!is_noise && class->clips == 0) {
             return BAD_INPUT(context, "%s holds no audio file with any sound", paths.path[i]);
         }

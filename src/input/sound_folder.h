@@ -21,9 +21,19 @@ struct class_names dcase_classes(void);
 tyto_status name_classes(tyto_context *context, struct arena *arena, const char *folder,
                          struct class_names *names);
 
-/* Every class in the folder must be one of `names`. */
+/* Reads each clip when it is first drawn, which must be on the caller's thread. */
+struct lazy_reader {
+    struct clip_reader reader;
+    tyto_context *context;
+    struct arena *arena;
+    int clips;
+    bool has_failed; /* A clip was bad or silent, and the bank must be loaded whole. */
+};
+
+/* Every class in the folder must be one of `names`. Without `lazy`, all clips are read now. */
 tyto_status load_sounds(tyto_context *context, struct arena *arena, const char *folder,
-                        struct class_names names, struct sound_bank *bank);
+                        struct class_names names, struct lazy_reader *lazy,
+                        struct sound_bank *bank);
 
 /* Leaves the clip empty if it is silent. Of several channels, it takes the loudest: their mean
  * could cancel. */

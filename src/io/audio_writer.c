@@ -7,11 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Samples are written this many frames at a time. */
-enum { PIECE_FRAMES = 4096 };
-/* Up to this many bytes of zeros wait to become a hole in the file. */
-enum { LONGEST_ZEROS = 1 << 22 };
-
 struct audio_writer {
     tyto_context *context;
     const char *path;
@@ -19,7 +14,6 @@ struct audio_writer {
     SF_INFO info;
     int descriptor; /* negative once it is closed */
     bool keeps_header_true, is_fuma;
-    off_t zeros; /* bytes of silence at the end */
 };
 
 static void close_file(void *resource) {
@@ -114,44 +108,23 @@ void audio_keep_header_true(struct audio_writer *writer) {
     sf_command(writer->handle, SFC_SET_UPDATE_HEADER_AUTO, NULL, SF_TRUE);
 }
 
-/* An object that recurs for hours is mostly silence, which needs no room on a disk. A file system
- * that cannot make holes keeps the zeros. */
-static void free_zeros(struct audio_writer *writer) {
-    if (writer->zeros > 0) {
-        off_t end = lseek(writer->descriptor, 0, SEEK_CUR);
-        (void)fallocate(writer->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                        end - writer->zeros, writer->zeros);
-    }
-    writer->zeros = 0;
-}
-
-static tyto_status write_piece(struct audio_writer *writer, const float *samples, int frames) {
-    size_t count = (size_t)frames * writer->info.channels, zeros = 0;
-    while (zeros < count && samples[zeros] == 0) {
-        zeros++;
-    }
-    if (zeros < count || writer->zeros > LONGEST_ZEROS) {
-        free_zeros(writer);
-    }
+tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames) {
     if (sf_writef_float(writer->handle, samples, frames) != frames) {
         return cannot_write(writer, sf_strerror(writer->handle));
-    }
-    bool is_float = (writer->info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_FLOAT;
-    writer->zeros +=
-        zeros == count ? (off_t)(count * (is_float ? sizeof(float) : sizeof(short))) : 0;
-    return TYTO_OK;
-}
-
-tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames) {
-    for (int64_t at = 0; at < frames; at += PIECE_FRAMES) {
-        TRY(write_piece(writer, samples + at * writer->info.channels,
-                        min_int(PIECE_FRAMES, (int)(frames - at))));
     }
     return writer->keeps_header_true ? correct_header(writer) : TYTO_OK;
 }
 
+/* Only a write makes the file longer, so the last frame is written. */
+tyto_status audio_skip(struct audio_writer *writer, int64_t frames) {
+    static const float silence[MAX_CHANNELS];
+    if (frames > 1 && sf_seek(writer->handle, frames - 1, SEEK_CUR | SFM_WRITE) < 0) {
+        return cannot_write(writer, sf_strerror(writer->handle));
+    }
+    return frames > 0 ? audio_write(writer, silence, 1) : TYTO_OK;
+}
+
 tyto_status audio_finish(struct audio_writer *writer) {
-    free_zeros(writer);
     int error = sf_close(writer->handle);
     writer->handle = NULL;
     if (error) {

@@ -23,6 +23,8 @@ void audio_mark_fuma(struct audio_writer *writer, bool is_fuma);
 /* Updates the header with every write, so that the file can be read if the process is killed. */
 void audio_keep_header_true(struct audio_writer *writer);
 tyto_status audio_write(struct audio_writer *writer, const float *samples, int frames);
+/* Adds silence, which takes neither time nor room on a disk that can leave holes. */
+tyto_status audio_skip(struct audio_writer *writer, int64_t frames);
 tyto_status audio_finish(struct audio_writer *writer);
 
 /* Appends a mono file of 16 bits. */

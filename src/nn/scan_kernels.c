@@ -27,8 +27,8 @@ static struct scan lay_out(const struct scan_shape *shape, float *scratch) {
     s.slope = s.signal + s.length * s.mixed;
     s.d_signal = s.slope + s.length * s.mixed;
     s.step = s.d_signal + s.length * s.mixed;
-    s.step_slope = s.step + s.length * s.heads;
-    s.decay = s.step_slope + s.length * s.heads;
+    s.step_slope = s.step + round_up(s.length * s.heads, LANES);
+    s.decay = s.step_slope + round_up(s.length * s.heads, LANES);
     s.carried_state = shape->carried;
     s.earlier = shape->carried ? shape->carried + s.state * s.inner : NULL;
     return s;
@@ -67,10 +67,16 @@ static void prepare(const struct scan *s, const float *const *parameter, const f
     for (int i = 0; i < s->length * s->mixed; i++) {
         signal[i] = silu(signal[i], &slope[i]);
     }
+    /* A stream's block has fewer steps than a vector has lanes, so the last vector is padded. */
+    for (int i = s->length * s->heads; i % LANES != 0; i++) {
+        step[i] = decay[i] = 0;
+    }
+    for (int first = 0; first < s->length * s->heads; first += LANES) {
 #pragma omp simd
-    for (int i = 0; i < s->length * s->heads; i++) {
-        step[i] = softplus(step[i], &step_slope[i]);
-        decay[i] = fast_exp(-step[i] * fast_exp(decay[i]));
+        for (int i = first; i < first + LANES; i++) {
+            step[i] = softplus(step[i], &step_slope[i]);
+            decay[i] = fast_exp(-step[i] * fast_exp(decay[i]));
+        }
     }
 }
 

@@ -43,6 +43,10 @@ bool tape_run(struct tape *tape, void (*pass)(struct tape *tape, void *data), vo
     tape->top = (struct tape_mark){0};
     tape->newest = NULL;
     tape->next_state = &tape->states;
+    return tape_continue(tape, pass, data);
+}
+
+bool tape_continue(struct tape *tape, void (*pass)(struct tape *tape, void *data), void *data) {
     if (setjmp(tape->abandon) != 0) {
         return false;
     }

@@ -41,6 +41,9 @@ struct tape {
 /* Runs one pass on an empty tape. False if memory ran out. Release the arena after the last. */
 bool tape_run(struct tape *tape, void (*pass)(struct tape *tape, void *data), void *data);
 
+/* Runs a further part of that pass, which finds the memory of the earlier parts as they left it. */
+bool tape_continue(struct tape *tape, void (*pass)(struct tape *tape, void *data), void *data);
+
 /* Ends the pass as if memory had run out. */
 _Noreturn void tape_abandon(struct tape *tape);
 

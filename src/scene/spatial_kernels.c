@@ -68,7 +68,12 @@ static INLINED void vote_by(int vectors, int channels, int frames, const float *
 
 static void vote(int channels, int frames, const float *x, const float *steering, const int *listed,
                  int count, int *best, float *fit) {
-    if (frames == SHORT_STRIDE) {
+    /* Most arrays have four channels, whose values then stay in the registers. */
+    if (frames == SHORT_STRIDE && channels == 4) {
+        vote_by(SHORT_STRIDE / LANES, 4, frames, x, steering, listed, count, best, fit);
+    } else if (channels == 4) {
+        vote_by(VOTE_VECTORS / 2, 4, frames, x, steering, listed, count, best, fit);
+    } else if (frames == SHORT_STRIDE) {
         vote_by(SHORT_STRIDE / LANES, channels, frames, x, steering, listed, count, best, fit);
     } else {
         vote_by(VOTE_VECTORS, channels, frames, x, steering, listed, count, best, fit);
@@ -104,67 +109,6 @@ static void logarithm(int count, const float *x, float floor, float *out) {
     }
 }
 
-static void outer(int channels, int frames, const float *x, float *out) {
-    for (int i = 0; i < channels; i++) {
-        for (int j = 0; j < channels; j++, out += frames) {
-            const float *a = x + 2 * i * frames, *b = x + 2 * j * frames;
-            for (int t = 0; t < frames; t += LANES) {
-                vfloat a_real = vload(a + t), a_imaginary = vload(a + frames + t);
-                vfloat b_real = vload(b + t), b_imaginary = vload(b + frames + t);
-                vstore(out + t, (i == j ? 1 : 1.41421356F) *
-                                    (i <= j ? a_real * b_real + a_imaginary * b_imaginary
-                                            : a_imaginary * b_real - a_real * b_imaginary));
-            }
-        }
-    }
-}
-
-static INLINED void sum_blocks(int block, int rows, int frames, const float *x,
-                               const float *weights, float *sums) {
-    for (int first = 0; first < frames; first += block) {
-        for (int row = 0; row <= rows; row++) {
-            vfloat sum = {0};
-            UNROLLED for (int t = first; t < first + block; t += LANES) {
-                sum += row < rows ? vload(weights + t) * vload(x + row * frames + t)
-                                  : vload(weights + t);
-            }
-            *sums++ = vsum(sum);
-        }
-    }
-}
-
-static void block_sums(int rows, int frames, const float *x, const float *weights, float *sums) {
-    if (frames == SHORT_STRIDE) {
-        sum_blocks(SHORT_STRIDE, rows, frames, x, weights, sums);
-    } else {
-        sum_blocks(PATTERN_BLOCK, rows, frames, x, weights, sums);
-    }
-}
-
-static INLINED void form_blocks(int block, int rows, int frames, const float *x, const float *form,
-                                int step, float *out) {
-    for (int first = 0; first < frames; first += block, form += step) {
-        vfloat sum[PATTERN_BLOCK / LANES] = {{0}};
-        for (int row = 0; row < rows; row++) {
-            UNROLLED for (int v = 0; v < block / LANES; v++) {
-                sum[v] += form[row] * vload(x + row * frames + first + v * LANES);
-            }
-        }
-        UNROLLED for (int v = 0; v < block / LANES; v++) {
-            vstore(out + first + v * LANES, sum[v] + form[rows]);
-        }
-    }
-}
-
-static void block_forms(int rows, int frames, const float *x, const float *form, int step,
-                        float *out) {
-    if (frames == SHORT_STRIDE) {
-        form_blocks(SHORT_STRIDE, rows, frames, x, form, step, out);
-    } else {
-        form_blocks(PATTERN_BLOCK, rows, frames, x, form, step, out);
-    }
-}
-
 const struct spatial_kernels THIS_TABLE(spatial_kernels) = {
     .filter = filter,
     .power = power,
@@ -173,7 +117,4 @@ const struct spatial_kernels THIS_TABLE(spatial_kernels) = {
     .likeness = likeness,
     .calibrate = calibrate,
     .logarithm = logarithm,
-    .outer = outer,
-    .block_sums = block_sums,
-    .block_forms = block_forms,
 };

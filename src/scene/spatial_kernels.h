@@ -27,16 +27,6 @@ struct spatial_kernels {
     void (*calibrate)(int count, float exponent, float *fit);
     /* out = log(x + floor) */
     void (*logarithm)(int count, const float *x, float floor, float *out);
-    /* The channels^2 rows of x x^H: for i, j the real part if i <= j, else the imaginary part.
-     * Those off the diagonal are times the root of 2, which keeps the matrix's norm. */
-    void (*outer)(int channels, int frames, const float *x, float *out);
-    /* sums[blocks][rows + 1]: of each row of x by the weights, and then of the weights, over
-     * PATTERN_BLOCK frames. */
-    void (*block_sums)(int rows, int frames, const float *x, const float *weights, float *sums);
-    /* out = form[rows] + the sum of form[i] x[i], with the form moving on by `step` in each block.
-     */
-    void (*block_forms)(int rows, int frames, const float *x, const float *form, int step,
-                        float *out);
 };
 
 extern const struct spatial_kernels spatial_kernels_baseline, spatial_kernels_avx2,

@@ -159,9 +159,10 @@ static tyto_status simulate(tyto_context *context, struct arena *arena,
         .model = model,
         .receiver = state->receiver.count > 0 ? &state->receiver : NULL,
         .scenes = training->scenes};
-    TRY(load_sounds(context, arena, training->sounds, names, &state->sounds[0]));
+    TRY(load_sounds(context, arena, training->sounds, names, NULL, &state->sounds[0]));
     if (training->validation_sounds) {
-        TRY(load_sounds(context, arena, training->validation_sounds, names, &state->sounds[1]));
+        TRY(load_sounds(context, arena, training->validation_sounds, names, NULL,
+                        &state->sounds[1]));
     }
     if (training->rooms) {
         TRY(load_rooms(context, arena, training->rooms,

@@ -32,10 +32,21 @@ bool digest_file(const char *path, uint64_t *digest) {
     ssize_t got = -1;
     *digest = 0;
     if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
+        static char hole[BLOCK_BYTES];
         char block[BLOCK_BYTES];
-        while ((got = read(file, block, sizeof block)) > 0) {
-            *digest = digest_bytes(*digest, block, got);
-        }
+        off_t at = 0, data = 0;
+        do {
+            /* A hole is not read, since that would fill pages with its zeros. */
+            if (data < at) {
+                data = lseek(file, at, SEEK_DATA);
+            }
+            bool is_hole = data >= at + BLOCK_BYTES;
+            got = is_hole ? BLOCK_BYTES : pread(file, block, sizeof block, at);
+            if (got > 0) {
+                *digest = digest_bytes(*digest, is_hole ? hole : block, got);
+            }
+            at += got;
+        } while (got > 0);
     }
     close(file);
     return got == 0;

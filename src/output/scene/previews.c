@@ -23,32 +23,34 @@ struct preview {
     const char *key;
     int64_t first, count; /* at SCENE_RATE */
     float *samples, *spare;
+    int heard_from, heard_to; /* The last piece is silent outside these. */
 };
 
-static struct audio_span resampled_span(const struct preview *p, int number) {
-    struct audio_span span = stem_file_of(p->files, max_int(number, 0))->span;
+static struct audio_span resampled(const struct preview *p, struct audio_span span) {
     double ratio = SCENE_RATE / p->record->rate;
     return (struct audio_span){
         .first = llround((double)span.first * ratio),
         .count = llround(fmin((double)span.count * ratio, LONGEST_PREVIEW_S * SCENE_RATE))};
 }
 
-static tyto_status add_stem(const struct preview *p, int number, int64_t first, int count,
-                            float *sum) {
+/* Adds a stretch of the file, as far as it lies in the piece that begins at `first`. */
+static tyto_status add_stretch(struct preview *p, const struct stem_file *file,
+                               struct audio_span stretch, int64_t first, int count, float *sum) {
     tyto_context *context = p->files->output->context;
-    struct audio_span span = resampled_span(p, number);
-    int skipped = (int)clamp((double)(span.first - first), 0, count);
-    struct excerpt excerpt = {.first = first + skipped - span.first,
-                              .samples = count - skipped,
+    int skipped = (int)clamp((double)(stretch.first - first), 0, count),
+        end = (int)clamp((double)(stretch.first + stretch.count - first), 0, count);
+    struct excerpt excerpt = {.first = first + skipped - resampled(p, file->span).first,
+                              .samples = end - skipped,
                               .channels = 1,
                               .value = p->spare};
-    if (excerpt.samples == 0 || excerpt.first >= span.count) {
+    if (excerpt.samples <= 0) {
         return TYTO_OK;
     }
+    p->heard_from = min_int(p->heard_from, skipped);
+    p->heard_to = max_int(p->heard_to, end);
     struct arena arena = {0};
     struct measurement audio;
-    tyto_status status = open_recording(
-        context, &arena, &(tyto_input){.path = stem_file_of(p->files, number)->path}, &audio);
+    tyto_status status = open_recording(context, &arena, &(tyto_input){.path = file->path}, &audio);
     if (status == TYTO_OK) {
         status = read_excerpt(context, &audio, &excerpt);
     }
@@ -70,25 +72,36 @@ static float gain_of(const tyto_scene *scene, int number) {
     return isfinite(level_db) ? (float)pow(10, (LISTENING_DB - level_db) / 20) : 1;
 }
 
-static tyto_status read_piece(const struct preview *p, int number, int64_t at, int count,
-                              float *piece) {
-    memset(piece, 0, count * sizeof *piece);
+static tyto_status read_piece(struct preview *p, int number, int64_t at, int count, float *piece) {
+    p->heard_from = count;
+    p->heard_to = 0;
     for (int stem = 0; stem < p->files->count; stem++) {
-        bool is_part = stem_file_of(p->files, stem) && (number == MIXTURE || stem == number);
-        if (is_part) {
-            TRY(add_stem(p, stem, p->first + at, count, piece));
+        const struct stem_file *file =
+            number == MIXTURE || stem == number ? stem_file_of(p->files, stem) : NULL;
+        for (const struct sounding *own = file ? file->sounding : NULL; own; own = own->next) {
+            TRY(add_stretch(p, file, resampled(p, own->span), p->first + at, count, piece));
         }
     }
     float gain = gain_of(&p->record->scene, number);
-    for (int i = 0; i < count; i++) {
+    p->heard_from = min_int(p->heard_from, p->heard_to);
+    for (int i = p->heard_from; i < p->heard_to; i++) {
         piece[i] = limited(gain * piece[i], 1);
     }
     return TYTO_OK;
 }
 
+/* Leaves the samples as zeros, for the next piece. */
+static tyto_status write_piece(const struct preview *p, struct audio_writer *writer, int count) {
+    int heard = p->heard_to - p->heard_from;
+    TRY(audio_skip(writer, p->heard_from));
+    TRY(audio_write(writer, p->samples + p->heard_from, heard));
+    memset(p->samples + p->heard_from, 0, heard * sizeof *p->samples);
+    return audio_skip(writer, count - p->heard_to);
+}
+
 static tyto_status make_preview(struct preview *p, int number, bool embeds, json_t *previews) {
     struct output *output = p->files->output;
-    struct audio_span span = resampled_span(p, number);
+    struct audio_span span = resampled(p, stem_file_of(p->files, max_int(number, 0))->span);
     p->first = span.first;
     p->count = span.count;
     p->key = number > 0    ? arena_format(&p->arena, "%d", number)
@@ -112,7 +125,7 @@ static tyto_status make_preview(struct preview *p, int number, bool embeds, json
         int count = (int)fmin(PIECE, (double)(p->count - at));
         TRY(read_piece(p, number, at, count, p->samples + (embeds ? at : 0)));
         if (writer) {
-            TRY(audio_write(writer, p->samples, count));
+            TRY(write_piece(p, writer, count));
         }
     }
     if (writer) {

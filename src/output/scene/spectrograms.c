@@ -20,20 +20,27 @@ enum { COLUMNS_OF_WHOLE = 1600 };
 /* An audio file is read this many frames at a time. */
 enum { FRAMES_AT_ONCE = 4096 };
 
-static tyto_status read_sonogram(tyto_context *context, struct arena *arena, const char *path,
-                                 struct sonogram *sonogram) {
+static tyto_status read_sonogram(tyto_context *context, struct arena *arena,
+                                 const struct stem_file *file, struct sonogram *sonogram) {
     struct measurement audio;
-    TRY(open_recording(context, arena, &(tyto_input){.path = path}, &audio));
+    TRY(open_recording(context, arena, &(tyto_input){.path = file->path}, &audio));
     struct sonographer *sonographer = sonographer_create(arena, sonogram);
     float *block = NEW(arena, float, (size_t)FRAMES_AT_ONCE *audio.channels);
     if (arena->failed) {
         return NO_MEMORY(context);
     }
-    int got = FRAMES_AT_ONCE;
-    for (int64_t at = 0; got == FRAMES_AT_ONCE; at += got) {
-        TRY(read_samples(context, &audio, NULL, at, FRAMES_AT_ONCE, block, &got));
-        sonographer_push(sonographer, block, got, audio.channels);
+    int64_t at = 0;
+    for (const struct sounding *own = file->sounding; own; own = own->next) {
+        int64_t first = own->span.first - file->span.first, end = first + own->span.count;
+        sonographer_skip(sonographer, first - at);
+        at = first;
+        for (int got = 1; at < end && got > 0; at += got) {
+            TRY(read_samples(context, &audio, NULL, at,
+                             (int)fmin(FRAMES_AT_ONCE, (double)(end - at)), block, &got));
+            sonographer_push(sonographer, block, got, audio.channels);
+        }
     }
+    sonographer_skip(sonographer, file->span.count - at);
     return TYTO_OK;
 }
 
@@ -91,7 +98,7 @@ static tyto_status add_spectrogram(const struct stem_files *files,
     }
     sonogram->rate = record->rate;
     sonogram->start_s = (double)file->span.first / record->rate;
-    TRY(read_sonogram(context, arena, file->path, sonogram));
+    TRY(read_sonogram(context, arena, file, sonogram));
     return json_object_set_new(spectrograms, key,
                                sonogram_json(sonogram, record->scene.duration_s)) == 0
                ? TYTO_OK

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-/* A pause is written this many values at a time. */
-enum { SILENT_FLOATS = 4 * MAX_CHANNELS };
 /* At most this many objects' files are open at once, well within a process's usual limit. */
 enum { MOST_OPEN = 64 };
 
@@ -59,15 +57,21 @@ static tyto_status open_stem(struct stem_files *files, int number, int64_t first
     return TYTO_OK;
 }
 
-static tyto_status fill_up_to(const struct stem_files *files, struct stem_file *file, int64_t end) {
-    static const float silence[SILENT_FLOATS];
-    int most = SILENT_FLOATS / files->channels;
-    for (int64_t missing; (missing = end - file->span.first - file->span.count) > 0;) {
-        int count = missing < most ? (int)missing : most;
-        TRY(audio_write(file->writer, silence, count));
-        file->span.count += count;
+static tyto_status fill_up_to(struct stem_file *file, int64_t end) {
+    int64_t missing = end - file->span.first - file->span.count;
+    file->span.count += missing > 0 ? missing : 0;
+    return audio_skip(file->writer, missing);
+}
+
+static bool note_sound(struct arena *arena, struct stem_file *file, int64_t first, int count) {
+    struct sounding *last = file->last_sounding;
+    if (last && last->span.first + last->span.count == first) {
+        last->span.count += count;
+        return true;
     }
-    return TYTO_OK;
+    file->last_sounding = COPY(arena, (&(struct sounding){.span = {first, count}}), 1);
+    *(last ? &last->next : &file->sounding) = file->last_sounding;
+    return file->last_sounding != NULL;
 }
 
 static tyto_status reopen(struct stem_files *files, struct stem_file *file) {
@@ -101,7 +105,10 @@ tyto_status stem_files_write(struct stem_files *files, int number, int64_t first
     }
     struct stem_file *file = &files->file[number];
     TRY(reopen(files, file));
-    TRY(fill_up_to(files, file, first));
+    TRY(fill_up_to(file, first));
+    if (!note_sound(files->output->arena, file, first, count)) {
+        return NO_MEMORY(files->output->context);
+    }
     file->span.count += count;
     TRY(audio_write(file->writer, samples, count));
     return files->open > MOST_OPEN ? close_stalest(files) : TYTO_OK;
@@ -122,7 +129,7 @@ tyto_status stem_files_finish(struct stem_files *files, int64_t end) {
         struct stem_file *file = &files->file[number];
         if (file->path && files->pad) {
             TRY(reopen(files, file));
-            TRY(fill_up_to(files, file, end));
+            TRY(fill_up_to(file, end));
         }
         TRY(stem_files_end(files, number));
     }

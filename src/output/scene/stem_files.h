@@ -10,10 +10,17 @@
 #define ENHANCED_FILE "object-%d-enhanced.wav"
 #define RESIDUAL_FILE "residual.wav"
 
+/* An object that recurs for hours is mostly silence, which its readers skip. */
+struct sounding {
+    struct audio_span span;
+    struct sounding *next;
+};
+
 struct stem_file {
     struct audio_writer *writer; /* NULL while it is closed */
     const char *path;            /* where it can be read now; NULL if there is no such file */
     struct audio_span span;
+    struct sounding *sounding, *last_sounding; /* An adopted file has none. */
 };
 
 /* The files go into the folder that is named as the output's set. */

@@ -50,6 +50,7 @@ static tyto_status choose_front_end(struct channel_monitor *t, bool is_usual,
     }
     struct front_end front_end = cache->front_end;
     memcpy(front_end.evidence, selection->front_end.evidence, sizeof front_end.evidence);
+    front_end.is_settled = selection->front_end.is_settled;
     selection->front_end = front_end;
     return TYTO_OK;
 }

@@ -43,13 +43,17 @@ static struct heard_channels scanned_channels(const struct residual_meter *m) {
 
 static bool follow_selection(struct residual_meter *m) {
     struct heard_channels heard = scanned_channels(m);
-    if (heard.count != m->heard.count ||
+    const struct front_end *front_end = &m->linker->selection.front_end;
+    int scans = weighs_baffles(front_end) ? front_end->baffles : 1;
+    if (scans != m->scans || heard.count != m->heard.count ||
         memcmp(heard.channel, m->heard.channel, heard.count * sizeof *heard.channel) != 0) {
         const struct listening_array *whole = &m->input->selector.whole;
         arena_release(&m->arena);
-        m->scans = max_int(whole->baffles, 1);
+        m->scans = scans;
         for (int i = 0; i < m->scans; i++) {
-            struct receiver receiver = heard_part(&whole->receiver[i], heard.channel, heard.count);
+            struct receiver receiver =
+                heard_part(&whole->receiver[scans > 1 ? i : likeliest_baffle(front_end)],
+                           heard.channel, heard.count);
             m->scan[i] = residual_scan_create(&m->arena, &receiver, m->input->rate);
         }
     }

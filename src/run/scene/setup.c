@@ -99,6 +99,7 @@ tyto_status link_input(tyto_context *context, struct arena *arena, const tyto_sc
                                        .selector = &input->selector,
                                        .rate = input->rate,
                                        .channels = wiring->count,
+                                       .threads = context->threads,
                                        .column = wiring->channel,
                                        .stride = input->channels,
                                        .priors = &input->priors,

@@ -16,6 +16,9 @@
 
 /* Unless told otherwise, a scene lasts this many seconds, as the paper's do. */
 #define USUAL_SECONDS 4.0
+/* With more clips than this for each scene, it pays to read only those that are drawn, though that
+ * takes one thread. */
+#define LAZY_CLIPS_PER_SCENE 50
 enum { USUAL_SCENES = 10, MOST_AT_ONCE = 64, WRITE_FLOATS = 1 << 14 };
 
 struct drawn_scene {
@@ -32,6 +35,7 @@ struct scene_writer {
     const char *folder;
     struct output output; /* of the list of classes */
     struct sound_bank sounds;
+    struct lazy_reader lazy;
     struct scene_renderer renderer;
     struct scene_plan plan;
     struct drawn_scene drawn[MOST_AT_ONCE];
@@ -252,20 +256,28 @@ static tyto_status simulate(struct scene_writer *w, const tyto_scene_simulation 
     struct class_names names;
     TRY(plan_scenes(w, s));
     TRY(name_classes(context, &w->arena, s->sounds, &names));
-    TRY(load_sounds(context, &w->arena, s->sounds, names, &w->sounds));
-    int scenes = s->scenes > 0 ? s->scenes : USUAL_SCENES,
-        at_once = min_int(context->threads, MOST_AT_ONCE);
+    int scenes = s->scenes > 0 ? s->scenes : USUAL_SCENES;
+    TRY(load_sounds(context, &w->arena, s->sounds, names, &w->lazy, &w->sounds));
+    bool is_lazy = w->lazy.clips > LAZY_CLIPS_PER_SCENE * (double)scenes;
+    if (!is_lazy) {
+        TRY(load_sounds(context, &w->arena, s->sounds, names, NULL, &w->sounds));
+    }
     w->output = (struct output){
         .context = context, .arena = &w->arena, .folder = w->folder, .kind = "simulation"};
     TRY(prepare_folder(w, &w->output, digest_request(w, s), scenes, names));
-    for (int first = 0; first < scenes; first += at_once) {
-        int count = min_int(at_once, scenes - first);
+    for (int first = 0, count = 0; first < scenes; first += count) {
+        count = min_int(is_lazy ? 1 : min_int(context->threads, MOST_AT_ONCE), scenes - first);
         TRY(context_progress(context, "simulating", (double)first / scenes));
         for (int i = 0; i < count; i++) {
             w->drawn[i].plan = &w->plan;
             w->drawn[i].random = random_create(s->seed, first + i);
         }
         parallel_for(context->threads, count, draw_one, w->drawn);
+        if (is_lazy && w->lazy.has_failed) {
+            TRY(load_sounds(context, &w->arena, s->sounds, names, NULL, &w->sounds));
+            is_lazy = false;
+            count = 0;
+        }
         for (int i = 0; i < count; i++) {
             struct arena arena = {0};
             tyto_status status = w->drawn[i].done

@@ -24,8 +24,7 @@ static double direct_fit(struct tape *tape, const struct manifold *manifold,
 
 static void weigh_baffles(struct tape *tape, struct front_end *front_end, const struct block *block,
                           const struct online_track *tracks) {
-    if (front_end->baffles < 2 ||
-        fabs(front_end->evidence[0] - front_end->evidence[1]) > SETTLED_EVIDENCE) {
+    if (!weighs_baffles(front_end)) {
         return;
     }
     for (const struct online_track *t = tracks; t < tracks + front_end->model->design.slots; t++) {
@@ -34,6 +33,8 @@ static void weigh_baffles(struct tape *tape, struct front_end *front_end, const 
                 direct_fit(tape, front_end->manifold[i], &block->votes, t->point.measured);
         }
     }
+    front_end->is_settled =
+        fabs(front_end->evidence[0] - front_end->evidence[1]) > SETTLED_EVIDENCE;
 }
 
 struct block_inference infer_block(struct tape *tape, const struct block_stfts *stfts,

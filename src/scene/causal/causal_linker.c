@@ -344,7 +344,7 @@ struct linker *causal_linker_create(struct arena *arena, const struct linker_set
     l->buffer = NEW(arena, float, (size_t)settings->channels * l->capacity);
     l->residual = NEW(arena, float, settings->channels *block_length(l));
     l->end_frame = INT_MAX;
-    l->tape.weights = model->weights.value;
+    l->tape = inference_tape(model);
     l->tape.carries = true;
     l->clusters = create_clusters(settings->priors, &block_weights, true);
     for (int slot = 0; slot < MAX_SLOTS; slot++) {

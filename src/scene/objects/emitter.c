@@ -25,58 +25,61 @@ static float *stem_at(const struct emitter *e, const struct stems *stems, const 
            samples_between(e->chunker, stems->first_frame, frame);
 }
 
-static double power_of(const struct emitter *e, const struct stem *stem, int frame) {
-    const float *at = stem_at(e, &e->now, stem, e->maker.heard.channel[0], frame);
+static double power_of(const struct emitter *e, const struct stems *stems, const struct stem *stem,
+                       int frame) {
+    const float *at = stem_at(e, stems, stem, stems->heard.channel[0], frame);
     int count = samples_between(e->chunker, frame, frame + 1);
-    return square(e->maker.heard.gain[0]) * row_kernels()->dot(count, at, at) / count;
+    return square(stems->heard.gain[0]) * row_kernels()->dot(count, at, at) / count;
 }
 
 static void find_audible(const struct emitter *e, const struct inferred_object *object,
-                         struct chunk_span span, struct stem *stem) {
+                         struct chunk_span span, const struct stems *stems, struct stem *stem) {
     int end = span.first + span.frames;
     double loudest = 0;
     for (int frame = span.first; frame < end; frame++) {
-        loudest = fmax(loudest, power_of(e, stem, frame));
+        loudest = fmax(loudest, power_of(e, stems, stem, frame));
     }
     stem->from = end;
     for (int frame = span.first; frame < end; frame++) {
-        if (object->active[frame - span.first] || power_of(e, stem, frame) > AUDIBLE * loudest) {
+        if (object->active[frame - span.first] ||
+            power_of(e, stems, stem, frame) > AUDIBLE * loudest) {
             stem->from = min_int(stem->from, frame);
             stem->to = frame + 1;
         }
     }
 }
 
-void prepare_stems(struct tape *tape, struct emitter *e, const struct inference *inference,
-                   const struct heard_channels *heard, struct chunk_span span) {
+struct stems prepare_stems(struct tape *tape, const struct emitter *e,
+                           const struct inference *inference, const struct heard_channels *heard,
+                           const float *mixture, struct chunk_span span) {
     const struct chunker *c = e->chunker;
     size_t samples = samples_between(c, span.first, span.first + span.frames);
-    float *input = TAPE_NEW(tape, float, c->channels *samples), *stem[MAX_SLOTS];
-    for (int channel = 0; channel < c->channels; channel++) {
-        memcpy(input + channel * samples, buffered(c, channel, span.first),
-               samples * sizeof(float));
-    }
-    e->maker.heard = *heard;
-    make_stems(tape, &e->maker, inference, input, (int)samples, stem);
+    float *stem[MAX_SLOTS];
+    struct stem_maker maker = e->maker;
+    maker.heard = *heard;
+    make_stems(tape, &maker, inference, mixture, (int)samples, stem);
     if (inference->objects > 0 && inference->object[0].mask) {
         wiener_filter(tape, &e->wiener_stft,
                       &(struct separation){.channels = c->channels,
                                            .samples = (int)samples,
                                            .objects = inference->objects,
-                                           .mixture = input,
+                                           .mixture = mixture,
                                            .stem = stem});
     }
-    e->now = (struct stems){
-        .first_frame = span.first, .objects = inference->objects, .stride = (int)samples};
+    struct stems stems = {.first_frame = span.first,
+                          .objects = inference->objects,
+                          .stride = (int)samples,
+                          .mixture = mixture,
+                          .heard = *heard};
     for (int i = 0; i < inference->objects && stem[i]; i++) {
-        e->now.stem[i].samples = stem[i];
-        find_audible(e, &inference->object[i], span, &e->now.stem[i]);
+        stems.stem[i].samples = stem[i];
+        find_audible(e, &inference->object[i], span, &stems, &stems.stem[i]);
     }
     if (e->sink->enhanced && inference->objects > 0 && stem[0]) {
         struct enhancement task = {.stft = &e->enhancing_stft,
                                    .rate = c->rate,
                                    .heard = heard,
-                                   .mixture = input,
+                                   .mixture = mixture,
                                    .samples = (int)samples,
                                    .objects = inference->objects};
         for (int i = 0; i < inference->objects; i++) {
@@ -85,6 +88,7 @@ void prepare_stems(struct tape *tape, struct emitter *e, const struct inference 
         }
         enhance(tape, &task);
     }
+    return stems;
 }
 
 static const struct stem *find_stem(const struct stems *stems, int number) {
@@ -142,7 +146,8 @@ static tyto_status emit_audio(const struct emitter *e, int frame, bool fading) {
     const struct chunker *c = e->chunker;
     int count = filled_between(c, frame, frame + 1);
     for (int channel = 0; channel < c->channels; channel++) {
-        const float *from = buffered(c, channel, frame);
+        const float *from = e->now.mixture + (size_t)channel * e->now.stride +
+                            samples_between(c, e->now.first_frame, frame);
         for (int t = 0; t < count; t++) {
             e->residual[t * c->channels + channel] = from[t];
         }
@@ -170,7 +175,8 @@ static tyto_status emit_events(const struct emitter *e, const struct inference *
         if (object->active[own] && stem->number > 0) {
             struct event event = {
                 .frame = frame, .source = stem->number, .direction = object->direction[own]};
-            TRY(give_event(e->table, e->sink, event, stem->samples ? power_of(e, stem, frame) : 0));
+            TRY(give_event(e->table, e->sink, event,
+                           stem->samples ? power_of(e, &e->now, stem, frame) : 0));
         }
     }
     return TYTO_OK;
@@ -193,11 +199,9 @@ static void keep_tails(struct emitter *e, struct chunk_span span) {
     }
 }
 
-tyto_status emit_chunk(struct emitter *e, const struct inference *inference, const int *numbers,
-                       struct chunk_span span) {
-    for (int i = 0; i < e->now.objects; i++) {
-        e->now.stem[i].number = numbers[i];
-    }
+tyto_status emit_chunk(struct emitter *e, const struct inference *inference,
+                       const struct stems *stems, struct chunk_span span) {
+    e->now = *stems;
     for (int frame = span.kept_from; frame < span.kept_to; frame++) {
         bool fading = frame == span.kept_from && frame > 0;
         TRY(emit_events(e, inference, frame));

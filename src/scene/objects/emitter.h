@@ -9,7 +9,9 @@
 /* The sound of a chunk's objects. Frames and samples count from the start of the stream. */
 struct stems {
     int first_frame, objects;
-    int stride; /* between the rows */
+    int stride;           /* between the rows */
+    const float *mixture; /* [channels][stride] */
+    struct heard_channels heard;
     struct stem {
         int number;     /* 0 for a sound that stays in the residual */
         int from, to;   /* its audible frames */
@@ -32,11 +34,13 @@ struct emitter {
 /* Set the first three members before. Check the arena. */
 void emitter_start(struct emitter *emitter, struct arena *arena);
 
-/* Makes the objects' stems, on the tape. */
-void prepare_stems(struct tape *tape, struct emitter *emitter, const struct inference *inference,
-                   const struct heard_channels *heard, struct chunk_span span);
-/* Then, given each one's number, gives out the chunk's own frames. */
+/* Makes the objects' stems of mixture[channels][the span's samples], on the tape. It may run for
+ * several chunks at once. */
+struct stems prepare_stems(struct tape *tape, const struct emitter *emitter,
+                           const struct inference *inference, const struct heard_channels *heard,
+                           const float *mixture, struct chunk_span span);
+/* Then, once each has its number, gives out the chunk's own frames. */
 tyto_status emit_chunk(struct emitter *emitter, const struct inference *inference,
-                       const int *numbers, struct chunk_span span);
+                       const struct stems *stems, struct chunk_span span);
 
 #endif

@@ -105,7 +105,7 @@ static struct tensor *locate(struct tape *tape, const struct scene_model *model,
 static const struct tensor *locate_likeliest(struct tape *tape, struct front_end *front_end,
                                              const float *mixture, int frames) {
     double *evidence = front_end->evidence;
-    if (front_end->baffles < 2 || fabs(evidence[0] - evidence[1]) > SETTLED_BAFFLE_LEAD) {
+    if (!weighs_baffles(front_end)) {
         return locate(tape, front_end->model, front_end->manifold[likeliest_baffle(front_end)],
                       mixture, frames, NULL);
     }
@@ -114,6 +114,7 @@ static const struct tensor *locate_likeliest(struct tape *tape, struct front_end
         maps[i] =
             locate(tape, front_end->model, front_end->manifold[i], mixture, frames, &evidence[i]);
     }
+    front_end->is_settled = fabs(evidence[0] - evidence[1]) > SETTLED_BAFFLE_LEAD;
     return maps[likeliest_baffle(front_end)];
 }
 

@@ -18,10 +18,19 @@ struct front_end {
     int channels, baffles;
     const struct manifold *manifold[MAX_BAFFLES]; /* none for a blind model */
     double evidence[MAX_BAFFLES];
+    bool is_settled; /* No more evidence is sought. */
 };
+
+static inline bool weighs_baffles(const struct front_end *front_end) {
+    return front_end->baffles > 1 && !front_end->is_settled;
+}
 
 static inline int likeliest_baffle(const struct front_end *front_end) {
     return front_end->baffles > 1 && front_end->evidence[1] > front_end->evidence[0];
+}
+
+static inline struct tape inference_tape(const struct scene_model *model) {
+    return (struct tape){.weights = model->weights.value, .bfloat16 = isa_has_bfloat16()};
 }
 
 /* A fragment: what one chunk shows of a source. */

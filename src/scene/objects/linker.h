@@ -34,7 +34,7 @@ struct linker_settings {
                         struct channel_selection *selection);
     void *selector;
     double rate;
-    int channels;
+    int channels, threads;
     const int *column; /* of each channel in the blocks that are pushed */
     int stride;        /* of those blocks */
     const struct priors *priors;

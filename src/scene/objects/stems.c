@@ -99,11 +99,21 @@ static void apply_masks(struct tape *tape, const struct stem_maker *maker,
                         const struct inference *inference, const float *input, int samples,
                         float **stem) {
     struct tape_mark mark = tape->top;
-    struct channel_spectra spectra =
-        transform_channels(tape, &maker->stft, input, maker->channels, samples);
-    for (int object = 0; object < inference->objects; object++) {
-        apply_gains(tape, &maker->stft, maker->rate, &spectra,
-                    spread_mask(tape, maker, inference, object, &spectra), samples, stem[object]);
+    const float *gains[MAX_SLOTS] = {0};
+    /* All channels' spectra at once would take more memory than the stems of two objects. */
+    for (size_t channel = 0; channel < (size_t)maker->channels; channel++) {
+        struct tape_mark before = tape->top;
+        struct channel_spectra spectra =
+            transform_channels(tape, &maker->stft, input + channel * samples, 1, samples);
+        for (int object = 0; object < inference->objects; object++) {
+            if (channel == 0) {
+                gains[object] = spread_mask(tape, maker, inference, object, &spectra);
+                before = tape->top;
+            }
+            apply_gains(tape, &maker->stft, maker->rate, &spectra, gains[object], samples,
+                        stem[object] + channel * samples);
+        }
+        tape->top = before;
     }
     tape->top = mark;
 }

@@ -85,10 +85,9 @@ static struct tensor *describe_voice(struct tape *tape, struct masked_cells soun
 }
 
 static struct tensor *rectify(struct tensor *x) {
+    float *value = x->value;
     for (size_t i = 0, size = tensor_size(x); i < size; i++) {
-        if (!(x->value[i] > 0)) {
-            x->value[i] = 0;
-        }
+        value[i] = value[i] > 0 ? value[i] : 0;
     }
     return x;
 }

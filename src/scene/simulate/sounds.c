@@ -110,6 +110,13 @@ const struct sound_class *draw_voice(const struct sound_bank *bank, struct rando
     return voice ? voice : draw_class(bank, 0, random);
 }
 
+static const struct clip *clip_at(const struct sound_class *class, ptrdiff_t index) {
+    if (!class->clip[index].sample) {
+        class->reader->read(class->reader->user, &class->clip[index]);
+    }
+    return &class->clip[index];
+}
+
 const struct clip *draw_sibling(const struct sound_class *class, const struct clip *clip,
                                 struct random *random) {
     const struct clip *first = clip, *end = clip;
@@ -119,11 +126,11 @@ const struct clip *draw_sibling(const struct sound_class *class, const struct cl
     while (end < class->clip + class->clips && end->origin == clip->origin) {
         end++;
     }
-    return first + random_below(random, (int)(end - first));
+    return clip_at(class, first - class->clip + random_below(random, (int)(end - first)));
 }
 
 struct playback draw_playback(const struct sound_class *class, bool vary, struct random *random) {
-    struct playback playback = {.clip = &class->clip[random_below(random, class->clips)],
+    struct playback playback = {.clip = clip_at(class, random_below(random, class->clips)),
                                 .coloured = vary};
     double octaves = !vary ? 0 : class->is_speech ? 0.13 : 0.35;
     playback.speed = pow(2, random_uniform(random, -octaves, octaves));
@@ -204,7 +211,7 @@ void draw_noise(const struct sound_class *noise, struct random *random, int copi
         }
         return;
     }
-    const struct clip *clip = &noise->clip[random_below(random, noise->clips)];
+    const struct clip *clip = clip_at(noise, random_below(random, noise->clips));
     int64_t start = random_below(random, clip->length);
     for (int copy = 0; copy < copies; copy++) {
         int at = (int)((start + (int64_t)copy * clip->length / copies) % clip->length);

@@ -10,13 +10,21 @@ struct clip {
     int length;
     const int16_t *sample;
     int origin; /* the same for clips of one talker or thing, which are next to each other */
+    const char *path;
+};
+
+/* Fills in a clip's length and samples when it is first drawn. */
+struct clip_reader {
+    void (*read)(void *user, struct clip *clip);
+    void *user;
 };
 
 struct sound_class {
     int index; /* in labels */
     int clips; /* at least one */
     struct clip *clip;
-    bool is_speech; /* so a change of pitch could change its class */
+    bool is_speech;                   /* so a change of pitch could change its class */
+    const struct clip_reader *reader; /* NULL if all clips have been read */
 };
 
 struct sound_bank {
