@@ -57,24 +57,42 @@ static void steer_on_sphere(const struct focus *focus, size_t offset, double wav
     }
 }
 
+bool focus_create_like(struct arena *arena, const struct focus *other, int count,
+                       struct focus *focus) {
+    *focus = *other;
+    focus->points = count;
+    focus->tiles = round_up(count, TILE) / TILE;
+    size_t size = (size_t)focus->tiles * focus->rows * TILE;
+    focus->length = NEW(arena, float, size);
+    focus->gain = NEW(arena, float, size);
+    return !arena->failed;
+}
+
+static size_t offset_of(const struct focus *focus, int point) {
+    return (size_t)(point / TILE) * focus->rows * TILE + point % TILE;
+}
+
+void focus_copy_point(const struct focus *from, int point, const struct focus *to, int place) {
+    size_t source = offset_of(from, point), target = offset_of(to, place);
+    for (int i = 0; i < from->microphones * TILE; i += TILE) {
+        to->length[target + i] = from->length[source + i];
+        to->gain[target + i] = from->gain[source + i];
+    }
+}
+
 bool focus_create(struct arena *arena, const struct sound_field *field, const tyto_point *points,
                   int count, tyto_steering steering, struct focus *focus) {
-    *focus = (struct focus){
-        .points = count,
-        .tiles = round_up(count, TILE) / TILE,
+    struct focus kind = {
         .microphones = field->array.count,
         .rows = round_up(field->array.count, ROW_BLOCK),
         .sphere_radius = field->sphere.radius,
         .gives_levels = steering != TYTO_STEERING_TRUE_LOCATION,
     };
-    size_t tile_size = (size_t)focus->rows * TILE;
-    focus->length = NEW(arena, float, focus->tiles *tile_size);
-    focus->gain = NEW(arena, float, focus->tiles *tile_size);
-    if (arena->failed) {
+    if (!focus_create_like(arena, &kind, count, focus)) {
         return false;
     }
     for (int point = 0; point < count; point++) {
-        size_t offset = point / TILE * tile_size + point % TILE;
+        size_t offset = offset_of(focus, point);
         if (focus->sphere_radius > 0) {
             aim_on_sphere(field, points[point], focus->gives_levels, focus->length + offset,
                           focus->gain + offset);
@@ -87,15 +105,14 @@ bool focus_create(struct arena *arena, const struct sound_field *field, const ty
 
 bool focus_create_echo(struct arena *arena, const struct sound_field *field, double ground_y,
                        const tyto_point *points, const struct focus *direct, struct focus *echo) {
-    size_t tile_size = (size_t)direct->rows * TILE;
-    *echo = *direct;
-    echo->length = NEW(arena, float, echo->tiles *tile_size);
-    echo->gain = NEW(arena, float, echo->tiles *tile_size);
-    for (int point = 0; point < echo->points && !arena->failed; point++) {
+    if (!focus_create_like(arena, direct, direct->points, echo)) {
+        return false;
+    }
+    for (int point = 0; point < echo->points; point++) {
         double to_reference = path_length(field, points[point], field->reference),
                paths[MAX_CHANNELS], unused[3 * MAX_CHANNELS];
         trace_paths(field, mirrored(points[point], ground_y), paths, unused);
-        size_t at = point / TILE * tile_size + point % TILE;
+        size_t at = offset_of(echo, point);
         for (int i = 0; i < echo->microphones; i++, at += TILE) {
             double path = paths[i];
             echo->length[at] = (float)(path - to_reference);
@@ -103,7 +120,7 @@ bool focus_create_echo(struct arena *arena, const struct sound_field *field, dou
                 (float)(direct->gain[at] * (direct->length[at] + to_reference) / fmax(path, 1e-6));
         }
     }
-    return !arena->failed;
+    return true;
 }
 
 void focus_steer(const struct focus *focus, int tile, double wavelength, float *vectors) {

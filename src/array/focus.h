@@ -24,6 +24,11 @@ bool focus_create(struct arena *arena, const struct sound_field *field, const ty
 bool focus_create_echo(struct arena *arena, const struct sound_field *field, double ground_y,
                        const tyto_point *points, const struct focus *direct, struct focus *echo);
 
+/* Makes room for `count` points of another focus, which focus_copy_point fills. */
+bool focus_create_like(struct arena *arena, const struct focus *other, int count,
+                       struct focus *focus);
+void focus_copy_point(const struct focus *from, int point, const struct focus *to, int place);
+
 /* The floats in one complex tile, and in one matrix for hermitian_form. */
 static inline size_t focus_tile_size(const struct focus *focus) {
     return (size_t)2 * focus->rows * TILE;

@@ -8,11 +8,14 @@ enum { MAX_PEAKS = 20 };
 bool beamformer_create(struct arena *arena, const struct sound_field *field,
                        const struct grid *grid, const tyto_map_options *options,
                        bool with_transfers, struct beamformer *beamformer) {
-    *beamformer = (struct beamformer){.grid = *grid,
-                                      .keep_diagonal = options->keep_diagonal,
-                                      .gamma = fmax(options->gamma, 1),
-                                      .modes = max_int(options->modes, 1),
-                                      .iterations = options->iterations};
+    *beamformer =
+        (struct beamformer){.grid = *grid,
+                            .keep_diagonal = options->keep_diagonal,
+                            .is_default_grid = !grid->surface && options->grid_step_m == 0 &&
+                                               options->grid_points[0] == 0,
+                            .gamma = fmax(options->gamma, 1),
+                            .modes = max_int(options->modes, 1),
+                            .iterations = options->iterations};
     tyto_point *points = grid_points(arena, grid);
     for (int i = 0; points && i < grid_size(grid); i++) {
         if (is_beyond_horizon(grid, grid_node(grid, i))) {

@@ -12,6 +12,7 @@ struct beamformer {
     struct focus focus;
     struct focus true_level; /* This has that steering, if transfer vectors were asked for. */
     bool keep_diagonal;
+    bool is_default_grid; /* The user did not state it, so a search need not try every point. */
     /* These are the options of single methods. Each method has its own default of the last. */
     double gamma;
     int modes, iterations;

@@ -7,6 +7,7 @@ enum { BINS_PER_THREAD = 4 }; /* Their maps are held until they can be added in 
 struct bin_pass {
     const struct method_input *input;
     bin_function *map_bin;
+    const void *shared;
     int first;
     double *maps; /* [bins][points] */
     _Atomic bool failed;
@@ -27,7 +28,8 @@ static void run_bin(void *data, int index, int worker) {
                            .arena = &arena,
                            .matrix = COPY(&arena, task_matrix(task, own), entries),
                            .power = task_bin_power(task, own),
-                           .wavelength = task_wavelength(task, own)};
+                           .wavelength = task_wavelength(task, own),
+                           .shared = pass->shared};
     if (bin.matrix && bin.power > 0 && !task_cancelled(task)) {
         for (int i = 0; i < entries; i++) {
             bin.matrix[i] *= 1 / bin.power;
@@ -40,13 +42,16 @@ static void run_bin(void *data, int index, int worker) {
     arena_release(&arena);
 }
 
-bool sum_bins(const struct method_input *input, bin_function *map_bin, double *map) {
+bool sum_bins(const struct method_input *input, bin_function *map_bin, const void *shared,
+              double *map) {
     const struct map_task *task = input->task;
     int points = input->beamformer->focus.points,
         most = min_int(task->band->count, BINS_PER_THREAD * task->threads);
     struct arena arena = {0};
-    struct bin_pass pass = {
-        .input = input, .map_bin = map_bin, .maps = NEW(&arena, double, (size_t)most *points)};
+    struct bin_pass pass = {.input = input,
+                            .map_bin = map_bin,
+                            .shared = shared,
+                            .maps = NEW(&arena, double, (size_t)most *points)};
     pass.failed = arena.failed;
     for (; pass.first < task->band->count && !pass.failed; pass.first += most) {
         int bins = min_int(most, task->band->count - pass.first);
@@ -63,16 +68,12 @@ bool sum_bins(const struct method_input *input, bin_function *map_bin, double *m
     return !pass.failed;
 }
 
-static float *steer_tiles(const struct bin_work *bin, const struct focus *focus) {
+float *steer_all(const struct bin_work *bin, const struct focus *focus) {
     float *tiles = NEW(bin->arena, float, focus->tiles *focus_tile_size(focus));
     for (int tile = 0; tiles && tile < focus->tiles; tile++) {
         focus_steer(focus, tile, bin->wavelength, tiles + tile * focus_tile_size(focus));
     }
     return tiles;
-}
-
-float *steer_all(const struct bin_work *bin) {
-    return steer_tiles(bin, bin->focus);
 }
 
 static void measure_norms(const struct focus *focus, const float *tile, float *norms) {
@@ -89,7 +90,7 @@ static void measure_norms(const struct focus *focus, const float *tile, float *n
 /* A steering vector that gives true levels is h / h^H h, and so h is w / w^H w. */
 float *transfer_all(const struct bin_work *bin) {
     const struct focus *focus = &bin->beamformer->true_level;
-    float *tiles = steer_tiles(bin, focus);
+    float *tiles = steer_all(bin, focus);
     for (int index = 0; tiles && index < focus->tiles; index++) {
         float *tile = tiles + index * focus_tile_size(focus), scale[TILE];
         measure_norms(focus, tile, scale);

@@ -15,6 +15,7 @@ struct bin_work {
     double complex *matrix;
     double power; /* This is the mean auto-power that it had. */
     double wavelength;
+    const void *shared; /* The method made this for all of the band's bins. */
 };
 
 /* Writes the map of the bin's `matrix` over zeros. */
@@ -22,12 +23,13 @@ typedef void bin_function(const struct bin_work *bin, double *map);
 
 /* Adds the maps of the task's band to `map`, in an order that the threads do not change. False if
  * memory runs out. */
-bool sum_bins(const struct method_input *input, bin_function *map_bin, double *map);
+bool sum_bins(const struct method_input *input, bin_function *map_bin, const void *shared,
+              double *map);
 
 /* Those of the next calls that allocate give NULL if the arena fails. */
 
-/* The bin's steering vectors w, as complex tiles. */
-float *steer_all(const struct bin_work *bin);
+/* The bin's steering vectors w towards a focus's points, as complex tiles. */
+float *steer_all(const struct bin_work *bin, const struct focus *focus);
 /* The transfer vectors h from each point to the microphones, which are 1 at the reference. The
  * method's row must say `deconvolves`. */
 float *transfer_all(const struct bin_work *bin);

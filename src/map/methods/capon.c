@@ -22,5 +22,5 @@ static void capon_bin(const struct bin_work *bin, double *map) {
 }
 
 bool capon(const struct method_input *input, struct band_findings *findings) {
-    return sum_bins(input, capon_bin, findings->map);
+    return sum_bins(input, capon_bin, NULL, findings->map);
 }

@@ -1,5 +1,5 @@
 /* CLEAN-SC (Sijtsma 2007), bin by bin, with Acoular's default gain and stopping rule. */
-#include "map/methods/bins.h"
+#include "map/methods/lattice.h"
 
 /* The gain, the lag and the iterations are Acoular's defaults, so that the two compare. */
 #define LOOP_GAIN 0.6       /* of a peak, that each step removes */
@@ -32,14 +32,15 @@ static void coherent_component(const struct beamformer *beamformer, const double
     }
 }
 
-static void remove_component(const struct bin_work *bin, const float *vectors,
-                             const double complex *component, double power, float *dirty) {
-    const struct focus *focus = bin->focus;
+static void remove_component(const struct bin_work *bin, const struct focus *focus,
+                             const float *vectors, const double complex *component, double power,
+                             float *dirty) {
     bool keep_diagonal = bin->beamformer->keep_diagonal;
-    int size = focus->microphones;
+    int size = bin->focus->microphones;
     for (int i = 0; i < size; i++) {
+        double complex own = power * component[i];
         for (int j = 0; j < size; j++) {
-            bin->matrix[i * size + j] -= power * component[i] * conj(component[j]);
+            bin->matrix[i * size + j] -= own * conj(component[j]);
         }
         if (!keep_diagonal) {
             bin->matrix[i * size + i] = 0;
@@ -59,39 +60,56 @@ static void remove_component(const struct bin_work *bin, const float *vectors,
 }
 
 static void clean_bin(const struct bin_work *bin, double *map) {
-    const struct focus *focus = bin->focus;
+    const struct lattice *lattice = bin->shared;
+    const struct focus *focus = &lattice->focus;
     int size = focus->microphones;
     for (int i = 0; i < size && !bin->beamformer->keep_diagonal; i++) {
         bin->matrix[i * size + i] = 0;
     }
-    double correction = beamformer_correction(bin->beamformer), found[2 * MAX_CHANNELS] = {0};
-    const float *vectors = steer_all(bin), *packed = pack_matrix(bin, correction, true);
+    double correction = beamformer_correction(bin->beamformer), scanned[2 * MAX_CHANNELS] = {0};
+    const float *vectors = steer_all(bin, focus), *packed = pack_matrix(bin, correction, true);
     float *dirty = NEW(bin->arena, float, focus->tiles *TILE);
+    struct climber climber = climber_create(bin);
     if (bin->arena->failed) {
         return;
     }
     form_all(focus, packed, vectors, dirty);
     for (int step = 0; step < 2 * size && !task_cancelled(bin->task); step++) {
         int index = highest_point(dirty, focus->points);
-        double peak = dirty[index];
-        if (!(LOOP_GAIN * peak > ROUNDING_FLOOR * found[0])) {
-            return;
-        }
-        found[step] = LOOP_GAIN * peak;
-        map[index] += found[step];
-        if (step > STOP_LAG && found[step] > found[step - STOP_LAG]) {
+        /* The stopping rule needs the highest values of one set of points, so it reads the scan. */
+        scanned[step] = dirty[index];
+        if (!(scanned[step] > ROUNDING_FLOOR * scanned[0])) {
             return;
         }
         double complex w[MAX_CHANNELS], component[MAX_CHANNELS];
-        copy_lane(focus, vectors, index, w);
+        double peak = scanned[step];
+        if (lattice->index) {
+            struct summit summit = climb(&climber, lattice, index, w);
+            index = summit.index;
+            peak = correction * summit.value;
+        } else {
+            copy_lane(focus, vectors, index, w);
+        }
+        if (!(peak > 0)) {
+            return;
+        }
+        map[index] += LOOP_GAIN * peak;
+        if (step > STOP_LAG && scanned[step] > scanned[step - STOP_LAG]) {
+            return;
+        }
         for (int i = 0; i < size; i++) {
             w[i] *= sqrt(correction);
         }
         coherent_component(bin->beamformer, bin->matrix, w, peak, component);
-        remove_component(bin, vectors, component, found[step], dirty);
+        remove_component(bin, focus, vectors, component, LOOP_GAIN * peak, dirty);
     }
 }
 
 bool clean_sc(const struct method_input *input, struct band_findings *findings) {
-    return sum_bins(input, clean_bin, findings->map);
+    struct arena arena = {0};
+    struct lattice lattice;
+    bool done = lattice_create(&arena, input, &lattice) &&
+                sum_bins(input, clean_bin, &lattice, findings->map);
+    arena_release(&arena);
+    return done;
 }

@@ -85,5 +85,5 @@ static void cmf_bin(const struct bin_work *bin, double *map) {
 }
 
 bool cmf(const struct method_input *input, struct band_findings *findings) {
-    return sum_bins(input, cmf_bin, findings->map);
+    return sum_bins(input, cmf_bin, NULL, findings->map);
 }

@@ -80,7 +80,7 @@ static void damas_bin(const struct bin_work *bin, double *map) {
     size_t room = (size_t)focus->tiles * TILE;
     struct damas d = {.focus = focus,
                       .point = NEW(bin->arena, int, room),
-                      .steering = steer_all(bin),
+                      .steering = steer_all(bin, bin->focus),
                       .transfer = transfer_all(bin),
                       .dirty = NEW(bin->arena, float, room),
                       .power = NEW(bin->arena, float, room),
@@ -106,5 +106,5 @@ static void damas_bin(const struct bin_work *bin, double *map) {
 }
 
 bool damas(const struct method_input *input, struct band_findings *findings) {
-    return sum_bins(input, damas_bin, findings->map);
+    return sum_bins(input, damas_bin, NULL, findings->map);
 }

@@ -28,5 +28,5 @@ static void functional_bin(const struct bin_work *bin, double *map) {
 }
 
 bool functional(const struct method_input *input, struct band_findings *findings) {
-    return sum_bins(input, functional_bin, findings->map);
+    return sum_bins(input, functional_bin, NULL, findings->map);
 }

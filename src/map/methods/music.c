@@ -39,5 +39,5 @@ static void music_bin(const struct bin_work *bin, double *map) {
 }
 
 bool music(const struct method_input *input, struct band_findings *findings) {
-    return sum_bins(input, music_bin, findings->map);
+    return sum_bins(input, music_bin, NULL, findings->map);
 }

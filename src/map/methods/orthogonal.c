@@ -31,5 +31,5 @@ static void orthogonal_bin(const struct bin_work *bin, double *map) {
 }
 
 bool orthogonal(const struct method_input *input, struct band_findings *findings) {
-    return sum_bins(input, orthogonal_bin, findings->map);
+    return sum_bins(input, orthogonal_bin, NULL, findings->map);
 }
