@@ -65,7 +65,7 @@ const tyto_tone *tyto_map_tone(const tyto_map_result *result, int index) {
 const tyto_order_level *tyto_map_orders(const tyto_map_result *result, int case_index, int *count) {
     const struct case_record *record = result->first;
     while (record && record->index != case_index) {
-        record = record->next;
+        record = next_case(record);
     }
     *count = record ? count_order_levels(&record->run_up) : 0;
     return record ? record->run_up.level : NULL;

@@ -1,5 +1,6 @@
 #include "base/arena.h"
 
+#include "base/spool.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -36,6 +37,10 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) {
     if (size != 0 && count > SIZE_MAX / 2 / size) {
         arena->failed = true;
         return NULL;
+    }
+    void *spooled = arena->spool ? spool_take(arena->spool, count * size) : NULL;
+    if (spooled) {
+        return spooled;
     }
     /* One ALIGNMENT to align, and one because OpenBLAS kernels read a little past a vector. */
     size_t bytes = count * size, slack = 2 * (size_t)ALIGNMENT;
@@ -83,6 +88,17 @@ bool arena_own(struct arena *arena, void (*release)(void *), void *resource) {
     return true;
 }
 
+static void close_spool(void *spool) {
+    spool_close(spool);
+}
+
+void arena_spool(struct arena *arena, const char *folder) {
+    struct spool *spool = spool_open(folder);
+    if (spool && arena_own(arena, close_spool, spool)) {
+        arena->spool = spool;
+    }
+}
+
 void arena_release(struct arena *arena) {
     while (arena->newest) {
         struct arena_entry *entry = arena->newest;
@@ -92,5 +108,5 @@ void arena_release(struct arena *arena) {
         }
         free(entry);
     }
-    arena->failed = false;
+    *arena = (struct arena){0};
 }

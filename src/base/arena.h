@@ -7,6 +7,7 @@
 
 struct arena {
     struct arena_entry *newest;
+    struct spool *spool; /* New blocks come from this, unless it is NULL or full. */
     bool failed;
 };
 
@@ -17,6 +18,9 @@ char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
 /* Has release(resource) called with the arena, or at once if it returns false. */
 bool arena_own(struct arena *arena, void (*release)(void *), void *resource);
+
+/* Lets later blocks lie in a file of that folder, if it takes one. */
+void arena_spool(struct arena *arena, const char *folder);
 
 /* Leaves the arena empty and usable. */
 void arena_release(struct arena *arena);

@@ -54,6 +54,10 @@ bool scan_number(const char **text, double *value) {
 
 /* Makes room for `count` more bytes and a terminator. */
 static bool reserve(struct text *text, size_t count) {
+    if (text->file && text->length > 0) {
+        text->failed |= fwrite(text->data, 1, text->length, text->file) < text->length;
+        text->length = 0;
+    }
     size_t needed = text->length + count + 1;
     if (!text->failed && needed > text->capacity) {
         char *data = realloc(text->data, 2 * needed);

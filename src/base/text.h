@@ -5,6 +5,7 @@
 #include "base/common.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 
 /* As vsnprintf and snprintf. */
 size_t format_list(char *buffer, size_t size, const char *format, va_list arguments);
@@ -21,6 +22,7 @@ struct text {
     char *data;
     size_t length, capacity;
     bool failed;
+    FILE *file; /* Unless this is NULL, the text goes there, and only its end stays in `data`. */
 };
 
 void text_append(struct text *text, const void *bytes, size_t count);

@@ -134,7 +134,7 @@ void follow_sources(struct known_sources *known, struct case_record *record) {
 int count_sources(const struct case_record *first) {
     int highest = 0;
     for (const struct case_record *record = first; record;
-         record = goes_on(record) ? record->next : NULL) {
+         record = goes_on(record) ? next_case(record) : NULL) {
         for (int i = 0; i < record->ranked; i++) {
             highest = max_int(highest, record->ranking[i].overall.source);
         }
@@ -163,7 +163,7 @@ static void renumber_recording(struct arena *arena, struct case_record *first) {
         totals[i].number = i + 1;
     }
     for (const struct case_record *record = first; record;
-         record = goes_on(record) ? record->next : NULL) {
+         record = goes_on(record) ? next_case(record) : NULL) {
         for (const tyto_ranked_source *ranked = record->ranking;
              ranked < record->ranking + record->ranked; ranked++) {
             totals[ranked->overall.source - 1].energy +=
@@ -175,14 +175,14 @@ static void renumber_recording(struct arena *arena, struct case_record *first) {
         number[totals[i].number] = i + 1;
     }
     for (struct case_record *record = first; record;
-         record = goes_on(record) ? record->next : NULL) {
+         record = goes_on(record) ? next_case(record) : NULL) {
         apply_numbers(record, number, highest);
     }
 }
 
 void renumber_by_energy(tyto_map_result *result) {
     bool begins = true;
-    for (struct case_record *record = result->first; record; record = record->next) {
+    for (struct case_record *record = result->first; record; record = next_case(record)) {
         if (begins && record->is_part) {
             renumber_recording(&result->arena, record);
         }

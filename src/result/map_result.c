@@ -1,9 +1,25 @@
 #include "result/map_result.h"
 
+#include "base/spool.h"
+
 #include <stdlib.h>
+
+enum { CASES_IN_MEMORY = 100 }; /* So many of a spool's take a few megabytes. */
+
+static void limit_memory(const struct case_record *record) {
+    if (record->spool && record->index % CASES_IN_MEMORY == 0) {
+        spool_evict(record->spool);
+    }
+}
+
+struct case_record *next_case(const struct case_record *record) {
+    limit_memory(record);
+    return record->next;
+}
 
 void append_case(tyto_map_result *result, struct case_record *record) {
     *(result->last ? &result->last->next : &result->first) = record;
+    record->spool = result->findings.spool;
     result->last = record;
     record->next = NULL;
     record->index = result->cases + result->skipped;
@@ -22,10 +38,11 @@ void append_case(tyto_map_result *result, struct case_record *record) {
     }
     record->account.case_index = record->index;
     result->bands += record->bands;
+    limit_memory(record);
 }
 
 void index_findings(tyto_map_result *result) {
-    for (const struct case_record *record = result->first; record; record = record->next) {
+    for (const struct case_record *record = result->first; record; record = next_case(record)) {
         result->ranked += record->ranked;
         result->echoes += record->echoes;
         result->tones += record->tones;
@@ -38,7 +55,7 @@ void index_findings(tyto_map_result *result) {
     result->kept = NEW(&result->arena, const struct case_record *, result->accounts);
     int bands = 0, ranked = 0, echoes = 0, tones = 0, accounts = 0;
     for (const struct case_record *record = result->first; record && !result->arena.failed;
-         record = record->next) {
+         record = next_case(record)) {
         for (int i = 0; i < record->bands; i++) {
             result->band[bands++] = &record->band[i].band;
         }

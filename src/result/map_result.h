@@ -29,6 +29,7 @@ struct band_record {
 
 struct case_record {
     struct case_record *next;
+    const struct spool *spool; /* It lies in this, unless that is NULL. */
     int index;
     const char *input, *group; /* valid UTF-8; the group is NULL outside data sets */
     struct sound_field field;  /* with the microphones used */
@@ -103,6 +104,9 @@ static inline const char *case_level_unit(const struct case_record *record) {
 static inline double as_ranked(const struct case_record *record, double plain, double weighted) {
     return record->ranks_unweighted ? plain : weighted;
 }
+
+/* Walks the cases without gathering those of a long stream in memory. */
+struct case_record *next_case(const struct case_record *record);
 
 /* Numbers the case and its bands. */
 void append_case(tyto_map_result *result, struct case_record *record);

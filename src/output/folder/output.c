@@ -179,11 +179,10 @@ static tyto_status hold_lock(struct output *output) {
         return TYTO_OK;
     }
     const char *path = arena_format(output->arena, "%s.drafts", output->record_path);
-    if (path) {
-        TRY(lock_folder(output->context, path, &output->lock));
-    } else {
+    if (!path) {
         return NO_MEMORY(output->context);
     }
+    TRY(lock_folder(output->context, path, &output->lock));
     return arena_own(output->arena, release_lock, &output->lock) &&
                    record_read(output->arena, output->record_path, &output->earlier)
                ? TYTO_OK
@@ -210,11 +209,10 @@ static tyto_status begin_drafts(struct output *output) {
 }
 
 tyto_status output_stage(struct output *output, const char *name, const char **draft) {
-    if (name) {
-        TRY(begin_drafts(output));
-    } else {
+    if (!name) {
         return NO_MEMORY(output->context);
     }
+    TRY(begin_drafts(output));
     struct recorded_file entry = {.next = output->written.first,
                                   .name = arena_format(output->arena, "%s", name),
                                   .origin = output->origin};
@@ -232,7 +230,8 @@ tyto_status output_stage(struct output *output, const char *name, const char **d
     return TYTO_OK;
 }
 
-tyto_status output_write(struct output *output, const char *name, const void *bytes, size_t size) {
+tyto_status output_print(struct output *output, const char *name, output_printer *print,
+                         const void *subject) {
     const char *draft = NULL;
     char path[PATH_MAX];
     TRY(output_stage(output, name, &draft));
@@ -241,8 +240,29 @@ tyto_status output_write(struct output *output, const char *name, const void *by
     if (!file) {
         return cannot_write(output, path);
     }
-    bool whole = size == 0 || fwrite(bytes, 1, size, file) == size;
-    return fclose(file) == 0 && whole ? TYTO_OK : cannot_write(output, path);
+    struct text text = {.file = file};
+    print(&text, subject);
+    text_append(&text, "", 0);
+    bool written = !ferror(file), printed = !text.failed;
+    text_release(&text);
+    if (fclose(file) != 0 || !written) {
+        return cannot_write(output, path);
+    }
+    return printed ? TYTO_OK : NO_MEMORY(output->context);
+}
+
+struct bytes {
+    const void *start;
+    size_t size;
+};
+
+static void print_bytes(struct text *text, const void *subject) {
+    const struct bytes *bytes = subject;
+    text->failed |= bytes->size > 0 && fwrite(bytes->start, bytes->size, 1, text->file) < 1;
+}
+
+tyto_status output_write(struct output *output, const char *name, const void *bytes, size_t size) {
+    return output_print(output, name, print_bytes, &(struct bytes){bytes, size});
 }
 
 tyto_status output_write_text(struct output *output, const char *name, struct text *text) {

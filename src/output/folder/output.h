@@ -47,6 +47,10 @@ tyto_status output_stage(struct output *output, const char *name, const char **d
 tyto_status output_write(struct output *output, const char *name, const void *bytes, size_t size);
 /* Also releases the text. */
 tyto_status output_write_text(struct output *output, const char *name, struct text *text);
+/* Writes what `print` appends to a text, without holding all of that in memory. */
+typedef void output_printer(struct text *text, const void *subject);
+tyto_status output_print(struct output *output, const char *name, output_printer *print,
+                         const void *subject);
 /* Takes over the value, and writes it without the folders of the inputs. */
 tyto_status output_write_json(struct output *output, const char *name, json_t *value);
 /* Puts a file that is there on the earlier record, as it is now. */

@@ -49,7 +49,8 @@ void print_account_table(struct text *text, const struct case_record *first,
                          const struct case_record *last) {
     double time = 0, energy = 0, of_part[COUNT_OF(parts)] = {0}, floor_dba = NAN;
     const struct case_record *loudest = first;
-    for (const struct case_record *record = first; record != last->next; record = record->next) {
+    for (const struct case_record *record = first; record != last->next;
+         record = next_case(record)) {
         double seconds = record->seconds > 0 ? record->seconds : 1;
         double own = seconds * pow(10, record->account.level_dba / 10);
         time += seconds;

@@ -217,7 +217,7 @@ static bool print_chart(struct text *figures, const char *title, const char *axi
 static tyto_status save_cases(struct output *output, const tyto_map_result *result,
                               struct text *figures, json_t **orders, json_t **spectra) {
     for (const struct case_record *record = result->first;
-         record && record->index < MOST_CHARTED_CASES; record = record->next) {
+         record && record->index < MOST_CHARTED_CASES; record = next_case(record)) {
         const char *name = name_case(output->arena, result, record);
         if (!name) {
             return NO_MEMORY(output->context);

@@ -132,7 +132,7 @@ static tyto_status write_frames(const struct film *film, const char *path) {
     for (const struct case_record *record = shown; record;) {
         TRY(context_progress(context, "filming", (double)record->index / film->result->cases));
         struct reel reel = {.view = &film->view};
-        for (; record && reel.count < FRAMES_AT_ONCE; record = record->next) {
+        for (; record && reel.count < FRAMES_AT_ONCE; record = next_case(record)) {
             if (!isnan(overall_peak(record))) {
                 shown = record;
             }
@@ -241,7 +241,7 @@ tyto_status film_save(struct film *film) {
                          first->input);
     }
     /* All frames have one colour scale, so that a quiet moment looks quiet. */
-    for (const struct case_record *record = first; record; record = record->next) {
+    for (const struct case_record *record = first; record; record = next_case(record)) {
         film->view.top_power = fmax(film->view.top_power, overall_peak(record));
     }
     const char *draft = NULL;

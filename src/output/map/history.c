@@ -9,7 +9,7 @@
 enum { MOST_COLUMNS = 100 };
 
 static const struct case_record *next_part(const struct case_record *record) {
-    return goes_on(record) ? record->next : NULL;
+    return goes_on(record) ? next_case(record) : NULL;
 }
 
 static const tyto_ranked_source *find_source(const struct case_record *record, int number) {

@@ -1,7 +1,10 @@
 /* A mapping as JSON. */
 #include "output/map/text.h"
 
+#include "output/bare_names.h"
 #include "output/map/rows.h"
+
+#include <string.h>
 
 static json_t *known(double value) {
     return value > 0 ? json_real(value) : json_null();
@@ -102,15 +105,37 @@ static json_t *settings_json(const tyto_map_result *result) {
         "iterations", known(o->iterations), "surface", result->surface);
 }
 
-json_t *mapping_json(const tyto_map_result *result) {
-    json_t *cases = json_array();
-    for (const struct case_record *record = result->first; record; record = record->next) {
-        cases = json_appended(cases, case_json(result, record));
+/* Takes over the value, and prints it as a member that lies so many levels deep. */
+static void print_nested(struct text *text, json_t *value, int depth) {
+    struct text alone = {0};
+    json_print(&alone, value);
+    text->failed |= alone.failed;
+    for (const char *line = alone.data, *end; !alone.failed && (end = strchr(line, '\n'));
+         line = end + 1) {
+        if (line > alone.data) {
+            text_append(text, "\n    ", 1 + 2 * depth);
+        }
+        text_append(text, line, end - line);
     }
-    return json_pack("{sssososo}", "tyto", tyto_version(), "settings", settings_json(result),
-                     "warnings", json_texts(result->warning, result->warnings), "cases", cases);
+    text_release(&alone);
+}
+
+/* The cases are built one at a time, as a long stream's would not fit into memory together. */
+void print_bare_map_json(struct text *text, const tyto_map_result *result, const char *const *paths,
+                         int count) {
+    text_print(text, "{\n  \"tyto\": \"%s\",\n  \"settings\": ", tyto_version());
+    print_nested(text, json_with_bare_names(settings_json(result), paths, count), 1);
+    text_print(text, ",\n  \"warnings\": ");
+    print_nested(
+        text, json_with_bare_names(json_texts(result->warning, result->warnings), paths, count), 1);
+    text_print(text, ",\n  \"cases\": [");
+    for (const struct case_record *record = result->first; record; record = next_case(record)) {
+        text_print(text, "%s\n    ", record == result->first ? "" : ",");
+        print_nested(text, json_with_bare_names(case_json(result, record), paths, count), 2);
+    }
+    text_print(text, "%s]\n}\n", result->first ? "\n  " : "");
 }
 
 void print_map_json(struct text *text, const tyto_map_result *result) {
-    json_print(text, mapping_json(result));
+    print_bare_map_json(text, result, NULL, 0);
 }

@@ -162,7 +162,7 @@ tyto_status save_listening(struct output *output, const tyto_map_result *result,
                            const tyto_save_options *options) {
     struct kept_input kept = {0};
     tyto_status status = TYTO_OK;
-    for (const struct case_record *record = result->first; record; record = record->next) {
+    for (const struct case_record *record = result->first; record; record = next_case(record)) {
         for (int i = 0; i < options->listen_count && status == TYTO_OK; i++) {
             struct listening listening = {
                 .kept = &kept, .context = output->context, .result = result, .record = record};
@@ -189,7 +189,7 @@ static bool is_same_source(struct sample a, struct sample b) {
 static struct sample next_sample(const tyto_map_result *result, const struct sample *taken,
                                  int count) {
     struct sample best = {0};
-    for (const struct case_record *record = result->first; record; record = record->next) {
+    for (const struct case_record *record = result->first; record; record = next_case(record)) {
         for (int i = 0; i < record->ranked && !record->movement.moves; i++) {
             struct sample own = {.record = record, .source = &record->ranking[i]};
             bool is_better = !best.source || own.source->level_dba > best.source->level_dba;

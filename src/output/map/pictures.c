@@ -170,7 +170,7 @@ void draw_spectra(const tyto_map_result *result, bool differences, struct text *
                             : arena_format(&arena, "Level, %s", case_level_unit(result->first));
     int count = 0, spectra = count_spectra(result);
     for (const struct case_record *record = differences ? result->first->next : result->first;
-         record; record = record->next) {
+         record; record = next_case(record)) {
         for (int spectrum = 0; spectrum < spectra && count < MAX_CURVES; spectrum++) {
             const char *name = spectrum_name(result, spectrum);
             double *x = NEW(&arena, double, record->bands), *y = NEW(&arena, double, record->bands);

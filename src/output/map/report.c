@@ -87,7 +87,7 @@ static int count_maps(const struct case_record *record) {
 /* Of too many cases, it takes every `*stride`-th. */
 static json_t *views_json(const tyto_map_result *result, int *stride) {
     int maps = 0, index = 0;
-    for (const struct case_record *record = result->first; record; record = record->next) {
+    for (const struct case_record *record = result->first; record; record = next_case(record)) {
         maps += count_maps(record);
     }
     *stride = max_int((maps + MOST_MAPS - 1) / MOST_MAPS, 1);
@@ -98,7 +98,7 @@ static json_t *views_json(const tyto_map_result *result, int *stride) {
         size.second_points = (int)fmin(ALL_SECOND_POINTS / shown, MOST_POINTS);
     }
     json_t *views = json_array();
-    for (const struct case_record *record = result->first; record; record = record->next) {
+    for (const struct case_record *record = result->first; record; record = next_case(record)) {
         if (count_maps(record) > 0 && index++ % *stride == 0) {
             views = json_appended(views, view_json(result, record, size));
         }
@@ -120,7 +120,7 @@ static void print_setups(struct text *page, const tyto_map_result *result, int s
     text_print(page, "<h2>Set-up</h2>\n");
     int input = -1, count = 0;
     for (const struct case_record *record = result->first; record && count < MOST_SETUPS;
-         record = record->next) {
+         record = next_case(record)) {
         if (record->input_index != input) {
             report_setup(page, result, record);
             input = record->input_index;

@@ -97,7 +97,8 @@ static void add_case(struct sink *sink, const struct case_record *record) {
 }
 
 static void add_cases(struct sink *sink) {
-    for (const struct case_record *record = sink->result->first; record; record = record->next) {
+    for (const struct case_record *record = sink->result->first; record;
+         record = next_case(record)) {
         add_case(sink, record);
     }
 }

@@ -22,13 +22,30 @@
 #define MATRIX_FILE "csm-%d.h5"
 enum { MOST_PICTURES = 200, MOST_OVERALL = 50, OVERALL = -1, NAME_SIZE = 96 };
 
+struct table_of_result {
+    const tyto_map_result *result;
+    const struct column_table *table;
+};
+
+static void print_table(struct text *text, const void *subject) {
+    const struct table_of_result *rows = subject;
+    print_rows_csv(text, rows->result, rows->table);
+}
+
+static void print_json(struct text *text, const void *subject) {
+    const struct map_saver *saver = subject;
+    print_bare_map_json(text, saver->result, saver->output.inputs, saver->output.input_count);
+}
+
+static void print_history(struct text *text, const void *first) {
+    print_history_csv(text, first);
+}
+
 static tyto_status save_table(struct output *output, const tyto_map_result *result,
                               const struct column_table *table) {
     char name[NAME_SIZE];
     format_into(name, sizeof name, "%s.csv", table->name);
-    struct text text = {0};
-    print_rows_csv(&text, result, table);
-    return output_write_text(output, name, &text);
+    return output_print(output, name, print_table, &(struct table_of_result){result, table});
 }
 
 /* Writes delay-and-sum's maps or the method's, of the bands that were mapped. */
@@ -126,7 +143,7 @@ static tyto_status save_maps(struct output *output, const tyto_map_result *resul
     TRY(output_stage(output, "maps.h5", &temporary));
     TRY(h5_create(output->context, output->arena, "maps.h5", temporary, &file));
     for (const struct case_record *record = result->first; record && !file->failed;
-         record = record->next) {
+         record = next_case(record)) {
         if (record->keeps_maps) {
             write_case_maps(file, record);
         }
@@ -136,7 +153,7 @@ static tyto_status save_maps(struct output *output, const tyto_map_result *resul
 
 static tyto_status save_matrices(struct output *output, const tyto_map_result *result) {
     for (const struct case_record *record = result->first; record && result->options.with_matrices;
-         record = record->next) {
+         record = next_case(record)) {
         const char *name = arena_format(output->arena, MATRIX_FILE, record->index),
                    *temporary = NULL;
         struct h5_file *file = NULL;
@@ -211,7 +228,7 @@ static void choose_pictures(const struct case_record *record, struct gallery *ga
 
 static tyto_status save_pictures(struct output *output, const tyto_map_result *result,
                                  struct gallery *gallery) {
-    for (const struct case_record *record = result->first; record; record = record->next) {
+    for (const struct case_record *record = result->first; record; record = next_case(record)) {
         choose_pictures(record, gallery);
     }
     if (gallery->left_out > 0) {
@@ -269,14 +286,14 @@ static tyto_status save_spectra(struct output *output, const tyto_map_result *re
 static tyto_status save_histories(struct output *output, const tyto_map_result *result,
                                   struct gallery *gallery) {
     for (const struct case_record *record = result->first; record && count_spectra(result) > 0;
-         record = record->next) {
+         record = next_case(record)) {
         if (!record->sonogram) {
             continue;
         }
+        TRY(output_print(output,
+                         arena_format(output->arena, HISTORY_FILE, record->input_index, "csv"),
+                         print_history, record));
         struct text text = {0};
-        print_history_csv(&text, record);
-        TRY(output_write_text(
-            output, arena_format(output->arena, HISTORY_FILE, record->input_index, "csv"), &text));
         draw_history(record, &text);
         html_png(&gallery->figures, &text,
                  "Each source's level against time, over the spectrogram");
@@ -409,7 +426,7 @@ tyto_status map_saver_save(struct map_saver *saver) {
     gallery->view = saver->view;
     output->origin = result->origin;
     TRY(save_table(output, result, &source_table));
-    TRY(output_write_json(output, "sources.json", mapping_json(result)));
+    TRY(output_print(output, "sources.json", print_json, saver));
     TRY(save_table(output, result, &ranking_table));
     if (is_fit(result->method)) {
         TRY(save_table(output, result, &tone_table));

@@ -120,7 +120,7 @@ static const struct case_record *print_history(struct text *text,
         "Levels in %s, over %s\n  case %9s length (s)  source %s    level A-weighted exposure\n",
         case_level_unit(record), bands, record->is_impact ? "time (s)" : "start (s)",
         is_directions_only(record) ? " azimuth elevation" : "   x (m)    y (m)");
-    for (;; record = record->next) {
+    for (;; record = next_case(record)) {
         if (record->ranked == 0) {
             text_print(text, "%6d %9.4f %10.3f  no source\n", record->index, record->start,
                        record->seconds);
@@ -142,7 +142,7 @@ static const struct case_record *print_history(struct text *text,
 }
 
 void print_map_table(struct text *text, const tyto_map_result *result) {
-    for (const struct case_record *record = result->first; record; record = record->next) {
+    for (const struct case_record *record = result->first; record; record = next_case(record)) {
         text_print(text, "%s", record != result->first ? "\n" : "");
         if (record->is_part && count_spectra(result) == 1 && !result->options.difference) {
             print_heading(text, result, record);

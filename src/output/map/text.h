@@ -7,7 +7,9 @@
 
 void print_map_table(struct text *text, const tyto_map_result *result);
 json_t *case_json(const tyto_map_result *result, const struct case_record *record);
-json_t *mapping_json(const tyto_map_result *result);
+/* Prints the result's JSON, with each of the paths cut down to its file's name. */
+void print_bare_map_json(struct text *text, const tyto_map_result *result, const char *const *paths,
+                         int count);
 void print_map_json(struct text *text, const tyto_map_result *result);
 
 void print_spectra_table(struct text *text, const tyto_map_result *result,

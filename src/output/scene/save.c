@@ -98,11 +98,10 @@ static tyto_status claim_report(const struct output *output) {
 static tyto_status try_name(const struct scene_folder *folder, struct arena *arena, int input,
                             bool *taken) {
     struct output *output = NEW(arena, struct output, 1);
-    if (output) {
-        TRY(open_scene_output(folder, arena, input, output));
-    } else {
+    if (!output) {
         return NO_MEMORY(folder->context);
     }
+    TRY(open_scene_output(folder, arena, input, output));
     *taken = is_taken(output);
     if (*taken) {
         return TYTO_OK;

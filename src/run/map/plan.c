@@ -10,9 +10,8 @@
 /* The default bands end at this Helmholtz number. */
 #define HIGHEST_HELMHOLTZ 40.0
 #define HIGHEST_AUDIBLE_HZ 20000.0
-#define LOWEST_ADDED                                                                               \
-    0.25                 /* An added band lies at most this far below the array's usual lowest.    \
-                          */
+/* An added band lies at least at this share of the array's usual lowest frequency. */
+#define LOWEST_ADDED 0.25
 #define ADDED_BYTES 1e9  /* The matrices of all added bands stay within this. */
 enum { FIT_BINS = 112 }; /* that the fit needs to time echoes, however few the bands hold */
 enum { TONE_BINS = 3 };  /* A tone on the edge of the bands spreads over this many beyond it. */

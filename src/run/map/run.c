@@ -82,6 +82,10 @@ static tyto_status tell_case(struct map_call *call) {
     }
     drop_passing_maps(result);
     TRY(tell_line(context, relay_line, call, "map", case_json(result, result->last)));
+    /* A stream has no known end, so what its files will need waits on their disk. */
+    if (call->saver.output.drafts && call->saver.output.unfinished && !result->findings.spool) {
+        arena_spool(&result->findings, call->saver.output.folder);
+    }
     if (call->options.on_line && !result->options.with_maps && !result->options.difference) {
         warn_of_findings(context, result);
         arena_release(&result->findings);
@@ -165,7 +169,7 @@ static tyto_status prepare_folder(struct map_call *call) {
 static void name_origin(const struct map_call *call) {
     tyto_map_result *result = call->batch.result;
     int input = -1;
-    for (const struct case_record *record = result->first; record; record = record->next) {
+    for (const struct case_record *record = result->first; record; record = next_case(record)) {
         if (record->input_index != input) {
             input = record->input_index;
             add_to_origin(call->request.context, &result->origin, &call->inputs[input]);
