@@ -1,6 +1,6 @@
 #include "base/arena.h"
 
-#include "base/spool.h"
+#include "base/paged_file.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -38,9 +38,9 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size) {
         arena->failed = true;
         return NULL;
     }
-    void *spooled = arena->spool ? spool_take(arena->spool, count * size) : NULL;
-    if (spooled) {
-        return spooled;
+    void *paged = arena->pages ? paged_file_take(arena->pages, count * size) : NULL;
+    if (paged) {
+        return paged;
     }
     /* One ALIGNMENT to align, and one because OpenBLAS kernels read a little past a vector. */
     size_t bytes = count * size, slack = 2 * (size_t)ALIGNMENT;
@@ -88,14 +88,14 @@ bool arena_own(struct arena *arena, void (*release)(void *), void *resource) {
     return true;
 }
 
-static void close_spool(void *spool) {
-    spool_close(spool);
+static void close_paged_file(void *pages) {
+    paged_file_close(pages);
 }
 
-void arena_spool(struct arena *arena, const char *folder) {
-    struct spool *spool = spool_open(folder);
-    if (spool && arena_own(arena, close_spool, spool)) {
-        arena->spool = spool;
+void arena_use_file(struct arena *arena, const char *folder) {
+    struct paged_file *pages = paged_file_open(folder);
+    if (pages && arena_own(arena, close_paged_file, pages)) {
+        arena->pages = pages;
     }
 }
 

@@ -7,7 +7,7 @@
 
 struct arena {
     struct arena_entry *newest;
-    struct spool *spool; /* New blocks come from this, unless it is NULL or full. */
+    struct paged_file *pages; /* New blocks come from this, unless it is NULL or full. */
     bool failed;
 };
 
@@ -20,7 +20,7 @@ char *arena_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 bool arena_own(struct arena *arena, void (*release)(void *), void *resource);
 
 /* Lets later blocks lie in a file of that folder, if it takes one. */
-void arena_spool(struct arena *arena, const char *folder);
+void arena_use_file(struct arena *arena, const char *folder);
 
 /* Leaves the arena empty and usable. */
 void arena_release(struct arena *arena);

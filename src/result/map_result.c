@@ -1,14 +1,14 @@
 #include "result/map_result.h"
 
-#include "base/spool.h"
+#include "base/paged_file.h"
 
 #include <stdlib.h>
 
-enum { CASES_IN_MEMORY = 100 }; /* So many of a spool's take a few megabytes. */
+enum { CASES_IN_MEMORY = 100 }; /* So many of them take a few megabytes. */
 
 static void limit_memory(const struct case_record *record) {
-    if (record->spool && record->index % CASES_IN_MEMORY == 0) {
-        spool_evict(record->spool);
+    if (record->pages && record->index % CASES_IN_MEMORY == 0) {
+        paged_file_evict(record->pages);
     }
 }
 
@@ -19,7 +19,7 @@ struct case_record *next_case(const struct case_record *record) {
 
 void append_case(tyto_map_result *result, struct case_record *record) {
     *(result->last ? &result->last->next : &result->first) = record;
-    record->spool = result->findings.spool;
+    record->pages = result->findings.pages;
     result->last = record;
     record->next = NULL;
     record->index = result->cases + result->skipped;

@@ -29,7 +29,7 @@ struct band_record {
 
 struct case_record {
     struct case_record *next;
-    const struct spool *spool; /* It lies in this, unless that is NULL. */
+    const struct paged_file *pages; /* It lies in this, unless that is NULL. */
     int index;
     const char *input, *group; /* valid UTF-8; the group is NULL outside data sets */
     struct sound_field field;  /* with the microphones used */

@@ -83,8 +83,8 @@ static tyto_status tell_case(struct map_call *call) {
     drop_passing_maps(result);
     TRY(tell_line(context, relay_line, call, "map", case_json(result, result->last)));
     /* A stream has no known end, so what its files will need waits on their disk. */
-    if (call->saver.output.drafts && call->saver.output.unfinished && !result->findings.spool) {
-        arena_spool(&result->findings, call->saver.output.folder);
+    if (call->saver.output.drafts && call->saver.output.unfinished && !result->findings.pages) {
+        arena_use_file(&result->findings, call->saver.output.folder);
     }
     if (call->options.on_line && !result->options.with_maps && !result->options.difference) {
         warn_of_findings(context, result);
