@@ -37,8 +37,8 @@ const struct flags overwrite_flags = {
                .type = TYTO_OPTION_SWITCH}),
     .target = &session.overwrite};
 const struct flags thread_flags = {
-    OWN_TABLE({"threads", "N", "default: the cores available", .type = TYTO_OPTION_INTEGER,
-               .low = 1, .high = INT_MAX}),
+    OWN_TABLE({"threads", "N", "default: OMP_NUM_THREADS, or the cores available",
+               .type = TYTO_OPTION_INTEGER, .low = 1, .high = INT_MAX}),
     .target = &session.threads};
 
 bool format_is_given(void) {

@@ -1,5 +1,5 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-foreach(subject api bfloat16 clusters dsp fit gradients kernels tracker wiener)
+foreach(subject api base bfloat16 clusters dsp fit gradients kernels tracker wiener)
   add_executable(test-${subject} c/test_${subject}.c)
   target_link_libraries(test-${subject} PRIVATE tyto_insides PkgConfig::CMOCKA)
   add_test(NAME ${subject} COMMAND test-${subject})

@@ -44,7 +44,7 @@ const char *tyto_version(void);
 tyto_context *tyto_context_create(void);
 void tyto_context_destroy(tyto_context *context);
 
-/* 0, the default, uses the cores available. */
+/* 0, the default, uses the cores available, or as many threads as OMP_NUM_THREADS says. */
 void tyto_context_set_threads(tyto_context *context, int threads);
 /* Lets results replace files that tyto did not write, or that have changed since. Otherwise such a
  * clash is TYTO_CANNOT_WRITE. Inputs are never replaced. */

@@ -24,7 +24,7 @@ LISTS = (Type.LIST, Type.CHANNELS)
 # These document the parameters that several functions have, and that are no member of a structure.
 COMMON_PARAMETERS = {
     "overwrite": "If true, replace files that tyto did not write, or that have changed.",
-    "threads": "How many threads work; default: the cores available.",
+    "threads": "How many threads work; default: OMP_NUM_THREADS, or the cores available.",
     "join": "If true, the inputs are consecutive parts of one recording.",
     "array": "A preset's name, a geometry file, positions of shape (n, 3) or (3, n), or an Array.",
 }

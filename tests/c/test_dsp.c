@@ -2,6 +2,7 @@
 #include "check.h"
 #include "dsp/assignment.h"
 #include "dsp/bands.h"
+#include "dsp/bicubic.h"
 #include "dsp/eigenmodes.h"
 #include "dsp/resample.h"
 #include "dsp/stft.h"
@@ -136,11 +137,36 @@ static void random_numbers_have_their_moments(void **state) {
     assert_near(rayleigh / DRAWS, 5 * sqrt(M_PI / 2), 0.07);
 }
 
+static double quadratic(double x, double y) {
+    return 1 + x * (0.5 * x - y) + y * (2 - 0.3 * y);
+}
+
+static void bicubic_is_exact_for_quadratics(void **state) {
+    (void)state;
+    enum { NX = 7, NY = 6, ROWS = 9, COLUMNS = 13 };
+    float table[NX][NY], sums[ROWS][COLUMNS] = {{0}};
+    for (int x = 0; x < NX; x++) {
+        for (int y = 0; y < NY; y++) {
+            table[x][y] = (float)quadratic(x, y);
+        }
+    }
+    struct arena arena = {0};
+    add_bicubic(&arena, table[0], (struct sampled_axis){NX, NY, ROWS, 1, 5},
+                (struct sampled_axis){NY, 1, COLUMNS, 1, 4}, sums[0]);
+    for (int i = 0; i < ROWS; i++) {
+        for (int j = 0; j < COLUMNS; j++) {
+            assert_near(sums[i][j], quadratic(1 + i / 2.0, 1 + j / 4.0), 1e-4);
+        }
+    }
+    arena_release(&arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(assignment_is_the_cheapest),
         cmocka_unit_test(stft_keeps_energy_and_inverts),
         cmocka_unit_test(resampling_keeps_a_tones_phase),
+        cmocka_unit_test(bicubic_is_exact_for_quadratics),
         cmocka_unit_test(bands_adjoin_and_have_nominal_names),
         cmocka_unit_test(eigenmodes_of_a_circulant_matrix),
         cmocka_unit_test(random_numbers_have_their_moments),

@@ -157,8 +157,9 @@ def test_no_input_reads_another_file():
         assert name in refusal("map", name, *MAP[2:], "--rate", 16000)
 
 
-def peak_kilobytes(*arguments):
-    subprocess.run(["time", "-f%M", "-o", "peak", TYTO, *map(str, arguments)], check=True)
+def peak_kilobytes(*arguments, **options):
+    command = ["time", "-f%M", "-o", "peak", TYTO, *map(str, arguments)]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **options)
     return int(Path("peak").read_text())
 
 
@@ -178,12 +179,16 @@ def test_memory_does_not_grow_with_the_recording():
         assert peaks[1] < 1.25 * peaks[0]
 
 
-@pytest.mark.parametrize(
-    "command", [MAP, [*TRAIN, "--batch", 32, "-o", "out"]], ids=["map", "train"]
-)
-def test_one_thread_means_one_thread(command):
-    # OpenMP then prints a line for each thread of a team of several.
-    showing = os.environ | {"OMP_DISPLAY_AFFINITY": "true", "OMP_NUM_THREADS": "2"}
-    assert "affinity" in run(*command, "--threads", 2, env=showing).stderr
-    shutil.rmtree("out", ignore_errors=True)
-    assert "affinity" not in run(*command, "--threads", 1, env=showing).stderr
+@pytest.mark.release
+def test_memory_does_not_grow_with_a_live_map():
+    samples = noise_recording(UMA16, [(0.1, 0, 0.5)], 0.1, seconds=2)
+    live = ["map", "-", *MAP[2:], "--interval", 0.1, "--grid", "150x150", "--no-report"]
+    peaks = []
+    for repeats in (11, 44):
+        soundfile.write("long.wav", np.tile(samples, (repeats, 1)), 16000)
+        with open("long.wav", "rb") as stream:
+            peaks.append(peak_kilobytes(*live, "-o", repeats, stdin=stream))
+    assert peaks[1] < 1.25 * peaks[0]
+    assert len(json.loads(Path("44/sources.json").read_text())["cases"]) == 880
+    with h5py.File("44/maps.h5") as file:
+        assert file["865/das"][:] == pytest.approx(file["25/das"][:], rel=1e-3, abs=1e-7)

@@ -67,3 +67,37 @@ def test_a_surface_has_a_value_for_each_of_its_points():
     assert result.points == pytest.approx(points) and result.maps[0].shape == (len(points),)
     assert points[result.maps[0].argmax()] == pytest.approx(SOURCE)
     assert "<circle" in result._repr_html_()
+
+
+def wide_band(points, powers, low, high):
+    rng, hertz = np.random.default_rng(1), np.linspace(low, high, 12)
+    stack = [sample_matrix(rng, transfer(ARRAY, points, f), powers) for f in hertz]
+    return tyto.Matrices(np.array(stack), hertz)
+
+
+@pytest.mark.parametrize("centre", [1000, 8000])
+@pytest.mark.parametrize("keep_diagonal", [False, True])
+def test_a_pictures_map_is_within_two_per_cent_of_every_beam(centre, keep_diagonal):
+    given = wide_band([SOURCE, (-0.3, 0.2, 1)], [4, 1], 0.92 * centre, 1.08 * centre)
+    options = {"freq": centre, "band": "third", "keep_diagonal": keep_diagonal, "grid": 0.01}
+    result = tyto.map(given, output="out", report=False, **SETUP | options)
+    beams = 0
+    for hertz, matrix in zip(result.frequencies, result.csm, strict=True):
+        h = transfer(ARRAY, result.points, hertz)
+        kept = matrix if keep_diagonal else (matrix - np.diag(matrix.diagonal())) * 24 / 23
+        beams += np.sum(h.conj() * (kept @ h), 0).real / np.sum(abs(h) ** 2, 0) ** 2
+    with h5py.File("out/maps.h5") as file:
+        drawn = file["0/das"][0].ravel()
+    assert drawn == pytest.approx(np.maximum(beams, 0), abs=0.02 * beams.max())
+
+
+def test_clean_sc_finds_on_a_default_grid_what_a_whole_scan_finds():
+    points = [SOURCE, (-0.3, 0.2, 1), (-0.1, -0.25, 1), (0.37, 0.21, 1), (0, 0.05, 1)]
+    given = wide_band(points, [1, 1, 1, 1, 0.05], 3700, 4300)
+    options = SETUP | {"method": "clean-sc", "freq": 4000, "band": "third", "grid": None}
+    climbed = tyto.map(given, **options)
+    scanned = tyto.map(given, **options | {"grid": 1 / (len(climbed.maps[0]) - 1)})
+    for point in points:
+        near = np.linalg.norm(climbed.points - point, axis=1) < 0.02
+        powers = [result.maps[0].ravel()[near].sum() for result in (climbed, scanned)]
+        assert powers[0] == pytest.approx(powers[1], rel=0.1) and powers[0] > 0.3
