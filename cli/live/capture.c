@@ -9,7 +9,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#define QUEUE_SECONDS 4.0 /* that the analysis may fall behind, before the device overruns */
+/* The analysis may fall this many seconds behind before the device overruns. */
+#define QUEUE_SECONDS 4.0
 #define SILENT_DEVICE_SECONDS 5.0
 enum {
     WIDEST_SAMPLE_BYTES = 4,

@@ -11,7 +11,9 @@
 #define LONGEST_BLOCK_S 0.2
 #define WITHIN_DEG 25.0
 #define LOUDNESS_MEMORY_S 0.4
-#define TAKEOVER_RATIO 2.0 /* of power, so that two talkers do not swap with each syllable */
+/* Another sound takes over at this many times the power, so talkers do not swap with each syllable.
+ */
+#define TAKEOVER_RATIO 2.0
 #define FADE_S 0.02
 enum { MOST_VOICES = 32 };
 

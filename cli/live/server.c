@@ -24,7 +24,8 @@ EMBED_PAGE(map_live_html, "map_live.html");
 EMBED_PAGE(scene_live_html, "scene_live.html");
 
 #define FAREWELL_SECONDS 0.4
-#define LONGEST_LAG_S 0.5 /* that a file catches up on */
+/* A file that is played catches up on at most this many seconds. */
+#define LONGEST_LAG_S 0.5
 enum { WAIT_MS = 100, TOKEN_BYTES = 16, AUDIO_MESSAGES = 256, NAME_SIZE = 256 };
 
 static struct {

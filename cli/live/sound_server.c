@@ -3,7 +3,8 @@
 /* A server must give copies, or silence, for so long before it is believed. */
 #define MIXED_UP_SECONDS 0.25
 #define MUTED_SECONDS 2.0
-enum { LEAST_JUDGED = 16 }; /* frames, since fewer can be equal by chance */
+/* Channels are compared over at least this many frames, since fewer can be equal by chance. */
+enum { LEAST_JUDGED = 16 };
 
 const char *sound_server_of(snd_pcm_t *pcm) {
     static const char *const servers[] = {"PulseAudio", "PipeWire"};

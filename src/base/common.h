@@ -2,6 +2,7 @@
 #ifndef TYTO_BASE_COMMON_H
 #define TYTO_BASE_COMMON_H
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -35,6 +36,10 @@ static inline double clamp(double value, double low, double high) {
 
 static inline float limited(float value, float reach) {
     return value < -reach ? -reach : value > reach ? reach : value;
+}
+
+static inline double logistic(double logit) {
+    return 1 / (1 + exp(-logit));
 }
 
 static inline double square(double value) {

@@ -8,9 +8,12 @@
 #include <string.h>
 
 enum {
-    MAX_BATCH = 96,          /* blocks per matrix product */
-    BATCH_SAMPLES = 1 << 23, /* fewer blocks where they would hold more samples than this */
-    WAITING_BLOCKS = 2,      /* lengths of a block, beside the first */
+    /* One matrix product takes at most this many blocks. */
+    MAX_BATCH = 96,
+    /* A product takes fewer blocks where they would hold more samples than this. */
+    BATCH_SAMPLES = 1 << 23,
+    /* The buffer has room for this many lengths of a block beside the first. */
+    WAITING_BLOCKS = 2,
     FRAME_GROUP = 64
 };
 

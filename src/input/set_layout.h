@@ -14,7 +14,8 @@
 #define IMAGE_NAME "%s/" IMAGE_PREFIX "%d.wav"
 
 enum {
-    SEARCH_DEPTH = 3, /* of folders, for recordings and labels */
+    /* Recordings and labels are sought this many folders deep. */
+    SEARCH_DEPTH = 3,
     IMAGE_PARTS = 2
 };
 

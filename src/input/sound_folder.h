@@ -6,7 +6,8 @@
 #include "base/context.h"
 #include "scene/simulate/sounds.h"
 
-enum { CLIP_DEPTH = 4 }; /* of the folders within a class's */
+/* Clips are sought this many folders deep within a class's. */
+enum { CLIP_DEPTH = 4 };
 
 /* In the order of their numbers. They are valid UTF-8. */
 struct class_names {

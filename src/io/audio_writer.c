@@ -115,10 +115,14 @@ tyto_status audio_write(struct audio_writer *writer, const float *samples, int f
     return writer->keeps_header_true ? correct_header(writer) : TYTO_OK;
 }
 
-/* Only a write makes the file longer, so the last frame is written. */
+/* The first frame is written to settle a new file's header, and the last to make the file longer.
+ */
 tyto_status audio_skip(struct audio_writer *writer, int64_t frames) {
     static const float silence[MAX_CHANNELS];
-    if (frames > 1 && sf_seek(writer->handle, frames - 1, SEEK_CUR | SFM_WRITE) < 0) {
+    if (frames > 1) {
+        TRY(audio_write(writer, silence, 1));
+    }
+    if (frames > 2 && sf_seek(writer->handle, frames - 2, SEEK_CUR | SFM_WRITE) < 0) {
         return cannot_write(writer, sf_strerror(writer->handle));
     }
     return frames > 0 ? audio_write(writer, silence, 1) : TYTO_OK;

@@ -5,7 +5,8 @@
 #include "base/arena.h"
 #include "base/text.h"
 
-enum { MAX_CELLS = 64 }; /* in a row's mask */
+/* A row's mask has a bit for this many cells. */
+enum { MAX_CELLS = 64 };
 
 struct cell_row {
     struct cell_row *next;

@@ -10,7 +10,8 @@
  * none. */
 #define NEWCOMER_COST 0.5
 enum { SETTLED_SIGHTINGS = 10 };
-enum { MOST_FOLLOWED = 64 }; /* in one case; the fainter ones get new numbers */
+/* This many sources of a case are followed, and the fainter ones get new numbers. */
+enum { MOST_FOLLOWED = 64 };
 
 static void renumber(int *own, const int *number, int highest) {
     if (*own > 0) {

@@ -2,7 +2,8 @@
 
 #include "array/events.h"
 
-enum { SHORTEST_PAUSE = 5 }; /* frames */
+/* A pause of this many frames ends a turn. */
+enum { SHORTEST_PAUSE = 5 };
 
 struct turn {
     int number, first, end;

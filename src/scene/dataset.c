@@ -256,7 +256,7 @@ static double learn_classes(const struct scene_model *model, struct tape *tape,
         }
     }
     return shares_loss(tape, run_recogniser(tape, &model->recogniser, features, count).classes,
-                       shares, OBJECT_WEIGHT * CLASS_WEIGHT);
+                       shares, OBJECT_WEIGHT);
 }
 
 static double learn_examples(const struct scene_model *model, struct tape *tape,

@@ -8,7 +8,8 @@
 #include "scene/recognise/recogniser.h"
 #include "scene/steered/separator.h"
 
-enum { LEAST_FRAMES = 10 }; /* that a network takes */
+/* A network takes at least this many frames. */
+enum { LEAST_FRAMES = 10 };
 
 struct scene_model {
     struct scene_design design;

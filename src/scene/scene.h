@@ -9,7 +9,8 @@
 
 enum {
     SCENE_RATE = 16000,
-    FRAME_SAMPLES = SCENE_RATE / FRAME_RATE, /* labels have one row per frame */
+    /* Labels have one row for this many samples. */
+    FRAME_SAMPLES = SCENE_RATE / FRAME_RATE,
     STFT_SIZE = 512,
     STFT_HOP = STFT_SIZE / 2,
     STFT_BINS = STFT_SIZE / 2 + 1,

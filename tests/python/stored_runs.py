@@ -45,7 +45,7 @@ def resume(name: str, stored: Path, sounds: Path, copy: Path) -> float:
     """Gives the validation loss at the end of the run."""
     shutil.copytree(stored / name, copy)
     data = ["--sounds", sounds, "--array", "tetra"] if RUNS[name][0] == "scene" else []
-    run("train", RUNS[name][0], *data, "--resume", "-o", copy)
+    run("train", RUNS[name][0], *data, "--resume", "--single-precision", "-o", copy)
     return parse_rows((copy / "log.csv").read_text())[-1]["validation_loss"]
 
 

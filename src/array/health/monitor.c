@@ -19,9 +19,11 @@
 #define LEAKAGE_MARGIN 1e4
 /* A part in which a channel falls by this many decibels is tested alone. Twice that is death. */
 #define DEATH_DB 15.0
-enum { FIRST_BIN = 2 /* lower ones hold what leaks from an offset */, MOST_BINS = 256 };
+/* The bins below the first hold what leaks from an offset. */
+enum { FIRST_BIN = 2, MOST_BINS = 256 };
 enum { LEAST_BLOCK = 32, MOST_BLOCK = 1 << 15, FEWEST_BLOCKS = 8, PARTS = 8 };
-enum { CHANNELS_AT_ONCE = 16, ROW_PADDING = 16 /* no power of two, to spare the cache */ };
+/* The padding keeps the length of a row from being a power of two, which spares the cache. */
+enum { CHANNELS_AT_ONCE = 16, ROW_PADDING = 16 };
 
 /* How often a channel's samples reach its extremes. */
 struct extremes {

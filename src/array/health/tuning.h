@@ -38,11 +38,13 @@
 /* A source that fits the geometry explains at least this share of the correlations' peaks. */
 #define LEAST_GEOMETRY_FIT 0.62
 
-enum {
-    PREDICTORS = 8,         /* that predict a channel */
-    LINKS = 3,              /* with which it is compared one by one */
-    FEWEST_SMOOTH_BINS = 4, /* fewer may all lie in one standing wave's node */
-    FEWEST_WIDE_BINS = 20   /* for a correlation in time */
-};
+/* This many neighbours predict a channel. */
+enum { PREDICTORS = 8 };
+/* A channel is compared with this many neighbours one by one. */
+enum { LINKS = 3 };
+/* A smooth field needs this many bins, as fewer may all lie in one standing wave's node. */
+enum { FEWEST_SMOOTH_BINS = 4 };
+/* A correlation in time needs this many bins. */
+enum { FEWEST_WIDE_BINS = 20 };
 
 #endif

@@ -8,7 +8,8 @@
 #include "io/byte_source.h"
 
 enum { MAX_VARIABLES = 10000 };
-#define LARGEST_HELD_GB 4.0 /* of an array that has to be unpacked into memory */
+/* An array that has to be unpacked into memory may take this many gigabytes. */
+#define LARGEST_HELD_GB 4.0
 
 struct number_type {
     enum { NUMBER_FLOAT, NUMBER_SIGNED, NUMBER_UNSIGNED } kind;

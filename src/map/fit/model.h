@@ -17,7 +17,8 @@ enum axis {
     AXIS_OVAL_PLUS, /* how that differs with the direction: a line */
     AXIS_OVAL_CROSS,
     POINT_AXES,
-    AXIS_REFLECTION = POINT_AXES, /* the ground's, which all points share */
+    /* All points share the ground's reflection. */
+    AXIS_REFLECTION = POINT_AXES,
     AXES
 };
 

@@ -2,8 +2,10 @@
 #include "map/methods/lattice.h"
 
 /* The gain, the lag and the iterations are Acoular's defaults, so that the two compare. */
-#define LOOP_GAIN 0.6       /* of a peak, that each step removes */
-#define ROUNDING_FLOOR 1e-6 /* of the first peak: all that a single-precision map can show */
+/* Each step removes this share of a peak. */
+#define LOOP_GAIN 0.6
+/* A map in single precision shows nothing below this share of its first peak. */
+#define ROUNDING_FLOOR 1e-6
 enum { STOP_LAG = 3, DIAGONAL_ITERATIONS = 20 };
 
 /* The transfer vector of what is coherent with the peak, whose steering vector is w. */

@@ -8,7 +8,8 @@
 /* Derivatives are taken over this many beams. */
 #define PROBE_BEAMS (1.0 / 24)
 enum { MOST_FREE = 6, MOST_STEPS = 12, MOST_HALVINGS = 4, MOST_DAMPINGS = 12 };
-enum { PARTS = 32 }; /* of the time, which are long enough for their errors to be independent */
+/* The time is cut into this many parts, which are long enough for independent errors. */
+enum { PARTS = 32 };
 
 /* Every parameter counts in beams, so that a step of 1 along any blurs about as much. */
 struct climb {
@@ -148,7 +149,7 @@ static double take_step(struct climb *c) {
         for (int i = 0; i < c->count; i++) {
             length = hypot(length, step[i]);
         }
-        if (power > c->power || length < ARRIVED_BEAMS) {
+        if (power > c->power || length < HARMLESS_BEAMS) {
             *c->motion = stepped(c, step);
             c->power = power;
             return length;
@@ -187,7 +188,7 @@ struct summit ascend(const struct focus *focus, unsigned free, struct motion *mo
     }
     c.power = mean_beam_power(motion, focus->block, motion->point[index], focus->instants);
     double beam = focus->task->beam_m, length = INFINITY, moved = 0;
-    for (int i = 0; i < MOST_STEPS && length > ARRIVED_BEAMS && c.power > 0; i++) {
+    for (int i = 0; i < MOST_STEPS && length > HARMLESS_BEAMS && c.power > 0; i++) {
         length = take_step(&c);
         moved += length;
     }

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/sorting.h"
+#include "map/fit/tuning.h"
 #include "map/motion/tuning.h"
 
 #include <string.h>
@@ -55,7 +56,7 @@ static void record_part(void *data, int part, int worker) {
  */
 static double choose_step(const struct motion_task *task, struct rectangle area) {
     double size = 4 * area.half_length * fmax(area.half_width, task->beam_m);
-    double step = clamp(sqrt(size / USUAL_PLACES), SCAN_STEP_BEAMS * task->beam_m, task->beam_m);
+    double step = clamp(sqrt(size / USUAL_PLACES), SEARCH_STEP_BEAMS * task->beam_m, task->beam_m);
     return fmin(fmax(step, sqrt(size / MOST_PLACES)), area.half_length / 2);
 }
 

@@ -58,7 +58,7 @@ struct lead measure_lead(const struct motion *motion, const struct motion_task *
             }
         }
     }
-    if (abs(best) == FARTHEST || !(power[best].sum > OVER_NOISE * block_power(motion, block))) {
+    if (abs(best) == FARTHEST || !(power[best].sum > OVER_FLOOR * block_power(motion, block))) {
         return (struct lead){NAN, NAN};
     }
     const struct lead_power *at = power + best;

@@ -65,7 +65,7 @@ static void find_gains(const struct whitening *w, const struct motion *motion,
         double place = clamp(3 * log2(bin) - 0.5, 0, MOST_THIRDS - 2), level = 0, weights = 1e-300;
         for (int third = (int)place; third <= (int)place + 1; third++) {
             double weight = count[third] > 0 ? 1 - fabs(place - third) : 0;
-            level += weight * log(power[third] + loudest / MOST_WHITENING);
+            level += weight * log(power[third] + QUIET_SHARE * loudest);
             weights += weight;
         }
         w->gain[bin] *= (float)fmin(exp(-level / weights / 2), 1e30);

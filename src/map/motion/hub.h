@@ -9,7 +9,8 @@
 
 /* For a transform, the instants are rounded to a clock of this rate. */
 #define CLOCK_RATE_HZ 16000.0
-enum { MOST_ORDERS = 32 }; /* of a pattern round the hub */
+/* A pattern round the hub is sought up to this order. */
+enum { MOST_ORDERS = 32 };
 
 /* The times of a history's instants, from 0 on, on a clock by which the rotor turns evenly. */
 struct rotor_clock {

@@ -66,7 +66,7 @@ static double mean_power(const struct impact_finder *f, int64_t first, int64_t e
 /* Where the sum of the hops' excess over a threshold begins its last climb. */
 static int64_t find_onset(const struct impact_finder *f, double before) {
     double threshold = sqrt(IMPACT_RISE) * before, sum = 0, most = 0;
-    threshold = fmax(threshold, IMPACT_DECAY * mean_power(f, f->hops - f->window, f->hops));
+    threshold = fmax(threshold, QUIET_SHARE * mean_power(f, f->hops - f->window, f->hops));
     int64_t onset = f->hops - 1;
     for (int64_t hop = f->hops - 1; hop >= f->hops - 2 * f->window && hop >= f->ended; hop--) {
         sum += f->power[hop % f->history] - threshold;
@@ -94,7 +94,7 @@ static bool judge_hop(struct impact_finder *f, struct impact *impact) {
     }
     bool ends = f->sounding && age >= f->shortest + 2 * f->window,
          rises = now > IMPACT_RISE * before + 1e-30;
-    if (rises && (!f->sounding || (ends && now > f->peak * sqrt(IMPACT_DECAY)))) {
+    if (rises && (!f->sounding || (ends && now > f->peak * sqrt(QUIET_SHARE)))) {
         int64_t onset = find_onset(f, before);
         if (ends) {
             *impact = end_impact(f, onset);
@@ -109,7 +109,7 @@ static bool judge_hop(struct impact_finder *f, struct impact *impact) {
     }
     f->peak = fmax(f->peak, now);
     ends &= age >= f->longest || mean_power(f, f->hops - 3 * f->window, f->hops) <
-                                     fmax(IMPACT_REST * f->rest, IMPACT_DECAY * f->peak);
+                                     fmax(OVER_FLOOR * f->rest, QUIET_SHARE * f->peak);
     if (ends) {
         *impact = end_impact(f, f->hops);
     }

@@ -4,7 +4,8 @@
 
 #include "base/arena.h"
 
-enum { IMPACT_CHANNELS = 3 }; /* whose median counts, so that a fault of one is no impact */
+/* The median of this many channels counts, so that a fault of one is no impact. */
+enum { IMPACT_CHANNELS = 3 };
 
 /* Frames, counted from the first that was pushed. */
 struct impact {

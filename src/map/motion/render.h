@@ -5,7 +5,8 @@
 #include "map/motion/emission.h"
 #include "map/shoebox.h"
 
-enum { MOVING_ORDER = 2 }; /* of the reflections that move with it */
+/* Reflections up to this order move with their source. */
+enum { MOVING_ORDER = 2 };
 
 /* Adds to the block. The emitter's power holds at the reference, for the point at rest at
  * `position`. `room` may be NULL. False if memory runs out. */

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/sorting.h"
+#include "map/fit/tuning.h"
 #include "map/grid.h"
 #include "map/motion/tuning.h"
 
@@ -113,7 +114,7 @@ static bool stands_apart(const struct search *s, struct moving_point point) {
          other < s->motion->point + s->motion->points; other++) {
         apart &= other->fixed != point.fixed ||
                  point_distance(seen_on_plane(centre, other->position, s->task->z),
-                                point.position) > APART_BEAMS * s->task->beam_m;
+                                point.position) > SEARCH_STEP_BEAMS * s->task->beam_m;
     }
     return apart;
 }
@@ -139,14 +140,14 @@ static bool add_point(struct search *s) {
         double power = stands_apart(s, *point)
                            ? mean_beam_power(s->motion, s->block, *point, s->rough.instants)
                            : 0;
-        double floor = OVER_MEDIAN * fmin(s->median[point->fixed],
-                                          PLAIN_SHARE * s->motion->field->array.count * noise);
+        double floor = OVER_FLOOR * fmin(s->median[point->fixed],
+                                         PLAIN_SHARE * s->motion->field->array.count * noise);
         if (power > fmax(floor, most)) {
             best = *point;
             most = power;
         }
     }
-    if (!(most > fmax(OVER_NOISE * noise, FAINTEST_POINT * s->strongest))) {
+    if (!(most > fmax(OVER_FLOOR * noise, FAINTEST_MOVING_ROW * s->strongest))) {
         return false;
     }
     /* A moving point may have hidden its neighbour from the scan, whose track then looks fixed. */
@@ -234,7 +235,7 @@ static bool polish(struct search *s, int index, bool is_pilot, bool is_final) {
         try_depth(s, index, top.power);
     }
     peel(s, index);
-    double least = is_final ? 0 : ARRIVED_BEAMS * s->task->beam_m;
+    double least = is_final ? 0 : HARMLESS_BEAMS * s->task->beam_m;
     return top.moved > fmax(least, sqrt(top.variance_x + top.variance_y));
 }
 
@@ -286,12 +287,9 @@ static void gather_points(struct search *s) {
         before = motion->points;
         scan(s);
         while (motion->points < MAX_MOVING_POINTS - 1 && !s->failed && add_point(s)) {
-            if (motion->points <= CAREFUL_POINTS && !motion->point[motion->points - 1].foreign) {
+            if (!motion->point[motion->points - 1].foreign) {
                 converge(s, false);
             }
-        }
-        if (motion->points > max_int(before, CAREFUL_POINTS)) {
-            settle(s, false);
         }
     }
 }
@@ -319,8 +317,7 @@ static void weigh_stated_rate(struct search *s) {
     int pilot = find_pilot(s);
     double arm =
         course->turns && pilot >= 0 ? arm_length(course, motion->point[pilot].position) : 1;
-    double harmless =
-        HARMLESS_DRIFT_BEAMS * s->task->beam_m / arm / (s->rough.instants.length_s / 2);
+    double harmless = HARMLESS_BEAMS * s->task->beam_m / arm / (s->rough.instants.length_s / 2);
     if (pilot < 0 ||
         point_distance(course->rate, stated) < fmax(harmless, 3 * sqrt(motion->variance_rate))) {
         motion->course.rate = stated;
@@ -347,7 +344,7 @@ static struct search start_search(struct arena *arena, const struct motion_task 
                                   const struct sound_block *block, struct search_plan plan,
                                   struct motion *motion) {
     const tyto_region *region = &task->region;
-    double step = SCAN_STEP_BEAMS * task->beam_m;
+    double step = SEARCH_STEP_BEAMS * task->beam_m;
     struct search s = {
         .task = task,
         .block = block,

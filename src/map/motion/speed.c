@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-enum { MOST_VIEWS = 30 }; /* of a region's length, in which lines are tried */
+/* Lines are tried within this many times the length that the array has in view. */
+enum { MOST_VIEWS = 30 };
 
 struct line_search {
     struct beam_history history;

@@ -20,36 +20,27 @@ enum { SWEEPS = 5 };
 
 /* The search for points */
 
-/* A vehicle passes many beams in this many seconds. */
+/* A vehicle passes many beams in this many seconds. With half as many, a fast one's speed is
+ * missed. */
 #define PASS_EXCERPT_S 1.0
 /* A fan keeps its rate for this many seconds. */
 #define ROTOR_EXCERPT_S 0.5
 /* The sound that is searched fades out over this many octaves beside the bands. */
 #define SKIRT_OCTAVES 0.6
-/* Whitening raises a third octave's power at most this many times, as a quieter one is noise. */
-#define MOST_WHITENING 1e3
-/* A scan whose places lie this many beams apart loses about 1 dB between them. */
-#define SCAN_STEP_BEAMS 0.5
+/* Below this share of the highest power, a third octave or an impact's decay is taken for noise. */
+#define QUIET_SHARE 1e-3
 /* This many instants give a beam's power within 9 %, which serves to scan. */
 enum { SCAN_INSTANTS = 256 };
 /* This many instants give a beam's power within 4 %, which serves to place a point. */
 enum { FINE_INSTANTS = 1536 };
-/* A point's beam needs this many times the power that a microphone has left. */
-#define OVER_NOISE 2.0
-/* A point's beam needs this many times the power of the map's median. */
-#define OVER_MEDIAN 1.6
+/* A beam or an impact stands out of the sound round it with this many times that one's power. */
+#define OVER_FLOOR 1.7
 /* A map's median counts as no more than this share of the power that is left. */
 #define PLAIN_SHARE 0.15
-/* A point needs this share of the strongest point's power. */
-#define FAINTEST_POINT 8e-3
 /* A point with this share of the strongest point's power must come to rest, and shows a drift. */
 #define STRONG_SHARE 0.1
-/* Up to this many points, all are polished after each new one. */
-enum { CAREFUL_POINTS = 6 };
-/* A new point lies this many beams from any other that moves as it does. */
-#define APART_BEAMS 0.6
-/* After a step of fewer beams than this, a point has arrived. */
-#define ARRIVED_BEAMS 0.02
+/* A step of a point, or a drift of its course, by fewer beams than this changes nothing. */
+#define HARMLESS_BEAMS 0.04
 /* A point leaves the plane only for this many times its power. */
 #define DEPTH_GAIN 1.02
 /* Convective amplification is dropped only for this many times the power. */
@@ -75,8 +66,6 @@ enum { HISTORY_INSTANTS = 512 };
 #define CORRECTION_GAIN 1.2
 /* A rotor's drift is measured in steps of this many seconds. */
 #define TRACKING_STEP_S 0.125
-/* A course that strays by fewer beams than this within an excerpt does no harm. */
-#define HARMLESS_DRIFT_BEAMS 0.05
 
 /* Impacts */
 
@@ -90,10 +79,6 @@ enum { HISTORY_INSTANTS = 512 };
 #define IMPACT_RISE 6.0
 /* An impact's rise counts from the mean power of this many windows before it. */
 enum { IMPACT_LOOKBACK = 10 };
-/* An impact has ended at this share of its peak power. */
-#define IMPACT_DECAY 1e-3
-/* An impact has also ended at this many times the power before it. */
-#define IMPACT_REST 1.5
 /* A bounce within this many seconds belongs to its impact. */
 #define SHORTEST_IMPACT_S 0.012
 /* No impact lasts more than this many seconds. */

@@ -11,7 +11,8 @@
 /* A level is given if it is this many times its floor. Noise in three bins reaches that once in
  * 100,000 times. */
 #define LEAST_OVER_FLOOR 6.0
-#define DIAGONAL_LOAD 1e-9 /* of the number of microphones; it lets two sources share a place */
+/* This share of the number of microphones on the diagonal lets two sources share a place. */
+#define DIAGONAL_LOAD 1e-9
 /* A source this many beams from a louder one is taken for a part of it, as the ranking does. */
 #define SAME_PLACE_BEAMS 0.5
 enum { MOST_SPEEDS = 51 };

@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-enum { MOST_RANKED = 20, MOST_GRID_ROWS = 5 }; /* in the table; the latter for each band */
+/* The table lists this many ranked sources, and this many rows of a grid for each band. */
+enum { MOST_RANKED = 20, MOST_GRID_ROWS = 5 };
 
 static void print_cell(struct text *text, int width, int decimals, double value) {
     if (isfinite(value)) {

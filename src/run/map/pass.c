@@ -1,5 +1,6 @@
 #include "run/map/pass.h"
 
+#include "map/fit/tuning.h"
 #include "map/motion/speed.h"
 #include "map/motion/tuning.h"
 
@@ -177,7 +178,7 @@ static bool is_taken(const struct pieces *pieces, struct moving_point point, dou
  * no moving point of its own. */
 static bool claim_points(const struct following *f, struct cut cut, int index,
                          const struct pieces *pieces, struct motion *motion) {
-    double reach = APART_BEAMS * f->task.beam_m;
+    double reach = SEARCH_STEP_BEAMS * f->task.beam_m;
     double low = index > 0 ? cut.start + index * cut.width - reach : -INFINITY;
     double high = index + 1 < cut.count ? cut.start + (index + 1) * cut.width + reach : INFINITY;
     int leader = -1;

@@ -12,9 +12,10 @@
 #define HIGHEST_AUDIBLE_HZ 20000.0
 /* An added band lies at least at this share of the array's usual lowest frequency. */
 #define LOWEST_ADDED 0.25
-#define ADDED_BYTES 1e9  /* The matrices of all added bands stay within this. */
-enum { FIT_BINS = 112 }; /* that the fit needs to time echoes, however few the bands hold */
-enum { TONE_BINS = 3 };  /* A tone on the edge of the bands spreads over this many beyond it. */
+#define ADDED_BYTES 1e9 /* The matrices of all added bands stay within this. */
+/* The fit needs this many bins to time echoes, however few the bands hold. */
+enum { FIT_BINS = 112 };
+enum { TONE_BINS = 3 }; /* A tone on the edge of the bands spreads over this many beyond it. */
 
 static double lowest_usual(const struct map_input *input) {
     return input->field.speed / input->aperture /

@@ -240,7 +240,7 @@ static tyto_status follow_drift(struct following *f, struct search_plan plan) {
     smooth_track(&track, 2);
     double drift_m = drift_in_excerpt(&track) * rotor_radius(&f->motion, &f->task);
     add_track(f, &track);
-    if (drift_m > HARMLESS_DRIFT_BEAMS * f->task.beam_m) {
+    if (drift_m > HARMLESS_BEAMS * f->task.beam_m) {
         f->motion.points = 0;
         TRY(search_excerpt(f, search_span(f), find_moving_points, plan));
     }
@@ -277,7 +277,7 @@ static bool say_rate(const struct following *f, double pulses) {
 
 static bool say_hub(const struct following *f) {
     const tyto_point *stated = f->input->request->options->motion.hub, hub = f->motion.course.hub;
-    double least = fmax(HARMLESS_DRIFT_BEAMS * f->task.beam_m,
+    double least = fmax(HARMLESS_BEAMS * f->task.beam_m,
                         SAID_ERROR * fabs(f->task.z - f->motion.field->reference.z));
     if (!stated || arm_length(&f->motion.course, *stated) < least) {
         return false;

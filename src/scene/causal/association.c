@@ -8,8 +8,7 @@ bool associate(struct clusters *clusters, struct slot_turn *slots, int slot, int
                struct observation *seen) {
     struct slot_turn *own = &slots[slot];
     int last = own->turn, pause = frame - own->sounded_until;
-    bool continues = last != NO_TURN && pause == 0;
-    if (!(seen->activity > (continues ? CONTINUING_LOG_ODDS : SOUNDING_LOG_ODDS))) {
+    if (!(seen->activity > SOUNDING_LOG_ODDS)) {
         return false;
     }
     int side =

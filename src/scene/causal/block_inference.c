@@ -1,6 +1,7 @@
 #include "scene/causal/block_inference.h"
 
 #include "scene/causal/tuning.h"
+#include "scene/locate/tuning.h"
 #include "scene/spatial_kernels.h"
 
 /* How closely a manifold's steering vectors round a track fit the bins that hold direct sound. */
@@ -28,7 +29,7 @@ static void weigh_baffles(struct tape *tape, struct front_end *front_end, const 
         return;
     }
     for (const struct online_track *t = tracks; t < tracks + front_end->model->design.slots; t++) {
-        for (int i = 0; i < front_end->baffles && t->point.confidence > TELLING_CONFIDENCE; i++) {
+        for (int i = 0; i < front_end->baffles && t->point.confidence > TRUSTED_CONFIDENCE; i++) {
             front_end->evidence[i] +=
                 direct_fit(tape, front_end->manifold[i], &block->votes, t->point.measured);
         }

@@ -9,7 +9,8 @@
 
 #include <complex.h>
 
-enum { MAX_BLOCK_STEMS = 2 * MAX_SLOTS }; /* those of this block, and those that fade out */
+/* A block has its own stems, and those that fade out. */
+enum { MAX_BLOCK_STEMS = 2 * MAX_SLOTS };
 
 /* Set the members down to `enhances`, and call block_stems_start. */
 struct block_stems {

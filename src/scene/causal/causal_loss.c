@@ -105,7 +105,7 @@ static double course_loss(struct tape *tape, const struct steered_input *input,
             loss += binary_cross_entropy(course[ACTIVITY], target[IS_ACTIVE],
                                          each * CAUSAL_ACTIVITY_WEIGHT, gradient + ACTIVITY);
             loss += binary_cross_entropy(course[PRESENCE], target[IS_PRESENT],
-                                         each * PRESENCE_WEIGHT, gradient + PRESENCE);
+                                         each * DECISION_WEIGHT, gradient + PRESENCE);
         }
         if (target[IS_ACTIVE] > 0) {
             loss += shift_loss(tensor_row(input->tracks, row), course, point_at(target + WANTED),

@@ -2,6 +2,7 @@
 
 #include "nn/row_kernels.h"
 #include "scene/causal/tuning.h"
+#include "scene/locate/tuning.h"
 
 enum { OLDEST = 1 << 20 };
 
@@ -47,7 +48,7 @@ static void advance(struct search *s, struct sighting sighting, struct online_tr
     track->mean += (point->confidence - track->mean) / 4 + 1e-20F;
     track->strength = fmaxf(fmaxf(STRENGTH_KEPT * track->strength, point->confidence), 1e-6F);
     track->age += track->age < OLDEST;
-    if (sighting.score > BIRTH_CONFIDENCE / 2) {
+    if (sighting.score > LEAST_CONFIDENCE / 2) {
         claim_direction(s->manifold->sphere, point->measured, s->map);
     }
 }
@@ -99,7 +100,7 @@ static bool begin_track(struct search *s, int slots, struct online_track *tracks
             weakest = &tracks[i];
         }
     }
-    if (best.score <= fmaxf(BIRTH_CONFIDENCE, weakest->strength)) {
+    if (best.score <= fmaxf(LEAST_CONFIDENCE, weakest->strength)) {
         return false;
     }
     *weakest = (struct online_track){0};

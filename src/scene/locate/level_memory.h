@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-enum { USUAL_BLOCKS = 24 }; /* about the length of a chunk */
+/* This many blocks are about as long as a chunk. */
+enum { USUAL_BLOCKS = 24 };
 
 /* All zero knows nothing. */
 struct level_memory {

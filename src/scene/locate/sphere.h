@@ -6,9 +6,12 @@
 
 enum {
     DIRECTIONS = 400,
-    RING = 7,        /* a direction and those round it */
-    NEIGHBOURS = 19, /* the same, out to about 25 degrees */
-    SECTORS = 24     /* of azimuth */
+    /* A direction and those round it are this many. */
+    RING = 7,
+    /* This many directions lie within about 25 degrees of one. */
+    NEIGHBOURS = 19,
+    /* The azimuths are divided into this many sectors. */
+    SECTORS = 24
 };
 
 struct sphere {

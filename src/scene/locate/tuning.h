@@ -5,36 +5,40 @@
 
 #include "base/common.h"
 
-/* Of a diffuse field's power: keeps the whitening from amplifying gain errors without bound. */
+/* This share of a diffuse field's power keeps the whitening from amplifying gain errors. */
 #define SENSOR_NOISE 2e-3
-/* Degrees from a direction that the array reports, so that a flat one keeps its horizon. */
+/* A direction is listed within this many degrees of one that the array reports, so that a flat
+ * array keeps its horizon. */
 #define LISTED_WITHIN 8.0
 
-/* The deviation of a source's peak in the wanted map, so that it covers several directions. */
+/* A source's peak in the wanted map has this deviation in degrees, and covers several directions.
+ */
 #define SPREAD_DEG 9.0
-/* Where an untrained map starts, since most of a map is empty. */
+/* An untrained map starts at this logit, since most of a map is empty. */
 #define USUAL_LOGIT (-4.0F)
-/* Of each block, that a causal locator's mean of a direction's course takes in: 2 s. */
+/* A causal locator's mean of a direction's course takes in this share of each block, or 2 s. */
 #define COURSE_RATE 0.0625F
 
-/* Of the map's value, for each degree that a track moves. */
+/* Each degree that a track moves costs this much of the map's value. */
 #define STEP_COST 0.03F
-/* More where there is nothing, so that a track does not wander to another source in a pause. */
+/* A degree costs this much more where there is nothing, lest a track wander off in a pause. */
 #define BLIND_STEP_COST 0.1F
-/* The map's value from which a source counts as sighted. */
+/* A source counts as sighted from this value of the map on. */
 #define SEEN 0.3F
-/* Round a track, within which later ones find nothing: about a peak's width. */
+/* Later tracks find nothing within this many degrees of a track, which is about a peak's width. */
 #define CLAIMED_DEG 17.0
-/* Round a track, within which the map refines its direction off the grid. */
+/* The map within this many degrees of a track refines its direction off the grid. */
 #define MEASURED_DEG 30.0
-/* Beyond what twice a track's speed explains, from which it is cut: another talker has begun. */
+/* A step of this many degrees beyond what twice a track's speed explains is another talker's. */
 #define JUMP_DEG 15.0
-/* On each side, over which a direction is smoothed; sources move slowly. */
+/* A direction is smoothed over this many frames on each side, as sources move slowly. */
 enum { SMOOTHING_FRAMES = 12 };
-/* Over which the speed before and after a jump is measured; one alone is too noisy. */
+/* The speed beside a jump is measured over this many sightings, as one alone is too noisy. */
 enum { SPEED_SIGHTINGS = 3 };
 
-/* The map's value that a track must reach. It is low, as the separator rejects false ones. */
+/* A track must reach this value of the map. It is low, as the separator rejects false ones. */
 #define LEAST_CONFIDENCE 0.06F
+/* From this value of the map on, a direction is trusted without the separator's check. */
+#define TRUSTED_CONFIDENCE 0.4F
 
 #endif

@@ -8,9 +8,11 @@
 
 enum {
     VOTE_STFT_SIZE = STFT_SIZE / 2,
-    VOTE_BINS = VOTE_STFT_SIZE / 2, /* all but 0 Hz */
+    /* All bins but that of 0 Hz vote. */
+    VOTE_BINS = VOTE_STFT_SIZE / 2,
     VOTE_FEATURES = 24,
-    CLOSE_FIT = 1, /* the feature that rises steeply as the fit becomes perfect */
+    /* This feature rises steeply as the fit becomes perfect. */
+    CLOSE_FIT = 1,
     VOTES_PER_FRAME = 500,
     PLACE_FEATURES = 8
 };

@@ -5,7 +5,8 @@
 #include "array/geometry.h"
 #include "nn/tape.h"
 
-#define DECIBELS_PER_NEPER 4.342944819032518 /* of power: 10 log10(x) is this times log(x) */
+/* A power's natural logarithm times this is its level in decibels. */
+#define DECIBELS_PER_NEPER 4.342944819032518
 
 /* A row of the tensor's gradient, or NULL when only inferring. */
 float *gradient_row(struct tape *tape, struct tensor *tensor, size_t row);
@@ -18,10 +19,6 @@ double cross_entropy(int classes, const float *logits, int wanted, double smooth
 double binary_cross_entropy(double logit, double wanted, double weight, float *gradient);
 
 void softmax(int count, const float *logits, float *probabilities);
-
-static inline double logistic(double logit) {
-    return 1 / (1 + exp(-logit));
-}
 
 static inline tyto_point point_at(const float *values) {
     return (tyto_point){values[0], values[1], values[2]};

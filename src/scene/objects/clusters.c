@@ -1,6 +1,7 @@
 #include "scene/objects/clusters.h"
 
 #include "scene/objects/tuning.h"
+#include "scene/steered/tuning.h"
 
 /* Room for a busy stream's, so that it need not allocate as it runs. */
 enum { USUAL_TURNS = 64, USUAL_BONDS = 256, USUAL_CLUSTERS = 48 };
@@ -90,7 +91,7 @@ void forget_turns(struct clusters *clusters, int count) {
 }
 
 int known_side(const struct clusters *clusters, tyto_point direction, tyto_point mirrored) {
-    double nearest = UNFOLDED_DEG;
+    double nearest = NEAR_DEG;
     int side = 0;
     /* A file has only turns until its end. */
     for (int i = 0; i < (clusters->is_live ? clusters->clusters : clusters->turns).count; i++) {

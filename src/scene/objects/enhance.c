@@ -3,6 +3,7 @@
 #include "dsp/linalg.h"
 #include "scene/locate/manifold.h"
 #include "scene/objects/tuning.h"
+#include "scene/recognise/tuning.h"
 
 /* One bin. Matrices are column-major, with a column for each frame. */
 struct bin_work {
@@ -28,7 +29,7 @@ static bool invert_loaded(int size, double complex *matrix) {
 /* Takes off what the earlier frames predict, counting quiet frames most. */
 static void predict_once(const struct bin_work *w) {
     int m = w->channels, size = w->taps * m, frames = w->frames;
-    double floor = WPE_FLOOR * real_dot(w->dry, w->dry, m * frames) / frames + 1e-200;
+    double floor = PAUSE_SHARE * real_dot(w->dry, w->dry, m * frames) / frames + 1e-200;
     for (int t = 0; t < frames; t++) {
         double weight = 1 / (real_dot(w->dry + t * m, w->dry + t * m, m) + floor);
         for (int i = t * size; i < (t + 1) * size; i++) {
@@ -102,8 +103,7 @@ static void enhance_bin(const struct bin_work *w, int stride, float *row) {
 static struct bin_work make_work(struct tape *tape, int channels, int frames) {
     struct bin_work w = {.channels = channels, .frames = frames};
     /* A filter with nearly as many weights as frames would predict the sound itself. */
-    w.taps =
-        min_int(min_int(WPE_WEIGHTS, frames / WPE_FRAMES_PER_WEIGHT) / channels, WPE_MOST_TAPS);
+    w.taps = min_int(WPE_WEIGHTS, frames / WPE_FRAMES_PER_WEIGHT) / channels;
     size_t size = (size_t)max_int(w.taps, 1) * channels;
     w.heard = TAPE_NEW(tape, double complex, channels *frames);
     w.dry = TAPE_NEW(tape, double complex, channels *frames);

@@ -196,7 +196,6 @@ void place_in_room(const struct priors *priors, int first_frame, int frames,
             rotate(frame_rotation(priors, first_frame + frame), object->direction[frame]);
     }
     object->anchor = nearest_anchor(priors, first_frame, frames, object);
-    object->presence += object->anchor > 0 ? ANCHOR_LOG_ODDS : 0;
 }
 
 static void infer_steered(struct tape *tape, const struct chunk_task *task, const float *mixture,
@@ -267,7 +266,7 @@ int find_hint(struct tape *tape, const struct front_end *front_end, float *mixtu
             }
         }
         directions[count] = best->direction;
-        count += best->confidence > HINT_CONFIDENCE;
+        count += best->confidence > TRUSTED_CONFIDENCE;
     }
     return count;
 }

@@ -5,7 +5,8 @@
 #include "base/vector.h"
 #include "scene/objects/profile.h"
 
-#define SURE_CONFIDENCE 0.8 /* below it, a class is doubtful */
+/* A class is doubtful below this confidence. */
+#define SURE_CONFIDENCE 0.8
 
 /* Objects are numbered from 1. */
 struct object_record {

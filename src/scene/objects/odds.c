@@ -1,7 +1,6 @@
 #include "scene/objects/odds.h"
 
 #include "scene/locate/tuning.h"
-#include "scene/network/losses.h"
 #include "scene/objects/tuning.h"
 #include "scene/recognise/tuning.h"
 

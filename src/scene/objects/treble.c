@@ -2,6 +2,7 @@
 
 #include "dsp/linalg.h"
 #include "scene/objects/tuning.h"
+#include "scene/recognise/tuning.h"
 #include "scene/spatial_kernels.h"
 
 /* The lattice is fine enough for the narrow lobes of 20 cm at 16 kHz. The search takes only the
@@ -211,7 +212,7 @@ static struct inferred_object make_fragment(const struct treble *t, const struct
         taken[cell] = taken[cell] > 0;
     }
     for (int frame = 0; frame < frames; frame++) {
-        object.active[frame] = energy[frame] >= TREBLE_SHARE * loudest;
+        object.active[frame] = energy[frame] >= PAUSE_SHARE * loudest;
         object.direction[frame] = direction;
     }
     object.presence = SUREST_PRESENCE;
@@ -264,7 +265,7 @@ void find_treble(struct tape *tape, const struct front_end *front_end, const str
     /* Most chunks have no such sound, which one channel shows. */
     struct tape_mark mark = tape->top;
     transform(&t, input, stride, inference->frames, 1);
-    double least = TREBLE_SHARE * find_prominent_cells(&t);
+    double least = PAUSE_SHARE * find_prominent_cells(&t);
     tape->top = mark;
     if (sum_of(t.power, cells) <= least) {
         return;

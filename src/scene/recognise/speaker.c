@@ -158,7 +158,7 @@ double embed_clip(struct tape *tape, const struct speaker_network *network, cons
     }
     bool *heard = TAPE_NEW(tape, bool, (steps * STEP_HOPS));
     for (int hop = 0; hop < steps * STEP_HOPS; hop++) {
-        heard[hop] = hop < spectra.frames && energy[hop / STEP_HOPS] > CLIP_PAUSE_SHARE * loudest;
+        heard[hop] = hop < spectra.frames && energy[hop / STEP_HOPS] > PAUSE_SHARE * loudest;
         hops += heard[hop];
     }
     if (hops > 0) {

@@ -9,7 +9,8 @@
 enum {
     SCATTER_TAPS = 5,
     EARLY_TAPS = PIECE_FFT - 2 * PIECE_HOP,
-    LINE = PIECE_FFT + 16, /* floats in a spectrum, aligned */
+    /* A spectrum takes this many floats, with those that align the next. */
+    LINE = PIECE_FFT + 16,
 };
 
 struct scene_renderer scene_renderer_create(struct arena *arena) {

@@ -13,7 +13,8 @@ enum {
     BAND_SUBBANDS = 4,
     BANDS = SUBBANDS / BAND_SUBBANDS,
     TOKEN_CELLS = BAND_SUBBANDS * STEP_HOPS,
-    BLOCK_STEPS = 2, /* that a causal model takes at a time */
+    /* A causal model takes this many steps at a time. */
+    BLOCK_STEPS = 2,
     BLOCK_HOPS = BLOCK_STEPS * STEP_HOPS
 };
 

@@ -77,7 +77,7 @@ static double course_loss(const struct pairing *p, int object, int source) {
     double each = OBJECT_WEIGHT / frames;
     float d_presence = 0;
     double loss = binary_cross_entropy(presence_logit(p->outputs, object), source >= 0,
-                                       OBJECT_WEIGHT * PRESENCE_WEIGHT, &d_presence);
+                                       OBJECT_WEIGHT * DECISION_WEIGHT, &d_presence);
     for (int frame = 0; frame < frames; frame++) {
         float unused[TRACK_COLUMNS] = {0},
               *gradient = gradient_row(p->tape, courses, object * frames + frame);
@@ -96,7 +96,7 @@ static double course_loss(const struct pairing *p, int object, int source) {
                                      near                ? 1
                                      : is_active(wanted) ? ASTRAY_ACTIVITY
                                                          : 0,
-                                     each * ACTIVITY_WEIGHT, gradient + ACTIVITY);
+                                     each * DECISION_WEIGHT, gradient + ACTIVITY);
         loss += near ? shift_loss(track, course, wanted, each * SHIFT_WEIGHT, gradient) : 0;
     }
     return loss;
@@ -109,7 +109,7 @@ static double class_loss(const struct pairing *p, int object, int source) {
           d_logits[MAX_CLASSES] = {0};
     pool_classes(p->outputs, object, weights, logits);
     double loss = cross_entropy(classes->columns, logits, (int)p->truth->classes->value[source],
-                                CLASS_SMOOTHING, OBJECT_WEIGHT * CLASS_WEIGHT, d_logits);
+                                CLASS_SMOOTHING, OBJECT_WEIGHT, d_logits);
     for (int frame = 0; frame < frames; frame++) {
         float *gradient = gradient_row(p->tape, classes, object * frames + frame);
         for (int i = 0; gradient && i < classes->columns; i++) {

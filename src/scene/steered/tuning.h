@@ -5,43 +5,40 @@
 
 #include "base/common.h"
 
-/* In cells: keeps the spatial pattern of an object with little sound near the expected one. */
+/* The expected spatial pattern counts as this many cells, which steadies a faint object's. */
 #define PRIOR_WEIGHT 2.0F
-/* Of the adjacent blocks of time, which smooths a pattern and still lets it move. */
+/* The adjacent blocks of time have this weight, which smooths a pattern and still lets it move. */
 #define NEIGHBOUR_WEIGHT 0.5F
-/* Brings the differences of inverse range between objects to about unit size. */
+/* This factor brings the differences of similarity between objects to about unit size. */
 #define SIMILARITY_SCALE 6.0F
-/* Of an object's mean cell: the floor of its logarithmic level, -30 dB. */
+/* A logarithmic level has its floor at this share of the object's mean cell, or -30 dB. */
 #define QUIETEST 1e-3F
-/* The inverse of the mean cell of a usual object, which has a third of the mixture's power. */
+/* This is the inverse of the mean cell of a usual object, which has a third of the power. */
 #define USUAL_LEVEL_SCALE 2.0F
-/* Of a causal model's spatial patterns, what is kept from block to block: 6 s, and 0.4 s. */
+/* A block leaves this share of a causal model's lasting spatial pattern, which then spans 6 s. */
 #define LASTING_PATTERN 0.98F
+/* A block leaves this share of a causal model's recent spatial pattern, which then spans 0.4 s. */
 #define RECENT_PATTERN 0.7F
 
-/* Of each object, so that a usual scene of three has the loss of one. */
+/* Each object has this weight, so that a usual scene of three has the loss of one. */
 #define OBJECT_WEIGHT (1.0 / 3)
-/* Of the draft masks, which only steer the later blocks. */
+/* The draft masks have this weight, as they only steer the later blocks. */
 #define DRAFT_WEIGHT 0.3
-/* Of the cross-entropy of activity, per frame. */
-#define ACTIVITY_WEIGHT 3.0
-/* Of the direction's error, per SHIFT_UNIT. */
+/* The cross-entropies of whether a track is an object, and whether it sounds, have this weight. */
+#define DECISION_WEIGHT 3.0
+/* A direction's error of one SHIFT_UNIT has this weight. */
 #define SHIFT_WEIGHT 0.5
-/* Of the cross-entropy of whether a track is an object. */
-#define PRESENCE_WEIGHT 3.0
-/* Of the cross-entropy of the class. */
-#define CLASS_WEIGHT 1.0
-/* The share of a label that is spread over all classes, against overconfidence on few clips. */
+/* This share of a label is spread over all classes, against overconfidence on few clips. */
 #define CLASS_SMOOTHING 0.1
-/* Within which a track follows a source. */
+/* A track follows a source that lies within this many degrees. */
 #define NEAR_DEG 25.0
-/* What a track gains in the pairing by following its source. */
+/* A track gains this many decibels in the pairing by following its source. */
 #define NEARNESS_DB 6.0
-/* Wanted where the source sounds, but elsewhere: just too little to be listed. */
+/* A track whose source sounds elsewhere should have this activity, just too little to be listed. */
 #define ASTRAY_ACTIVITY 0.35
-/* Of distortion: more than 25 dB earns little. */
+/* Less distortion than this share of the power, or -25 dB, earns little. */
 #define BEST_SHARE 3e-3
-/* Of the source in the estimate: less than -20 dB costs little. */
+/* Less of the source in the estimate than this share, or -20 dB, costs little more. */
 #define WORST_SHARE 1e-2
 
 #endif
