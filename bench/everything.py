@@ -140,7 +140,9 @@ if __name__ == "__main__":
     parser.add_argument("sounds", type=Path)
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--only", default="", help="a regular expression for the rows' names")
-    parser.add_argument("--sizes", type=lambda text: list(map(int, text.split(","))), default="1,10")
+    parser.add_argument(
+        "--sizes", type=lambda text: list(map(int, text.split(","))), default="1,10"
+    )
     parser.add_argument("--ways", type=lambda text: text.split(","), default="command,c,python")
     parser.add_argument("--inputs", type=Path, help="a folder that keeps the inputs for later runs")
     arguments = parser.parse_args()

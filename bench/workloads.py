@@ -136,6 +136,11 @@ def saved(work: Work) -> Work:
     return work.having(**{OUTPUT: ""})
 
 
+def to_8_khz(work: Work) -> Work:
+    """The default bands follow the sound to 20 kHz, where an older peer's end at 8 kHz."""
+    return work.having(range=(250, 8000))
+
+
 def octave(inputs: Inputs, size: int, method: str) -> Work:
     return inputs.machine(3 * size).having(method=method, freq=2000, band="octave")
 
@@ -148,14 +153,22 @@ def training(job: str, **options: object) -> Work:
 WORKLOADS: dict[str, Callable[[Inputs, int], Work]] = {
     "map": lambda i, n: i.machine(3 * n),
     "map -o": lambda i, n: saved(i.machine(3 * n)),
+    "map -o, to 8 kHz": lambda i, n: to_8_khz(saved(i.machine(3 * n))),
     "map -o, 256 microphones": lambda i, n: saved(i.machine(n, 256)),
+    "map -o, 256 microphones, to 8 kHz": lambda i, n: to_8_khz(saved(i.machine(n, 256))),
     "map -o --interval 0.1": lambda i, n: saved(i.machine(n)).having(interval=0.1),
+    "map -o --interval 0.1, to 8 kHz": lambda i, n: to_8_khz(saved(i.machine(n))).having(
+        interval=0.1
+    ),
     "map, default threads on a busy machine": lambda i, n: replace(
         i.machine(3 * n), threads=None, busy=True
     ),
     "map --method clean-sc": lambda i, n: i.machine(3 * n).having(method="clean-sc"),
+    "map --method clean-sc, to 8 kHz": lambda i, n: to_8_khz(i.machine(3 * n)).having(
+        method="clean-sc"
+    ),
     **{
-        f"map --method {name}, an octave": lambda i, n, name=name: octave(i, n, name)  # type: ignore[misc]
+        f"map --method {name}, an octave": lambda i, n, name=name: octave(i, n, name)
         for name in ("das", "functional", "capon", "music", "orthogonal", "damas", "cmf")
     },
     "map, a data set": lambda i, n: Work("map", [i.data_set(50 * n)], {}),

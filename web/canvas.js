@@ -123,6 +123,44 @@ export function circle(pen, at, radius) {
   pen.arc(at[0], at[1], radius, 0, 2 * Math.PI);
 }
 
+/**
+ * Joins the points that are neighbours, and dots those whose radius is above 0.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {(number[] | null)[]} points
+ * @param {{colour: string, width: number, radius: (isAlone: boolean) => number}} style
+ */
+export function drawCurve(pen, points, { colour, width, radius }) {
+  pen.fillStyle = colour;
+  points.forEach((point, i) => {
+    if (point) {
+      stroke(pen, [points[i - 1] || point, point], colour, width);
+      circle(pen, point, radius(!(points[i - 1] || points[i + 1])));
+      pen.fill();
+    }
+  });
+}
+
+/**
+ * The ends of an axis that holds the highest levels, at multiples of 5 dB.
+ * @param {number[]} levels
+ * @param {number} rangeDb
+ */
+export function levelEnds(levels, rangeDb) {
+  const top = 5 * Math.ceil(levels.reduce((a, b) => Math.max(a, b)) / 5 + 0.2);
+  const lowest = 5 * Math.floor(levels.reduce((a, b) => Math.min(a, b)) / 5 - 0.2);
+  return [Math.max(lowest, top - rangeDb), top];
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Frame} frame
+ */
+export function drawLevelGrid(pen, frame) {
+  for (const { value } of roundTicks(frame.up, frame.height / 40)) {
+    stroke(pen, [[frame.left, frame.y(value)], [frame.right, frame.y(value)]], GRID_INK);
+  }
+}
+
 /** @typedef {{value: number, text: string}} Tick */
 
 /**

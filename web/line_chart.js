@@ -4,9 +4,11 @@ import {
   Frame,
   GRID_INK,
   beginPlot,
-  circle,
   drawBottomAxis,
+  drawCurve,
+  drawLevelGrid,
   drawSideAxis,
+  levelEnds,
   roundTicks,
   seriesColour,
   stroke,
@@ -159,30 +161,8 @@ export class LineChart {
     return this.view().curves[index].name === "microphones" ? FAINT_INK : seriesColour(index + 1);
   }
 
-  /**
-   * @param {CanvasRenderingContext2D} pen
-   * @param {Frame} frame
-   * @param {number} index
-   * @param {boolean} dotted
-   */
-  drawCurve(pen, frame, index, dotted) {
-    const { x, curves } = this.view();
-    const points = curves[index].y.map((y, i) => (y === null ? null : [frame.x(x[i]), frame.y(y)]));
-    pen.fillStyle = this.colourOf(index);
-    points.forEach((point, i) => {
-      if (!point) {
-        return;
-      }
-      stroke(pen, [points[i - 1] || point, point], this.colourOf(index), 1.5);
-      if (dotted || !(points[i - 1] || points[i + 1])) {
-        circle(pen, point, 2.5);
-        pen.fill();
-      }
-    });
-  }
-
   draw() {
-    const { curves, unit, name } = this.view();
+    const { x, curves, unit, name } = this.view();
     const pen = beginPlot(this.canvas, CHART_HEIGHT);
     const ends = this.ends();
     const shown = this.pointsWithin(ends);
@@ -194,19 +174,15 @@ export class LineChart {
       write(pen, "Nothing stands out here.", 52, 20, "left");
       return;
     }
-    const top = 5 * Math.ceil(levels.reduce((a, b) => Math.max(a, b)) / 5 + 0.2);
-    const lowest = 5 * Math.floor(levels.reduce((a, b) => Math.min(a, b)) / 5 - 0.2);
     const legend = this.drawLegend(pen);
     const height = CHART_HEIGHT - legend - 40;
     const box = { left: 52, top: legend, width: this.canvas.clientWidth - 76, height };
-    const frame = new Frame(box, ends, [Math.max(lowest, top - CHART_RANGE_DB), top]);
+    const frame = new Frame(box, ends, levelEnds(levels, CHART_RANGE_DB));
     const ticks = roundTicks(ends, frame.width / 70);
     for (const { value } of ticks) {
       stroke(pen, [[frame.x(value), frame.top], [frame.x(value), frame.bottom]], GRID_INK);
     }
-    for (const { value } of roundTicks(frame.up, frame.height / 40)) {
-      stroke(pen, [[frame.left, frame.y(value)], [frame.right, frame.y(value)]], GRID_INK);
-    }
+    drawLevelGrid(pen, frame);
     frame.clip(pen);
     if (this.drag) {
       const [from, to] = this.drag.map((value) => frame.x(value));
@@ -214,7 +190,12 @@ export class LineChart {
       pen.fillRect(from, frame.top, to - from, frame.height);
     }
     for (let index = curves.length - 1; index >= 0; index--) {
-      this.drawCurve(pen, frame, index, shown.length <= MOST_DOTTED);
+      const points = curves[index].y.map((y, i) => (y === null ? y : [frame.x(x[i]), frame.y(y)]));
+      drawCurve(pen, points, {
+        colour: this.colourOf(index),
+        width: 1.5,
+        radius: (isAlone) => (isAlone || shown.length <= MOST_DOTTED ? 2.5 : 0),
+      });
     }
     pen.restore();
     const { axis, axis_unit: axisUnit } = this.chart;

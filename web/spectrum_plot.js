@@ -2,12 +2,12 @@
 import {
   FAINT_INK,
   Frame,
-  GRID_INK,
   beginPlot,
-  circle,
   drawBottomAxis,
+  drawCurve,
+  drawLevelGrid,
   drawSideAxis,
-  roundTicks,
+  levelEnds,
   seriesColour,
   stroke,
   write,
@@ -15,27 +15,6 @@ import {
 
 const SPECTRUM_RANGE_DB = 50;
 const MOST_SPECTRA = 7;
-
-/**
- * @param {CanvasRenderingContext2D} pen
- * @param {Frame} frame
- * @param {number[]} places of the bands
- * @param {{name: string, colour: string, levels: (number | null)[]}} curve
- */
-function drawCurve(pen, frame, places, { colour, levels }) {
-  /** @type {number[] | null} */
-  let before = null;
-  levels.forEach((level, band) => {
-    const point = level === null ? null : [frame.x(places[band]), frame.y(level)];
-    if (point) {
-      stroke(pen, [before || point, point], colour, 2);
-      circle(pen, point, levels.length > 40 ? 1.5 : 3);
-      pen.fillStyle = colour;
-      pen.fill();
-    }
-    before = point;
-  });
-}
 
 /**
  * @param {HTMLCanvasElement} canvas
@@ -60,26 +39,15 @@ export function drawSpectra(canvas, view, marked) {
   if (known.length === 0) {
     return;
   }
-  const top = 5 * Math.ceil(Math.max(...known) / 5 + 0.2);
-  const bottom = Math.max(5 * Math.floor(Math.min(...known) / 5 - 0.2), top - SPECTRUM_RANGE_DB);
   const places = view.bands.map((band) => Math.log2(band.hz));
   const margin = (places[places.length - 1] - places[0]) / 20 || 1;
   const box = { left: 48, top: 22, width: canvas.clientWidth - 58, height: 180 };
   const frame = new Frame(
     box,
     [places[0] - margin, places[places.length - 1] + margin],
-    [bottom, top],
+    levelEnds(known, SPECTRUM_RANGE_DB),
   );
-  for (const { value } of roundTicks(frame.up, frame.height / 40)) {
-    stroke(
-      pen,
-      [
-        [frame.left, frame.y(value)],
-        [frame.right, frame.y(value)],
-      ],
-      GRID_INK,
-    );
-  }
+  drawLevelGrid(pen, frame);
   if (marked >= 0) {
     stroke(
       pen,
@@ -92,7 +60,10 @@ export function drawSpectra(canvas, view, marked) {
     );
   }
   frame.clip(pen);
-  curves.forEach((curve) => drawCurve(pen, frame, places, curve));
+  for (const { colour, levels } of curves) {
+    const points = levels.map((y, band) => (y === null ? y : [frame.x(places[band]), frame.y(y)]));
+    drawCurve(pen, points, { colour, width: 2, radius: () => (levels.length > 40 ? 1.5 : 3) });
+  }
   pen.restore();
   let left = frame.left;
   for (const { name, colour } of curves) {

@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import shutil
 import struct
 import subprocess
 import time
