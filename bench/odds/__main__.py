@@ -1,6 +1,6 @@
 """Fits the weights of src/scene/objects/odds.h, and writes them to fitted_weights.c.
 
-    python -m odds BUILD TRACES FOLDER[:ARRAY]...
+    python -m odds BUILD TRACES FOLDER[:ARRAY]... [--streams]
 
 Each FOLDER is from acceptance/meetings.py, rooms.py or scenes.py, or from `tyto simulate scene`.
 The last two need their ARRAY. TRACES keeps what the networks make of them; empty it after any
@@ -16,7 +16,7 @@ from .cases import Cases
 from .fitting import regress, score, search
 from .recordings import list_recordings
 from .traces import Trace, load_library, open_trace
-from .weights import START, Weights, between, write_weights
+from .weights import START, Weights, between, read_weights, write_weights
 
 # Echoes that are labelled as their sources would make the tails so heavy that no distance parts two
 # like sounds, so those keep their starting value.
@@ -30,7 +30,7 @@ STEPS = {
     "length_weight": 0.4,
 }
 FILE_STEPS = {"split_log_odds": 1.5}
-STREAM_STEPS = {"staying_weight": 0.8}
+STREAM_STEPS = {"staying_weight": 0.8, "patience_weight": 2.0}
 BLOCK_STEPS = STREAM_STEPS | {"object_prior": 0.8, "waiting_cost": 0.3}
 # Real rooms give more false tracks than simulated ones. This much more evidence is asked of a
 # chunk's object, which keeps them out of the real clips of docs/results.md.
@@ -85,6 +85,9 @@ def main() -> None:
     parser.add_argument("build", type=Path)
     parser.add_argument("traces", type=Path)
     parser.add_argument("folders", nargs="+")
+    parser.add_argument(
+        "--streams", action="store_true", help="only search on from the streams' present weights"
+    )
     args = parser.parse_args()
     library = load_library(args.build / "libbench-odds.so")
     args.traces.mkdir(parents=True, exist_ok=True)
@@ -96,14 +99,15 @@ def main() -> None:
         [[open_trace(library, r, args.traces, causal) for r in own] for own in recordings]
         for causal in (False, True)
     )
-    of_chunks = fit_chunks(chunks)
-    write_weights(
-        {
-            "file": fit_decisions(args.folders, chunks, of_chunks, FILE_STEPS),
-            "stream": fit_decisions(args.folders, chunks, of_chunks, STREAM_STEPS),
-            "block": fit_decisions(args.folders, blocks, fit_blocks(blocks), BLOCK_STEPS),
-        }
-    )
+    if args.streams:
+        fitted = read_weights()
+    else:
+        of_chunks = fit_chunks(chunks)
+        of_files = fit_decisions(args.folders, chunks, of_chunks, FILE_STEPS)
+        fitted = {"file": of_files, "stream": of_chunks, "block": fit_blocks(blocks)}
+    fitted["stream"] = fit_decisions(args.folders, chunks, fitted["stream"], STREAM_STEPS)
+    fitted["block"] = fit_decisions(args.folders, blocks, fitted["block"], BLOCK_STEPS)
+    write_weights(fitted)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Where the fit starts, and the C file that it writes."""
 
+import re
 from pathlib import Path
 
 Weights = dict[str, float]
@@ -52,12 +53,20 @@ START: Weights = {
     "waiting_cost": 0.7,
     "split_log_odds": 2.0,
     "staying_weight": 1.0,
+    "patience_weight": 3.0,
 }
 
 
 def between(first: str, last: str) -> list[str]:
     names = list(START)
     return names[names.index(first) : names.index(last) + 1]
+
+
+def read_weights() -> dict[str, Weights]:
+    return {
+        name: {member: float(value) for member, value in re.findall(r"\.(\w+) = (.*),", members)}
+        for name, members in re.findall(r"(\w+)_weights = {([^}]*)}", FITTED.read_text())
+    }
 
 
 def write_weights(fitted: dict[str, Weights]) -> None:

@@ -47,10 +47,11 @@ const struct odds_weights file_weights = {
     .waiting_cost = 0.417,
     .split_log_odds = 2,
     .staying_weight = 1,
+    .patience_weight = 3,
 };
 
 const struct odds_weights stream_weights = {
-    .link_prior = 0.12,
+    .link_prior = 1.62,
     .place_weight = 0.601,
     .place_tails = 4,
     .still_deg = 1.13,
@@ -85,7 +86,7 @@ const struct odds_weights stream_weights = {
     .rivalry_cost = 0.635,
     .imbalance_weight = -0.394,
     .move_prior = 0,
-    .alternation_cost = 2.5,
+    .alternation_cost = 1.5,
     .object_prior = -1.43,
     .surest_weight = 0.715,
     .presence_weight = 0.643,
@@ -95,10 +96,11 @@ const struct odds_weights stream_weights = {
     .waiting_cost = 0.417,
     .split_log_odds = 2,
     .staying_weight = 1,
+    .patience_weight = 2,
 };
 
 const struct odds_weights block_weights = {
-    .link_prior = 1.09,
+    .link_prior = 1.69,
     .place_weight = 0.676,
     .place_tails = 4,
     .still_deg = 1.95,
@@ -125,14 +127,14 @@ const struct odds_weights block_weights = {
     .even_cosine = 0.113,
     .cosine_growth = 0.351,
     .pause_cost = 0.239,
-    .length_weight = -2.37,
+    .length_weight = -2.17,
     .doubt_weight = 2.33,
     .likeness_weight = -1.92,
     .even_likeness = 0.238,
     .track_weight = 0.376,
     .rivalry_cost = 0.345,
     .imbalance_weight = -0.434,
-    .move_prior = -2,
+    .move_prior = -1,
     .alternation_cost = 1.5,
     .object_prior = -0.77,
     .surest_weight = 0.372,
@@ -143,4 +145,5 @@ const struct odds_weights block_weights = {
     .waiting_cost = 1.25,
     .split_log_odds = 2,
     .staying_weight = 0.2,
+    .patience_weight = 3,
 };

@@ -27,17 +27,12 @@ static bool seems_real(const struct clusters *clusters, const struct cluster *cl
            object_log_odds(clusters->weights, clusters->priors, &cluster->profile, waited_s) > 0;
 }
 
-/* A new object cannot be taken back, while a turn can still leave a known one. So under a second of
- * sound from a known source's place, which says little of its voice, joins on less evidence. */
-static bool waits_with(const struct clusters *clusters, const struct cluster *cluster,
-                       struct link link) {
-    if (cluster->is_source || cluster->profile.frames >= FRAME_RATE) {
-        return false;
-    }
-    struct comparison c =
-        compare_profiles(clusters->priors, &cluster->profile,
-                         &cluster_at(clusters, link.cluster)->profile, (struct bond){0});
-    return place_log_odds(clusters->weights, &c) > 0;
+/* A new object cannot be taken back, so a sound's first frames must clearly be no known source's.
+ */
+static bool is_clearly_new(const struct clusters *clusters, int index) {
+    struct link link = best_link(clusters, index, (struct link_search){.among = ONLY_SOURCES});
+    return link.log_odds * cluster_at(clusters, index)->profile.frames <
+           -clusters->weights->patience_weight;
 }
 
 /* A known source comes before a sound that may yet prove a false alarm. */
@@ -47,9 +42,6 @@ static struct link choose_link(const struct clusters *clusters, int own, int old
                                  .among = ONLY_SOURCES,
                                  .favourite = old == NO_CLUSTER ? NULL : cluster_at(clusters, old)};
     struct link link = best_link(clusters, own, search);
-    if (link.cluster != NO_CLUSTER && waits_with(clusters, cluster, link)) {
-        link.log_odds -= FORCED_LINK;
-    }
     if (link.log_odds > 0 || cluster->is_object) {
         return link;
     }
@@ -78,8 +70,10 @@ static bool is_surely_wanted(const struct priors *priors, const struct profile *
     return lead > 0 || profile->frames > FRAME_RATE;
 }
 
-static void judge_cluster(struct clusters *clusters, struct cluster *cluster, int frame) {
-    if (!cluster->is_source && seems_real(clusters, cluster, frame)) {
+static void judge_cluster(struct clusters *clusters, int index, int frame) {
+    struct cluster *cluster = cluster_at(clusters, index);
+    if (!cluster->is_source && seems_real(clusters, cluster, frame) &&
+        is_clearly_new(clusters, index)) {
         cluster->is_source = true;
         clusters->admitted_frame = frame;
     }
@@ -102,7 +96,7 @@ static void follow_turn(struct clusters *clusters, struct turn *turn, int frame)
         merge_cluster(clusters, own, link);
         turn->has_moved = link.is_move;
     }
-    judge_cluster(clusters, cluster_at(clusters, turn->cluster), frame);
+    judge_cluster(clusters, turn->cluster, frame);
 }
 
 /* Several turns together may show what none did alone. The object that has sounded longer stays. */

@@ -93,7 +93,7 @@ static double nearness_log_odds(const struct odds_weights *w, int freedom, struc
            (tails + freedom) / 2 * log1p(square(distance) / tails);
 }
 
-double place_log_odds(const struct odds_weights *w, const struct comparison *c) {
+static double place_log_odds(const struct odds_weights *w, const struct comparison *c) {
     double shorter_s = c->shorter_frames / FRAME_RATE;
     double variance = square(w->still_deg) + fabs(w->range_share) * square(c->range_deg) /
                                                  (1 + shorter_s / LONGEST_FITTED_S);

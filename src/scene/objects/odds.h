@@ -57,8 +57,9 @@ struct odds_weights {
     double familiarity_weight; /* per e of the probability of its likeliest class */
     double waiting_cost;       /* per e of the seconds in which a false alarm could have come */
     /* Of the decisions: */
-    double split_log_odds; /* of a link, below which a file's talker is split on trial */
-    double staying_weight; /* that keeps a stream's turn with the object that it has had */
+    double split_log_odds;  /* of a link, below which a file's talker is split on trial */
+    double staying_weight;  /* that keeps a stream's turn with the object that it has had */
+    double patience_weight; /* against every link, that a stream's new source of one frame needs */
 };
 
 /* For the chunks of a file, for those of a stream, and for the blocks of a causal model. */
@@ -107,8 +108,5 @@ double move_log_odds(const struct odds_weights *weights, const struct comparison
  * since a stream's last new object. */
 double object_log_odds(const struct odds_weights *weights, const struct priors *priors,
                        const struct profile *profile, double waited_s);
-
-/* The part of a link's log-odds that the two places give. */
-double place_log_odds(const struct odds_weights *w, const struct comparison *c);
 
 #endif

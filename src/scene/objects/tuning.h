@@ -69,7 +69,7 @@ enum { LONGEST_PAUSE = 600 };
 /* A talker has the voice of a clip from this cosine on. It is lower than within one recording, as
  * the clip comes from another day and microphone. */
 #define NAMED_COSINE 0.5
-/* From these log-odds on a sound joins an object, where it may not or not yet be a new one. */
+/* From these log-odds on a sound joins an object, where it may not be a new one. */
 #define FORCED_LINK (-4.0)
 
 /* Audio */
