@@ -38,6 +38,9 @@ REAL_ROOM_MARGIN = 0.7
 # In a meeting's first frames most talkers have one turn, and none moves. Without those, the fit
 # would take any talker who is first heard late for one who has changed seat.
 OPENING_FRAMES = 180
+# Somebody changes seat in two of three of the fit's meetings, and in life perhaps a tenth as often.
+# A file shows whether the old seat is used again, but a stream has to go by this prior.
+RARER_MOVES = float(np.log(10))
 
 
 def fit_chunks(sets: list[list[Trace]]) -> Weights:
@@ -105,8 +108,10 @@ def main() -> None:
         of_chunks = fit_chunks(chunks)
         of_files = fit_decisions(args.folders, chunks, of_chunks, FILE_STEPS)
         fitted = {"file": of_files, "stream": of_chunks, "block": fit_blocks(blocks)}
-    fitted["stream"] = fit_decisions(args.folders, chunks, fitted["stream"], STREAM_STEPS)
-    fitted["block"] = fit_decisions(args.folders, blocks, fitted["block"], BLOCK_STEPS)
+    for name, sets, steps in (("stream", chunks, STREAM_STEPS), ("block", blocks, BLOCK_STEPS)):
+        fitted[name] = fit_decisions(args.folders, sets, fitted[name], steps)
+        if args.streams:
+            fitted[name]["move_prior"] -= RARER_MOVES
     write_weights(fitted)
 
 
