@@ -5,7 +5,7 @@
 /* Each microphone's lags for one vector of points. Those of a pair then fall into a window of two
  * vectors round the difference of the wholes, if the two reaches are short. */
 struct lags {
-    vfloat rest[MAX_CHANNELS];
+    vfloat *rest;
     int whole[MAX_CHANNELS];
     float reach[MAX_CHANNELS];
 };
@@ -50,7 +50,8 @@ static INLINED vfloat look_up_far(const float *centre, vfloat lag) {
 
 static void look_up(const struct correlations *table, const float *length, const float *gain,
                     float *sums) {
-    struct lags lags;
+    vfloat rest[MAX_CHANNELS];
+    struct lags lags = {.rest = rest};
     for (int lane = 0; lane < TILE; lane += LANES) {
         split_lags(table, length + lane, &lags);
         const float *row = table->zero_lag;

@@ -81,7 +81,7 @@ def assert_found(rows, tolerance):
     own = cdist(POINTS[:, :2], places(rows)).argmin(1)
     power = column(rows, "power")
     assert places(rows)[own] == pytest.approx(POINTS[:, :2], abs=tolerance * APERTURE)
-    assert decibels(power[own]) == pytest.approx(decibels(POWERS), abs=1.5)
+    assert decibels(power[own]) == pytest.approx(decibels(POWERS), abs=1)
     assert power[own].sum() > 0.95 * power.sum()
 
 

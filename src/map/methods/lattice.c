@@ -48,9 +48,8 @@ struct climber climber_create(const struct bin_work *bin) {
 /* The point itself comes first, so that it wins a tie. */
 static int neighbour(const struct grid *grid, int index, int which, int step) {
     const int offset[] = {0, -step, step};
-    int column = (int)clamp(index / grid->ny + offset[which / 3], 0, grid->nx - 1),
-        row = (int)clamp(index % grid->ny + offset[which % 3], 0, grid->ny - 1);
-    return column * grid->ny + row;
+    int column = index / grid->ny + offset[which / 3], row = index % grid->ny + offset[which % 3];
+    return (int)(clamp(column, 0, grid->nx - 1) * grid->ny + clamp(row, 0, grid->ny - 1));
 }
 
 struct summit climb(const struct climber *climber, const struct lattice *lattice, int start,
