@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from scene_support import in_room, read_objects, save_scene, talker
-from support import ROOT, refusal, run
+from scene_support import direction, in_room, read_objects, save_scene, talker
+from support import ROOT, degrees_between, refusal, run
 
 
 @pytest.mark.release
@@ -18,6 +18,9 @@ def test_the_built_in_model_is_the_file_and_its_parts_add_up_to_the_recording():
         assert np.array_equal(own["audio"], other["audio"])
     whole = residual + sum(entry["audio"] for entry in named)
     assert np.corrcoef(whole[:, 0], image[: len(whole), 0])[0, 1] > 0.99
+    loudest = max(named, key=lambda entry: np.sum(entry["audio"] ** 2))
+    assert degrees_between(direction(loudest), (40, 10)) < 20
+    assert "speech" in loudest["class"]
 
 
 def test_it_refuses_another_array():
